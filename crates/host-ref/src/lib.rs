@@ -1,0 +1,9 @@
+#![doc = include_str!("../README.md")]
+
+pub mod msm;
+pub mod ntt;
+pub mod polynomial;
+pub mod vector;
+
+/// Elements in one parallel task: enough to hide the power or the inversion that starts it.
+const CHUNK: usize = 1 << 12;

@@ -1,0 +1,92 @@
+//! The radix-2 number-theoretic transform, in natural order on both sides.
+//!
+//! A domain of size n is the coset `shift * <root>`, whose point `i` is `shift * root^i`. The root
+//! is a parameter because libraries disagree on it.
+//!
+//! A transform panics unless n is a power of two and `root` has order exactly n.
+
+use ark_ff::Field;
+use rayon::prelude::*;
+
+use crate::{CHUNK, polynomial, vector};
+
+/// Turns the coefficients of a polynomial into its values on the domain.
+pub fn forward<F: Field>(values: &mut [F], root: F, shift: F) {
+    vector::mul_powers(values, F::ONE, shift);
+    transform(values, root);
+}
+
+/// Turns the values of a polynomial on the domain into its coefficients.
+///
+/// # Panics
+///
+/// If `shift` is zero.
+pub fn inverse<F: Field>(values: &mut [F], root: F, shift: F) {
+    let invert = |x: F| x.inverse().expect("size, root and shift are not zero");
+    transform(values, invert(root));
+    let size = F::from(values.len() as u64);
+    vector::mul_powers(values, invert(size), invert(shift));
+}
+
+/// The low-degree extension: from a polynomial's values on one domain, its values on another, of
+/// size `2^big_log_size`.
+pub fn extend<F: Field>(
+    values: &[F],
+    root: F,
+    shift: F,
+    big_log_size: u32,
+    big_root: F,
+    big_shift: F,
+) -> Vec<F> {
+    let mut coefficients = values.to_vec();
+    inverse(&mut coefficients, root, shift);
+    polynomial::values_on_coset(&coefficients, big_log_size, big_root, big_shift)
+}
+
+/// Moves each element to the index whose bits are those of its own, reversed.
+///
+/// # Panics
+///
+/// Unless the length is a power of two.
+pub fn bit_reverse<T>(values: &mut [T]) {
+    let size = values.len();
+    assert!(size.is_power_of_two(), "{size} is not a power of two");
+    for index in 1..size {
+        let reversed = index.reverse_bits() >> (usize::BITS - size.ilog2());
+        if index < reversed {
+            values.swap(index, reversed);
+        }
+    }
+}
+
+/// Cooley-Tukey, by decimation in time.
+fn transform<F: Field>(values: &mut [F], root: F) {
+    bit_reverse(values);
+    let size = values.len();
+    let primitive = match size {
+        1 => root == F::ONE,
+        _ => root.pow([size as u64 / 2]) == -F::ONE,
+    };
+    assert!(primitive, "{root} does not have order {size}");
+
+    let mut twiddles = vec![F::ONE; size / 2];
+    vector::mul_powers(&mut twiddles, F::ONE, root);
+
+    for half in (0..size.ilog2()).map(|layer| 1 << layer) {
+        let stride = size / (2 * half);
+        let butterfly = |(index, (low, high)): (usize, (&mut F, &mut F))| {
+            let product = *high * twiddles[index * stride];
+            (*low, *high) = (*low + product, *low - product);
+        };
+        // Early layers have many small blocks, and late ones a few large blocks.
+        let blocks = values.par_chunks_mut(2 * half);
+        blocks.with_min_len(CHUNK.div_ceil(half)).for_each(|block| {
+            let (low, high) = block.split_at_mut(half);
+            if half <= CHUNK {
+                low.iter_mut().zip(high).enumerate().for_each(butterfly);
+            } else {
+                low.par_iter_mut().zip(high).enumerate().for_each(butterfly);
+            }
+        });
+    }
+}

@@ -1,0 +1,71 @@
+//! Univariate polynomials as slices of coefficients, the constant term first.
+
+use ark_ff::Field;
+use rayon::prelude::*;
+
+use crate::{CHUNK, ntt, vector};
+
+/// The value at `point`, by Horner's rule.
+pub fn evaluate<F: Field>(coefficients: &[F], point: F) -> F {
+    let horner = |terms: &[F], x: F| terms.iter().rfold(F::ZERO, |high, term| high * x + term);
+    let chunks = coefficients.par_chunks(CHUNK);
+    let chunk_values: Vec<F> = chunks.map(|chunk| horner(chunk, point)).collect();
+    horner(&chunk_values, point.pow([CHUNK as u64]))
+}
+
+/// The quotient, one coefficient shorter, and the remainder of the division by `X - point`.
+///
+/// Synthetic division is exact for every point, those of a domain and zero included.
+pub fn divide_by_linear<F: Field>(coefficients: &[F], point: F) -> (Vec<F>, F) {
+    let mut quotient = coefficients.to_vec();
+    let remainder = quotient.iter_mut().rfold(F::ZERO, |high, term| {
+        high * point + std::mem::replace(term, high)
+    });
+    quotient.pop();
+    (quotient, remainder)
+}
+
+/// The values at `shift * root^i` for `i` below `2^log_size`, of a polynomial of any degree.
+///
+/// # Panics
+///
+/// Unless `root` has order `2^log_size`.
+pub fn values_on_coset<F: Field>(coefficients: &[F], log_size: u32, root: F, shift: F) -> Vec<F> {
+    let size = 1 << log_size;
+    // X^size is constant on the coset, so the higher terms fold onto the lower ones.
+    let constant = shift.pow([size as u64]);
+    let mut values = vec![F::ZERO; size];
+    let mut factor = F::ONE;
+    for chunk in coefficients.chunks(size) {
+        vector::add_scaled(&mut values[..chunk.len()], chunk, factor);
+        factor *= constant;
+    }
+    ntt::forward(&mut values, root, shift);
+    values
+}
+
+/// The coefficients of the polynomial that is 1 at `root^index` and 0 at the other powers of `root`.
+///
+/// # Panics
+///
+/// Unless `root` has order `2^log_size` and `index` is below that.
+pub fn lagrange<F: Field>(log_size: u32, root: F, index: usize) -> Vec<F> {
+    let mut values = vec![F::ZERO; 1 << log_size];
+    values[index] = F::ONE;
+    ntt::inverse(&mut values, root, F::ONE);
+    values
+}
+
+/// For each `i`, the product of `numerators[j] / denominators[j]` over `j < i`; and the product over
+/// all `j`. A zero denominator makes its ratio zero.
+///
+/// # Panics
+///
+/// If the lengths differ.
+pub fn grand_product<F: Field>(numerators: &[F], denominators: &[F]) -> (Vec<F>, F) {
+    let mut ratios = denominators.to_vec();
+    vector::batch_invert(&mut ratios);
+    vector::mul(&mut ratios, numerators);
+    let total = vector::prefix_product(&mut ratios);
+    (ratios, total)
+}
