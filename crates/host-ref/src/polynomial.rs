@@ -18,9 +18,9 @@ pub fn evaluate<F: Field>(coefficients: &[F], point: F) -> F {
 /// Synthetic division is exact for every point, those of a domain and zero included.
 pub fn divide_by_linear<F: Field>(coefficients: &[F], point: F) -> (Vec<F>, F) {
     let mut quotient = coefficients.to_vec();
-    let remainder = quotient.iter_mut().rfold(F::ZERO, |high, term| {
-        high * point + std::mem::replace(term, high)
-    });
+    let remainder = quotient
+        .iter_mut()
+        .rfold(F::ZERO, |high, term| high * point + std::mem::replace(term, high));
     quotient.pop();
     (quotient, remainder)
 }

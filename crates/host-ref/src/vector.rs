@@ -87,9 +87,7 @@ pub fn batch_invert<F: Field>(values: &mut [F]) {
 /// Replaces each element by the product of those before it, so the first by 1, and returns the
 /// product of all.
 pub fn prefix_product<F: Field>(values: &mut [F]) -> F {
-    values.iter_mut().fold(F::ONE, |product, value| {
-        product * std::mem::replace(value, product)
-    })
+    values.iter_mut().fold(F::ONE, |product, value| product * std::mem::replace(value, product))
 }
 
 /// The sum of all elements.

@@ -1,0 +1,39 @@
+// The vocabulary of every kernel. Programs include no toolkit header, so that NVRTC alone, or the
+// emulator's C++ compiler, can build them.
+#pragma once
+
+#define DEVICE __device__ __forceinline__
+// Launch bounds: the most threads in a block, then optionally the least blocks on a multiprocessor.
+#define KERNEL(...) extern "C" __global__ void __launch_bounds__(__VA_ARGS__)
+
+#ifdef LIMBWISE_EMULATOR
+#define UNROLL
+#define NO_UNROLL
+#else
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+#endif
+
+namespace limbwise {
+
+using u32 = unsigned int;
+using u64 = unsigned long long;
+
+constexpr u32 WARP = 32;
+constexpr u32 ALL_LANES = ~0u;
+
+// This thread's index in the whole grid.
+DEVICE u64 thread_index() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }
+
+// The block's dynamic shared memory, aligned to 16 bytes.
+template <class T>
+DEVICE T* shared_memory() {
+#ifdef LIMBWISE_EMULATOR
+    return static_cast<T*>(emulator::thread.shared);
+#else
+    extern __shared__ uint4 dynamic_shared[];
+    return reinterpret_cast<T*>(dynamic_shared);
+#endif
+}
+
+}  // namespace limbwise

@@ -1,0 +1,133 @@
+// CUDA's built-ins for a host compiler. Each CUDA thread is a fibre, and a launch stays on one
+// system thread, so atomics are plain updates and shared memory is thread-local.
+#pragma once
+
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#define LIMBWISE_EMULATOR
+#define __device__
+#define __host__
+#define __global__
+#define __forceinline__ inline
+#define __noinline__
+#define __launch_bounds__(...)
+#define __grid_constant__
+#define __shared__ static thread_local
+
+struct alignas(8) uint2 {
+    unsigned x, y;
+};
+struct alignas(16) uint4 {
+    unsigned x, y, z, w;
+};
+
+namespace emulator {
+
+struct Index {
+    unsigned x;
+};
+
+// Mirrors `Thread` in `emulator/block.rs`.
+struct Thread {
+    Index index, block, block_size, grid_size;
+    void* shared;
+    void* const* arguments;
+    void* fibre;
+    void (*suspend)(void* fibre, bool whole_block);
+};
+
+static thread_local Thread thread;
+
+inline void wait(bool whole_block) {
+    const Thread self = thread;
+    self.suspend(self.fibre, whole_block);
+    thread = self;
+}
+
+// Publishes a word to the warp, and returns what `read` makes of the words of all 32 lanes.
+template <class Read>
+unsigned exchange(unsigned word, Read read) {
+    static thread_local unsigned words[1024];
+    words[thread.index.x] = word;
+    wait(false);
+    const unsigned result = read(words + thread.index.x / 32 * 32, thread.index.x % 32);
+    wait(false);
+    return result;
+}
+
+template <class T>
+T unaligned(const void* bytes) {
+    std::remove_const_t<T> value;
+    std::memcpy(&value, bytes, sizeof(T));
+    return value;
+}
+
+template <class... P, std::size_t... I>
+void call(void (*kernel)(P...), std::index_sequence<I...>) {
+    kernel(unaligned<P>(thread.arguments[I])...);
+}
+
+template <class... P>
+void run(void (*kernel)(P...), const Thread* self) {
+    thread = *self;
+    call(kernel, std::index_sequence_for<P...>());
+}
+
+// The size of each parameter, then zero.
+template <class... P>
+const std::size_t* sizes(void (*)(P...)) {
+    static const std::size_t list[] = {sizeof(P)..., 0};
+    return list;
+}
+
+}  // namespace emulator
+
+#define EMULATE(kernel)                                                                         \
+    extern "C" void run_##kernel(const emulator::Thread* self) { emulator::run(kernel, self); } \
+    extern "C" const std::size_t* sizes_##kernel() { return emulator::sizes(kernel); }
+
+#define threadIdx emulator::thread.index
+#define blockIdx emulator::thread.block
+#define blockDim emulator::thread.block_size
+#define gridDim emulator::thread.grid_size
+
+inline void __syncthreads() { emulator::wait(true); }
+inline void __syncwarp() { emulator::wait(false); }
+
+// Warp operations take all 32 lanes, whatever the mask.
+inline unsigned __shfl_sync(unsigned, unsigned word, unsigned from) {
+    return emulator::exchange(word, [=](unsigned* words, unsigned) { return words[from % 32]; });
+}
+inline unsigned __shfl_up_sync(unsigned, unsigned word, unsigned by) {
+    return emulator::exchange(
+        word, [=](unsigned* words, unsigned lane) { return words[lane < by ? lane : lane - by]; });
+}
+
+inline unsigned atomicAdd(unsigned* to, unsigned word) { return std::exchange(*to, *to + word); }
+inline unsigned atomicMin(unsigned* to, unsigned word) {
+    return std::exchange(*to, word < *to ? word : *to);
+}
+
+template <class T>
+T min(T a, T b) {
+    return b < a ? b : a;
+}
+template <class T>
+T max(T a, T b) {
+    return a < b ? b : a;
+}
+
+inline int __clzll(unsigned long long word) { return word ? __builtin_clzll(word) : 64; }
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+    return (static_cast<unsigned long long>(high) << 32 | low) >> shift % 32;
+}
+inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
+    return (static_cast<unsigned long long>(high) << 32 | low) << shift % 32 >> 32;
+}
+inline unsigned long long __brevll(unsigned long long word) {
+    unsigned long long reversed = 0;
+    for (int bit = 0; bit < 64; bit++) reversed = reversed << 1 | (word >> bit & 1);
+    return reversed;
+}

@@ -1,0 +1,69 @@
+//! Owned device memory.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+
+use crate::allocation::Allocation;
+use crate::{Device, Plain, Result, View, ViewMut};
+
+/// An array on a device. Dropping it returns its memory to the device's pool, without waiting.
+pub struct Buffer<T> {
+    pub(crate) allocation: Allocation,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Plain> Buffer<T> {
+    pub(crate) fn new(device: &Device, len: usize) -> Result<Self> {
+        const { assert!(size_of::<T>() > 0, "a buffer's elements must have a size") };
+        let allocation = Allocation::new(device, len as u128 * size_of::<T>() as u128)?;
+        Ok(Self { allocation, len, element: PhantomData })
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The device and stream that it was made on.
+    pub fn device(&self) -> &Device {
+        &self.allocation.device
+    }
+
+    /// All of it, to read.
+    pub fn view(&self) -> View<'_, T> {
+        self.into()
+    }
+
+    /// All of it, to write.
+    pub fn view_mut(&mut self) -> ViewMut<'_, T> {
+        self.into()
+    }
+
+    /// A range of it, to read.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        self.view().slice(range)
+    }
+
+    /// A range of it, to write.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        self.view_mut().into_slice(range)
+    }
+
+    /// Waits for the work that writes it, and copies it to the host.
+    pub fn download(&self) -> Result<Vec<T>> {
+        self.view().download()
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Buffer").field("len", &self.len).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,63 @@
+//! Points in a stream that the host or another stream can wait for.
+
+use std::time::Duration;
+
+use cudarc::driver::sys::{self, CUevent, CUevent_flags, CUresult, CUstream};
+
+use super::call::{call, get};
+use crate::Result;
+
+/// Its methods want its context to be current.
+pub(super) struct Event(CUevent);
+
+// SAFETY: the driver's handles may be used from any thread.
+unsafe impl Send for Event {}
+
+impl Event {
+    pub(super) fn untimed() -> Result<Self> {
+        Self::new(CUevent_flags::CU_EVENT_DISABLE_TIMING)
+    }
+
+    pub(super) fn timed() -> Result<Self> {
+        Self::new(CUevent_flags::CU_EVENT_DEFAULT)
+    }
+
+    fn new(flags: CUevent_flags) -> Result<Self> {
+        // SAFETY: the driver only writes the handle.
+        unsafe { get!(cuEventCreate(flags as u32)) }.map(Self)
+    }
+
+    pub(super) fn record(&self, stream: CUstream) -> Result<()> {
+        // SAFETY: both handles are live.
+        unsafe { call!(cuEventRecord(self.0, stream)) }
+    }
+
+    pub(super) fn hold_back(&self, stream: CUstream) -> Result<()> {
+        // SAFETY: both handles are live.
+        unsafe { call!(cuStreamWaitEvent(stream, self.0, 0)) }
+    }
+
+    pub(super) fn is_reached(&self) -> bool {
+        // SAFETY: the handle is live.
+        unsafe { sys::cuEventQuery(self.0) == CUresult::CUDA_SUCCESS }
+    }
+
+    pub(super) fn synchronize(&self) -> Result<()> {
+        // SAFETY: the handle is live.
+        unsafe { call!(cuEventSynchronize(self.0)) }
+    }
+
+    pub(super) fn time_since(&self, start: &Self) -> Result<Duration> {
+        self.synchronize()?;
+        // SAFETY: both handles are live.
+        let milliseconds = unsafe { get!(cuEventElapsedTime(start.0, self.0)) }?;
+        Ok(Duration::from_secs_f32(milliseconds.max(0.0) / 1e3))
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: the driver keeps an event that is still queued until it is reached.
+        let _ = unsafe { sys::cuEventDestroy_v2(self.0) };
+    }
+}

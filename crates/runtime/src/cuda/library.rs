@@ -1,0 +1,66 @@
+//! The programs that are loaded on a card.
+
+use std::ffi::CString;
+
+use cudarc::driver::sys::{self, CUfunction, CUfunction_attribute as Attribute, CUmodule};
+use parking_lot::{Mutex, RwLock};
+
+use super::call::{call, get};
+use crate::driver::KernelId;
+use crate::{Error, Result, Signature};
+
+/// Its methods want its context to be current.
+pub(super) struct Library {
+    modules: Mutex<Vec<CUmodule>>,
+    kernels: RwLock<Vec<(&'static str, CUfunction)>>,
+    /// The shared memory that a block may ask for.
+    most_shared_bytes: i32,
+}
+
+impl Library {
+    pub(super) fn new(most_shared_bytes: i32) -> Self {
+        Self { modules: Mutex::default(), kernels: RwLock::default(), most_shared_bytes }
+    }
+
+    /// # Safety
+    ///
+    /// `cubin` must be as NVRTC wrote it.
+    pub(super) unsafe fn load(&self, cubin: &[u8], kernels: &[Signature]) -> Result<Vec<KernelId>> {
+        // SAFETY: the caller vouches for the image.
+        let module = unsafe { get!(cuModuleLoadData(cubin.as_ptr().cast())) }?;
+        self.modules.lock().push(module);
+        kernels.iter().map(|kernel| self.find(module, kernel.name)).collect()
+    }
+
+    fn find(&self, module: CUmodule, name: &'static str) -> Result<KernelId> {
+        let missing = || Error::invalid("kernel", "an extern \"C\" one of the program", name);
+        let symbol = CString::new(name).map_err(|_| missing())?;
+        // SAFETY: the module is live, and so are its functions.
+        let function = unsafe {
+            let function =
+                get!(cuModuleGetFunction(module, symbol.as_ptr())).map_err(|_| missing())?;
+            // Without leave, a kernel gets 48 KiB at most.
+            let fixed =
+                get!(cuFuncGetAttribute(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function))?;
+            let dynamic = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            call!(cuFuncSetAttribute(function, dynamic, self.most_shared_bytes - fixed))?;
+            function
+        };
+        let mut kernels = self.kernels.write();
+        kernels.push((name, function));
+        Ok(KernelId(kernels.len() - 1))
+    }
+
+    pub(super) fn kernel(&self, id: KernelId) -> (&'static str, CUfunction) {
+        self.kernels.read()[id.0]
+    }
+}
+
+impl Drop for Library {
+    fn drop(&mut self) {
+        for module in self.modules.get_mut() {
+            // SAFETY: the owner has waited for every launch.
+            let _ = unsafe { sys::cuModuleUnload(*module) };
+        }
+    }
+}

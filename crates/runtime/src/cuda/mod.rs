@@ -1,0 +1,241 @@
+//! A real card, through the CUDA driver.
+
+mod call;
+mod event;
+mod library;
+mod pool;
+mod probe;
+mod staging;
+
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::mem::{self, MaybeUninit};
+use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUstream};
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use self::call::{call, get};
+use self::event::Event;
+use self::library::Library;
+use self::pool::Pool;
+pub use self::probe::driver_version;
+pub(crate) use self::probe::{count, info};
+use self::staging::{CHUNK, Staging};
+use crate::driver::{Address, Driver, Grid, KernelId, StreamId};
+use crate::{DeviceInfo, Error, Nvrtc, Program, Result, Signature, Timing, Version};
+
+pub(crate) struct Cuda {
+    nvrtc: Nvrtc,
+    capability: Version,
+    library: Library,
+    pool: Pool,
+    staging: Staging,
+    timing: AtomicBool,
+    timed: Mutex<Vec<(&'static str, Event, Event)>>,
+    /// Last, so that it is dropped after what lives in it.
+    context: PrimaryContext,
+}
+
+// SAFETY: the driver's handles may be used from any thread on which their context is current.
+unsafe impl Send for Cuda {}
+// SAFETY: the driver locks for itself, and our own state is behind locks.
+unsafe impl Sync for Cuda {}
+
+/// The context that the CUDA runtime uses too, so that addresses are good in both.
+struct PrimaryContext {
+    card: sys::CUdevice,
+    handle: sys::CUcontext,
+}
+
+impl Cuda {
+    pub(crate) fn open(ordinal: usize, info: &DeviceInfo) -> Result<Self> {
+        let capability = info.capability;
+        if capability.major < 8 {
+            return Err(Error::UnsupportedCard { name: info.name.clone(), capability });
+        }
+        let nvrtc = Nvrtc::find()?;
+        let card = probe::card(ordinal)?;
+        // SAFETY: the card comes from an initialised driver.
+        let context =
+            PrimaryContext { card, handle: unsafe { get!(cuDevicePrimaryCtxRetain(card)) }? };
+        context.enter()?;
+        let shared = Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+        Ok(Self {
+            nvrtc,
+            capability,
+            library: Library::new(probe::attribute(card, shared)? as i32),
+            pool: Pool::new(card)?,
+            staging: Staging::default(),
+            timing: AtomicBool::new(false),
+            timed: Mutex::default(),
+            context,
+        })
+    }
+
+    /// Makes the context current on this thread, and gives the stream's handle.
+    fn enter(&self, stream: StreamId) -> Result<CUstream> {
+        self.context.enter()?;
+        Ok(ptr::with_exposed_provenance_mut(stream.0))
+    }
+
+    fn timestamp(&self, stream: CUstream) -> Result<Event> {
+        let event = Event::timed()?;
+        event.record(stream).map(|()| event)
+    }
+}
+
+impl Driver for Cuda {
+    fn create_stream(&self) -> Result<StreamId> {
+        self.context.enter()?;
+        // SAFETY: the context is current.
+        let stream =
+            unsafe { get!(cuStreamCreate(sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
+        Ok(StreamId(stream.expose_provenance()))
+    }
+
+    fn destroy_stream(&self, stream: StreamId) {
+        // SAFETY: the driver keeps a stream until its work is done.
+        let _ = self.enter(stream).map(|stream| unsafe { sys::cuStreamDestroy_v2(stream) });
+    }
+
+    fn synchronize(&self, stream: StreamId) -> Result<()> {
+        // SAFETY: the stream is live.
+        unsafe { call!(cuStreamSynchronize(self.enter(stream)?)) }
+    }
+
+    fn wait(&self, stream: StreamId, other: StreamId) -> Result<()> {
+        let (stream, other) = (self.enter(stream)?, self.enter(other)?);
+        let event = Event::untimed()?;
+        event.record(other)?;
+        event.hold_back(stream)
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        self.context.enter()?;
+        // SAFETY: the context is current.
+        let free = unsafe { get!(cuMemGetInfo_v2(&mut 0)) }?;
+        Ok(free + self.pool.idle_bytes()?)
+    }
+
+    fn allocate(&self, stream: StreamId, bytes: usize) -> Result<Option<Address>> {
+        self.pool.allocate(self.enter(stream)?, bytes)
+    }
+
+    unsafe fn free(&self, stream: StreamId, address: Address) {
+        // SAFETY: the caller gives up the allocation.
+        let _ = self.enter(stream).map(|stream| unsafe { sys::cuMemFreeAsync(address, stream) });
+    }
+
+    unsafe fn zero(&self, stream: StreamId, to: Address, bytes: usize) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: the caller vouches for the range.
+        unsafe { call!(cuMemsetD8Async(to, 0, bytes, self.enter(stream)?)) }
+    }
+
+    unsafe fn copy(
+        &self,
+        stream: StreamId,
+        to: Address,
+        from: Address,
+        bytes: usize,
+    ) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { call!(cuMemcpyDtoDAsync_v2(to, from, bytes, self.enter(stream)?)) }
+    }
+
+    unsafe fn upload(&self, stream: StreamId, to: Address, from: &[u8]) -> Result<()> {
+        from.par_chunks(CHUNK).enumerate().try_for_each(|(index, chunk)| {
+            let to = to + (index * CHUNK) as Address;
+            // SAFETY: the chunk is a part of the range that the caller vouches for.
+            unsafe { self.staging.upload(self.enter(stream)?, to, chunk) }
+        })
+    }
+
+    unsafe fn download(
+        &self,
+        stream: StreamId,
+        to: &mut [MaybeUninit<u8>],
+        from: Address,
+    ) -> Result<()> {
+        to.par_chunks_mut(CHUNK).enumerate().try_for_each(|(index, chunk)| {
+            let (to, from) = (chunk.as_mut_ptr().cast(), from + (index * CHUNK) as Address);
+            // SAFETY: the chunk is a part of the range that the caller vouches for.
+            unsafe { self.staging.download(self.enter(stream)?, to, from, chunk.len()) }
+        })
+    }
+
+    fn load(&self, program: &Program, signatures: &[Signature]) -> Result<Vec<KernelId>> {
+        let cubin = self.nvrtc.cubin(program, self.capability)?;
+        self.context.enter()?;
+        // SAFETY: the image is fresh from NVRTC, or has passed the cache's checksum.
+        unsafe { self.library.load(&cubin, signatures) }
+    }
+
+    unsafe fn launch(
+        &self,
+        stream: StreamId,
+        kernel: KernelId,
+        Grid { blocks, threads, shared_bytes }: Grid,
+        arguments: &[*const c_void],
+    ) -> Result<()> {
+        let stream = self.enter(stream)?;
+        let (name, function) = self.library.kernel(kernel);
+        let timing = self.timing.load(Ordering::Relaxed);
+        let start = timing.then(|| self.timestamp(stream)).transpose()?;
+        let (arguments, extra) = (arguments.as_ptr().cast_mut().cast(), ptr::null_mut());
+        // SAFETY: the driver copies the arguments now; the caller vouches for the kernel.
+        let status = unsafe {
+            let (f, shared) = (function, shared_bytes);
+            sys::cuLaunchKernel(f, blocks, 1, 1, threads, 1, 1, shared, stream, arguments, extra)
+        };
+        call::check(name, status)?;
+        if let Some(start) = start {
+            let end = self.timestamp(stream)?;
+            self.timed.lock().push((name, start, end));
+        }
+        Ok(())
+    }
+
+    fn set_timing(&self, timing: Timing) {
+        self.timing.store(timing == Timing::PerKernel, Ordering::Relaxed);
+    }
+
+    fn collect_times(&self, totals: &mut BTreeMap<&'static str, Duration>) -> Result<()> {
+        self.context.enter()?;
+        let timed = mem::take(&mut *self.timed.lock());
+        for (name, start, end) in timed {
+            *totals.entry(name).or_default() += end.time_since(&start)?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Cuda {
+    fn drop(&mut self) {
+        // SAFETY: the context is current. Kernels must end before their code is unloaded.
+        let _ = self.context.enter().map(|()| unsafe { sys::cuCtxSynchronize() });
+    }
+}
+
+impl PrimaryContext {
+    fn enter(&self) -> Result<()> {
+        // SAFETY: the context is retained.
+        unsafe { call!(cuCtxSetCurrent(self.handle)) }
+    }
+}
+
+impl Drop for PrimaryContext {
+    fn drop(&mut self) {
+        // SAFETY: this undoes the one retain, after everything in the context is gone.
+        let _ = unsafe { sys::cuDevicePrimaryCtxRelease_v2(self.card) };
+    }
+}

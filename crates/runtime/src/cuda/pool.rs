@@ -1,0 +1,71 @@
+//! A stream-ordered memory pool of our own, which leaves other libraries' pools as they are.
+
+use std::mem;
+
+use cudarc::driver::sys::{self, CUdevice, CUmemPool_attribute as Attribute, CUresult, CUstream};
+
+use super::call::{call, check, get};
+use crate::Result;
+use crate::driver::Address;
+
+/// Its methods want its context to be current.
+pub(super) struct Pool(sys::CUmemoryPool);
+
+impl Pool {
+    pub(super) fn new(card: CUdevice) -> Result<Self> {
+        // SAFETY: zero is valid for every property, and the threshold is a u64.
+        unsafe {
+            let mut properties: sys::CUmemPoolProps = mem::zeroed();
+            properties.allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
+            properties.location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
+            properties.location.id = card;
+            let pool = Self(get!(cuMemPoolCreate(&properties))?);
+            // By default each synchronisation gives the memory back, and mapping it again is slow.
+            let mut keep_all = u64::MAX;
+            let threshold = Attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+            call!(cuMemPoolSetAttribute(pool.0, threshold, (&raw mut keep_all).cast()))?;
+            Ok(pool)
+        }
+    }
+
+    /// `None` if there is no room, even after the frees that are still queued.
+    pub(super) fn allocate(&self, stream: CUstream, bytes: usize) -> Result<Option<Address>> {
+        if let Some(address) = self.try_allocate(stream, bytes)? {
+            return Ok(Some(address));
+        }
+        // SAFETY: the pool is live, and trimming touches only memory that is not in use.
+        unsafe {
+            call!(cuCtxSynchronize())?;
+            call!(cuMemPoolTrimTo(self.0, 0))?;
+        }
+        self.try_allocate(stream, bytes)
+    }
+
+    fn try_allocate(&self, stream: CUstream, bytes: usize) -> Result<Option<Address>> {
+        let mut address = 0;
+        // SAFETY: both handles are live.
+        match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, self.0, stream) } {
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
+            status => check("cuMemAllocFromPoolAsync", status).map(|()| Some(address)),
+        }
+    }
+
+    /// The bytes that it holds and no buffer uses.
+    pub(super) fn idle_bytes(&self) -> Result<usize> {
+        let read = |attribute| {
+            let mut bytes = 0u64;
+            // SAFETY: both attributes below are a u64.
+            unsafe { call!(cuMemPoolGetAttribute(self.0, attribute, (&raw mut bytes).cast())) }
+                .map(|()| bytes as usize)
+        };
+        let held = read(Attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?;
+        Ok(held.saturating_sub(read(Attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?))
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        // SAFETY: the driver keeps a pool until its last allocation is freed.
+        let _ = unsafe { sys::cuMemPoolDestroy(self.0) };
+    }
+}

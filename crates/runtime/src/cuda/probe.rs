@@ -1,0 +1,68 @@
+//! What can be asked of the driver before a card is opened.
+
+use std::ffi::CStr;
+
+use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute as Attribute, CUresult};
+
+use super::call::{call, describe, get};
+use crate::{DeviceInfo, Error, Result, Version};
+
+/// The newest CUDA version that the installed driver supports.
+pub fn driver_version() -> Result<Version> {
+    // SAFETY: this loads the system's driver. cudarc panics on any other call if there is none.
+    if !unsafe { sys::is_culib_present() } {
+        return Err(Error::NoDriver { reason: "libcuda.so cannot be loaded".to_owned() });
+    }
+    // SAFETY: the driver is present, and this needs no initialisation.
+    let number = unsafe { get!(cuDriverGetVersion()) };
+    let number = number.map_err(|error| Error::NoDriver { reason: error.to_string() })? as u32;
+    Ok(Version { major: number / 1000, minor: number % 1000 / 10 })
+}
+
+pub(crate) fn count() -> Result<usize> {
+    let version = driver_version()?;
+    if version.major < 12 {
+        return Err(Error::NoDriver { reason: format!("this one is for CUDA {version}") });
+    }
+    // SAFETY: the driver is present, and is initialised before it is asked.
+    unsafe {
+        match sys::cuInit(0) {
+            CUresult::CUDA_SUCCESS => Ok(get!(cuDeviceGetCount())? as usize),
+            CUresult::CUDA_ERROR_NO_DEVICE => Ok(0),
+            status => Err(Error::NoDriver { reason: describe(status) }),
+        }
+    }
+}
+
+pub(super) fn card(ordinal: usize) -> Result<CUdevice> {
+    match count()? {
+        // SAFETY: `count` initialised the driver.
+        count if ordinal < count => unsafe { get!(cuDeviceGet(ordinal as i32)) },
+        count => Err(Error::NoDevice { ordinal, count }),
+    }
+}
+
+pub(super) fn attribute(card: CUdevice, attribute: Attribute) -> Result<u32> {
+    // SAFETY: a card comes from an initialised driver.
+    Ok(unsafe { get!(cuDeviceGetAttribute(attribute, card)) }? as u32)
+}
+
+pub(crate) fn info(ordinal: usize) -> Result<DeviceInfo> {
+    let card = card(ordinal)?;
+    let mut name = [0u8; 256];
+    // SAFETY: the driver writes at most 255 bytes of the name.
+    let memory = unsafe {
+        call!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, card))?;
+        get!(cuDeviceTotalMem_v2(card))?
+    };
+    Ok(DeviceInfo {
+        name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
+        capability: Version {
+            major: attribute(card, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+            minor: attribute(card, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        },
+        multiprocessors: attribute(card, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
+            as usize,
+        memory,
+    })
+}

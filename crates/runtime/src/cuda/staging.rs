@@ -1,0 +1,98 @@
+//! Transfers through pinned memory.
+//!
+//! The driver copies pageable memory at a seventh of the bus's speed, and one core cannot fill the
+//! bus either. So a transfer is cut into chunks, which several threads pass through pinned slots.
+
+use std::collections::VecDeque;
+use std::ffi::c_void;
+use std::ptr;
+
+use cudarc::driver::sys::{self, CUstream};
+use parking_lot::Mutex;
+
+use super::call::{call, get};
+use super::event::Event;
+use crate::Result;
+use crate::driver::Address;
+
+pub(super) const CHUNK: usize = 2 << 20;
+/// With this many slots in flight, a transfer waits for the oldest instead of pinning more.
+const MOST_SLOTS: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Staging {
+    /// The least recently used first.
+    slots: Mutex<VecDeque<Slot>>,
+}
+
+struct Slot {
+    memory: *mut c_void,
+    last_copy: Event,
+}
+
+// SAFETY: a slot owns its memory.
+unsafe impl Send for Slot {}
+
+impl Staging {
+    /// # Safety
+    ///
+    /// `to` must have room for `from`, which is at most a chunk.
+    pub(super) unsafe fn upload(&self, stream: CUstream, to: Address, from: &[u8]) -> Result<()> {
+        self.with_slot(|slot| {
+            // SAFETY: the slot is idle and holds a chunk, and stays untouched until its event.
+            unsafe {
+                ptr::copy_nonoverlapping(from.as_ptr(), slot.memory.cast(), from.len());
+                call!(cuMemcpyHtoDAsync_v2(to, slot.memory, from.len(), stream))?;
+            }
+            slot.last_copy.record(stream)
+        })
+    }
+
+    /// # Safety
+    ///
+    /// Both sides must have `bytes` bytes, which is at most a chunk.
+    pub(super) unsafe fn download(
+        &self,
+        stream: CUstream,
+        to: *mut u8,
+        from: Address,
+        bytes: usize,
+    ) -> Result<()> {
+        // SAFETY: the slot is idle and holds a chunk, and is read only after its event.
+        self.with_slot(|slot| unsafe {
+            call!(cuMemcpyDtoHAsync_v2(slot.memory, from, bytes, stream))?;
+            slot.last_copy.record(stream)?;
+            slot.last_copy.synchronize()?;
+            ptr::copy_nonoverlapping(slot.memory.cast(), to, bytes);
+            Ok(())
+        })
+    }
+
+    fn with_slot(&self, copy: impl FnOnce(&Slot) -> Result<()>) -> Result<()> {
+        let reused = {
+            let mut slots = self.slots.lock();
+            let full = slots.len() >= MOST_SLOTS;
+            slots.pop_front_if(|oldest| full || oldest.last_copy.is_reached())
+        };
+        let slot = reused.map_or_else(Slot::new, Ok)?;
+        slot.last_copy.synchronize()?;
+        copy(&slot)?;
+        self.slots.lock().push_back(slot);
+        Ok(())
+    }
+}
+
+impl Slot {
+    fn new() -> Result<Self> {
+        let last_copy = Event::untimed()?;
+        // SAFETY: the driver only writes the pointer. No flags: write-combined memory reads slowly.
+        Ok(Self { memory: unsafe { get!(cuMemHostAlloc(CHUNK, 0)) }?, last_copy })
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        // SAFETY: the slot owns the memory, and the driver waits for copies that use it.
+        let _ = unsafe { sys::cuMemFreeHost(self.memory) };
+    }
+}

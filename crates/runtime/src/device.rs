@@ -1,0 +1,201 @@
+//! The handle to a card.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use parking_lot::Mutex;
+
+use crate::driver::{Driver, KernelId};
+use crate::stream::Stream;
+use crate::{Buffer, Counters, Error, Plain, Program, Result, Signature, Timing, cuda};
+
+/// A card and one stream of work on it. Clones share the stream.
+#[derive(Clone)]
+pub struct Device {
+    pub(crate) stream: Arc<Stream>,
+}
+
+/// Facts about a card.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// Its product name.
+    pub name: String,
+    /// Its compute capability.
+    pub capability: Version,
+    /// How many multiprocessors it has.
+    pub multiprocessors: usize,
+    /// Its memory in bytes.
+    pub memory: usize,
+}
+
+/// A version of CUDA, or a compute capability.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    /// The number before the dot.
+    pub major: u32,
+    /// The number after the dot.
+    pub minor: u32,
+}
+
+/// What the streams of one device share.
+pub(crate) struct Context {
+    pub(crate) driver: Box<dyn Driver>,
+    pub(crate) counters: Mutex<Counters>,
+    pub(crate) streams_created: AtomicU64,
+    info: DeviceInfo,
+    memory_limit: Mutex<usize>,
+    programs: Mutex<HashMap<(Program, Vec<Signature>), Loaded>>,
+}
+
+/// Locked while its program compiles, so that other programs need not wait.
+type Loaded = Arc<Mutex<Option<Vec<KernelId>>>>;
+
+impl Device {
+    /// How many cards the driver shows.
+    pub fn count() -> Result<usize> {
+        cuda::count()
+    }
+
+    /// Opens a card, and finds NVRTC to compile for it.
+    pub fn open(ordinal: usize) -> Result<Self> {
+        let info = DeviceInfo::of(ordinal)?;
+        Self::with_driver(cuda::Cuda::open(ordinal, &info)?, info)
+    }
+
+    pub(crate) fn with_driver(driver: impl Driver + 'static, info: DeviceInfo) -> Result<Self> {
+        let context = Context {
+            driver: Box::new(driver),
+            counters: Mutex::default(),
+            streams_created: AtomicU64::default(),
+            memory_limit: Mutex::new(usize::MAX),
+            info,
+            programs: Mutex::default(),
+        };
+        Ok(Self { stream: Stream::new(Arc::new(context))? })
+    }
+
+    /// Facts about the card.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.stream.context.info
+    }
+
+    /// A handle to the same card, memory and kernels, whose work may overlap with this one's.
+    /// Buffers may be used from both: the runtime orders whatever conflicts.
+    pub fn new_stream(&self) -> Result<Self> {
+        Ok(Self { stream: Stream::new(self.stream.context.clone())? })
+    }
+
+    /// Waits for the work queued on this stream.
+    pub fn synchronize(&self) -> Result<()> {
+        self.stream.context.driver.synchronize(self.stream.id)
+    }
+
+    /// A buffer whose contents are unspecified until written.
+    pub fn alloc<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::new(self, len)
+    }
+
+    /// A buffer of zero bytes.
+    pub fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        let mut buffer = self.alloc(len)?;
+        buffer.view_mut().zero()?;
+        Ok(buffer)
+    }
+
+    /// A buffer with a copy of `values`.
+    pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = self.alloc(values.len())?;
+        buffer.view_mut().write(values)?;
+        Ok(buffer)
+    }
+
+    /// The bytes that new buffers may still take.
+    pub fn free_memory(&self) -> Result<usize> {
+        let context = &self.stream.context;
+        let in_use = context.counters.lock().memory_in_use;
+        let allowed = context.memory_limit.lock().saturating_sub(in_use);
+        Ok(context.driver.free_memory()?.min(allowed))
+    }
+
+    /// Caps the bytes that buffers hold at once, over all streams. `None` lifts the cap.
+    pub fn set_memory_limit(&self, bytes: Option<usize>) {
+        *self.stream.context.memory_limit.lock() = bytes.unwrap_or(usize::MAX);
+    }
+
+    /// Starts or stops the measuring of [`Counters::device_time`].
+    pub fn set_timing(&self, timing: Timing) {
+        self.stream.context.driver.set_timing(timing);
+    }
+
+    /// What the device has done. It waits for the launches that are being timed.
+    pub fn counters(&self) -> Result<Counters> {
+        let context = &self.stream.context;
+        let mut counters = context.counters.lock();
+        context.driver.collect_times(&mut counters.device_time)?;
+        Ok(counters.clone())
+    }
+
+    /// Sets the totals to zero, and the peak to the memory in use.
+    pub fn reset_counters(&self) -> Result<()> {
+        self.counters()?;
+        let mut counters = self.stream.context.counters.lock();
+        let memory_in_use = counters.memory_in_use;
+        *counters = Counters { memory_in_use, peak_memory: memory_in_use, ..Counters::default() };
+        Ok(())
+    }
+}
+
+impl Context {
+    /// Counts bytes against the limit, before the driver is asked for them.
+    pub(crate) fn reserve(&self, requested: u128) -> Result<usize> {
+        let limit = self.info.memory.min(*self.memory_limit.lock());
+        let mut counters = self.counters.lock();
+        let available = limit.saturating_sub(counters.memory_in_use);
+        let fitting = usize::try_from(requested).ok().filter(|&bytes| bytes <= available);
+        let bytes = fitting.ok_or(Error::OutOfMemory { requested, available })?;
+        counters.memory_in_use += bytes;
+        Ok(bytes)
+    }
+
+    pub(crate) fn note_peak(&self) {
+        let mut counters = self.counters.lock();
+        counters.peak_memory = counters.peak_memory.max(counters.memory_in_use);
+    }
+
+    pub(crate) fn release(&self, bytes: usize) {
+        self.counters.lock().memory_in_use -= bytes;
+    }
+
+    /// Loads a program once for the life of the device.
+    pub(crate) fn load(&self, program: &Program, kernels: &[Signature]) -> Result<Vec<KernelId>> {
+        let key = (program.clone(), kernels.to_vec());
+        let loaded = self.programs.lock().entry(key).or_default().clone();
+        let mut loaded = loaded.lock();
+        match &*loaded {
+            Some(ids) => Ok(ids.clone()),
+            None => Ok(loaded.insert(self.driver.load(program, kernels)?).clone()),
+        }
+    }
+}
+
+impl DeviceInfo {
+    /// Asks the driver about a card, without opening it.
+    pub fn of(ordinal: usize) -> Result<Self> {
+        cuda::info(ordinal)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.info().name).finish()
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}

@@ -1,0 +1,69 @@
+//! What a device must do, be it a card or the emulator.
+
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::time::Duration;
+
+use crate::{Program, Result, Signature, Timing};
+
+/// An address in device memory.
+pub(crate) type Address = u64;
+
+/// A driver's name for a stream.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StreamId(pub(crate) usize);
+
+/// A driver's name for a loaded kernel, good for as long as the driver lives.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct KernelId(pub(crate) usize);
+
+/// The one-dimensional shape of a launch.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grid {
+    pub(crate) blocks: u32,
+    pub(crate) threads: u32,
+    pub(crate) shared_bytes: u32,
+}
+
+/// Work is queued in order on a stream. The unsafe methods want addresses that lie, with their
+/// lengths, in live allocations that no other stream is using in conflict.
+pub(crate) trait Driver: Send + Sync {
+    fn create_stream(&self) -> Result<StreamId>;
+    fn destroy_stream(&self, stream: StreamId);
+    fn synchronize(&self, stream: StreamId) -> Result<()>;
+    /// Makes later work on `stream` wait for all that is queued on `other`.
+    fn wait(&self, stream: StreamId, other: StreamId) -> Result<()>;
+
+    fn free_memory(&self) -> Result<usize>;
+    /// `None` if there is no room.
+    fn allocate(&self, stream: StreamId, bytes: usize) -> Result<Option<Address>>;
+    unsafe fn free(&self, stream: StreamId, address: Address);
+    unsafe fn zero(&self, stream: StreamId, to: Address, bytes: usize) -> Result<()>;
+    unsafe fn copy(&self, stream: StreamId, to: Address, from: Address, bytes: usize)
+    -> Result<()>;
+    /// Returns once `from` is no longer needed.
+    unsafe fn upload(&self, stream: StreamId, to: Address, from: &[u8]) -> Result<()>;
+    /// Returns once `to` is filled.
+    unsafe fn download(
+        &self,
+        stream: StreamId,
+        to: &mut [MaybeUninit<u8>],
+        from: Address,
+    ) -> Result<()>;
+
+    /// Compiles a program, and returns one kernel for each signature.
+    fn load(&self, program: &Program, signatures: &[Signature]) -> Result<Vec<KernelId>>;
+    /// `arguments` points at one value for each parameter of the kernel.
+    unsafe fn launch(
+        &self,
+        stream: StreamId,
+        kernel: KernelId,
+        grid: Grid,
+        arguments: &[*const c_void],
+    ) -> Result<()>;
+
+    fn set_timing(&self, timing: Timing);
+    /// Waits for the launches timed since the last call, and adds their times to `totals`.
+    fn collect_times(&self, totals: &mut BTreeMap<&'static str, Duration>) -> Result<()>;
+}

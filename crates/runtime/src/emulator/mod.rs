@@ -1,0 +1,167 @@
+//! Runs the same CUDA text on the CPU, for tests. Every call completes before it returns.
+
+mod block;
+mod compile;
+mod memory;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::time::Duration;
+
+use corosensei::stack::DefaultStack;
+use parking_lot::Mutex;
+use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use self::block::{Entry, Thread};
+use self::memory::Guarded;
+use crate::driver::{Address, Driver, Grid, KernelId, StreamId};
+use crate::{Device, DeviceInfo, Error, Program, Result, Signature, Timing, Version};
+
+const MEMORY: usize = 2 << 30;
+
+thread_local! {
+    static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+}
+
+struct Emulator {
+    allocations: Mutex<BTreeMap<Address, Guarded>>,
+    kernels: Mutex<Vec<(&'static str, Entry)>>,
+    rng: Mutex<ChaCha8Rng>,
+}
+
+/// A device whose blocks and threads run in an order drawn from `seed`.
+pub(crate) fn open(seed: u64) -> Result<Device> {
+    let rng = Mutex::new(ChaCha8Rng::seed_from_u64(seed));
+    let emulator = Emulator { allocations: Mutex::default(), kernels: Mutex::default(), rng };
+    let capability = Version { major: 8, minor: 0 };
+    let name = "emulator".to_owned();
+    Device::with_driver(
+        emulator,
+        DeviceInfo { name, capability, multiprocessors: 1, memory: MEMORY },
+    )
+}
+
+fn pointer(address: Address) -> *mut u8 {
+    // An empty buffer has the address zero, which even an empty copy must not be given.
+    ptr::with_exposed_provenance_mut(address.max(1) as usize)
+}
+
+impl Driver for Emulator {
+    fn create_stream(&self) -> Result<StreamId> {
+        Ok(StreamId(0))
+    }
+
+    fn destroy_stream(&self, _: StreamId) {}
+
+    fn synchronize(&self, _: StreamId) -> Result<()> {
+        Ok(())
+    }
+
+    fn wait(&self, _: StreamId, _: StreamId) -> Result<()> {
+        Ok(())
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        Ok(MEMORY)
+    }
+
+    fn allocate(&self, _: StreamId, bytes: usize) -> Result<Option<Address>> {
+        let memory = Guarded::new(bytes);
+        let address = memory.start().expose_provenance() as Address;
+        self.allocations.lock().insert(address, memory);
+        Ok(Some(address))
+    }
+
+    unsafe fn free(&self, _: StreamId, address: Address) {
+        self.allocations.lock().remove(&address);
+    }
+
+    unsafe fn zero(&self, _: StreamId, to: Address, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for the range.
+        unsafe { pointer(to).write_bytes(0, bytes) };
+        Ok(())
+    }
+
+    unsafe fn copy(&self, _: StreamId, to: Address, from: Address, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { pointer(to).copy_from(pointer(from), bytes) };
+        Ok(())
+    }
+
+    unsafe fn upload(&self, _: StreamId, to: Address, from: &[u8]) -> Result<()> {
+        // SAFETY: the caller vouches for the range.
+        unsafe { pointer(to).copy_from(from.as_ptr(), from.len()) };
+        Ok(())
+    }
+
+    unsafe fn download(
+        &self,
+        _: StreamId,
+        to: &mut [MaybeUninit<u8>],
+        from: Address,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the range.
+        unsafe { pointer(from).copy_to(to.as_mut_ptr().cast(), to.len()) };
+        Ok(())
+    }
+
+    fn load(&self, program: &Program, signatures: &[Signature]) -> Result<Vec<KernelId>> {
+        let entries = compile::load(program, signatures)?;
+        let mut kernels = self.kernels.lock();
+        let first = kernels.len();
+        kernels.extend(signatures.iter().map(Signature::name).zip(entries));
+        Ok((first..kernels.len()).map(KernelId).collect())
+    }
+
+    unsafe fn launch(
+        &self,
+        _: StreamId,
+        kernel: KernelId,
+        grid: Grid,
+        arguments: &[*const c_void],
+    ) -> Result<()> {
+        let (name, entry) = self.kernels.lock()[kernel.0];
+        let fault = |reason: &str| Err(Error::Driver { call: name, reason: reason.to_owned() });
+        let mut rng = ChaCha8Rng::from_seed(self.rng.lock().r#gen());
+        let mut blocks: Vec<u32> = (0..grid.blocks).collect();
+        blocks.shuffle(&mut rng);
+
+        for block in blocks {
+            let shared = Guarded::new(grid.shared_bytes as usize);
+            let template = Thread {
+                index: 0,
+                block,
+                block_size: grid.threads,
+                grid_size: grid.blocks,
+                shared: shared.start(),
+                arguments: arguments.as_ptr(),
+                fibre: ptr::null(),
+                suspend: block::suspend,
+            };
+            // SAFETY: the caller vouches for the kernel.
+            let run = |stacks: &mut _| unsafe { block::run(entry, template, stacks, &mut rng) };
+            if !STACKS.with_borrow_mut(run) {
+                return fault("threads wait at different barriers");
+            }
+            if !shared.guards_are_intact() {
+                return fault("a write outside shared memory");
+            }
+        }
+        if !self.allocations.lock().values().all(Guarded::guards_are_intact) {
+            return fault("a write outside a buffer");
+        }
+        Ok(())
+    }
+
+    fn set_timing(&self, _: Timing) {}
+
+    /// The emulator's speed says nothing about a card's, so it reports none.
+    fn collect_times(&self, _: &mut BTreeMap<&'static str, Duration>) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,39 @@
+#![doc = include_str!("../README.md")]
+#![expect(unsafe_code, reason = "this crate is the boundary to the driver")]
+
+mod allocation;
+mod buffer;
+mod cache;
+mod counters;
+mod cuda;
+mod device;
+mod driver;
+#[cfg(feature = "emulator")]
+mod emulator;
+mod error;
+mod kernel;
+mod launch;
+mod nvrtc;
+mod plain;
+mod program;
+mod stream;
+#[cfg(feature = "emulator")]
+pub mod testing;
+mod view;
+
+pub use buffer::Buffer;
+pub use cache::KernelCache;
+pub use counters::{Counters, Timing};
+pub use cuda::driver_version;
+pub use device::{Device, DeviceInfo, Version};
+pub use error::{Error, Result};
+#[doc(hidden)]
+pub use kernel::Module;
+pub use kernel::{Signature, Variant};
+#[doc(hidden)]
+pub use launch::Arguments;
+pub use launch::{Argument, Launch};
+pub use nvrtc::{Compiled, Nvrtc};
+pub use plain::Plain;
+pub use program::{Headers, Program, Source};
+pub use view::{View, ViewMut};

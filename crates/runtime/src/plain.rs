@@ -1,0 +1,42 @@
+//! Types that cross to the device as their bytes.
+
+/// A type that is copied to and from a device byte for byte.
+///
+/// # Safety
+///
+/// It must have a size above zero, no padding and no pointers, and any bytes must be a value that
+/// is memory-safe to use.
+pub unsafe trait Plain: Copy + Send + Sync + 'static {}
+
+macro_rules! plain_numbers {
+    ($($number:ty)*) => {$(
+        // SAFETY: a primitive number has no padding, and any bytes are a value.
+        unsafe impl Plain for $number {}
+    )*};
+}
+plain_numbers!(u8 u16 u32 u64 i8 i16 i32 i64 f32 f64);
+
+// SAFETY: an array has no padding between its elements. Buffers refuse a size of zero.
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
+
+#[cfg(feature = "arkworks")]
+mod arkworks {
+    use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
+    use ark_ff::{BigInt, Fp, FpConfig};
+
+    use super::Plain;
+
+    // SAFETY: its one field is `[u64; N]`.
+    unsafe impl<const N: usize> Plain for BigInt<N> {}
+
+    // SAFETY: its one sized field is a `BigInt`. An unreduced value computes wrongly, but safely.
+    unsafe impl<P: FpConfig<N>, const N: usize> Plain for Fp<P, N> {}
+
+    // SAFETY: with no flag, it is two fields of one plain type.
+    unsafe impl<C: SWCurveConfig<ZeroFlag = (), BaseField: Plain>> Plain for Affine<C> {}
+}
+
+pub(crate) fn bytes_of<T: Plain>(values: &[T]) -> &[u8] {
+    // SAFETY: a plain type has no padding, so every byte is initialised.
+    unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
+}

@@ -1,0 +1,203 @@
+//! Borrowed ranges of a buffer, and the copies between them and the host.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ops::{Bound, RangeBounds};
+
+use crate::allocation::{Access, Allocation, in_order};
+use crate::driver::Address;
+use crate::plain::bytes_of;
+use crate::{Buffer, Device, Error, Plain, Result};
+
+/// A range of a [`Buffer`], to read: the device's `&[T]`.
+#[derive(Clone, Copy)]
+pub struct View<'a, T> {
+    pub(crate) allocation: &'a Allocation,
+    pub(crate) address: Address,
+    len: usize,
+    device: &'a Device,
+    element: PhantomData<T>,
+}
+
+/// A range of a [`Buffer`], to write: the device's `&mut [T]`.
+#[derive(Debug)]
+pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
+
+impl<'a, T: Plain> View<'a, T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The stream that an operation on it is queued on: its buffer's, unless [`Self::on`] says
+    /// otherwise. An operation that writes takes the stream of the view it writes.
+    pub fn device(&self) -> &'a Device {
+        self.device
+    }
+
+    /// The same range, with its operations queued on another stream of the device.
+    #[must_use]
+    pub fn on(self, device: &'a Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// A range of it.
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&start) => start.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&end) => end.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len,
+        };
+        if start > end || end > self.len {
+            let expected = format_args!("one within 0..{}", self.len);
+            return Err(Error::invalid("range", expected, format_args!("{start}..{end}")));
+        }
+        let address = self.address + (start * size_of::<T>()) as Address;
+        Ok(Self { address, len: end - start, ..self })
+    }
+
+    /// Waits for the work that writes it, and copies it to the host.
+    pub fn download(&self) -> Result<Vec<T>> {
+        let (stream, bytes) = (&self.device.stream, self.bytes());
+        let mut values = Vec::<T>::with_capacity(self.len);
+        let start = values.as_mut_ptr().cast::<MaybeUninit<u8>>();
+        // SAFETY: the vector has room for that many bytes, and nothing else refers to it.
+        let room = unsafe { std::slice::from_raw_parts_mut(start, bytes) };
+        in_order(stream, &[(self.allocation, Access::Read)], || {
+            // SAFETY: a view lies within its allocation.
+            unsafe { stream.context.driver.download(stream.id, room, self.address) }
+        })?;
+        stream.context.counters.lock().bytes_downloaded += bytes as u64;
+        // SAFETY: the download filled every byte, and any bytes are a plain value.
+        unsafe { values.set_len(self.len) };
+        Ok(values)
+    }
+
+    /// A new buffer with a copy of it.
+    pub fn to_buffer(&self) -> Result<Buffer<T>> {
+        let mut buffer = self.device.alloc(self.len)?;
+        buffer.view_mut().copy_from(*self)?;
+        Ok(buffer)
+    }
+
+    fn bytes(&self) -> usize {
+        self.len * size_of::<T>()
+    }
+}
+
+impl<'a, T: Plain> ViewMut<'a, T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The stream that an operation which writes it is queued on.
+    pub fn device(&self) -> &'a Device {
+        self.0.device
+    }
+
+    /// The same range, with its operations queued on another stream of the device.
+    #[must_use]
+    pub fn on(self, device: &'a Device) -> Self {
+        Self(self.0.on(device))
+    }
+
+    /// The same range, to read.
+    pub fn view(&self) -> View<'_, T> {
+        self.0
+    }
+
+    /// A range of it, for a while.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        self.0.slice(range).map(ViewMut)
+    }
+
+    /// A range of it, in its place.
+    pub fn into_slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
+        self.0.slice(range).map(ViewMut)
+    }
+
+    /// The elements before `middle`, and the rest.
+    pub fn split_at(self, middle: usize) -> Result<(Self, Self)> {
+        Ok((Self(self.0.slice(..middle)?), Self(self.0.slice(middle..)?)))
+    }
+
+    /// Sets every byte to zero.
+    pub fn zero(&mut self) -> Result<()> {
+        let (to, stream) = (self.0, &self.0.device.stream);
+        in_order(stream, &[(to.allocation, Access::Write)], || {
+            // SAFETY: a view lies within its allocation.
+            unsafe { stream.context.driver.zero(stream.id, to.address, to.bytes()) }
+        })
+    }
+
+    /// Copies as many elements from the host.
+    pub fn write(&mut self, values: &[T]) -> Result<()> {
+        Error::check_len("values to write", self.len(), values.len())?;
+        let (to, stream) = (self.0, &self.0.device.stream);
+        in_order(stream, &[(to.allocation, Access::Write)], || {
+            // SAFETY: the lengths are equal, and a view lies within its allocation.
+            unsafe { stream.context.driver.upload(stream.id, to.address, bytes_of(values)) }
+        })?;
+        stream.context.counters.lock().bytes_uploaded += to.bytes() as u64;
+        Ok(())
+    }
+
+    /// Copies as many elements from the device.
+    pub fn copy_from<'b>(&mut self, source: impl Into<View<'b, T>>) -> Result<()> {
+        let (to, from, stream) = (self.0, source.into(), &self.0.device.stream);
+        Error::check_len("source of a copy", to.len, from.len)?;
+        in_order(stream, &[(from.allocation, Access::Read), (to.allocation, Access::Write)], || {
+            // SAFETY: the lengths are equal, and the borrows keep the two ranges apart.
+            unsafe { stream.context.driver.copy(stream.id, to.address, from.address, to.bytes()) }
+        })
+    }
+}
+
+impl<'a, T: Plain> From<&'a Buffer<T>> for View<'a, T> {
+    fn from(buffer: &'a Buffer<T>) -> Self {
+        let allocation = &buffer.allocation;
+        let (address, device) = (allocation.address, &allocation.device);
+        Self { allocation, address, len: buffer.len(), device, element: PhantomData }
+    }
+}
+
+impl<'a, T: Plain> From<&'a ViewMut<'_, T>> for View<'a, T> {
+    fn from(view: &'a ViewMut<'_, T>) -> Self {
+        view.0
+    }
+}
+
+impl<'a, T: Plain> From<&'a mut Buffer<T>> for ViewMut<'a, T> {
+    fn from(buffer: &'a mut Buffer<T>) -> Self {
+        Self(View::from(&*buffer))
+    }
+}
+
+impl<'a, T: Plain> From<&'a mut ViewMut<'_, T>> for ViewMut<'a, T> {
+    fn from(view: &'a mut ViewMut<'_, T>) -> Self {
+        Self(view.0)
+    }
+}
+
+impl<T> fmt::Debug for View<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("View").field("len", &self.len).finish_non_exhaustive()
+    }
+}

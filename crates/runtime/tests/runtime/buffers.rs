@@ -1,0 +1,96 @@
+use limbwise_runtime::{Buffer, Device, Error, View, testing};
+
+use crate::counting;
+
+#[test]
+fn transfers_of_any_size_round_trip() {
+    let gpu = testing::device();
+    // The longest has more chunks than there are pinned slots.
+    for len in [0, 1, 1000, 1 << 19, (1 << 19) + 1, 20_000_003] {
+        let values = counting(len);
+        assert!(gpu.upload(&values).unwrap().download().unwrap() == values, "{len}");
+    }
+}
+
+#[test]
+fn views_touch_their_range_alone() -> Result<(), Error> {
+    let gpu = testing::device();
+    let mut buffer = gpu.upload(&counting(8))?;
+    buffer.slice_mut(1..=2)?.write(&[10, 20])?;
+    buffer.slice_mut(7..)?.zero()?;
+    let (front, back) = buffer.view_mut().split_at(4)?;
+    back.into_slice(..2)?.copy_from(front.view().slice(1..3)?)?;
+    assert_eq!(buffer.download()?, [0, 10, 20, 3, 10, 20, 6, 0]);
+    assert_eq!(buffer.slice(2..6)?.slice(1..3)?.to_buffer()?.download()?, [3, 10]);
+    assert_eq!(buffer.slice(8..)?.download()?, []);
+    assert_eq!(gpu.zeros::<u64>(3)?.download()?, [0; 3]);
+    Ok(())
+}
+
+#[test]
+fn bad_ranges_and_lengths_are_refused() -> Result<(), Error> {
+    let gpu = testing::device();
+    let (mut buffer, other) = (gpu.upload(&counting(4))?, gpu.upload(&counting(5))?);
+    let message = buffer.slice(2..5).unwrap_err().to_string();
+    assert_eq!(message, "range: expected one within 0..4, got 2..5");
+    assert!(buffer.slice(5..).is_err());
+    assert!(buffer.slice(..=usize::MAX).is_err());
+    assert!(buffer.view_mut().write(&[1]).is_err());
+    assert!(buffer.view_mut().copy_from(&other).is_err());
+    assert!(buffer.view_mut().copy_from(&testing::private_device().zeros(4)?).is_err());
+    assert_eq!(buffer.download()?, counting(4));
+    Ok(())
+}
+
+#[test]
+fn a_full_device_refuses_and_stays_usable() -> Result<(), Error> {
+    let gpu = testing::private_device();
+    for len in [gpu.info().memory, usize::MAX] {
+        assert!(matches!(gpu.alloc::<u64>(len), Err(Error::OutOfMemory { .. })));
+    }
+    gpu.set_memory_limit(Some(1000));
+    let held = gpu.alloc::<u8>(600)?;
+    assert_eq!(gpu.free_memory()?, 400);
+    let refusal = gpu.alloc::<u8>(600).unwrap_err();
+    assert_eq!(refusal, Error::OutOfMemory { requested: 600, available: 400 });
+    drop(held);
+    assert_eq!(gpu.upload(&[7u8; 600])?.download()?, [7; 600]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_drivers_own_refusal_leaves_a_large_card_usable() -> Result<(), Error> {
+    let gpu = testing::gpu();
+    // This passes our own limit, but the context takes some of the card.
+    let refusal = gpu.alloc::<u8>(gpu.info().memory).unwrap_err();
+    assert!(matches!(refusal, Error::OutOfMemory { .. }), "{refusal}");
+    assert_eq!(gpu.counters()?.peak_memory, 0);
+    assert_eq!(gpu.upload(&[7u8])?.download()?, [7]);
+    Ok(())
+}
+
+#[test]
+fn counters_follow_bytes_and_memory() -> Result<(), Error> {
+    let gpu = testing::private_device();
+    let kept = gpu.upload(&counting(10))?;
+    gpu.new_stream()?.upload(&counting(100))?.slice(..5)?.download()?;
+    let counters = gpu.counters()?;
+    assert_eq!((counters.bytes_uploaded, counters.bytes_downloaded), (440, 20));
+    assert_eq!((counters.memory_in_use, counters.peak_memory), (40, 440));
+    gpu.reset_counters()?;
+    let counters = gpu.counters()?;
+    assert_eq!((counters.bytes_uploaded, counters.peak_memory), (0, 4 * kept.len()));
+    Ok(())
+}
+
+#[test]
+fn a_card_that_is_not_there_is_an_error() {
+    let error = Device::open(4096).unwrap_err();
+    assert!(matches!(error, Error::NoDriver { .. } | Error::NoDevice { ordinal: 4096, .. }));
+}
+
+const _: fn() = || {
+    fn shareable<T: Send + Sync>() {}
+    shareable::<(Device, Buffer<u32>, View<'static, u32>, Error)>();
+};

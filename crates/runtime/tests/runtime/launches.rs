@@ -1,0 +1,97 @@
+use limbwise_runtime::{Error, Launch, Program, Source, Timing, testing};
+
+use crate::{Probes, counting, probes, program};
+
+#[test]
+fn arguments_and_macros_reach_the_kernel() -> Result<(), Error> {
+    let gpu = testing::private_device();
+    let (mut values, other) = (gpu.upload(&counting(4))?, gpu.upload(&[5, 6])?);
+    let thrice = Probes::load(&gpu, &program().define("SCALE", 3))?;
+    let launch = |len| Launch::covering(&gpu, len, 256);
+    // SAFETY: each length is that of the views.
+    unsafe {
+        probes(&gpu).add_scaled(launch(2), values.slice_mut(1..3)?, &other, 2)?;
+        thrice.add_scaled(launch(4), &mut values, None, 4)?;
+        thrice.add_scaled(launch(0), &mut values, None, 0)?;
+    }
+    assert_eq!(values.download()?, [3, 54, 65, 6]);
+    assert_eq!(gpu.counters()?.launches, 2);
+    Ok(())
+}
+
+#[test]
+fn barriers_shuffles_and_more_than_48_kib_of_shared_memory_work() -> Result<(), Error> {
+    let gpu = testing::device();
+    let mut values = gpu.upload(&counting(192))?;
+    let launch = Launch::new(&gpu, 3, 64);
+    // SAFETY: there is one value for each thread, and the shared memory has that many words.
+    unsafe {
+        probes(&gpu).reverse_blocks(launch.shared_bytes(80_000), &mut values, 20_000)?;
+        probes(&gpu).rotate_lanes(launch, &mut values)?;
+    }
+    let expected: Vec<u32> = (0..192).map(|i| (i / 32 * 32 + (i + 1) % 32) ^ 63).collect();
+    assert_eq!(values.download()?, expected);
+    Ok(())
+}
+
+#[test]
+fn streams_wait_for_conflicting_work() -> Result<(), Error> {
+    let first = testing::device();
+    let (second, kernels) = (first.new_stream()?, probes(&first));
+    let slow = Launch::new(&first, 1, 32);
+    let (mut source, mut copy) = (second.upload(&counting(32))?, first.zeros(32)?);
+
+    // SAFETY: there is one value for each thread.
+    unsafe { kernels.slow_copy(slow, &mut copy, &source, 1 << 20)? };
+    source.view_mut().zero()?;
+    assert_eq!(copy.view().on(&second).download()?, counting(32), "write after read");
+
+    source.view_mut().write(&[7; 32])?;
+    // SAFETY: as above.
+    unsafe { kernels.slow_copy(slow, &mut copy, &source, 1 << 20)? };
+    drop(source);
+    let _reuse = second.zeros::<u32>(32)?;
+    assert_eq!(copy.download()?, [7; 32], "free after read");
+    Ok(())
+}
+
+#[test]
+fn bad_shapes_and_foreign_devices_are_refused() -> Result<(), Error> {
+    let (gpu, foreign) = (testing::device(), testing::private_device());
+    let mut values = gpu.upload(&counting(4))?;
+    for launch in [
+        Launch::new(&gpu, 1 << 31, 32),
+        Launch::new(&gpu, 1, 1025),
+        Launch::covering(&gpu, 1, 0),
+        Launch::new(&gpu, 1, 32).shared_bytes(1 << 20),
+        Launch::new(&foreign, 1, 32),
+    ] {
+        // SAFETY: the length is that of the buffer.
+        let result = unsafe { probes(&gpu).add_scaled(launch, &mut values, None, 4) };
+        assert!(matches!(result, Err(Error::Invalid { .. })), "{launch:?}");
+    }
+    assert_eq!(values.download()?, counting(4));
+    Ok(())
+}
+
+#[test]
+fn a_compile_error_names_its_line() {
+    let broken = Program::new(Source::new("broken.cu", "\nint x = no_such_name;")).define("A", 1);
+    let message = Probes::load(&testing::device(), &broken).unwrap_err().to_string();
+    assert!(message.contains("broken.cu(2)") || message.contains("broken.cu:2"), "{message}");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn device_time_is_measured_on_request() -> Result<(), Error> {
+    let gpu = testing::gpu();
+    let (source, mut copy) = (gpu.zeros(32)?, gpu.zeros(32)?);
+    for (timing, kernels_timed) in [(Timing::Off, 0), (Timing::PerKernel, 1)] {
+        gpu.set_timing(timing);
+        // SAFETY: there is one value for each thread.
+        unsafe { probes(&gpu).slow_copy(Launch::new(&gpu, 1, 32), &mut copy, &source, 1 << 20)? };
+        assert_eq!(gpu.counters()?.device_time.len(), kernels_timed);
+    }
+    assert!(gpu.counters()?.device_time["slow_copy"].as_micros() > 500);
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! The runtime, on whichever device the tests are given.
+#![expect(unsafe_code, reason = "the tests launch kernels")]
+
+mod buffers;
+mod emulator;
+mod launches;
+mod nvrtc;
+
+use limbwise_runtime::{Device, Program, Source, kernels};
+
+kernels! {
+    struct Probes {
+        fn add_scaled(values: *mut u32, other: *const u32, len: u64);
+        fn reverse_blocks(values: *mut u32, words: u32);
+        fn rotate_lanes(values: *mut u32);
+        fn take_tickets(counter: *mut u32, tickets: *mut u32);
+        fn slow_copy(to: *mut u32, from: *const u32, rounds: u32);
+        fn split_barrier(lanes: u32);
+    }
+}
+
+fn program() -> Program {
+    Program::new(Source::new("probes.cu", include_str!("probes.cu"))).define("SCALE", 10)
+}
+
+fn probes(device: &Device) -> Probes {
+    Probes::load(device, &program()).unwrap()
+}
+
+fn counting(len: u32) -> Vec<u32> {
+    (0..len).collect()
+}

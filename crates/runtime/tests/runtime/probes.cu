@@ -1,0 +1,40 @@
+// Small kernels that exercise the runtime, and some with the faults that the emulator must catch.
+#include "limbwise/cuda.cuh"
+
+using namespace limbwise;
+
+KERNEL(256) add_scaled(u32* values, const u32* other, u64 len) {
+    const u64 i = thread_index();
+    if (i < len) values[i] += SCALE * (other ? other[i] : 1);
+}
+
+// Reverses each block's values through the far end of `words` words of shared memory.
+KERNEL(256) reverse_blocks(u32* values, u32 words) {
+    u32* shared = shared_memory<u32>() + words - blockDim.x;
+    shared[threadIdx.x] = values[thread_index()];
+    __syncthreads();
+    values[thread_index()] = shared[blockDim.x - 1 - threadIdx.x];
+}
+
+KERNEL(256) rotate_lanes(u32* values) {
+    values[thread_index()] = __shfl_sync(ALL_LANES, values[thread_index()], threadIdx.x + 1);
+}
+
+KERNEL(256) take_tickets(u32* counter, u32* tickets) {
+    tickets[thread_index()] = atomicAdd(counter, 1);
+}
+
+// Takes long enough for another stream to overtake it, if nothing holds that one back.
+KERNEL(256) slow_copy(u32* to, const u32* from, u32 rounds) {
+    u32 state = 1;
+    for (u32 round = 0; round < rounds; round++) state = state * state + 2;
+    to[thread_index()] = from[thread_index() * (state & 1)];
+}
+
+KERNEL(256) split_barrier(u32 lanes) {
+    if (threadIdx.x < lanes) {
+        __syncwarp();
+    } else {
+        __syncthreads();
+    }
+}
