@@ -1,0 +1,67 @@
+// Barrett's reduction over a Karatsuba product: x is held as itself.
+//
+// Let p have k bits in W = 32 N, with z = W - k to spare, and let t = p / 2^k, in (1/2, 1). For
+// x < p^2 the quotient is estimated from the top W bits of x and the top W bits of 1 / p:
+//
+//     s = max(2k - W, 0),   mu = floor(2^(k+W-1) / p),   q = floor(floor(x / 2^s) mu / 2^(k+W-1-s))
+//
+// Each step rounds down, so q never exceeds x / p. Before the last floor it falls short by less than
+//
+//     2^s / p            <= 2^-z / t      for the low bits of x,
+//     x / 2^(k+W-1)      <  2^-z 2 t^2    for the low bits of 1 / p,
+//     N 2^(W-32) / 2^(W+z-1) = 2^-z N / 2^31    for the products that `high_product` leaves out.
+//
+// As 1 / t + 2 t^2 < 3, the total is below 1 for z >= 2, below 2 for z = 1 and below 4 for z = 0.
+// The last floor loses less than 1, so that many subtractions of p complete the remainder.
+#pragma once
+
+#include "limbwise/modulus.cuh"
+#include "limbwise/product.cuh"
+
+namespace limbwise {
+
+template <class M>
+struct Barrett : M {
+    using M::BITS;
+    using M::N;
+    using M::SPARE_BITS;
+
+    static DEVICE Limbs<N> one() { return {1}; }
+
+    static DEVICE Limbs<2 * N> product(const Limbs<N>& a, const Limbs<N>& b) {
+        return karatsuba_product(a, b);
+    }
+
+    // The multiple of p below which `reduce` wants its input.
+    static DEVICE Limbs<2 * N> wide_bound() { return M::p_squared(); }
+
+    static DEVICE Limbs<N> reduce(const Limbs<2 * N>& x) {
+        constexpr int DROPPED = BITS > SPARE_BITS ? BITS - SPARE_BITS : 0;
+        constexpr int CORRECTIONS = SPARE_BITS >= 2 ? 1 : 4 >> SPARE_BITS;
+        // The remainder is below (CORRECTIONS + 1) p, so its low words are all of it.
+        constexpr int WORDS = SPARE_BITS >= 2 ? N : N + 1;
+
+        const auto scaled = high_product(x.template window<N>(DROPPED), M::reciprocal());
+        const auto quotient = scaled.template window<N>(BITS + 63 - DROPPED);
+        auto remainder = x.template window<WORDS>();
+        subtract_from(remainder, low_product<WORDS>(quotient, M::p()));
+        UNROLL
+        for (int i = 0; i < CORRECTIONS; i++) remainder = reduce_once(remainder, M::p());
+        return remainder.template window<N>();
+    }
+
+    // x * factor mod p, for x below p. A quotient of one word is at most 1 too small when it is
+    // estimated from the top two words of each side.
+    static DEVICE Limbs<N> mul_word(const Limbs<N>& x, u32 factor) {
+        auto product = low_product<N + 1>(x, Limbs<1>{factor});
+        const auto scaled = low_product<4>(product.template window<2>(BITS - 32),
+                                           M::reciprocal().template window<2>(32 * (N - 2)));
+        subtract_from(product, low_product<N + 1>(M::p(), scaled.template window<1>(95)));
+        return reduce_once(product, M::p()).template window<N>();
+    }
+
+    static DEVICE Limbs<N> encode(const Limbs<N>& x) { return x; }
+    static DEVICE Limbs<N> decode(const Limbs<N>& x) { return x; }
+};
+
+}  // namespace limbwise

@@ -1,0 +1,10 @@
+// `Field`, the field that Rust chose for this program through `Element::headers`.
+#pragma once
+
+#include "limbwise/prime_field.cuh"
+
+namespace limbwise {
+
+using Field = PrimeField<LIMBWISE_FORM, Modulus<LIMBWISE_MODULUS>, LIMBWISE_TWO_ADIC_ROOT>;
+
+}  // namespace limbwise

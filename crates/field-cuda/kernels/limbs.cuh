@@ -1,0 +1,119 @@
+// Unsigned integers of N 32-bit words, the least significant first.
+#pragma once
+
+#include "limbwise/ptx.cuh"
+
+namespace limbwise {
+
+template <int N>
+struct Limbs {
+    u32 words[N];
+
+    DEVICE constexpr u32& operator[](int i) { return words[i]; }
+    DEVICE constexpr u32 operator[](int i) const { return words[i]; }
+
+    // floor(this / 2^offset) modulo 2^(32 M). The offset may be negative, and should be a constant.
+    template <int M>
+    DEVICE Limbs<M> window(int offset = 0) const {
+        const int first = offset >> 5, shift = offset & 31;
+        Limbs<M> result;
+        UNROLL
+        for (int i = 0; i < M; i++) {
+            const u32 low = word_or_zero(first + i), high = word_or_zero(first + i + 1);
+            result[i] = shift ? __funnelshift_r(low, high, shift) : low;
+        }
+        return result;
+    }
+
+    // Bits `offset` to `offset + width`, for a width below 32. Neither need be a constant.
+    DEVICE u32 digit(u32 offset, u32 width) const {
+        u32 low = 0, high = 0;
+        // A search, because an index known only at run time would move the words out of registers.
+        UNROLL
+        for (int i = 0; i < N; i++) {
+            low = offset / 32 == i ? words[i] : low;
+            high = offset / 32 == i ? word_or_zero(i + 1) : high;
+        }
+        return __funnelshift_r(low, high, offset) & ((1u << width) - 1);
+    }
+
+    DEVICE bool is_zero() const {
+        u32 any = 0;
+        UNROLL
+        for (int i = 0; i < N; i++) any |= words[i];
+        return any == 0;
+    }
+
+  private:
+    DEVICE u32 word_or_zero(int i) const { return 0 <= i && i < N ? words[i] : 0; }
+};
+
+// a += b * 2^(32 Offset). Returns the carry.
+template <int Offset = 0, int N, int M>
+DEVICE u32 add_to(Limbs<N>& a, const Limbs<M>& b) {
+    Chain chain;
+    UNROLL
+    for (int i = Offset; i < N; i++) a[i] = chain.add(a[i], i - Offset < M ? b[i - Offset] : 0);
+    return chain.add(0, 0);
+}
+
+// a -= b. Returns all ones if it borrows, and otherwise zero.
+template <int N, int M>
+DEVICE u32 subtract_from(Limbs<N>& a, const Limbs<M>& b) {
+    Chain chain;
+    UNROLL
+    for (int i = 0; i < N; i++) a[i] = chain.sub(a[i], i < M ? b[i] : 0);
+    return chain.sub(0, 0);
+}
+
+template <int N>
+DEVICE Limbs<N> masked(Limbs<N> a, u32 mask) {
+    UNROLL
+    for (int i = 0; i < N; i++) a[i] &= mask;
+    return a;
+}
+
+template <int N>
+DEVICE Limbs<N> select(bool condition, Limbs<N> yes, const Limbs<N>& no) {
+    UNROLL
+    for (int i = 0; i < N; i++) yes[i] = condition ? yes[i] : no[i];
+    return yes;
+}
+
+template <int N>
+DEVICE bool operator==(Limbs<N> a, const Limbs<N>& b) {
+    UNROLL
+    for (int i = 0; i < N; i++) a[i] ^= b[i];
+    return a.is_zero();
+}
+
+template <int N>
+DEVICE bool operator<(Limbs<N> a, const Limbs<N>& b) {
+    return subtract_from(a, b) != 0;
+}
+
+// a - m if that is not negative, and otherwise a.
+template <int N, int M>
+DEVICE Limbs<N> reduce_once(const Limbs<N>& a, const Limbs<M>& m) {
+    Limbs<N> difference = a;
+    const u32 borrow = subtract_from(difference, m);
+    return select(borrow, a, difference);
+}
+
+// (a + b) mod m, for a sum below 2m. The sum takes a further word unless m has a spare bit.
+template <bool SpareBit, int N>
+DEVICE Limbs<N> add_mod(const Limbs<N>& a, const Limbs<N>& b, const Limbs<N>& m) {
+    auto sum = a.template window<SpareBit ? N : N + 1>();
+    add_to(sum, b);
+    return reduce_once(sum, m).template window<N>();
+}
+
+// (a - b) mod m, for a and b below m.
+template <int N>
+DEVICE Limbs<N> sub_mod(Limbs<N> a, const Limbs<N>& b, const Limbs<N>& m) {
+    const u32 borrow = subtract_from(a, b);
+    add_to(a, masked(m, borrow));
+    return a;
+}
+
+}  // namespace limbwise

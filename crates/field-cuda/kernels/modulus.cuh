@@ -1,0 +1,93 @@
+// Every constant of a prime field, derived from its modulus at compile time.
+#pragma once
+
+#include "limbwise/limbs.cuh"
+
+namespace limbwise {
+
+template <int N>
+struct Division {
+    Limbs<N> quotient, remainder;
+};
+
+// 2^exponent divided by p, bit by bit. The quotient is kept modulo 2^(32 N).
+template <int N>
+DEVICE constexpr Division<N> divide_power_of_two(int exponent, Limbs<N> p) {
+    Division<N> result = {{}, {1}};
+    for (int bit = exponent - 1; bit >= 0; bit--) {
+        Limbs<N> reduced = {};
+        u64 carry = 0, borrow = 0;
+        for (int i = 0; i < N; i++) {
+            const u64 doubled = 2 * u64(result.remainder[i]) + carry;
+            const u64 difference = u64(u32(doubled)) - p[i] - borrow;
+            result.remainder[i] = u32(doubled), carry = doubled >> 32;
+            reduced[i] = u32(difference), borrow = difference >> 63;
+        }
+        if (carry < borrow) continue;
+        result.remainder = reduced;
+        if (bit < 32 * N) result.quotient[bit / 32] |= 1u << bit % 32;
+    }
+    return result;
+}
+
+template <int N>
+DEVICE constexpr Limbs<2 * N> constant_square(Limbs<N> a) {
+    Limbs<2 * N> square = {};
+    for (int i = 0; i < N; i++) {
+        u64 carry = 0;
+        for (int j = 0; j < N; j++) {
+            carry += u64(a[i]) * a[j] + square[i + j];
+            square[i + j] = u32(carry), carry >>= 32;
+        }
+        square[i + N] = u32(carry);
+    }
+    return square;
+}
+
+// The index of the highest set bit, or of the lowest one above bit 0.
+template <int N>
+DEVICE constexpr int find_bit(Limbs<N> a, bool highest) {
+    int bit = highest ? 32 * N - 1 : 1;
+    while (!(a[bit / 32] >> bit % 32 & 1)) bit += highest ? -1 : 1;
+    return bit;
+}
+
+// -1 / odd modulo 2^32. Each of Newton's steps doubles the number of correct bits.
+DEVICE constexpr u32 negated_inverse(u32 odd) {
+    u32 inverse = 1;
+    for (int bits = 1; bits < 32; bits *= 2) inverse *= 2 - odd * inverse;
+    return 0 - inverse;
+}
+
+// An odd prime p, given as an even number of words. Arrays are functions, as device code cannot
+// refer to a constexpr array.
+template <u32... Words>
+struct Modulus {
+    static constexpr int N = sizeof...(Words);
+    static constexpr int BITS = find_bit(Limbs<N>{Words...}, true) + 1;
+    static constexpr int SPARE_BITS = 32 * N - BITS;
+    static constexpr int TWO_ADICITY = find_bit(Limbs<N>{Words...}, false);
+    static constexpr u32 NEGATED_INVERSE = negated_inverse(Limbs<N>{Words...}[0]);
+
+    static DEVICE constexpr Limbs<N> p() { return {Words...}; }
+
+    static DEVICE Limbs<2 * N> p_squared() {
+        constexpr auto value = constant_square(p());
+        return value;
+    }
+
+    // 2^Exponent mod p.
+    template <int Exponent>
+    static DEVICE Limbs<N> power_of_two() {
+        constexpr auto value = divide_power_of_two(Exponent, p()).remainder;
+        return value;
+    }
+
+    // floor(2^(BITS + 32 N - 1) / p), whose top bit is set.
+    static DEVICE Limbs<N> reciprocal() {
+        constexpr auto value = divide_power_of_two(BITS + 32 * N - 1, p()).quotient;
+        return value;
+    }
+};
+
+}  // namespace limbwise

@@ -1,0 +1,116 @@
+// Elements of a prime field. Every result is fully reduced, so equal elements have equal words.
+#pragma once
+
+#include "limbwise/barrett.cuh"
+#include "limbwise/montgomery.cuh"
+
+namespace limbwise {
+
+// `Form` is Montgomery or Barrett, and `Root` the words of an element of order 2^TWO_ADICITY.
+template <template <class> class Form, class M, u32... Root>
+struct alignas(M::N % 4 ? 8 : 16) PrimeField {
+    using Modulus = M;
+    using Integer = Limbs<M::N>;
+    using F = PrimeField;
+
+    // The element in its form, below p.
+    Integer limbs;
+
+    // A sum or difference of products that is yet to be reduced: a * b - c * d takes one reduction.
+    struct Wide {
+        // Below the form's wide bound.
+        Limbs<2 * M::N> limbs;
+
+        DEVICE F reduce() const { return {Form<M>::reduce(limbs)}; }
+        friend DEVICE Wide operator+(const Wide& a, const Wide& b) {
+            return {add_mod<(M::SPARE_BITS > 0)>(a.limbs, b.limbs, Form<M>::wide_bound())};
+        }
+        friend DEVICE Wide operator-(const Wide& a, const Wide& b) {
+            return {sub_mod(a.limbs, b.limbs, Form<M>::wide_bound())};
+        }
+    };
+
+    static DEVICE F zero() { return {}; }
+    static DEVICE F one() { return {Form<M>::one()}; }
+
+    // The integer must be below p.
+    static DEVICE F from_integer(const Integer& x) { return {Form<M>::encode(x)}; }
+    DEVICE Integer to_integer() const { return Form<M>::decode(limbs); }
+
+    // An element of order 2^log_size, for a size that divides p - 1.
+    static DEVICE F root_of_unity(u32 log_size) {
+        F root = from_integer({Root...});
+        NO_UNROLL
+        for (u32 log = log_size; log < M::TWO_ADICITY; log++) root = root.square();
+        return root;
+    }
+
+    // 1 / 2^log_size.
+    static DEVICE F inverse_size(u32 log_size) {
+        F inverse = one();
+        NO_UNROLL
+        for (u32 log = 0; log < log_size; log++) inverse = inverse.halved();
+        return inverse;
+    }
+
+    friend DEVICE F operator+(const F& a, const F& b) {
+        return {add_mod<(M::SPARE_BITS > 0)>(a.limbs, b.limbs, M::p())};
+    }
+    friend DEVICE F operator-(const F& a, const F& b) { return {sub_mod(a.limbs, b.limbs, M::p())}; }
+    friend DEVICE F operator*(const F& a, const F& b) { return a.wide_mul(b).reduce(); }
+    DEVICE F operator-() const { return zero() - *this; }
+    DEVICE F& operator+=(const F& other) { return *this = *this + other; }
+    DEVICE F& operator-=(const F& other) { return *this = *this - other; }
+    DEVICE F& operator*=(const F& other) { return *this = *this * other; }
+
+    DEVICE Wide wide_mul(const F& other) const { return {Form<M>::product(limbs, other.limbs)}; }
+    DEVICE Wide wide_square() const { return {square_product(limbs)}; }
+    DEVICE F square() const { return wide_square().reduce(); }
+    DEVICE F doubled() const { return *this + *this; }
+
+    // Both forms are linear, so this and `halved` need not decode.
+    DEVICE F mul_small(u32 factor) const { return {Barrett<M>::mul_word(limbs, factor)}; }
+
+    DEVICE F halved() const {
+        auto even = limbs.template window<M::N + 1>();
+        add_to(even, masked(M::p(), 0 - (limbs[0] & 1)));
+        return {even.template window<M::N>(1)};
+    }
+
+    DEVICE F pow(u64 exponent) const {
+        return pow(Limbs<2>{u32(exponent), u32(exponent >> 32)}, 64 - __clzll(exponent));
+    }
+
+    // By the low `bits` bits of the exponent.
+    template <int E>
+    DEVICE F pow(const Limbs<E>& exponent, int bits = 32 * E) const {
+        F power = one();
+        NO_UNROLL
+        for (int bit = bits - 1; bit >= 0; bit--) {
+            power = power.square();
+            if (exponent.digit(bit, 1)) power *= *this;
+        }
+        return power;
+    }
+
+    // By Fermat's theorem, so zero gives zero.
+    DEVICE F inverse() const {
+        Integer exponent = M::p();
+        subtract_from(exponent, Limbs<1>{2});
+        return pow(exponent, M::BITS);
+    }
+
+    DEVICE bool is_zero() const { return limbs.is_zero(); }
+    friend DEVICE bool operator==(const F& a, const F& b) { return a.limbs == b.limbs; }
+    friend DEVICE bool operator!=(const F& a, const F& b) { return !(a == b); }
+
+    // Order and parity are those of the integers. For a scalar's digits, see `Limbs::digit`.
+    friend DEVICE bool operator<(const F& a, const F& b) { return a.to_integer() < b.to_integer(); }
+    DEVICE bool is_odd() const { return to_integer()[0] & 1; }
+
+    friend DEVICE F select(bool condition, const F& yes, const F& no) {
+        return {select(condition, yes.limbs, no.limbs)};
+    }
+};
+
+}  // namespace limbwise

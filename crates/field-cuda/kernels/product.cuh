@@ -1,0 +1,122 @@
+// Integer products: whole, truncated, squared, and by Karatsuba.
+//
+// The multiplier's pipe is what limits big-field code: one IMAD.WIDE takes as long as two
+// additions, and the additions run beside it. So it pays to trade products for additions.
+#pragma once
+
+#include "limbwise/limbs.cuh"
+
+namespace limbwise {
+
+// A sum of two-word products, modulo 2^(32 W).
+//
+// IMAD.WIDE wants an aligned pair of registers, and the products of one row overlap by a word. So
+// there are two sums, for the products that start at even and at odd columns. Within either, a
+// row's products lie end to end, and form one carry chain.
+template <int W>
+struct Columns {
+    Limbs<W> sums[2] = {};
+    // The first column of each sum that no product has reached. It folds away in unrolled code.
+    int reached[2] = {};
+
+    // Adds a[j] * b at column `shift + j`, for every second j in [first, last). No row may end below
+    // an earlier one, so that the word which takes its carry holds nothing but carries. The caller
+    // may know that the total stays below column `limit`.
+    template <int N>
+    DEVICE void add_half_row(Chain chain, const Limbs<N>& a, int first, int last, u32 b, int shift,
+                             int limit = W) {
+        const int parity = (shift + first) & 1;
+        Limbs<W>& sum = sums[parity];
+        int end = 0;
+        UNROLL
+        for (int j = 0; j < N; j++) {
+            const int column = shift + j;
+            if (j < first || j >= last || (j - first) % 2 || column >= W) continue;
+            if (column + 1 < W) {
+                chain.mad(sum[column], sum[column + 1], a[j], b);
+            } else {
+                chain.mad(sum[column], a[j], b);
+            }
+            end = column + 2;
+        }
+        // A product added to an empty high word cannot carry.
+        if (end != 0 && end <= reached[parity] && end < limit) sum[end] = chain.add(sum[end], 0);
+        if (end != 0) reached[parity] = end;
+    }
+
+    // Adds a[j] * b at column `shift + j`, for all j from `first` on.
+    template <int N>
+    DEVICE void add_row(const Limbs<N>& a, int first, u32 b, int shift) {
+        add_half_row(Chain(), a, first, N, b, shift);
+        add_half_row(Chain(), a, first + 1, N, b, shift);
+    }
+
+    // The sum of the columns from `First` on.
+    template <int First = 0>
+    DEVICE Limbs<W - First> total() const {
+        auto total = sums[0].template window<W - First>(32 * First);
+        // Column 0 of the odd sum is empty.
+        constexpr int SKIP = First == 0;
+        add_to<SKIP>(total, sums[1].template window<W - First - SKIP>(32 * (First + SKIP)));
+        return total;
+    }
+};
+
+// a * b modulo 2^(32 W), by the schoolbook method.
+template <int W, int N, int M>
+DEVICE Limbs<W> low_product(const Limbs<N>& a, const Limbs<M>& b) {
+    Columns<W> columns;
+    UNROLL
+    for (int i = 0; i < M; i++) columns.add_row(a, 0, b[i], i);
+    return columns.total();
+}
+
+// The words of a * b from N - 2 on, without the products that start below them. Those sum to less
+// than N * 2^(32 (N - 1)).
+template <int N>
+DEVICE Limbs<N + 2> high_product(const Limbs<N>& a, const Limbs<N>& b) {
+    Columns<2 * N> columns;
+    UNROLL
+    for (int i = 0; i < N; i++) columns.add_row(a, i < N - 2 ? N - 2 - i : 0, b[i], i);
+    return columns.template total<N - 2>();
+}
+
+// a * b from three products of half the size: with a = a0 + a1 B and b likewise, the middle term
+// is (a0 + a1) (b0 + b1) - a0 b0 - a1 b1.
+template <int N>
+DEVICE Limbs<2 * N> karatsuba_product(const Limbs<N>& a, const Limbs<N>& b) {
+    constexpr int H = N / 2;
+    static_assert(N == 2 * H, "Karatsuba splits an even number of words");
+    auto a0 = a.template window<H>(), a1 = a.template window<H>(32 * H);
+    auto b0 = b.template window<H>(), b1 = b.template window<H>(32 * H);
+    const Limbs<N> low = low_product<N>(a0, b0), high = low_product<N>(a1, b1);
+
+    const u32 a_carry = add_to(a0, a1), b_carry = add_to(b0, b1);
+    auto middle = low_product<N>(a0, b0).template window<N + 1>();
+    middle[N] = a_carry & b_carry;
+    add_to<H>(middle, select(a_carry, b0, {}));
+    add_to<H>(middle, select(b_carry, a0, {}));
+    subtract_from(middle, low);
+    subtract_from(middle, high);
+
+    Limbs<2 * N> product;
+    UNROLL
+    for (int i = 0; i < N; i++) product[i] = low[i], product[N + i] = high[i];
+    add_to<H>(product, middle);
+    return product;
+}
+
+// a * a from N (N + 1) / 2 products: those above the diagonal, doubled, and the diagonal.
+template <int N>
+DEVICE Limbs<2 * N> square_product(const Limbs<N>& a) {
+    Columns<2 * N> columns;
+    UNROLL
+    for (int i = 0; i + 1 < N; i++) columns.add_row(a, i + 1, a[i], i);
+    auto square = columns.total().template window<2 * N>(-1);
+    Chain chain;
+    UNROLL
+    for (int i = 0; i < N; i++) chain.mad(square[2 * i], square[2 * i + 1], a[i], a[i]);
+    return square;
+}
+
+}  // namespace limbwise

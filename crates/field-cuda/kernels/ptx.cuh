@@ -1,0 +1,84 @@
+// Carry chains: the crate's only inline PTX, and its portable twin.
+//
+// A chain is a run of additions, or of subtractions, in which each step takes the carry of the one
+// before. The card has one carry flag a thread, so a chain must end before the next one starts.
+#pragma once
+
+#include "limbwise/cuda.cuh"
+
+namespace limbwise {
+
+class PortableChain {
+  public:
+    DEVICE u32 add(u32 a, u32 b) { return keep_carry(u64(a) + b + carry); }
+    DEVICE u32 sub(u32 a, u32 b) { return keep_carry(u64(a) - b - carry); }
+
+    // low += a * b, modulo 2^32.
+    DEVICE void mad(u32& low, u32 a, u32 b) { low = add(low, a * b); }
+
+    // (high, low) += a * b.
+    DEVICE void mad(u32& low, u32& high, u32 a, u32 b) {
+        mad(low, a, b);
+        high = add(high, u64(a) * b >> 32);
+    }
+
+  private:
+    DEVICE u32 keep_carry(u64 result) {
+        carry = result >> 32 & 1;
+        return u32(result);
+    }
+
+    u32 carry = 0;
+};
+
+#ifdef LIMBWISE_EMULATOR
+using Chain = PortableChain;
+#else
+// `started` folds away in unrolled code. Volatile keeps the steps in order for the assembler, which
+// turns each two-word `mad` into one IMAD.WIDE and drops the carries that nothing reads.
+class Chain {
+  public:
+    DEVICE u32 add(u32 a, u32 b) {
+        if (step()) {
+            asm volatile("addc.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+        } else {
+            asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+        }
+        return a;
+    }
+
+    DEVICE u32 sub(u32 a, u32 b) {
+        if (step()) {
+            asm volatile("subc.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+        } else {
+            asm volatile("sub.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+        }
+        return a;
+    }
+
+    DEVICE void mad(u32& low, u32 a, u32 b) {
+        if (step()) {
+            asm volatile("madc.lo.cc.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
+        } else {
+            asm volatile("mad.lo.cc.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
+        }
+    }
+
+    DEVICE void mad(u32& low, u32& high, u32 a, u32 b) {
+        mad(low, a, b);
+        asm volatile("madc.hi.cc.u32 %0, %1, %2, %0;" : "+r"(high) : "r"(a), "r"(b));
+    }
+
+  private:
+    // Whether there is a carry to take.
+    DEVICE bool step() {
+        const bool before = started;
+        started = true;
+        return before;
+    }
+
+    bool started = false;
+};
+#endif
+
+}  // namespace limbwise

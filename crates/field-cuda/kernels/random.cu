@@ -1,0 +1,61 @@
+// Uniform elements, one a thread. Element i is what arkworks draws from stream i of ChaCha20: it
+// takes words for the Montgomery form, clears the spare bits, and starts again unless below p.
+#include "limbwise/field.cuh"
+
+using namespace limbwise;
+
+class ChaCha20 {
+  public:
+    DEVICE ChaCha20(const Limbs<8>& key, u64 stream) {
+        const char text[] = "expand 32-byte k";
+        for (int i = 0; i < 16; i++) input[i / 4] |= u32(text[i]) << i % 4 * 8;
+        for (int i = 0; i < 8; i++) input[4 + i] = key[i];
+        input[14] = u32(stream), input[15] = u32(stream >> 32);
+    }
+
+    DEVICE u32 next() {
+        if (taken % 16 == 0) refill();
+        return output[taken++ % 16];
+    }
+
+  private:
+    static DEVICE void mix(u32& a, u32 b, u32& c, int rotation) {
+        a += b;
+        c = __funnelshift_l(c ^ a, c ^ a, rotation);
+    }
+
+    DEVICE void refill() {
+        input[12] = taken / 16;
+        Limbs<16> x = input;
+        NO_UNROLL
+        for (int double_round = 0; double_round < 10; double_round++) {
+            // Four columns, then four diagonals.
+            UNROLL
+            for (int quarter = 0; quarter < 8; quarter++) {
+                const int column = quarter % 4, slant = quarter / 4;
+                u32 &a = x[column], &b = x[4 + (column + slant) % 4];
+                u32 &c = x[8 + (column + 2 * slant) % 4], &d = x[12 + (column + 3 * slant) % 4];
+                mix(a, b, d, 16), mix(c, d, b, 12), mix(a, b, d, 8), mix(c, d, b, 7);
+            }
+        }
+        for (int i = 0; i < 16; i++) output[i] = x[i] + input[i];
+    }
+
+    Limbs<16> input = {}, output;
+    u32 taken = 0;
+};
+
+KERNEL(THREADS) draw(Field* values, Limbs<8> seed, u64 len) {
+    using M = Field::Modulus;
+    if (thread_index() >= len) return;
+    ChaCha20 generator(seed, thread_index());
+    Field::Integer candidate;
+    do {
+        UNROLL
+        for (int i = 0; i < M::N; i++) {
+            const int bits = min(max(M::BITS - 32 * i, 0), 32);
+            candidate[i] = generator.next() & u32((1ull << bits) - 1);
+        }
+    } while (!(candidate < M::p()));
+    values[thread_index()] = Field::from_integer(Montgomery<M>::decode(candidate));
+}

@@ -1,0 +1,69 @@
+//! The types that the kernels compute on.
+
+use std::fmt::Debug;
+
+use ark_ff::{Fp, MontBackend, MontConfig, PrimeField};
+use limbwise_runtime::{Headers, Plain, source};
+
+/// A field element whose bytes are those of `limbwise::Field` in device code.
+///
+/// It is implemented for every arkworks prime field, and for [`Canonical`](crate::Canonical) of
+/// each. So the one impl that adds a field is arkworks' own, [`MontConfig`].
+pub trait Element: Plain + Debug + Eq + Arithmetic {
+    /// What a program needs so that `#include "limbwise/field.cuh"` defines `limbwise::Field`.
+    fn headers() -> Headers;
+}
+
+/// An arkworks prime field, in the Montgomery form that it has in memory.
+pub trait Field: Element + PrimeField<BigInt: Plain> {}
+
+/// The little that the host computes on constants. Private, so it also seals [`Element`].
+pub trait Arithmetic: Sized {
+    fn small(value: u64) -> Self;
+    fn negated(self) -> Self;
+    fn power(self, exponent: u64) -> Self;
+}
+
+impl<C: MontConfig<N>, const N: usize> Field for Fp<MontBackend<C, N>, N> {}
+
+impl<C: MontConfig<N>, const N: usize> Element for Fp<MontBackend<C, N>, N> {
+    fn headers() -> Headers {
+        headers::<Self>("Montgomery")
+    }
+}
+
+impl<C: MontConfig<N>, const N: usize> Arithmetic for Fp<MontBackend<C, N>, N> {
+    fn small(value: u64) -> Self {
+        Self::from(value)
+    }
+
+    fn negated(self) -> Self {
+        -self
+    }
+
+    fn power(self, exponent: u64) -> Self {
+        ark_ff::Field::pow(&self, [exponent])
+    }
+}
+
+pub(crate) fn headers<F: PrimeField>(form: &str) -> Headers {
+    Headers::default()
+        .include([
+            source!("barrett.cuh" in "limbwise"),
+            source!("field.cuh" in "limbwise"),
+            source!("limbs.cuh" in "limbwise"),
+            source!("modulus.cuh" in "limbwise"),
+            source!("montgomery.cuh" in "limbwise"),
+            source!("prime_field.cuh" in "limbwise"),
+            source!("product.cuh" in "limbwise"),
+            source!("ptx.cuh" in "limbwise"),
+        ])
+        .define("LIMBWISE_FORM", form)
+        .define("LIMBWISE_MODULUS", words(F::MODULUS.as_ref()))
+        .define("LIMBWISE_TWO_ADIC_ROOT", words(F::TWO_ADIC_ROOT_OF_UNITY.into_bigint().as_ref()))
+}
+
+fn words(limbs: &[u64]) -> String {
+    let pairs = limbs.iter().map(|&limb| format!("{:#x}u, {:#x}u", limb as u32, limb >> 32));
+    pairs.collect::<Vec<_>>().join(", ")
+}

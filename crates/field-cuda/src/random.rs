@@ -1,0 +1,34 @@
+//! Uniform elements, drawn on the device.
+#![expect(unsafe_code, reason = "kernel launches")]
+
+use limbwise_runtime::{Program, Result, ViewMut, kernels, source};
+use rand::{Rng, RngCore};
+
+use crate::vectors::{self, over};
+use crate::{Element, Vectors};
+
+kernels! {
+    pub(crate) struct Kernels<E: Element> {
+        fn draw(values: *mut E, seed: [u8; 32], len: u64);
+    }
+}
+
+pub(crate) fn program<E: Element>() -> Program {
+    vectors::program::<E>(source!("random.cu"))
+}
+
+impl<E: Element> Vectors<E> {
+    /// Fills `values` with uniform elements, as unpredictable as `rng` is. It takes 32 bytes from
+    /// `rng` to key ChaCha20, and element `i` is what arkworks draws from stream `i` of that.
+    pub fn random<'a>(
+        &self,
+        values: impl Into<ViewMut<'a, E>>,
+        rng: &mut impl RngCore,
+    ) -> Result<()> {
+        let (launch, values, len) = over(values);
+        let mut seed = [0; 32];
+        rng.fill(&mut seed);
+        // SAFETY: the view has `len` elements.
+        unsafe { self.random.draw(launch, values, seed, len) }
+    }
+}

@@ -1,0 +1,32 @@
+//! The programs of this crate, for tools that compile them ahead of time.
+
+use limbwise_runtime::Variant;
+
+use crate::{Canonical, Element, Field, Stark252, convert, elementwise, random, scan};
+
+/// Every program, for each of the five fields that Limbwise names, in both forms.
+pub fn registry() -> Vec<Variant> {
+    [
+        both_forms::<ark_bn254::Fr>("bn254-fr"),
+        both_forms::<ark_bn254::Fq>("bn254-fq"),
+        both_forms::<ark_bls12_381::Fr>("bls12-381-fr"),
+        both_forms::<ark_bls12_381::Fq>("bls12-381-fq"),
+        both_forms::<Stark252>("stark252"),
+    ]
+    .concat()
+}
+
+fn both_forms<F: Field>(label: &str) -> Vec<Variant> {
+    let mut all = vec![convert::Kernels::<F>::variant(label, convert::program::<F>())];
+    all.extend(variants::<F>(label));
+    all.extend(variants::<Canonical<F>>(&format!("{label} canonical")));
+    all
+}
+
+fn variants<E: Element>(label: &str) -> [Variant; 3] {
+    [
+        elementwise::Kernels::<E>::variant(label, elementwise::program::<E>()),
+        scan::Kernels::<E>::variant(label, scan::program::<E>()),
+        random::Kernels::<E>::variant(label, random::program::<E>()),
+    ]
+}

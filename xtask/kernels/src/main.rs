@@ -1,0 +1,57 @@
+//! `cargo xtask kernels`. It is a program of its own so that `xtask` builds without the GPU crates.
+
+mod report;
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use limbwise_runtime::{Nvrtc, Variant, Version};
+use rayon::prelude::*;
+
+/// Compiles the registry, checks each Rust declaration against the compiled parameters, and prints
+/// registers, shared memory and spills.
+#[derive(Parser)]
+struct Options {
+    /// Only the programs whose file and label, such as "ntt.cu bn254-fr", contain this
+    #[arg(default_value = "")]
+    filter: String,
+    /// The architectures
+    #[arg(long, value_delimiter = ',', default_value = "80,89,90")]
+    sm: Vec<u32>,
+    /// Keep the cubins in this folder, for cuobjdump
+    #[arg(long)]
+    keep: Option<PathBuf>,
+}
+
+fn registry() -> Vec<Variant> {
+    [limbwise_field_cuda::registry()].concat()
+}
+
+fn title(variant: &Variant) -> String {
+    format!("{} {}", variant.program.name(), variant.label)
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let nvrtc = Nvrtc::find()?;
+    let mut variants = registry();
+    variants.retain(|variant| title(variant).contains(&options.filter));
+    ensure!(!variants.is_empty(), "no program matches {:?}", options.filter);
+
+    let jobs: Vec<_> =
+        variants.iter().flat_map(|v| options.sm.iter().map(move |&sm| (v, sm))).collect();
+    jobs.into_par_iter().with_max_len(1).try_for_each(|(variant, sm)| {
+        let title = format!("{} sm_{sm}", title(variant));
+        let compiled =
+            nvrtc.compile(&variant.program, Version { major: sm / 10, minor: sm % 10 })?;
+        let table = report::table(variant, &compiled).with_context(|| title.clone())?;
+        print!("{title}\n{table}");
+        if let Some(folder) = &options.keep {
+            fs::create_dir_all(folder)?;
+            fs::write(folder.join(title.replace(' ', "-") + ".cubin"), compiled.cubin)?;
+        }
+        Ok(())
+    })
+}
