@@ -1,1 +1,19 @@
-//! Placeholder.
+#![doc = include_str!("../README.md")]
+
+mod accumulate;
+mod curve;
+mod digits;
+mod pending;
+mod plan;
+mod precompute;
+mod reduce;
+mod registry;
+mod sort;
+mod windows;
+
+pub use curve::Curve;
+pub use pending::PendingPoint;
+pub use plan::{Msm, Precompute};
+pub use registry::registry;
+#[doc(hidden)]
+pub use windows::Tuning;

@@ -1,1 +1,15 @@
-//! Placeholder.
+#![doc = include_str!("../README.md")]
+
+mod butterflies;
+mod order;
+mod plan;
+mod registry;
+mod reverse;
+mod tables;
+
+#[doc(hidden)]
+pub use butterflies::Tiling;
+pub use order::Order;
+pub use plan::Ntt;
+pub use registry::registry;
+pub use reverse::bit_reverse;

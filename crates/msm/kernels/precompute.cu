@@ -1,0 +1,25 @@
+// The next window's table: 2^width times each base, with a thread for each of `len`. The host
+// inverts the denominators in one batch between the two kernels.
+#include "limbwise/curve.cuh"
+
+using namespace limbwise;
+
+KERNEL(THREADS)
+double_bases(Affine* numerators, Field* denominators, const Affine* bases, u32 width, u64 len) {
+    const u64 i = thread_index();
+    if (i >= len) return;
+    Xyzz point = Xyzz::from(Affine(bases[i]));
+    NO_UNROLL
+    for (u32 bit = 0; bit < width; bit++) point.double_in_place();
+    numerators[i] = {point.x * point.zzz, point.y * point.zz};
+    denominators[i] = point.zz * point.zzz;
+}
+
+// The inverse of zero is zero, which keeps infinity at (0, 0).
+KERNEL(THREADS) normalize(Affine* points, const Field* inverses, u64 len) {
+    const u64 i = thread_index();
+    if (i >= len) return;
+    const Affine point = points[i];
+    const Field inverse = inverses[i];
+    points[i] = {point.x * inverse, point.y * inverse};
+}

@@ -1,0 +1,146 @@
+// Groups the nonzero digits by bucket, with two counting sorts: by the high bits of the bucket, and
+// then by all of them. Each is a count, a scan and a scatter.
+//
+// A block takes a tile of THREADS * ITEMS consecutive items, whose bins lie close together: in the
+// first sort they are of one window, and in the second of one or two coarse bins. So it tallies in
+// shared memory, and touches each global counter once however skewed the digits are. The rare item
+// beyond its BINS bins goes to the global counter by itself.
+#include "limbwise/entry.cuh"
+
+using namespace limbwise;
+
+constexpr u32 TILE = THREADS * ITEMS;
+
+// Mirrors `Layout` in `sort.rs`.
+struct Layout {
+    u32 scalars, windows;
+    // Buckets between the sets of two windows, and bases between their tables.
+    u32 set_stride, table_stride;
+    // A coarse bin is 2^fine_bits buckets.
+    u32 fine_bits, coarse_bins;
+};
+
+// The input of the first sort. A tile lies within one window.
+struct DigitTile {
+    const Digit* digits;
+    u32 begin, end, first_base, first_bin, shift;
+
+    DEVICE DigitTile(const Digit* all, const Layout& layout) {
+        const u32 tiles = gridDim.x / layout.windows, window = blockIdx.x / tiles;
+        digits = all + u64(window) * layout.scalars;
+        begin = blockIdx.x % tiles * TILE, end = layout.scalars;
+        first_base = window * layout.table_stride;
+        shift = layout.fine_bits, first_bin = window * layout.set_stride >> shift;
+    }
+
+    DEVICE Entry at(u32 i) const { return {digits[i], first_base + i}; }
+};
+
+// The input of the second. Only the device knows how many digits were not zero.
+struct EntryTile {
+    const Entry* entries;
+    u32 begin, end, first_bin = 0, shift = 0;
+
+    DEVICE EntryTile(const Entry* entries, const u32* coarse_ends, const Layout& layout)
+        : entries(entries), begin(blockIdx.x * TILE), end(coarse_ends[layout.coarse_bins - 1]) {
+        if (begin < end) first_bin = at(begin).bucket() >> layout.fine_bits << layout.fine_bits;
+    }
+
+    DEVICE Entry at(u32 i) const { return entries[i]; }
+};
+
+// Adds the tile's items to `counters`. With `sorted`, the counters are the next free place of each
+// bin, and the items move there.
+template <bool Scatter, class Tile>
+DEVICE void tally(const Tile& tile, u32* counters, Entry* sorted) {
+    __shared__ u32 local[BINS];
+    if (tile.begin >= tile.end) return;
+    Entry items[ITEMS];
+    UNROLL
+    for (u32 k = 0; k < ITEMS; k++) {
+        const u32 i = tile.begin + k * THREADS + threadIdx.x;
+        items[k] = i < tile.end ? tile.at(i) : Entry{NO_DIGIT, 0};
+    }
+    for (u32 bin = threadIdx.x; bin < BINS; bin += THREADS) local[bin] = 0;
+    __syncthreads();
+
+    u32 ranks[ITEMS];
+    UNROLL
+    for (u32 k = 0; k < ITEMS; k++) {
+        if (items[k].digit == NO_DIGIT) continue;
+        const u32 bin = items[k].bucket() >> tile.shift;
+        if (bin - tile.first_bin < BINS) {
+            ranks[k] = atomicAdd(&local[bin - tile.first_bin], 1);
+        } else {
+            ranks[k] = atomicAdd(&counters[bin], 1);
+        }
+    }
+    // Once the tallies are complete, each becomes the place where its items start.
+    __syncthreads();
+    for (u32 bin = threadIdx.x; bin < BINS; bin += THREADS) {
+        if (local[bin] == 0) continue;
+        const u32 start = atomicAdd(&counters[tile.first_bin + bin], local[bin]);
+        if (Scatter) local[bin] = start;
+    }
+    if (!Scatter) return;
+    __syncthreads();
+
+    UNROLL
+    for (u32 k = 0; k < ITEMS; k++) {
+        if (items[k].digit == NO_DIGIT) continue;
+        const u32 bin = (items[k].bucket() >> tile.shift) - tile.first_bin;
+        sorted[(bin < BINS ? local[bin] : 0) + ranks[k]] = items[k];
+    }
+}
+
+KERNEL(THREADS) count_coarse(u32* counts, const Digit* digits, Layout layout) {
+    tally<false>(DigitTile(digits, layout), counts, nullptr);
+}
+
+KERNEL(THREADS, 2) scatter_coarse(Entry* sorted, u32* cursors, const Digit* digits, Layout layout) {
+    tally<true>(DigitTile(digits, layout), cursors, sorted);
+}
+
+KERNEL(THREADS)
+count_fine(u32* counts, const Entry* entries, const u32* coarse_ends, Layout layout) {
+    tally<false>(EntryTile(entries, coarse_ends, layout), counts, nullptr);
+}
+
+KERNEL(THREADS, 2)
+scatter_fine(Entry* sorted, u32* cursors, const Entry* entries, const u32* coarse_ends,
+             Layout layout) {
+    tally<true>(EntryTile(entries, coarse_ends, layout), cursors, sorted);
+}
+
+// The sum of `value` over the threads before this one.
+DEVICE u32 sum_before(u32 value) {
+    __shared__ u32 warp_totals[THREADS / WARP];
+    const u32 lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    u32 through_me = value;
+    UNROLL
+    for (u32 distance = 1; distance < WARP; distance *= 2) {
+        const u32 earlier = __shfl_up_sync(ALL_LANES, through_me, distance);
+        if (lane >= distance) through_me += earlier;
+    }
+    if (lane == WARP - 1) warp_totals[warp] = through_me;
+    __syncthreads();
+    u32 before = through_me - value;
+    for (u32 other = 0; other < warp; other++) before += warp_totals[other];
+    return before;
+}
+
+// Turns counts into starting places. Block b takes `len` of them, and starts where coarse bin b - 1
+// ends; an only block needs no `coarse_ends`.
+KERNEL(THREADS) scan_counts(u32* all_counts, const u32* coarse_ends, u32 len) {
+    u32* counts = all_counts + u64(blockIdx.x) * len;
+    const u32 share = (len + THREADS - 1) / THREADS;
+    const u32 begin = threadIdx.x * share, end = min(begin + share, len);
+    u32 sum = 0;
+    for (u32 i = begin; i < end; i++) sum += counts[i];
+    u32 place = sum_before(sum) + (blockIdx.x ? coarse_ends[blockIdx.x - 1] : 0);
+    for (u32 i = begin; i < end; i++) {
+        const u32 count = counts[i];
+        counts[i] = place;
+        place += count;
+    }
+}

@@ -1,0 +1,24 @@
+// Bit reversal within each run of 2^log_size elements, in place, with a thread for each element.
+//
+// An index is read as (row, middle, column), with up to 4 bits at each end. Reversal maps the square
+// of one middle to the square of another, and both have their rows contiguous in memory. A block
+// takes a square, so its reads and writes come in runs of up to 16 elements on both sides.
+#include "limbwise/field.cuh"
+
+using namespace limbwise;
+
+KERNEL(256) reverse(Field* values, u32 log_size, u64 len) {
+    if (thread_index() >= len) return;
+    const u64 thread = thread_index() & ((1ull << log_size) - 1);
+    const u32 edge = min(log_size / 2, 4u), edge_mask = (1 << edge) - 1;
+    const u64 column = thread & edge_mask, row = thread >> edge & edge_mask;
+    const u64 i = row << (log_size - edge) | thread >> 2 * edge << edge | column;
+    const u64 j = __brevll(i) >> (64 - log_size);
+
+    // Each pair is swapped from the square with the lower middle.
+    const u64 middle = ((1ull << (log_size - edge)) - 1) & ~u64(edge_mask);
+    if ((i & middle) == (j & middle) ? i >= j : (i & middle) > (j & middle)) return;
+    Field* run = values + (thread_index() - thread);
+    const Field a = run[i], b = run[j];
+    run[i] = b, run[j] = a;
+}

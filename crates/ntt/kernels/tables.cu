@@ -1,0 +1,11 @@
+// Tables of powers, with a thread for each of their 2^log_len entries.
+#include "limbwise/field.cuh"
+
+using namespace limbwise;
+
+// table[i] = first * ratio^i, or the same in bit-reversed order.
+KERNEL(THREADS) powers(Field* table, Field first, Field ratio, u32 log_len, u32 reversed) {
+    const u64 i = thread_index();
+    if (i >> log_len) return;
+    table[i] = first * ratio.pow(reversed && log_len ? __brevll(i) >> (64 - log_len) : i);
+}

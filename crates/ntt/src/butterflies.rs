@@ -1,0 +1,193 @@
+//! Cuts a transform's layers into passes over memory.
+#![expect(unsafe_code, reason = "kernel launches")]
+
+use limbwise_field_cuda::Field;
+use limbwise_runtime::{
+    Buffer, Device, Error, Launch, Plain, Program, Result, View, ViewMut, kernels, source,
+};
+
+use crate::tables::Scaling;
+
+/// The shape of a pass. It is no part of the API: tests and sweeps vary it.
+#[derive(Clone, Copy, Debug)]
+pub struct Tiling {
+    /// A block transforms `2^tile_bits` elements.
+    pub tile_bits: u32,
+    /// A thread holds `2^radix_bits` of them.
+    pub radix_bits: u32,
+    /// The threads that should fit on a multiprocessor, which caps their registers.
+    pub resident_threads: u32,
+}
+
+impl Tiling {
+    /// The fastest on an H100.
+    pub const DEFAULT: Self = Self { tile_bits: 10, radix_bits: 2, resident_threads: 768 };
+
+    fn threads(self) -> u32 {
+        1 << (self.tile_bits - self.radix_bits)
+    }
+}
+
+/// Mirrors `Pass` in `butterflies.cu`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Pass {
+    len: u64,
+    log_size: u32,
+    source_log_size: u32,
+    low_bit: u32,
+    layers: u32,
+    inverse: u32,
+    scales: u32,
+}
+
+// SAFETY: its fields are integers, with no padding between them.
+unsafe impl Plain for Pass {}
+
+kernels! {
+    pub(crate) struct Kernels<F: Field> {
+        fn split(
+            values: *mut F,
+            source: *const F,
+            twiddles: *const F,
+            scale_low: *const F,
+            scale_high: *const F,
+            pass: Pass,
+        );
+        fn merge(
+            values: *mut F,
+            twiddles: *const F,
+            scale_low: *const F,
+            scale_high: *const F,
+            pass: Pass,
+        );
+    }
+}
+
+pub(crate) fn program<F: Field>(tiling: Tiling) -> Program {
+    Program::new(source!("butterflies.cu"))
+        .with(F::headers())
+        .define("TILE_BITS", tiling.tile_bits)
+        .define("RADIX_BITS", tiling.radix_bits)
+        .define("RESIDENT_BLOCKS", (tiling.resident_threads / tiling.threads()).clamp(1, 16))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Forward,
+    Inverse,
+}
+
+/// Which way the layers run, and so which way the order changes.
+#[derive(Clone, Copy)]
+pub(crate) enum Network<'a, F> {
+    /// Natural to reversed.
+    Split,
+    /// The same, reading `2^log_size` coefficients for each transform from elsewhere.
+    SplitFrom { coefficients: View<'a, F>, log_size: u32 },
+    /// Reversed to natural.
+    Merge,
+}
+
+/// The butterflies of one size and root.
+#[derive(Debug)]
+pub(crate) struct Butterflies<F> {
+    kernels: Kernels<F>,
+    tiling: Tiling,
+    twiddles: Buffer<F>,
+    log_size: u32,
+}
+
+impl<F: Field> Butterflies<F> {
+    /// `twiddles` must be those of the size.
+    pub(crate) fn new(twiddles: Buffer<F>, log_size: u32, tiling: Tiling) -> Result<Self> {
+        let Tiling { tile_bits, radix_bits, .. } = tiling;
+        if !(1..=3).contains(&radix_bits) || !(radix_bits..=radix_bits + 10).contains(&tile_bits) {
+            return Err(Error::invalid(
+                "tiling",
+                "1 to 1024 threads of 2 to 8 elements",
+                format_args!("{tiling:?}"),
+            ));
+        }
+        let kernels = Kernels::load(twiddles.device(), &program::<F>(tiling))?;
+        Ok(Self { kernels, tiling, twiddles, log_size })
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        self.twiddles.device()
+    }
+
+    /// # Safety
+    ///
+    /// `values` must be whole transforms, a source must have as many of its own smaller size, and
+    /// `scaling` must be for this size.
+    pub(crate) unsafe fn run(
+        &self,
+        values: &mut ViewMut<F>,
+        network: Network<F>,
+        direction: Direction,
+        scaling: Option<&Scaling<F>>,
+    ) -> Result<()> {
+        let (mut source, mut source_log_size) = match network {
+            Network::SplitFrom { coefficients, log_size } => (Some(coefficients), log_size),
+            Network::Split | Network::Merge => (None, self.log_size),
+        };
+        let merges = matches!(network, Network::Merge);
+        let mut passes = passes(source_log_size, self.tiling.tile_bits);
+        if !merges {
+            passes.reverse();
+        }
+        let scaling_pass = if direction == Direction::Forward { 0 } else { passes.len() - 1 };
+        let low = scaling.map(|scaling| scaling.low.view());
+        let high = scaling.and_then(|scaling| scaling.high.as_ref()).map(Buffer::view);
+
+        let tile = 1 << self.tiling.tile_bits;
+        let (blocks, threads) = (values.len().div_ceil(tile), self.tiling.threads() as usize);
+        let launch =
+            Launch::new(values.device(), blocks, threads).shared_bytes(tile * size_of::<F>());
+        for (index, (low_bit, layers)) in passes.into_iter().enumerate() {
+            let pass = Pass {
+                len: values.len() as u64,
+                log_size: self.log_size,
+                source_log_size: std::mem::replace(&mut source_log_size, self.log_size),
+                low_bit,
+                layers,
+                inverse: u32::from(direction == Direction::Inverse),
+                scales: u32::from(scaling.is_some() && index == scaling_pass),
+            };
+            let (values, twiddles) = (&mut *values, &self.twiddles);
+            // SAFETY: the tiles cover `len` and stop there; the caller vouches for the other views.
+            unsafe {
+                if merges {
+                    self.kernels.merge(launch, values, twiddles, low, high, pass)?;
+                } else {
+                    self.kernels.split(launch, values, source.take(), twiddles, low, high, pass)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The lowest bit and the number of layers of each pass, from bit 0 up: as few passes as can be,
+/// and at least one. Equal shares leave each tile room for neighbouring columns, and the lowest
+/// pass, which is contiguous anyway, takes the most.
+fn passes(layers: u32, tile_bits: u32) -> Vec<(u32, u32)> {
+    let mut low_bit = 0;
+    let share = |passes_left| {
+        let share = (layers - low_bit).div_ceil(passes_left);
+        low_bit += share;
+        (low_bit - share, share)
+    };
+    (1..=layers.div_ceil(tile_bits).max(1)).rev().map(share).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn large_transforms_take_few_passes() {
+        assert_eq!(super::passes(0, 10), [(0, 0)]);
+        assert_eq!(super::passes(20, 10), [(0, 10), (10, 10)]);
+        assert_eq!(super::passes(25, 10), [(0, 9), (9, 8), (17, 8)]);
+    }
+}

@@ -1,0 +1,171 @@
+//! A validated domain, and the transforms on it.
+#![expect(unsafe_code, reason = "lengths are checked here, for the launches")]
+
+use std::sync::Arc;
+
+use limbwise_field_cuda::Field;
+use limbwise_runtime::{Device, Error, Result, View, ViewMut};
+
+use crate::butterflies::{Butterflies, Direction, Network};
+use crate::reverse::{self, batch_size};
+use crate::tables::{self, Scaling};
+use crate::{Order, Tiling};
+
+/// Transforms between the coefficients of a polynomial and its values at `shift * root^i`.
+///
+/// It holds half a vector of twiddles on the device, which its clones and cosets share. A view of
+/// several times the size is a batch, one transform after another. Work is queued on the stream of
+/// the view that it writes.
+#[derive(Clone, Debug)]
+pub struct Ntt<F> {
+    log_size: u32,
+    root: F,
+    shift: F,
+    butterflies: Arc<Butterflies<F>>,
+    reversal: reverse::Kernels<F>,
+    tables: tables::Kernels<F>,
+    /// `shift^i`, for the input of a forward transform.
+    forward_scaling: Option<Arc<Scaling<F>>>,
+    /// `shift^-i / size`, for the output of an inverse one.
+    inverse_scaling: Option<Arc<Scaling<F>>>,
+}
+
+impl<F: Field> Ntt<F> {
+    /// The subgroup of size `2^log_size`, with the root of unity that arkworks takes.
+    pub fn new(device: &Device, log_size: u32) -> Result<Self> {
+        check_size::<F>(log_size)?;
+        let root = F::get_root_of_unity(1 << log_size);
+        Self::with_root(device, log_size, root.unwrap_or_default())
+    }
+
+    /// The subgroup of a root of the caller's, whose order must be `2^log_size`.
+    pub fn with_root(device: &Device, log_size: u32, root: F) -> Result<Self> {
+        Self::with_tiling(device, log_size, root, Tiling::DEFAULT)
+    }
+
+    #[doc(hidden)]
+    pub fn with_tiling(device: &Device, log_size: u32, root: F, tiling: Tiling) -> Result<Self> {
+        check_size::<F>(log_size)?;
+        let primitive = match log_size {
+            0 => root.is_one(),
+            _ => root.pow([1 << (log_size - 1)]) == -F::ONE,
+        };
+        if !primitive {
+            return Err(Error::invalid(
+                "root of unity",
+                format_args!("one of order 2^{log_size}"),
+                root,
+            ));
+        }
+        let tables = tables::Kernels::load(device, &tables::program::<F>())?;
+        let twiddles = tables.twiddles(device, log_size, root)?;
+        let unscaled = Self {
+            log_size,
+            root,
+            shift: F::ONE,
+            butterflies: Arc::new(Butterflies::new(twiddles, log_size, tiling)?),
+            reversal: reverse::Kernels::load(device, &reverse::program::<F>())?,
+            tables,
+            forward_scaling: None,
+            inverse_scaling: None,
+        };
+        unscaled.coset(F::ONE)
+    }
+
+    /// The plan for `shift` times this plan's subgroup. Its transforms take no further pass.
+    pub fn coset(&self, shift: F) -> Result<Self> {
+        let size = F::from(self.size() as u64);
+        let inverse = (size * shift).inverse();
+        let inverse = inverse.ok_or_else(|| Error::invalid("coset shift", "a nonzero one", 0))?;
+        let scaling = |first, ratio| {
+            let scaling =
+                self.tables.scaling(self.butterflies.device(), self.log_size, first, ratio);
+            scaling.map(|scaling| scaling.map(Arc::new))
+        };
+        Ok(Self {
+            shift,
+            forward_scaling: scaling(F::ONE, shift)?,
+            inverse_scaling: scaling(inverse * shift, inverse * size)?,
+            ..self.clone()
+        })
+    }
+
+    /// The number of points.
+    pub fn size(&self) -> usize {
+        1 << self.log_size
+    }
+
+    /// The ratio of each point to the one before.
+    pub fn root(&self) -> F {
+        self.root
+    }
+
+    /// The first point.
+    pub fn shift(&self) -> F {
+        self.shift
+    }
+
+    /// Turns coefficients into values, in place.
+    pub fn forward<'a>(&self, values: impl Into<ViewMut<'a, F>>, order: Order) -> Result<()> {
+        self.transform(values.into(), order, Direction::Forward)
+    }
+
+    /// Turns values into coefficients, in place.
+    pub fn inverse<'a>(&self, values: impl Into<ViewMut<'a, F>>, order: Order) -> Result<()> {
+        self.transform(values.into(), order, Direction::Inverse)
+    }
+
+    /// The low-degree extension: from the `values` of polynomials on `domain`, which is no larger
+    /// than this plan's, writes their values on this plan's to `extended`.
+    pub fn extend<'a>(
+        &self,
+        extended: impl Into<ViewMut<'a, F>>,
+        values: impl Into<View<'a, F>>,
+        domain: &Self,
+        order: Order,
+    ) -> Result<()> {
+        let (mut extended, values) = (extended.into(), values.into());
+        if domain.log_size > self.log_size {
+            let expected = format_args!("at most {} points", self.size());
+            return Err(Error::invalid("domain to extend from", expected, domain.size()));
+        }
+        let batch = batch_size(values.len(), domain.log_size)?;
+        Error::check_len("extension", batch.saturating_mul(self.size()), extended.len())?;
+
+        let mut coefficients = values.on(extended.device()).to_buffer()?;
+        let to_natural =
+            if order.reversed_input() { Order::ReversedToNatural } else { Order::NaturalToNatural };
+        domain.inverse(&mut coefficients, to_natural)?;
+
+        let network =
+            Network::SplitFrom { coefficients: coefficients.view(), log_size: domain.log_size };
+        let scaling = self.forward_scaling.as_deref();
+        // SAFETY: both views hold `batch` transforms of their sizes, and the scaling is this plan's.
+        unsafe { self.butterflies.run(&mut extended, network, Direction::Forward, scaling)? };
+        if order.reversed_output() { Ok(()) } else { self.reversal.run(extended, self.log_size) }
+    }
+
+    fn transform(&self, mut values: ViewMut<F>, order: Order, direction: Direction) -> Result<()> {
+        batch_size(values.len(), self.log_size)?;
+        let network = if order.reversed_input() { Network::Merge } else { Network::Split };
+        let scaling = match direction {
+            Direction::Forward => &self.forward_scaling,
+            Direction::Inverse => &self.inverse_scaling,
+        };
+        // SAFETY: the view holds whole transforms, and the scaling is this plan's.
+        unsafe { self.butterflies.run(&mut values, network, direction, scaling.as_deref())? };
+        if order.reversed_input() == order.reversed_output() {
+            self.reversal.run(values, self.log_size)?;
+        }
+        Ok(())
+    }
+}
+
+fn check_size<F: Field>(log_size: u32) -> Result<()> {
+    let most = F::TWO_ADICITY.min(usize::BITS - 1);
+    if log_size <= most {
+        return Ok(());
+    }
+    let expected = format_args!("at most 2^{most}, the limit of this field");
+    Err(Error::invalid("size of a transform", expected, format_args!("2^{log_size}")))
+}

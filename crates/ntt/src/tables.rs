@@ -1,0 +1,66 @@
+//! The tables of powers that a plan owns.
+#![expect(unsafe_code, reason = "kernel launches")]
+
+use limbwise_field_cuda::Field;
+use limbwise_runtime::{Buffer, Device, Launch, Program, Result, kernels, source};
+
+const THREADS: usize = 128;
+
+kernels! {
+    pub(crate) struct Kernels<F: Field> {
+        fn powers(table: *mut F, first: F, ratio: F, log_len: u32, reversed: u32);
+    }
+}
+
+pub(crate) fn program<F: Field>() -> Program {
+    Program::new(source!("tables.cu")).with(F::headers()).define("THREADS", THREADS)
+}
+
+/// The factor `first * ratio^i` of each coefficient, as two tables of about sqrt(size) entries, or
+/// as one entry if the ratio is 1.
+#[derive(Debug)]
+pub(crate) struct Scaling<F> {
+    pub(crate) low: Buffer<F>,
+    pub(crate) high: Option<Buffer<F>>,
+}
+
+impl<F: Field> Kernels<F> {
+    /// The first half of the root's powers, in bit-reversed order.
+    pub(crate) fn twiddles(&self, device: &Device, log_size: u32, root: F) -> Result<Buffer<F>> {
+        self.table(device, log_size.saturating_sub(1), [F::ONE, root], true)
+    }
+
+    /// `None` if every factor is 1.
+    pub(crate) fn scaling(
+        &self,
+        device: &Device,
+        log_size: u32,
+        first: F,
+        ratio: F,
+    ) -> Result<Option<Scaling<F>>> {
+        if ratio.is_one() {
+            let constant = || Ok(Scaling { low: device.upload(&[first])?, high: None });
+            return (!first.is_one()).then(constant).transpose();
+        }
+        let low_bits = log_size / 2;
+        let stride = ratio.pow([1 << low_bits]);
+        Ok(Some(Scaling {
+            low: self.table(device, low_bits, [first, ratio], false)?,
+            high: Some(self.table(device, log_size - low_bits, [F::ONE, stride], false)?),
+        }))
+    }
+
+    fn table(
+        &self,
+        device: &Device,
+        log_len: u32,
+        [first, ratio]: [F; 2],
+        reversed: bool,
+    ) -> Result<Buffer<F>> {
+        let mut table = device.alloc(1 << log_len)?;
+        let launch = Launch::covering(device, table.len(), THREADS);
+        // SAFETY: the table has `2^log_len` entries.
+        unsafe { self.powers(launch, &mut table, first, ratio, log_len, u32::from(reversed))? };
+        Ok(table)
+    }
+}
