@@ -1,1 +1,16 @@
-//! Placeholder.
+#![doc = include_str!("../README.md")]
+
+mod container;
+mod curve;
+mod error;
+mod json;
+pub mod plonk;
+mod public;
+mod stored;
+mod witness;
+mod zkey;
+
+pub use curve::{Curve, CurveId};
+pub use error::{Error, Result};
+pub use public::{public_from_json, public_to_json};
+pub use witness::{Witness, WitnessError};

@@ -2,6 +2,7 @@
 
 pub mod msm;
 pub mod ntt;
+pub mod plonk;
 pub mod polynomial;
 pub mod vector;
 

@@ -1,0 +1,188 @@
+//! iden3's container: a magic, a version, a count, then sections of (id, length, bytes) in any
+//! order. Every length is a claim, and is held against the file's size before memory is taken.
+
+use std::collections::HashMap;
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::{Error, Result};
+
+/// No format has a tenth as many.
+const MOST_SECTIONS: u32 = 256;
+/// Long arrays are read this many bytes at a time.
+const BATCH: usize = 16 << 20;
+
+pub(crate) struct Container<R> {
+    reader: R,
+    sections: HashMap<u32, Range<u64>>,
+}
+
+/// What is left to read of a section, or of the whole file.
+pub(crate) struct Section<'a, R> {
+    reader: &'a mut R,
+    left: u64,
+    name: &'static str,
+}
+
+fn describe(magic: &[u8]) -> &'static str {
+    match magic {
+        b"zkey" => "a proving key (.zkey)",
+        b"wtns" => "a witness (.wtns)",
+        b"r1cs" => "a constraint system (.r1cs)",
+        b"ptau" => "a powers-of-tau file (.ptau)",
+        b"\0asm" => "a WebAssembly program (.wasm)",
+        b"vers" => "text, perhaps a Git LFS pointer",
+        [b'{' | b'[', ..] => "JSON",
+        [0x1f, 0x8b, ..] | [b'P', b'K', ..] => "a compressed file",
+        [] => "an empty file",
+        _ => "a file of another kind",
+    }
+}
+
+/// What a file is, if it starts as a container does.
+pub(crate) fn kind_of(file: &[u8]) -> Option<&'static str> {
+    let magics: [&[u8]; 4] = [b"zkey", b"wtns", b"r1cs", b"ptau"];
+    magics.into_iter().find(|magic| file.starts_with(magic)).map(describe)
+}
+
+impl<R: Read + Seek> Container<R> {
+    pub(crate) fn open(mut reader: R, magic: &[u8; 4]) -> Result<Self> {
+        let size = reader.seek(SeekFrom::End(0))?;
+        reader.rewind()?;
+        let mut file = Section { reader: &mut reader, left: size, name: "the list of sections" };
+        let found = file.bytes(size.min(4) as usize)?;
+        if found != magic {
+            return Err(Error::WrongFile {
+                expected: describe(magic),
+                found: describe(&found).into(),
+            });
+        }
+        let (version, count) = (file.u32()?, file.u32()?);
+        if version > 2 {
+            return Err(Error::invalid("format version", "at most 2", version));
+        }
+        if count > MOST_SECTIONS {
+            return Err(Error::invalid("sections", format_args!("at most {MOST_SECTIONS}"), count));
+        }
+
+        let mut sections = HashMap::new();
+        for _ in 0..count {
+            let (id, needed) = (file.u32()?, file.u64()?);
+            let (start, available) = (size - file.left, file.left);
+            if needed > available {
+                return Err(Error::Truncated { what: format!("section {id}"), needed, available });
+            }
+            file.skip(needed)?;
+            if sections.insert(id, start..start + needed).is_some() {
+                return Err(Error::invalid(format_args!("section {id}"), "one", "two"));
+            }
+        }
+        Ok(Self { reader, sections })
+    }
+
+    pub(crate) fn section(&mut self, id: u32, name: &'static str) -> Result<Section<'_, R>> {
+        let missing = || Error::invalid(format_args!("section {id} ({name})"), "one", "none");
+        let range = self.sections.get(&id).ok_or_else(missing)?;
+        self.reader.seek(SeekFrom::Start(range.start))?;
+        Ok(Section { reader: &mut self.reader, left: range.end - range.start, name })
+    }
+
+    /// A section that the header says holds `count` items of `size` bytes.
+    pub(crate) fn array(
+        &mut self,
+        id: u32,
+        name: &'static str,
+        count: usize,
+        size: usize,
+    ) -> Result<Section<'_, R>> {
+        let (section, claimed) = (self.section(id, name)?, count as u128 * size as u128);
+        if u128::from(section.left) != claimed {
+            let expected = format_args!("{claimed} bytes, as the header claims");
+            return Err(Error::invalid(
+                format_args!("section {id} ({name})"),
+                expected,
+                section.left,
+            ));
+        }
+        Ok(section)
+    }
+}
+
+impl<R: Read + Seek> Section<'_, R> {
+    fn claim(&mut self, needed: u64) -> Result<()> {
+        let available = self.left;
+        let truncated = || Error::Truncated { what: self.name.to_owned(), needed, available };
+        self.left = available.checked_sub(needed).ok_or_else(truncated)?;
+        Ok(())
+    }
+
+    pub(crate) fn skip(&mut self, bytes: u64) -> Result<()> {
+        self.claim(bytes)?;
+        Ok(self.reader.seek_relative(bytes as i64)?)
+    }
+
+    pub(crate) fn bytes(&mut self, len: usize) -> Result<Vec<u8>> {
+        self.claim(len as u64)?;
+        let mut bytes = vec![0; len];
+        self.reader.read_exact(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn word<const N: usize>(&mut self) -> Result<[u8; N]> {
+        Ok(self.bytes(N)?.as_chunks().0[0])
+    }
+
+    pub(crate) fn u32(&mut self) -> Result<u32> {
+        self.word().map(u32::from_le_bytes)
+    }
+
+    fn u64(&mut self) -> Result<u64> {
+        self.word().map(u64::from_le_bytes)
+    }
+
+    /// A length in bytes, then a prime of that length.
+    pub(crate) fn modulus(&mut self) -> Result<Vec<u8>> {
+        match self.u32()? {
+            len @ 1..=256 => self.bytes(len as usize),
+            len => Err(Error::invalid("bytes in a field element", "1 to 256", len)),
+        }
+    }
+
+    /// One item. `parse` refuses a value that is not below its modulus.
+    pub(crate) fn item<T>(
+        &mut self,
+        name: &str,
+        size: usize,
+        parse: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<T> {
+        parse(&self.bytes(size)?).ok_or_else(|| Error::NotBelowModulus(name.to_owned()))
+    }
+
+    /// As [`Self::item`], `count` times.
+    pub(crate) fn items<T: Clone + Default + Send>(
+        &mut self,
+        count: usize,
+        size: usize,
+        parse: impl Fn(&[u8]) -> Option<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        while items.len() < count {
+            let (start, batch) = (items.len(), (count - items.len()).min(BATCH / size));
+            let bytes = self.bytes(batch * size)?;
+            items.resize(start + batch, T::default());
+            let pairs = items[start..].par_iter_mut().zip(bytes.par_chunks(size));
+            let refused = pairs
+                .position_first(|(item, bytes)| parse(bytes).map(|value| *item = value).is_none());
+            if let Some(index) = refused {
+                return Err(Error::NotBelowModulus(format!(
+                    "entry {} of {}",
+                    start + index,
+                    self.name
+                )));
+            }
+        }
+        Ok(items)
+    }
+}

@@ -1,0 +1,126 @@
+//! The two curves of snarkjs.
+
+use std::fmt;
+
+use ark_ec::AffineRepr;
+use ark_ec::pairing::Pairing;
+use ark_ec::short_weierstrass::{Affine, Projective, SWCurveConfig};
+use ark_ff::{BigInteger, FftField, Field, PrimeField};
+
+use crate::stored::Stored;
+use crate::{Error, Result};
+
+/// A curve, for choosing at run time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CurveId {
+    /// BN254, which circom calls bn128.
+    Bn254,
+    /// BLS12-381.
+    Bls12_381,
+}
+
+/// `ark_bn254::Bn254` or `ark_bls12_381::Bls12_381`.
+pub trait Curve:
+    Pairing<
+        ScalarField: Stored,
+        BaseField: Stored,
+        G1 = Projective<<Self as Curve>::G1Config>,
+        G1Affine = Affine<<Self as Curve>::G1Config>,
+        G2Affine = Affine<<Self as Curve>::G2Config>,
+    > + sealed::Sealed
+{
+    /// Its name.
+    const ID: CurveId;
+    /// The group G1.
+    type G1Config: SWCurveConfig<ScalarField = Self::ScalarField, BaseField = Self::BaseField>;
+    /// The group G2.
+    type G2Config: SWCurveConfig<
+            ScalarField = Self::ScalarField,
+            BaseField: Field<BasePrimeField = Self::BaseField>,
+        >;
+
+    /// The root of unity of the largest two-power order that snarkjs takes. It derives it from 5 on
+    /// both curves, whereas arkworks starts from 7 on BLS12-381.
+    fn two_adic_root() -> Self::ScalarField {
+        Self::ScalarField::from(5u8).pow(Self::ScalarField::TRACE)
+    }
+
+    /// snarkjs' root of unity of order `2^log_size`, if the field has one.
+    fn root_of_unity(log_size: u32) -> Option<Self::ScalarField> {
+        let squarings = Self::ScalarField::TWO_ADICITY.checked_sub(log_size)?;
+        Some(Self::two_adic_root().pow([1 << squarings]))
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl sealed::Sealed for ark_bn254::Bn254 {}
+impl Curve for ark_bn254::Bn254 {
+    const ID: CurveId = CurveId::Bn254;
+    type G1Config = ark_bn254::g1::Config;
+    type G2Config = ark_bn254::g2::Config;
+}
+
+impl sealed::Sealed for ark_bls12_381::Bls12_381 {}
+impl Curve for ark_bls12_381::Bls12_381 {
+    const ID: CurveId = CurveId::Bls12_381;
+    type G1Config = ark_bls12_381::g1::Config;
+    type G2Config = ark_bls12_381::g2::Config;
+}
+
+impl CurveId {
+    pub(crate) fn snarkjs_name(self) -> &'static str {
+        match self {
+            Self::Bn254 => "bn128",
+            Self::Bls12_381 => "bls12381",
+        }
+    }
+
+    /// Any spelling that snarkjs takes.
+    pub(crate) fn from_name(name: &str) -> Result<Self> {
+        let letters: String = name.chars().filter(char::is_ascii_alphanumeric).collect();
+        match letters.to_ascii_lowercase().as_str() {
+            "bn128" | "bn254" | "altbn128" => Ok(Self::Bn254),
+            "bls12381" => Ok(Self::Bls12_381),
+            _ => Err(Error::UnknownCurve(format!("{name:?}"))),
+        }
+    }
+
+    pub(crate) fn from_scalar_modulus(little_endian: &[u8]) -> Result<Self> {
+        if little_endian == ark_bn254::Fr::MODULUS.to_bytes_le() {
+            Ok(Self::Bn254)
+        } else if little_endian == ark_bls12_381::Fr::MODULUS.to_bytes_le() {
+            Ok(Self::Bls12_381)
+        } else {
+            let order = num_bigint::BigUint::from_bytes_le(little_endian);
+            Err(Error::UnknownCurve(format!("one of order {order}")))
+        }
+    }
+
+    pub(crate) fn expect<E: Curve>(self) -> Result<()> {
+        if self == E::ID { Ok(()) } else { Err(Error::WrongCurve { expected: E::ID, found: self }) }
+    }
+}
+
+impl fmt::Display for CurveId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Bn254 => "BN254",
+            Self::Bls12_381 => "BLS12-381",
+        })
+    }
+}
+
+/// Refuses a point outside the group of prime order.
+pub(crate) fn check_point<C: SWCurveConfig>(point: &Affine<C>, name: &str) -> Result<()> {
+    if !point.is_on_curve() {
+        Err(Error::NotOnCurve(name.to_owned()))
+    } else if !point.is_zero() && !point.is_in_correct_subgroup_assuming_on_curve() {
+        Err(Error::NotInSubgroup(name.to_owned()))
+    } else {
+        Ok(())
+    }
+}

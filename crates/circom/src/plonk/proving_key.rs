@@ -1,0 +1,125 @@
+//! A circuit and its set-up, checked for consistency.
+
+use std::fmt;
+
+use rayon::prelude::*;
+
+use super::VerificationKey;
+use crate::{Curve, Error, Result, Witness, WitnessError};
+
+/// What a prover knows of a circuit. Every index in it is in range, and every array has its length.
+#[derive(Clone, PartialEq, Eq)]
+pub struct ProvingKey<E: Curve>(KeyParts<E>);
+
+/// The contents of a [`ProvingKey`] with n rows.
+///
+/// The signals are the witness, with its first entry taken as zero, then the additions' results.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KeyParts<E: Curve> {
+    /// The verifier's part.
+    pub verification_key: VerificationKey<E>,
+    /// How many values a witness has.
+    pub witness_len: usize,
+    /// The further signals. Each may use earlier ones.
+    pub additions: Vec<Addition<E::ScalarField>>,
+    /// The signal on a, b and c of each gate. Rows after the last gate have signal 0.
+    pub wires: [Vec<u32>; 3],
+    /// The n coefficients of each of qm, ql, qr, qo and qc.
+    pub selectors: [Vec<E::ScalarField>; 5],
+    /// The n coefficients of each permutation polynomial.
+    pub sigmas: [Vec<E::ScalarField>; 3],
+    /// The generator of G1 times the first n + 6 powers of the set-up's secret.
+    pub powers: Vec<E::G1Affine>,
+}
+
+/// A signal that is a combination of two others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Addition<F> {
+    /// The two signals.
+    pub signals: [u32; 2],
+    /// Their factors.
+    pub factors: [F; 2],
+}
+
+impl<E: Curve> ProvingKey<E> {
+    /// Checks the parts. The powers must be on the curve; testing their subgroup too would take
+    /// longer than a proof, and a proof made from bad ones does not verify.
+    pub fn new(parts: KeyParts<E>) -> Result<Self> {
+        parts.verification_key.check()?;
+        check_lengths(&parts)?;
+        check_signals(&parts)?;
+        match parts.powers.par_iter().position_first(|power| !power.is_on_curve()) {
+            Some(index) => Err(Error::NotOnCurve(format!("power {index} of the secret"))),
+            None => Ok(Self(parts)),
+        }
+    }
+
+    /// Its contents.
+    pub fn parts(&self) -> &KeyParts<E> {
+        &self.0
+    }
+
+    /// The verifier's part.
+    pub fn verification_key(&self) -> &VerificationKey<E> {
+        &self.0.verification_key
+    }
+
+    /// The public signals of a witness of this circuit.
+    pub fn public_signals<'a>(
+        &self,
+        witness: &'a Witness<E>,
+    ) -> Result<&'a [E::ScalarField], WitnessError> {
+        let (expected, got) = (self.0.witness_len, witness.values().len());
+        if got != expected {
+            return Err(WitnessError::Length { expected, got });
+        }
+        Ok(&witness.values()[1..=self.verification_key().public_len])
+    }
+}
+
+fn check_lengths<E: Curve>(parts: &KeyParts<E>) -> Result<()> {
+    let (rows, gates) = (1 << parts.verification_key.log_size, parts.wires[0].len());
+    let public = parts.verification_key.public_len;
+    if !(public..=rows).contains(&gates) {
+        return Err(Error::invalid("gates", format_args!("{public} to {rows}"), gates));
+    }
+    let most = (u32::MAX as usize).saturating_sub(parts.additions.len());
+    if !(public + 1..=most).contains(&parts.witness_len) {
+        let expected = format_args!("{} to {most}", public + 1);
+        return Err(Error::invalid("values in a witness", expected, parts.witness_len));
+    }
+    let polynomials = parts.selectors.iter().chain(&parts.sigmas);
+    let mut lengths = (polynomials.map(|terms| ("coefficients", rows, terms.len())))
+        .chain(parts.wires.iter().map(|wires| ("wires", gates, wires.len())))
+        .chain([("powers of the secret", rows + 6, parts.powers.len())]);
+    match lengths.find(|(_, expected, got)| expected != got) {
+        Some((what, expected, got)) => Err(Error::invalid(what, expected, got)),
+        None => Ok(()),
+    }
+}
+
+fn check_signals<E: Curve>(parts: &KeyParts<E>) -> Result<()> {
+    let within = |user: &str, index: usize, signal: u32, known: usize| {
+        if (signal as usize) < known {
+            return Ok(());
+        }
+        Err(Error::invalid(
+            format_args!("{user} {index}"),
+            format_args!("a signal below {known}"),
+            signal,
+        ))
+    };
+    for (index, Addition { signals: [left, right], .. }) in parts.additions.iter().enumerate() {
+        within("addition", index, *left.max(right), parts.witness_len + index)?;
+    }
+    let signals = parts.witness_len + parts.additions.len();
+    let mut wires = parts.wires.iter().flat_map(|wires| wires.iter().enumerate());
+    wires.try_for_each(|(index, &signal)| within("gate", index, signal, signals))
+}
+
+impl<E: Curve> fmt::Debug for ProvingKey<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let log_size = self.verification_key().log_size;
+        f.debug_struct("ProvingKey").field("log_size", &log_size).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,130 @@
+//! `verification_key.json`.
+
+use ark_ff::FftField;
+use serde::{Deserialize, Serialize};
+
+use crate::curve::check_point;
+use crate::json::{self, G1, G2, Number, read_point, write_g1, write_point};
+use crate::{Curve, CurveId, Error, Result};
+
+pub(super) const SELECTOR_NAMES: [&str; 5] = ["Qm", "Ql", "Qr", "Qo", "Qc"];
+pub(super) const SIGMA_NAMES: [&str; 3] = ["S1", "S2", "S3"];
+const EXPECTED: &str = "a verification key";
+
+/// What a verifier knows of a circuit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VerificationKey<E: Curve> {
+    /// The circuit has `2^log_size` rows.
+    pub log_size: u32,
+    /// How many public signals it has.
+    pub public_len: usize,
+    /// k1 and k2: the wires b and c are labelled by these multiples of the domain.
+    pub coset_shifts: [E::ScalarField; 2],
+    /// The commitments to qm, ql, qr, qo and qc.
+    pub selectors: [E::G1Affine; 5],
+    /// The commitments to the permutation polynomials.
+    pub sigmas: [E::G1Affine; 3],
+    /// The set-up's secret times the generator of G2.
+    pub secret_g2: E::G2Affine,
+}
+
+#[derive(Serialize, Deserialize)]
+#[expect(non_snake_case, reason = "these are the names in the file")]
+struct File {
+    protocol: String,
+    curve: String,
+    nPublic: Number,
+    power: Number,
+    k1: Number,
+    k2: Number,
+    Qm: G1,
+    Ql: G1,
+    Qr: G1,
+    Qo: G1,
+    Qc: G1,
+    S1: G1,
+    S2: G1,
+    S3: G1,
+    X_2: G2,
+    w: Option<Number>,
+}
+
+impl CurveId {
+    /// The curve of a `verification_key.json`.
+    pub fn of_verification_key(json: &[u8]) -> Result<Self> {
+        json::plonk_curve(json, EXPECTED)
+    }
+}
+
+impl<E: Curve> VerificationKey<E> {
+    /// Reads a key, and checks it.
+    pub fn from_json(json: &[u8]) -> Result<Self> {
+        CurveId::of_verification_key(json)?.expect::<E>()?;
+        let file: File = json::parse(json, EXPECTED)?;
+        let g1 = |point: G1, name| read_point(&point, name);
+        let key = Self {
+            log_size: file.power.count("power")?,
+            public_len: file.nPublic.count("nPublic")? as usize,
+            coset_shifts: [file.k1.element("k1")?, file.k2.element("k2")?],
+            selectors: [
+                g1(file.Qm, "Qm")?,
+                g1(file.Ql, "Ql")?,
+                g1(file.Qr, "Qr")?,
+                g1(file.Qo, "Qo")?,
+                g1(file.Qc, "Qc")?,
+            ],
+            sigmas: [g1(file.S1, "S1")?, g1(file.S2, "S2")?, g1(file.S3, "S3")?],
+            secret_g2: read_point(file.X_2.as_flattened(), "X_2")?,
+        };
+        key.check()?;
+        match file.w.map(|root| root.element::<E::ScalarField>("w")).transpose()? {
+            Some(root) if root != key.root() => Err(Error::invalid("w", key.root(), root)),
+            _ => Ok(key),
+        }
+    }
+
+    /// The key as snarkjs exports it.
+    pub fn to_json(&self) -> String {
+        json::print(&File {
+            protocol: "plonk".to_owned(),
+            curve: E::ID.snarkjs_name().to_owned(),
+            nPublic: Number::bare(self.public_len),
+            power: Number::bare(self.log_size as usize),
+            k1: Number::quoted(self.coset_shifts[0]),
+            k2: Number::quoted(self.coset_shifts[1]),
+            Qm: write_g1(&self.selectors[0]),
+            Ql: write_g1(&self.selectors[1]),
+            Qr: write_g1(&self.selectors[2]),
+            Qo: write_g1(&self.selectors[3]),
+            Qc: write_g1(&self.selectors[4]),
+            S1: write_g1(&self.sigmas[0]),
+            S2: write_g1(&self.sigmas[1]),
+            S3: write_g1(&self.sigmas[2]),
+            X_2: write_point(&self.secret_g2),
+            w: Some(Number::quoted(self.root())),
+        })
+    }
+
+    /// Refuses a size that PLONK cannot have, and points outside their groups.
+    pub fn check(&self) -> Result<()> {
+        // The quotient has degree 3n + 5, and must fit a domain of 4n.
+        let most = E::ScalarField::TWO_ADICITY - 2;
+        if !(3..=most).contains(&self.log_size) {
+            let (expected, got) =
+                (format_args!("2^3 to 2^{most}"), format_args!("2^{}", self.log_size));
+            return Err(Error::invalid("rows", expected, got));
+        }
+        if self.public_len > 1 << self.log_size {
+            return Err(Error::invalid("public signals", "at most one a row", self.public_len));
+        }
+        let mut points =
+            self.selectors.iter().zip(SELECTOR_NAMES).chain(self.sigmas.iter().zip(SIGMA_NAMES));
+        points.try_for_each(|(point, name)| check_point(point, name))?;
+        check_point(&self.secret_g2, "X_2")
+    }
+
+    /// ω, which generates the domain. Zero if [`Self::check`] would refuse the size.
+    pub fn root(&self) -> E::ScalarField {
+        E::root_of_unity(self.log_size).unwrap_or_default()
+    }
+}

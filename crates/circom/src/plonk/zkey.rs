@@ -1,0 +1,122 @@
+//! The sections of a PLONK `.zkey`.
+//!
+//! Each polynomial is stored as n coefficients and then 4n values. Only the coefficients are read,
+//! and the Lagrange polynomials of section 13 not at all, which skips five sixths of the file.
+
+use std::io::{Read, Seek};
+
+use ark_ec::AffineRepr;
+use ark_ff::{BigInteger, PrimeField};
+
+use super::verification_key::{SELECTOR_NAMES, SIGMA_NAMES};
+use super::{Addition, KeyParts, ProvingKey, VerificationKey};
+use crate::container::{Container, Section};
+use crate::stored::{Stored, point, point_size};
+use crate::{Curve, Error, Result, zkey};
+
+const ADDITIONS: u32 = 3;
+const FIRST_WIRES: u32 = 4;
+const FIRST_SELECTOR: u32 = 7;
+const SIGMAS: u32 = 12;
+const POWERS: u32 = 14;
+
+struct Header<E: Curve> {
+    verification_key: VerificationKey<E>,
+    witness_len: usize,
+    additions: usize,
+    gates: usize,
+}
+
+impl<E: Curve> ProvingKey<E> {
+    /// Reads a `.zkey`. [`CurveId::of_zkey`](crate::CurveId::of_zkey) tells which curve to ask for.
+    pub fn read(reader: impl Read + Seek) -> Result<Self> {
+        let mut file = zkey::open(reader)?;
+        let Header { verification_key, witness_len, additions, gates } = header::<E, _>(&mut file)?;
+        let (rows, scalar) = (1 << verification_key.log_size, size_of::<E::ScalarField>());
+
+        let size = 8 + 2 * scalar;
+        let additions = file
+            .array(ADDITIONS, "the additions", additions, size)?
+            .items(additions, size, addition)?;
+
+        let mut wires: [Vec<u32>; 3] = Default::default();
+        for (id, wires) in (FIRST_WIRES..).zip(&mut wires) {
+            *wires = file.array(id, "a wire map", gates, 4)?.items(gates, 4, word)?;
+        }
+        let mut selectors: [Vec<_>; 5] = Default::default();
+        for ((id, name), selector) in (FIRST_SELECTOR..).zip(SELECTOR_NAMES).zip(&mut selectors) {
+            *selector = coefficients(&mut file.array(id, name, 5 * rows, scalar)?, rows)?;
+        }
+        let mut sigmas: [Vec<_>; 3] = Default::default();
+        let mut section = file.array(SIGMAS, "the permutation", 3 * 5 * rows, scalar)?;
+        for sigma in &mut sigmas {
+            *sigma = coefficients(&mut section, rows)?;
+        }
+
+        let (count, size) = (rows + 6, point_size::<E::G1Config>());
+        let powers = file
+            .array(POWERS, "the powers of the secret", count, size)?
+            .items(count, size, point)?;
+        Self::new(KeyParts {
+            verification_key,
+            witness_len,
+            additions,
+            wires,
+            selectors,
+            sigmas,
+            powers,
+        })
+    }
+}
+
+fn header<E: Curve, R: Read + Seek>(file: &mut Container<R>) -> Result<Header<E>> {
+    let (curve, base_modulus, mut header) = zkey::header(file)?;
+    curve.expect::<E>()?;
+    if base_modulus != E::BaseField::MODULUS.to_bytes_le() {
+        return Err(Error::invalid("base field", format_args!("that of {curve}"), "another"));
+    }
+    let mut counts = [0; 5];
+    for count in &mut counts {
+        *count = header.u32()? as usize;
+    }
+    let [signals, public_len, rows, additions, gates] = counts;
+    if !rows.is_power_of_two() {
+        return Err(Error::invalid("rows", "a power of two", rows));
+    }
+    let too_many = || Error::invalid("additions", format_args!("at most {signals}"), additions);
+    let witness_len = signals.checked_sub(additions).ok_or_else(too_many)?;
+
+    let mut scalar =
+        |name| header.item(name, size_of::<E::ScalarField>(), Stored::from_montgomery_bytes);
+    let coset_shifts = [scalar("k1")?, scalar("k2")?];
+    let (mut selectors, mut sigmas) = ([E::G1Affine::zero(); 5], [E::G1Affine::zero(); 3]);
+    let names = SELECTOR_NAMES.into_iter().chain(SIGMA_NAMES);
+    for (commitment, name) in selectors.iter_mut().chain(&mut sigmas).zip(names) {
+        *commitment = header.item(name, point_size::<E::G1Config>(), point)?;
+    }
+    let secret_g2 = header.item("X_2", point_size::<E::G2Config>(), point)?;
+
+    let log_size = rows.ilog2();
+    let verification_key =
+        VerificationKey { log_size, public_len, coset_shifts, selectors, sigmas, secret_g2 };
+    verification_key.check()?;
+    Ok(Header { verification_key, witness_len, additions, gates })
+}
+
+fn coefficients<F: Stored>(section: &mut Section<impl Read + Seek>, rows: usize) -> Result<Vec<F>> {
+    let coefficients = section.items(rows, size_of::<F>(), F::from_montgomery_bytes)?;
+    section.skip((4 * rows * size_of::<F>()) as u64)?;
+    Ok(coefficients)
+}
+
+fn addition<F: Stored>(bytes: &[u8]) -> Option<Addition<F>> {
+    let (left, right) = bytes[8..].split_at(size_of::<F>());
+    Some(Addition {
+        signals: [word(bytes)?, word(&bytes[4..])?],
+        factors: [F::from_montgomery_bytes(left)?, F::from_montgomery_bytes(right)?],
+    })
+}
+
+fn word(bytes: &[u8]) -> Option<u32> {
+    bytes.first_chunk().copied().map(u32::from_le_bytes)
+}

@@ -1,0 +1,57 @@
+//! The values of a circuit's signals.
+
+use std::fmt;
+use std::io::{Read, Seek};
+
+use crate::container::Container;
+use crate::stored::Stored;
+use crate::{Curve, CurveId, Result};
+
+/// The constant 1, the public signals, then the private ones. `Debug` shows none of them.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Witness<E: Curve> {
+    values: Vec<E::ScalarField>,
+}
+
+/// Why a witness cannot be proved with a key.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says what its fields are")]
+pub enum WitnessError {
+    #[error("the witness has {got} values and the key wants {expected}; is it another circuit's?")]
+    Length { expected: usize, got: usize },
+
+    #[error("the witness does not satisfy the circuit: gate {index} is the first that fails")]
+    Gate { index: usize },
+
+    #[error("the wires break the key's copy constraints; the key is probably damaged")]
+    Copy,
+}
+
+impl<E: Curve> Witness<E> {
+    /// Values that were computed in this process.
+    pub fn new(values: Vec<E::ScalarField>) -> Self {
+        Self { values }
+    }
+
+    /// Reads a `.wtns`.
+    pub fn read(reader: impl Read + Seek) -> Result<Self> {
+        let mut file = Container::open(reader, b"wtns")?;
+        let mut header = file.section(1, "the header")?;
+        CurveId::from_scalar_modulus(&header.modulus()?)?.expect::<E>()?;
+        let (len, size) = (header.u32()? as usize, size_of::<E::ScalarField>());
+        let mut values = file.array(2, "the witness", len, size)?;
+        values.items(len, size, Stored::from_canonical_bytes).map(Self::new)
+    }
+
+    /// All its values.
+    pub fn values(&self) -> &[E::ScalarField] {
+        &self.values
+    }
+}
+
+impl<E: Curve> fmt::Debug for Witness<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Witness").field("len", &self.values.len()).finish_non_exhaustive()
+    }
+}

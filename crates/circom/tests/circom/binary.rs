@@ -1,0 +1,162 @@
+use std::fs;
+use std::io::Cursor;
+use std::ops::Range;
+
+use ark_bls12_381::Bls12_381;
+use ark_bn254::{Bn254, Fr};
+use ark_ff::{BigInteger, PrimeField};
+use limbwise_circom::plonk::{ProvingKey, VerificationKey};
+use limbwise_circom::{Curve, CurveId, Result, Witness, public_from_json};
+use limbwise_fixtures::{Circuit, CurveName, plonk_circuits, rng};
+use rand::Rng;
+
+use crate::{assert_refused, basket};
+
+/// Where the five counts start in a BN254 key's header, behind the two moduli.
+const COUNTS: usize = 2 * (4 + 32);
+
+fn key(bytes: &[u8]) -> Result<ProvingKey<Bn254>> {
+    ProvingKey::read(Cursor::new(bytes))
+}
+
+fn witness(bytes: &[u8]) -> Result<Witness<Bn254>> {
+    Witness::read(Cursor::new(bytes))
+}
+
+fn files() -> (Vec<u8>, Vec<u8>) {
+    let circuit = basket(CurveName::Bn254);
+    (fs::read(circuit.zkey()).unwrap(), fs::read(circuit.witness()).unwrap())
+}
+
+/// The id and the contents of each section.
+fn sections(file: &[u8]) -> Vec<(u8, Range<usize>)> {
+    let section = |at: usize| {
+        let len = u64::from_le_bytes(*file.get(at + 4..)?.first_chunk()?) as usize;
+        Some((file[at], at + 12..at + 12 + len))
+    };
+    std::iter::successors(section(12), |(_, contents)| section(contents.end)).collect()
+}
+
+fn patched(file: &[u8], id: u8, offset: usize, bytes: &[u8]) -> Vec<u8> {
+    let (_, contents) = sections(file).into_iter().find(|section| section.0 == id).unwrap();
+    let mut file = file.to_vec();
+    file[contents.start + offset..][..bytes.len()].copy_from_slice(bytes);
+    file
+}
+
+fn agrees_with_snarkjs<E: Curve>(circuit: &Circuit) -> Result<()> {
+    assert_eq!(CurveId::of_zkey(fs::File::open(circuit.zkey())?)?, E::ID);
+    let key = ProvingKey::<E>::read(fs::File::open(circuit.zkey())?)?;
+    let witness = Witness::read(fs::File::open(circuit.witness())?)?;
+    let exported = VerificationKey::from_json(&fs::read(circuit.verification_key())?)?;
+    assert_eq!(*key.verification_key(), exported);
+    assert_eq!(
+        key.public_signals(&witness).unwrap(),
+        public_from_json(&fs::read(circuit.public())?)?
+    );
+    Ok(())
+}
+
+#[test]
+fn keys_and_witnesses_agree_with_what_snarkjs_exports() -> Result<()> {
+    plonk_circuits().iter().try_for_each(|circuit| match circuit.curve {
+        CurveName::Bn254 => agrees_with_snarkjs::<Bn254>(circuit),
+        CurveName::Bls12_381 => agrees_with_snarkjs::<Bls12_381>(circuit),
+    })
+}
+
+#[test]
+fn our_circuit_has_additions_that_feed_additions() -> Result<()> {
+    let key = key(&files().0)?;
+    let mut used = key.parts().additions.iter().flat_map(|addition| addition.signals);
+    assert!(used.any(|signal| signal as usize >= key.parts().witness_len));
+    Ok(())
+}
+
+#[test]
+fn sections_come_in_any_order() -> Result<()> {
+    let (zkey, _) = files();
+    let mut reversed = zkey[..12].to_vec();
+    for (_, contents) in sections(&zkey).into_iter().rev() {
+        reversed.extend(&zkey[contents.start - 12..contents.end]);
+    }
+    assert_eq!(key(&reversed)?, key(&zkey)?);
+    Ok(())
+}
+
+#[test]
+fn foreign_files_are_named() {
+    let (zkey, wtns) = files();
+    assert_refused(key(&wtns), "expected a proving key (.zkey), but this is a witness (.wtns)");
+    assert_refused(witness(&zkey), "expected a witness (.wtns), but this is a proving key");
+    assert_refused(witness(b"[\"1\", \"33\"]"), "this is JSON");
+    assert_refused(key(b""), "an empty file");
+    assert_refused(key(&patched(&zkey, 1, 0, &[10])), "it is for fflonk");
+    assert_refused(key(&patched(&zkey, 2, 40, &[3])), "its curve is one of order");
+    assert_refused(key(&patched(&zkey, 2, 4, &[3])), "base field");
+    let other = fs::read(basket(CurveName::Bls12_381).witness()).unwrap();
+    assert_refused(witness(&other), "it is for BLS12-381, and the key is for BN254");
+}
+
+#[test]
+fn a_file_cut_anywhere_is_truncated() {
+    let (zkey, wtns) = files();
+    for len in (4..100).chain([zkey.len() / 2, zkey.len() - 1]) {
+        assert_refused(key(&zkey[..len]), "truncated");
+    }
+    for len in (4..100).chain([wtns.len() - 1]) {
+        assert_refused(witness(&wtns[..len]), "truncated");
+    }
+}
+
+#[test]
+fn a_header_may_not_claim_more_than_the_file_holds() {
+    let (zkey, wtns) = files();
+    let claim = |count: usize, value: u32| {
+        key(&patched(&zkey, 2, COUNTS + 4 * count, &value.to_le_bytes()))
+    };
+    assert_refused(claim(0, 0), "additions: expected at most 0");
+    assert_refused(claim(1, u32::MAX), "public signals");
+    assert_refused(claim(2, 1 << 26), "as the header claims");
+    assert_refused(claim(2, 1 << 27), "expected 2^3 to 2^26");
+    assert_refused(claim(2, 1000), "a power of two");
+    assert_refused(claim(4, u32::MAX), "as the header claims");
+    assert_refused(witness(&patched(&wtns, 1, 36, &[0xff; 4])), "as the header claims");
+}
+
+#[test]
+fn values_and_indices_must_be_in_range() {
+    let (zkey, wtns) = files();
+    let modulus = Fr::MODULUS.to_bytes_le();
+    assert_refused(
+        witness(&patched(&wtns, 2, 64, &modulus)),
+        "entry 2 of the witness is not below",
+    );
+    assert_refused(key(&patched(&zkey, 8, 32, &modulus)), "entry 1 of Ql is not below");
+    assert_refused(key(&patched(&zkey, 14, 64, &[0xff; 32])), "entry 1 of the powers");
+    assert_refused(
+        key(&patched(&zkey, 14, 64, &[1, 2, 3])),
+        "power 1 of the secret is not on the curve",
+    );
+    assert_refused(key(&patched(&zkey, 5, 8, &[0xff; 4])), "gate 2: expected a signal below");
+    let itself = key(&zkey).unwrap().parts().witness_len as u32;
+    assert_refused(
+        key(&patched(&zkey, 3, 4, &itself.to_le_bytes())),
+        "addition 0: expected a signal below",
+    );
+}
+
+#[test]
+fn damage_to_a_header_never_panics() {
+    let (zkey, _) = files();
+    let (mut rng, sections) = (rng(0), sections(&zkey));
+    let header = sections.iter().find(|section| section.0 == 2).unwrap().1.clone();
+    let labels = sections.iter().flat_map(|(_, contents)| contents.start - 12..contents.start);
+    let places: Vec<_> = (0..12).chain(labels).chain(header.take(COUNTS + 20)).collect();
+    let refusals = places.iter().filter(|&&place| {
+        let mut damaged = zkey.clone();
+        damaged[place] ^= rng.gen_range(1..=255);
+        key(&damaged).is_err()
+    });
+    assert!(refusals.count() > places.len() * 9 / 10);
+}

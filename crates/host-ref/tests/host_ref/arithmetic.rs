@@ -1,0 +1,131 @@
+use ark_bls12_381::Fr;
+use ark_ec::short_weierstrass::{Affine, Projective, SWCurveConfig};
+use ark_ec::{AffineRepr, VariableBaseMSM};
+use ark_ff::{AdditiveGroup, FftField, Field, UniformRand};
+use ark_poly::univariate::{DenseOrSparsePolynomial, DensePolynomial};
+use ark_poly::{DenseUVPolynomial, EvaluationDomain, Polynomial, Radix2EvaluationDomain};
+use limbwise_fixtures::{edge_values, uniform};
+use limbwise_host_ref::{msm, ntt, polynomial, vector};
+use rand::SeedableRng;
+
+/// Around the size of a parallel task.
+const LENGTHS: [usize; 5] = [0, 1, 33, 4096, 9001];
+
+fn domain(log_size: u32, shift: Fr) -> Radix2EvaluationDomain<Fr> {
+    Radix2EvaluationDomain::new_coset(1 << log_size, shift).unwrap()
+}
+
+fn dense(coefficients: &[Fr]) -> DensePolynomial<Fr> {
+    DensePolynomial::from_coefficients_slice(coefficients)
+}
+
+#[test]
+fn elementwise_operations_follow_their_formulas() {
+    let (a, b, c) = (uniform::<Fr>(1, 9001), uniform::<Fr>(2, 9001), Fr::from(-7));
+    let check = |operation: &dyn Fn(&mut [Fr]), formula: &dyn Fn(usize) -> Fr| {
+        let mut values = a.clone();
+        operation(&mut values);
+        assert!(values.into_iter().eq((0..a.len()).map(formula)));
+    };
+    check(&|x| vector::add(x, &b), &|i| a[i] + b[i]);
+    check(&|x| vector::sub(x, &b), &|i| a[i] - b[i]);
+    check(&|x| vector::mul(x, &b), &|i| a[i] * b[i]);
+    check(&|x| vector::add_scaled(x, &b, c), &|i| a[i] + b[i] * c);
+    check(&|x| vector::sub_scaled(x, &b, c), &|i| a[i] - b[i] * c);
+    check(&vector::neg, &|i| -a[i]);
+    check(&vector::square, &|i| a[i] * a[i]);
+    check(&|x| vector::add_constant(x, c), &|i| a[i] + c);
+    check(&|x| vector::sub_constant(x, c), &|i| a[i] - c);
+    check(&|x| vector::mul_constant(x, c), &|i| a[i] * c);
+    check(&|x| vector::mul_powers(x, b[0], c), &|i| a[i] * b[0] * c.pow([i as u64]));
+    assert_eq!(vector::sum(&a), a.iter().sum());
+    assert_eq!(vector::gather(&a, &[7, 0, 7]), [a[7], a[0], a[7]]);
+}
+
+#[test]
+fn batch_inversion_skips_zeros_as_arkworks_does() {
+    for len in LENGTHS {
+        let mut ours = uniform::<Fr>(3, len);
+        ours.iter_mut().step_by(3).for_each(|value| *value = Fr::ZERO);
+        let mut theirs = ours.clone();
+        vector::batch_invert(&mut ours);
+        ark_ff::batch_inversion(&mut theirs);
+        assert_eq!(ours, theirs);
+    }
+}
+
+#[test]
+fn products_exclude_their_own_entry() {
+    let mut values = [2, 3, 5].map(Fr::from);
+    let (ratios, total) = polynomial::grand_product(&[4, 9, 35].map(Fr::from), &values);
+    assert_eq!((ratios, total), ([1, 2, 6].map(Fr::from).to_vec(), Fr::from(42)));
+    assert_eq!(vector::prefix_product(&mut values), Fr::from(30));
+    assert_eq!(values, [1, 2, 6].map(Fr::from));
+}
+
+#[test]
+fn random_elements_come_from_separate_streams() {
+    let values = vector::random::<Fr>([9; 32], 100);
+    assert_eq!(values[0], Fr::rand(&mut rand_chacha::ChaCha20Rng::from_seed([9; 32])));
+    assert_eq!(values[..10], vector::random([9; 32], 10));
+    assert_eq!(values.iter().collect::<std::collections::HashSet<_>>().len(), 100);
+}
+
+#[test]
+fn transforms_equal_arkworks() {
+    for (log_size, shift) in (0..=14).flat_map(|log| [(log, Fr::ONE), (log, Fr::GENERATOR)]) {
+        let (small, big) = (domain(log_size, shift), domain(log_size + 1, Fr::from(11)));
+        let coefficients = uniform::<Fr>(4, small.size());
+        let mut values = coefficients.clone();
+        ntt::forward(&mut values, small.group_gen, shift);
+        assert_eq!(values, small.fft(&coefficients));
+        let extended =
+            ntt::extend(&values, small.group_gen, shift, log_size + 1, big.group_gen, big.offset);
+        assert_eq!(extended, big.fft(&coefficients));
+        ntt::inverse(&mut values, small.group_gen, shift);
+        assert_eq!(values, coefficients);
+    }
+    let mut indices = [0, 1, 2, 3, 4, 5, 6, 7];
+    ntt::bit_reverse(&mut indices);
+    assert_eq!(indices, [0, 4, 2, 6, 1, 5, 3, 7]);
+}
+
+#[test]
+fn polynomials_equal_arkworks() {
+    let (rows, coset) = (domain(3, Fr::ONE), domain(3, Fr::GENERATOR));
+    for len in LENGTHS {
+        let terms = uniform::<Fr>(5, len);
+        for point in [Fr::from(12345), Fr::ZERO, rows.group_gen] {
+            let value = dense(&terms).evaluate(&point);
+            assert_eq!(polynomial::evaluate(&terms, point), value);
+            let (quotient, remainder) = polynomial::divide_by_linear(&terms, point);
+            let dividend = DenseOrSparsePolynomial::from(dense(&terms));
+            let theirs = dividend.divide_with_q_and_r(&dense(&[-point, Fr::ONE]).into()).unwrap().0;
+            assert_eq!((dense(&quotient), remainder), (theirs, value));
+        }
+        let values: Vec<_> = coset.elements().map(|x| dense(&terms).evaluate(&x)).collect();
+        assert_eq!(polynomial::values_on_coset(&terms, 3, coset.group_gen, coset.offset), values);
+    }
+    for (index, value) in rows.evaluate_all_lagrange_coefficients(99.into()).iter().enumerate() {
+        assert_eq!(
+            dense(&polynomial::lagrange(3, rows.group_gen, index)).evaluate(&99.into()),
+            *value
+        );
+    }
+}
+
+fn msm_equals_arkworks<C: SWCurveConfig>() {
+    let [p, q] = uniform::<Affine<C>>(6, 2).try_into().unwrap();
+    let bases = [&[p, p, -p, Affine::zero(), q][..], &uniform(7, 295)].concat();
+    let scalars = [&[C::ScalarField::ONE; 3][..], &edge_values(), &uniform(8, 300)].concat();
+    for len in [0, 1, 3, 33, 300] {
+        let (bases, scalars) = (&bases[..len], &scalars[..len]);
+        assert_eq!(Ok(msm::msm(bases, scalars)), Projective::msm(bases, scalars));
+    }
+}
+
+#[test]
+fn msm_equals_arkworks_on_both_curves() {
+    msm_equals_arkworks::<ark_bn254::g1::Config>();
+    msm_equals_arkworks::<ark_bls12_381::g1::Config>();
+}
