@@ -97,7 +97,8 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// What a kernel parameter of type `P` accepts. `None` is the null pointer.
+/// What a kernel parameter of type `P` accepts. `None` is the null pointer, and an array of views
+/// is a struct of pointers.
 pub trait Argument<'a, P>: sealed::Sealed {
     #[doc(hidden)]
     fn push_to(self, arguments: &mut Arguments<'a>);
@@ -121,6 +122,14 @@ impl<'a, T: Plain> Argument<'a, *const T> for Option<View<'a, T>> {
             Some(view) => arguments.push_view(view, Access::Read),
             None => arguments.push_value(0u64),
         }
+    }
+}
+
+impl<T, const N: usize> sealed::Sealed for [View<'_, T>; N] {}
+impl<'a, T: Plain, const N: usize> Argument<'a, [*const T; N]> for [View<'a, T>; N] {
+    fn push_to(self, arguments: &mut Arguments<'a>) {
+        arguments.accesses.extend(self.map(|view| (view.allocation, Access::Read)));
+        arguments.push_value(self.map(|view| view.address));
     }
 }
 

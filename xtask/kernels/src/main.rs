@@ -26,7 +26,13 @@ struct Options {
 }
 
 fn registry() -> Vec<Variant> {
-    [limbwise_field_cuda::registry(), limbwise_ntt::registry(), limbwise_msm::registry()].concat()
+    [
+        limbwise_field_cuda::registry(),
+        limbwise_ntt::registry(),
+        limbwise_msm::registry(),
+        limbwise_prover::registry(),
+    ]
+    .concat()
 }
 
 fn title(variant: &Variant) -> String {

@@ -10,7 +10,7 @@ use limbwise_circom::{Curve, CurveId, Result, Witness, public_from_json};
 use limbwise_fixtures::{Circuit, CurveName, plonk_circuits, rng};
 use rand::Rng;
 
-use crate::{assert_refused, basket};
+use crate::assert_refused;
 
 /// Where the five counts start in a BN254 key's header, behind the two moduli.
 const COUNTS: usize = 2 * (4 + 32);
@@ -24,7 +24,7 @@ fn witness(bytes: &[u8]) -> Result<Witness<Bn254>> {
 }
 
 fn files() -> (Vec<u8>, Vec<u8>) {
-    let circuit = basket(CurveName::Bn254);
+    let circuit = Circuit::example(CurveName::Bn254);
     (fs::read(circuit.zkey()).unwrap(), fs::read(circuit.witness()).unwrap())
 }
 
@@ -94,7 +94,7 @@ fn foreign_files_are_named() {
     assert_refused(key(&patched(&zkey, 1, 0, &[10])), "it is for fflonk");
     assert_refused(key(&patched(&zkey, 2, 40, &[3])), "its curve is one of order");
     assert_refused(key(&patched(&zkey, 2, 4, &[3])), "base field");
-    let other = fs::read(basket(CurveName::Bls12_381).witness()).unwrap();
+    let other = fs::read(Circuit::example(CurveName::Bls12_381).witness()).unwrap();
     assert_refused(witness(&other), "it is for BLS12-381, and the key is for BN254");
 }
 

@@ -9,7 +9,7 @@ use limbwise_circom::{Curve, Result, public_from_json, public_to_json};
 use limbwise_fixtures::{Circuit, CurveName, plonk_circuits};
 use serde_json::{Value, json};
 
-use crate::{assert_refused, basket};
+use crate::assert_refused;
 
 fn value(json: impl AsRef<[u8]>) -> Value {
     serde_json::from_slice(json.as_ref()).unwrap()
@@ -44,7 +44,7 @@ fn we_write_what_snarkjs_wrote() -> Result<()> {
 
 #[test]
 fn files_as_windows_saves_them_read_the_same() -> Result<()> {
-    let clean = fs::read_to_string(basket(CurveName::Bn254).proof())?;
+    let clean = fs::read_to_string(Circuit::example(CurveName::Bn254).proof())?;
     let marked = format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n"));
     let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for saved in [marked.as_bytes(), &utf16, &with(clean.as_bytes(), "curve", json!("BN-254"))] {
@@ -74,7 +74,7 @@ fn other_numbers_are_refused() {
 
 #[test]
 fn swapped_and_foreign_files_are_named() -> Result<()> {
-    let circuit = basket(CurveName::Bn254);
+    let circuit = Circuit::example(CurveName::Bn254);
     let (key, proof) = (fs::read(circuit.verification_key())?, fs::read(circuit.proof())?);
     let read = Proof::<Bn254>::from_json;
     assert_refused(read(&key), "expected a proof, but this is other JSON: missing field `A`");
@@ -92,7 +92,7 @@ fn swapped_and_foreign_files_are_named() -> Result<()> {
 
 #[test]
 fn points_must_be_in_their_group() -> Result<()> {
-    let circuit = basket(CurveName::Bn254);
+    let circuit = Circuit::example(CurveName::Bn254);
     let proof = fs::read(circuit.proof())?;
     let with_z = |point| Proof::<Bn254>::from_json(&with(&proof, "Z", point));
     for point in [["1", "3", "1"], ["0", "0", "1"], ["1", "2", "2"], ["1", "2", "0"]] {
@@ -111,7 +111,7 @@ fn points_must_be_in_their_group() -> Result<()> {
     );
 
     let mut proof =
-        Proof::<Bls12_381>::from_json(&fs::read(basket(CurveName::Bls12_381).proof())?)?;
+        Proof::<Bls12_381>::from_json(&fs::read(Circuit::example(CurveName::Bls12_381).proof())?)?;
     proof.openings[1] = outside_the_subgroup();
     assert_refused(proof.check_points(), "Wxiw is not in the subgroup");
     assert_refused(

@@ -6,12 +6,6 @@ mod json;
 use std::fmt::Debug;
 
 use limbwise_circom::Result;
-use limbwise_fixtures::{Circuit, CurveName, plonk_circuits};
-
-/// Our own circuit on a curve.
-fn basket(curve: CurveName) -> Circuit {
-    plonk_circuits().into_iter().find(|circuit| circuit.curve == curve).unwrap()
-}
 
 #[track_caller]
 fn assert_refused<T: Debug>(result: Result<T>, cause: &str) {

@@ -1,4 +1,4 @@
-use std::fs::{self, File};
+use std::fs;
 
 use ark_bls12_381::Bls12_381;
 use ark_bn254::Bn254;
@@ -8,11 +8,6 @@ use limbwise_circom::plonk::{Proof, ProvingKey};
 use limbwise_circom::{Curve, Witness, WitnessError, public_to_json};
 use limbwise_fixtures::{Circuit, CurveName, plonk_circuits, rng, submit_proof};
 use limbwise_host_ref::plonk::{Rejection, prove, prove_with_rng, verify};
-
-fn load<E: Curve>(circuit: &Circuit) -> (ProvingKey<E>, Witness<E>) {
-    let key = ProvingKey::read(File::open(circuit.zkey()).unwrap()).unwrap();
-    (key, Witness::read(File::open(circuit.witness()).unwrap()).unwrap())
-}
 
 fn points<E: Curve>(proof: &mut Proof<E>) -> Vec<&mut E::G1Affine> {
     let Proof { wires, z, quotient, openings, .. } = proof;
@@ -25,7 +20,7 @@ fn scalars<E: Curve>(proof: &mut Proof<E>) -> Vec<&mut E::ScalarField> {
 }
 
 fn accepts_snarkjs_and_no_variation<E: Curve>(circuit: &Circuit) {
-    let (key, witness) = load::<E>(circuit);
+    let (key, witness) = circuit.load::<E>();
     let (public, key) = (key.public_signals(&witness).unwrap(), key.verification_key());
     let proof = Proof::from_json(&fs::read(circuit.proof()).unwrap()).unwrap();
     verify(key, public, &proof).unwrap();
@@ -55,7 +50,7 @@ fn accepts_snarkjs_and_no_variation<E: Curve>(circuit: &Circuit) {
 }
 
 fn proves<E: Curve>(circuit: &Circuit) {
-    let (key, witness) = load::<E>(circuit);
+    let (key, witness) = circuit.load::<E>();
     let public = key.public_signals(&witness).unwrap();
     let mut proof = prove(&key, &witness).unwrap();
     verify(key.verification_key(), public, &proof).unwrap();
@@ -96,8 +91,7 @@ fn the_prover_makes_fresh_proofs_for_snarkjs() {
 
 #[test]
 fn bad_witnesses_are_refused() {
-    let circuit = plonk_circuits().into_iter().find(|c| c.curve == CurveName::Bn254).unwrap();
-    let (key, witness) = load::<Bn254>(&circuit);
+    let (key, witness) = Circuit::example(CurveName::Bn254).load::<Bn254>();
     let prove =
         |key, values: &[_]| prove_with_rng(key, &Witness::new(values.to_vec()), &mut rng(0));
     let mut values = witness.values().to_vec();

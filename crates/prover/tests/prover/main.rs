@@ -1,0 +1,4 @@
+//! The store and the prover against `host-ref`.
+
+mod plonk;
+mod store;

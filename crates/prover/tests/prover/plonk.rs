@@ -1,0 +1,90 @@
+use std::fs;
+
+use ark_bls12_381::Bls12_381;
+use ark_bn254::{Bn254, Fr};
+use ark_ff::Field;
+use limbwise_circom::plonk::ProvingKey;
+use limbwise_circom::{Witness, WitnessError, public_to_json};
+use limbwise_fixtures::{Circuit, CurveName, plonk_circuits, rng, submit_proof};
+use limbwise_host_ref::plonk as host;
+use limbwise_prover::plonk::Prover;
+use limbwise_prover::{Curve, Error, Precompute};
+use limbwise_runtime::testing;
+
+fn proves_as_the_host_does<E: Curve>(circuit: &Circuit, precompute: Precompute) {
+    let (key, witness) = circuit.load::<E>();
+    let prover = Prover::new(&testing::device(), &key, precompute).unwrap();
+    let proof = prover.prove_with_rng(&witness, &mut rng(1)).unwrap();
+    assert_eq!(
+        proof,
+        host::prove_with_rng(&key, &witness, &mut rng(1)).unwrap(),
+        "{}",
+        circuit.name
+    );
+
+    let exported = fs::read_to_string(circuit.verification_key()).unwrap();
+    let public = public_to_json(key.public_signals(&witness).unwrap());
+    submit_proof(&format!("gpu-{}", circuit.name), &exported, &public, &proof.to_json());
+}
+
+fn circuits_on(curve: CurveName) -> impl Iterator<Item = Circuit> {
+    plonk_circuits().into_iter().filter(move |circuit| circuit.curve == curve)
+}
+
+#[test]
+fn proofs_equal_the_hosts_on_bn254() {
+    for circuit in circuits_on(CurveName::Bn254) {
+        proves_as_the_host_does::<Bn254>(&circuit, Precompute::AllWindows);
+    }
+}
+
+#[test]
+fn proofs_equal_the_hosts_on_bls12_381() {
+    for circuit in circuits_on(CurveName::Bls12_381) {
+        proves_as_the_host_does::<Bls12_381>(&circuit, Precompute::None);
+    }
+}
+
+#[test]
+fn a_prover_outlives_bad_witnesses_and_a_full_card() {
+    let gpu = testing::private_device();
+    let (key, witness) = Circuit::example(CurveName::Bn254).load::<Bn254>();
+    let prover = Prover::new(&gpu, &key, Precompute::None).unwrap();
+    let resident = gpu.counters().unwrap().memory_in_use;
+
+    let (expected, mut values) = (witness.values().len(), witness.values().to_vec());
+    assert_eq!(
+        prover.prove(&Witness::new(vec![])),
+        Err(WitnessError::Length { expected, got: 0 }.into())
+    );
+    values[expected / 2] += Fr::ONE;
+    let wrong = Witness::new(values);
+    assert_eq!(prover.prove(&wrong), Err(host::prove(&key, &wrong).unwrap_err().into()));
+
+    gpu.set_memory_limit(Some(resident + (1 << 20)));
+    let full = prover.prove(&witness);
+    assert!(
+        matches!(full, Err(Error::Device(limbwise_runtime::Error::OutOfMemory { .. }))),
+        "{full:?}"
+    );
+    assert_eq!(gpu.counters().unwrap().memory_in_use, resident);
+
+    gpu.set_memory_limit(None);
+    let proof = prover.prove(&witness).unwrap();
+    host::verify(key.verification_key(), key.public_signals(&witness).unwrap(), &proof).unwrap();
+}
+
+#[test]
+fn a_damaged_permutation_is_named() {
+    let (key, witness) = Circuit::example(CurveName::Bn254).load::<Bn254>();
+    let mut parts = key.parts().clone();
+    parts.sigmas.swap(0, 1);
+    let prover =
+        Prover::new(&testing::device(), &ProvingKey::new(parts).unwrap(), Precompute::None);
+    assert_eq!(prover.unwrap().prove(&witness), Err(WitnessError::Copy.into()));
+}
+
+const _: fn() = || {
+    fn shareable<T: Send + Sync>() {}
+    shareable::<Prover<Bn254>>();
+};

@@ -1,0 +1,95 @@
+#!/usr/bin/env bash
+# `dist/run`: the entry to a bundle, on a GPU host that has no Rust.
+set -euo pipefail
+shopt -s nullglob
+
+usage() {
+    cat >&2 <<'TEXT'
+usage: dist/run test [FILTER]               the suites, on the GPU
+       dist/run sanitize [FILTER]           their small cases, under compute-sanitizer
+       dist/run bench [FILTER] --json FILE  the benchmark rows, with the bundled peers
+       dist/run cli ARGS...                 limbwise
+A FILTER of test or sanitize is a suite's name, or a part of a test's.
+TEXT
+    exit 2
+}
+
+dist=$(dirname "$(realpath "$0")")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+tar --extract --file "$dist/payload.tar.gz" --directory "$work"
+mkdir "$work/proofs" "$work/logs"
+
+export LIMBWISE_TEST_DEVICE=cuda LIMBWISE_CLI=$work/bin/limbwise LIMBWISE_PEERS=$work/peers
+export LIMBWISE_CIRCUITS=$work/circuits LIMBWISE_PROOFS=$work/proofs
+unset LIMBWISE_VECTORS
+if [[ -d $work/vectors ]]; then export LIMBWISE_VECTORS=$work/vectors; fi
+
+# Starts a command in the background, with its output in a log that is marked if it fails.
+start() {
+    local log=$work/logs/$1
+    shift
+    { "$@" >"$log.log" 2>&1 || touch "$log.failed"; } &
+}
+
+# Waits for all, and prints a line for each success and the end of each failure.
+report() {
+    wait
+    local log status=0 passed=0
+    for log in "$work"/logs/*.log; do
+        if [[ -e ${log%.log}.failed ]]; then
+            status=1
+            echo "FAILED $(basename "$log" .log)"
+            tail -n 60 "$log"
+        else
+            echo "$(basename "$log" .log): $(grep -hE '^test result|SUMMARY' "$log" | tr '\n' ' ')"
+        fi
+        passed=$((passed + $(grep -c ' \.\.\. ok$' "$log" || true)))
+    done
+    if ((passed == 0)); then echo "no test ran" && status=1; fi
+    return "$status"
+}
+
+# Calls `launcher SUITE PROGRAM FILTER` for each suite that the filter selects.
+each_suite() {
+    local launcher=$1 filter=$2 program
+    if [[ -f $work/tests/$filter ]]; then
+        "$launcher" "$filter" "$work/tests/$filter" ""
+        return
+    fi
+    for program in "$work"/tests/*; do "$launcher" "$(basename "$program")" "$program" "$filter"; done
+}
+
+start_tests() { start "$1" "$2" --include-ignored "$3"; }
+
+start_sanitizers() {
+    local tool
+    # These launch no kernel of their own.
+    case $1 in circom | host_ref | cli) return ;; esac
+    for tool in memcheck racecheck initcheck; do
+        # Refusals are under test too, so an error from the driver is no finding.
+        start "$1-$tool" compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \
+            --require-cuda-init no "$2" --include-ignored --skip large --skip emulator:: "$3"
+    done
+}
+
+case ${1:-} in
+test)
+    echo "commit $(<"$dist/COMMIT")"
+    each_suite start_tests "${2:-}"
+    status=0
+    report || status=1
+    proved=("$work"/proofs/gpu-plonk-*)
+    tar --create --gzip --file "$dist/proofs.tar.gz" --directory "$work/proofs" .
+    echo "${#proved[@]} vectors proved on the GPU; for snarkjs: cargo xtask check-proofs dist/proofs.tar.gz"
+    if [[ -z ${2:-} && ${#proved[@]} == 0 ]]; then status=1; fi
+    exit "$status"
+    ;;
+sanitize)
+    each_suite start_sanitizers "${2:-}"
+    report
+    ;;
+bench) "$work/bin/limbwise-bench" "${@:2}" ;;
+cli) "$work/bin/limbwise" "${@:2}" ;;
+*) usage ;;
+esac

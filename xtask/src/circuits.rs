@@ -1,0 +1,56 @@
+//! Builds the example circuit on both curves, with circom and snarkjs.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use limbwise_fixtures::{CurveName, layout};
+use xshell::{Shell, cmd};
+
+use crate::ptau;
+use crate::tools::{Node, cached};
+
+const LOG_ROWS: u32 = 10;
+const SOURCE: &str = "circuits/basket.circom";
+const INPUT: &str = "circuits/basket.input.json";
+
+/// The folder of the circuits.
+pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
+    let node = Node::install(sh)?;
+    let mut recipe = [include_str!("circuits.rs"), include_str!("ptau.rs")].concat();
+    for input in [SOURCE, INPUT, "circuits/package-lock.json"] {
+        recipe += &sh.read_file(input)?;
+    }
+    cached(sh, "circuits", &recipe, |circuits| {
+        CurveName::ALL.into_iter().try_for_each(|curve| {
+            let folder = sh.create_dir(circuits.join(format!("{}basket", curve.plonk_prefix())))?;
+            build_on(sh, &node, curve, &folder)
+        })
+    })
+}
+
+fn build_on(sh: &Shell, node: &Node, curve: CurveName, folder: &Path) -> Result<()> {
+    let input = sh.current_dir().join(INPUT);
+    let [zkey, witness, key, proof, public] =
+        [layout::ZKEY, layout::WITNESS, layout::VERIFICATION_KEY, layout::PROOF, layout::PUBLIC]
+            .map(|name| folder.join(name));
+    // circom runs as WebAssembly, and sees only the folder that it starts in.
+    sh.copy_file(SOURCE, &node.folder)?;
+    let _inside = sh.push_dir(&node.folder);
+
+    let setup = node.folder.join("test.ptau");
+    let prime = match curve {
+        CurveName::Bn254 => ptau::write::<ark_bn254::Bn254>(&setup, LOG_ROWS).map(|()| "bn128"),
+        CurveName::Bls12_381 => {
+            ptau::write::<ark_bls12_381::Bls12_381>(&setup, LOG_ROWS).map(|()| "bls12381")
+        }
+    }?;
+    cmd!(sh, "node node_modules/circom2/cli.js basket.circom --r1cs --wasm --prime {prime} -l node_modules").ignore_stdout().run()?;
+
+    let snarkjs = |words: &str, files: &[&PathBuf]| {
+        node.snarkjs(sh).args(words.split(' ')).args(files).quiet().run()
+    };
+    snarkjs("plonk setup basket.r1cs", &[&setup, &zkey])?;
+    snarkjs("zkey export verificationkey", &[&zkey, &key])?;
+    snarkjs("wtns calculate basket_js/basket.wasm", &[&input, &witness])?;
+    Ok(snarkjs("plonk prove", &[&zkey, &witness, &proof, &public])?)
+}

@@ -1,0 +1,102 @@
+//! `cargo xtask`: everything that a developer runs. What it installs goes under `target/`.
+
+mod bundle;
+mod circuits;
+mod peers;
+mod proofs;
+mod ptau;
+mod tools;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Parser;
+use limbwise_fixtures::layout;
+use xshell::{Shell, cmd};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Proves and verifies the example circuit, on a GPU if there is one
+    Demo,
+    /// Runs every test, on a GPU if there is one and otherwise on the emulator
+    Test,
+    /// Runs rustfmt, clang-format, clippy and rustdoc
+    Lint {
+        /// Reformat instead of complaining
+        #[arg(long)]
+        fix: bool,
+    },
+    /// Compiles every kernel, checks its declaration, and prints its resources
+    #[command(disable_help_flag = true)]
+    Kernels {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Writes dist/, which runs on a GPU host that has no Rust
+    Bundle(bundle::Options),
+    /// Has snarkjs verify the proofs that `dist/run test` made
+    CheckProofs {
+        /// The proofs.tar.gz from the GPU host
+        archive: PathBuf,
+    },
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let sh = Shell::new()?;
+    sh.change_dir(layout::workspace_root());
+    match task {
+        Task::Demo => demo(&sh),
+        Task::Test => test(&sh),
+        Task::Lint { fix } => lint(&sh, fix),
+        Task::Kernels { arguments } => {
+            tools::nvrtc(&sh)?;
+            Ok(cmd!(sh, "cargo run --quiet --package limbwise-kernels -- {arguments...}").run()?)
+        }
+        Task::Bundle(options) => bundle::write(&sh, &options),
+        Task::CheckProofs { archive } => proofs::check_archive(&sh, &std::path::absolute(archive)?),
+    }
+}
+
+fn demo(sh: &Shell) -> Result<()> {
+    tools::nvrtc(sh)?;
+    let circuit = circuits::build(sh)?.join("plonk-bn254-basket");
+    let [zkey, witness, key] =
+        [layout::ZKEY, layout::WITNESS, layout::VERIFICATION_KEY].map(|name| circuit.join(name));
+    let output = sh.create_dir("target/demo")?;
+    let (proof, public) = (output.join(layout::PROOF), output.join(layout::PUBLIC));
+
+    cmd!(sh, "cargo build --package limbwise").run()?;
+    let limbwise = || cmd!(sh, "cargo run --quiet --package limbwise --");
+    limbwise().arg("prove").args([&zkey, &witness, &proof, &public]).run()?;
+    limbwise().arg("verify").args([&key, &public, &proof]).run()?;
+    Ok(tools::Node::install(sh)?
+        .snarkjs(sh)
+        .args(["plonk", "verify"])
+        .args([key, public, proof])
+        .run()?)
+}
+
+fn test(sh: &Shell) -> Result<()> {
+    tools::nvrtc(sh)?;
+    circuits::build(sh)?;
+    let proofs = sh.create_temp_dir()?;
+    sh.set_var(layout::PROOFS_VAR, proofs.path());
+    sh.set_var("LIMBWISE_CACHE", sh.current_dir().join("target/kernel-cache"));
+    cmd!(sh, "cargo test --workspace").run()?;
+    proofs::check(sh, proofs.path())
+}
+
+fn lint(sh: &Shell, fix: bool) -> Result<()> {
+    let clang_format = tools::clang_format(sh)?;
+    let sources =
+        cmd!(sh, "git ls-files --cached --others --exclude-standard *.cu *.cuh *.h").read()?;
+    let sources = sources.lines().filter(|source| sh.path_exists(source));
+    let (rust, cuda) =
+        if fix { (None, &["-i"][..]) } else { (Some("--check"), &["--dry-run", "--Werror"][..]) };
+    cmd!(sh, "cargo fmt --all {rust...}").run()?;
+    cmd!(sh, "{clang_format} {cuda...} {sources...}").quiet().run()?;
+    cmd!(sh, "cargo clippy --workspace --all-targets -- --deny warnings").run()?;
+    Ok(cmd!(sh, "cargo doc --workspace --no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()?)
+}

@@ -1,0 +1,41 @@
+//! Powers of tau from a secret that everyone knows: for tests only. snarkjs takes minutes to make
+//! and prepare such a file, and its PLONK set-up reads only these four sections.
+
+use std::io;
+use std::iter::successors;
+use std::path::Path;
+
+use ark_ec::PrimeGroup;
+use ark_ec::scalar_mul::ScalarMul;
+use ark_ff::{Field, batch_inversion};
+use limbwise_circom::Curve;
+use limbwise_fixtures::{container, uniform};
+
+pub(crate) fn write<E: Curve>(path: &Path, log_size: u32) -> io::Result<()> {
+    let tau = uniform::<E::ScalarField>(2019, 1)[0];
+    let g1 = |scalars: &[_]| container::points(&E::G1::generator().batch_mul(scalars));
+    let lagrange: Vec<_> = (0..=log_size).flat_map(|log| lagrange_values::<E>(log, tau)).collect();
+    let header = [container::modulus::<E::BaseField>(), container::words([log_size; 2])];
+    let sections = [
+        (1, header.concat()),
+        (2, g1(&powers(tau, (2 << log_size) - 1))),
+        (3, container::points(&E::G2::generator().batch_mul(&powers(tau, 2)))),
+        (12, g1(&lagrange)),
+    ];
+    container::write(path, b"ptau", 1, &sections)
+}
+
+fn powers<F: Field>(base: F, len: usize) -> Vec<F> {
+    successors(Some(F::ONE), |power| Some(*power * base)).take(len).collect()
+}
+
+/// `L_i(tau) = w^i (tau^n - 1) / (n (tau - w^i))`, on snarkjs' domain.
+fn lagrange_values<E: Curve>(log_size: u32, tau: E::ScalarField) -> Vec<E::ScalarField> {
+    let size = 1u64 << log_size;
+    let rows = powers(E::root_of_unity(log_size).expect("a small domain"), size as usize);
+    let mut inverses: Vec<_> =
+        rows.iter().map(|row| (tau - row) * E::ScalarField::from(size)).collect();
+    batch_inversion(&mut inverses);
+    let vanishing = tau.pow([size]) - E::ScalarField::ONE;
+    rows.into_iter().zip(inverses).map(|(row, inverse)| row * vanishing * inverse).collect()
+}
