@@ -5,7 +5,8 @@
 //
 //     s = max(2k - W, 0),   mu = floor(2^(k+W-1) / p),   q = floor(floor(x / 2^s) mu / 2^(k+W-1-s))
 //
-// Each step rounds down, so q never exceeds x / p. Before the last floor it falls short by less than
+// Each step rounds down, so q never exceeds x / p. Before the last floor it falls short by less
+// than
 //
 //     2^s / p            <= 2^-z / t      for the low bits of x,
 //     x / 2^(k+W-1)      <  2^-z 2 t^2    for the low bits of 1 / p,

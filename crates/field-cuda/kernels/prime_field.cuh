@@ -56,7 +56,9 @@ struct alignas(M::N % 4 ? 8 : 16) PrimeField {
     friend DEVICE F operator+(const F& a, const F& b) {
         return {add_mod<(M::SPARE_BITS > 0)>(a.limbs, b.limbs, M::p())};
     }
-    friend DEVICE F operator-(const F& a, const F& b) { return {sub_mod(a.limbs, b.limbs, M::p())}; }
+    friend DEVICE F operator-(const F& a, const F& b) {
+        return {sub_mod(a.limbs, b.limbs, M::p())};
+    }
     friend DEVICE F operator*(const F& a, const F& b) { return a.wide_mul(b).reduce(); }
     DEVICE F operator-() const { return zero() - *this; }
     DEVICE F& operator+=(const F& other) { return *this = *this + other; }

@@ -19,9 +19,9 @@ struct Columns {
     // The first column of each sum that no product has reached. It folds away in unrolled code.
     int reached[2] = {};
 
-    // Adds a[j] * b at column `shift + j`, for every second j in [first, last). No row may end below
-    // an earlier one, so that the word which takes its carry holds nothing but carries. The caller
-    // may know that the total stays below column `limit`.
+    // Adds a[j] * b at column `shift + j`, for every second j in [first, last). No row may end
+    // below an earlier one, so that the word which takes its carry holds nothing but carries. The
+    // caller may know that the total stays below column `limit`.
     template <int N>
     DEVICE void add_half_row(Chain chain, const Limbs<N>& a, int first, int last, u32 b, int shift,
                              int limit = W) {

@@ -55,7 +55,8 @@ KERNEL(THREADS) fold_horner(Field* totals, const Field* coefficients, Field poin
     if (!chunk.exists()) return;
     Field value = Field::zero();
     NO_UNROLL
-    for (u64 i = chunk.end; i > chunk.begin; i--) value = value * point + Field(coefficients[i - 1]);
+    for (u64 i = chunk.end; i > chunk.begin; i--)
+        value = value * point + Field(coefficients[i - 1]);
     totals[chunk.index] = value;
 }
 

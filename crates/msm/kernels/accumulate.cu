@@ -1,8 +1,8 @@
 // Adds the sorted entries into their buckets, which start as infinity.
 //
-// Every thread takes an equal share of the entries, whatever the buckets' sizes. It owns the buckets
-// that start in its share. If its first entries continue an earlier thread's bucket, their sum is
-// its leftover, for `add_leftovers` in `reduce.cu`.
+// Every thread takes an equal share of the entries, whatever the buckets' sizes. It owns the
+// buckets that start in its share. If its first entries continue an earlier thread's bucket, their
+// sum is its leftover, for `add_leftovers` in `reduce.cu`.
 #include "limbwise/curve.cuh"
 #include "limbwise/entry.cuh"
 
@@ -10,8 +10,8 @@ using namespace limbwise;
 
 KERNEL(THREADS, RESIDENT_BLOCKS)
 accumulate(Xyzz* buckets,
-           Xyzz* leftovers,         // [threads]
-           u32* leftover_buckets,   // [threads], NO_BUCKET where there is none
+           Xyzz* leftovers,        // [threads]
+           u32* leftover_buckets,  // [threads], NO_BUCKET where there is none
            const Entry* entries, const u32* entry_count, const Affine* bases) {
     const u64 threads = u64(gridDim.x) * THREADS, thread = thread_index(), count = *entry_count;
     const u64 share = (count + threads - 1) / threads;

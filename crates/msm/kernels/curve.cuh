@@ -48,8 +48,8 @@ struct Xyzz {
 
   private:
     // Adds the point that lies (run, rise) away, in this point's own scale. The tangent shares all
-    // but one square with the chord, so a lane that must double hardly holds up its warp. A vertical
-    // line has no run, which makes zz zero.
+    // but one square with the chord, so a lane that must double hardly holds up its warp. A
+    // vertical line has no run, which makes zz zero.
     DEVICE void follow_line(Field run, Field rise) {
         const bool tangent = run.is_zero() && rise.is_zero();
         if (tangent) {

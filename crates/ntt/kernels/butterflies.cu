@@ -25,8 +25,8 @@ struct Pass {
     u32 source_log_size;
     u32 low_bit, layers;
     u32 inverse;
-    // Whether this pass touches the coefficients: the input of a forward transform, or the output of
-    // an inverse one.
+    // Whether this pass touches the coefficients: the input of a forward transform, or the output
+    // of an inverse one.
     u32 scales;
 };
 
@@ -114,7 +114,8 @@ struct Round {
     }
 };
 
-// For an index above zero. Within each octave of the table, the mirrored entry is minus the inverse.
+// For an index above zero. Within each octave of the table, the mirrored entry is minus the
+// inverse.
 DEVICE Field twiddle(const Field* twiddles, u64 index, bool inverse) {
     if (!inverse) return twiddles[index];
     return -Field(twiddles[index ^ (~0ull >> 1 >> __clzll(index))]);
@@ -186,7 +187,8 @@ DEVICE void run(Field* values, const Field* source, const Field* twiddles, Scali
     UNROLL
     for (u32 slot = 0; slot < RADIX; slot++) {
         const u64 index = tile.global(round.local(slot));
-        if (pass.scales && pass.inverse) x[slot] = scaling.apply(x[slot], index, pass.log_size, Split);
+        if (pass.scales && pass.inverse)
+            x[slot] = scaling.apply(x[slot], index, pass.log_size, Split);
         if (index < pass.len) values[index] = x[slot];
     }
 }

@@ -1,8 +1,8 @@
 // Bit reversal within each run of 2^log_size elements, in place, with a thread for each element.
 //
-// An index is read as (row, middle, column), with up to 4 bits at each end. Reversal maps the square
-// of one middle to the square of another, and both have their rows contiguous in memory. A block
-// takes a square, so its reads and writes come in runs of up to 16 elements on both sides.
+// An index is read as (row, middle, column), with up to 4 bits at each end. Reversal maps the
+// square of one middle to the square of another, and both have their rows contiguous in memory. A
+// block takes a square, so its reads and writes come in runs of up to 16 elements on both sides.
 #include "limbwise/field.cuh"
 
 using namespace limbwise;

@@ -60,8 +60,8 @@ impl Cuda {
         let nvrtc = Nvrtc::find()?;
         let card = probe::card(ordinal)?;
         // SAFETY: the card comes from an initialised driver.
-        let context =
-            PrimaryContext { card, handle: unsafe { get!(cuDevicePrimaryCtxRetain(card)) }? };
+        let handle = unsafe { get!(cuDevicePrimaryCtxRetain(card)) }?;
+        let context = PrimaryContext { card, handle };
         context.enter()?;
         let shared = Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
         Ok(Self {

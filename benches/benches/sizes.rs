@@ -1,0 +1,47 @@
+//! Each crate over a range of sizes, under criterion: `cargo bench`, on a machine with a GPU.
+
+use ark_bls12_381::Bls12_381;
+use ark_bn254::{Bn254, Fr};
+use criterion::{BenchmarkId, Criterion, Throughput};
+use limbwise_benches::rows::{self, Build};
+use limbwise_benches::workloads::msm::Input::Uniform;
+use limbwise_benches::workloads::time;
+use limbwise_field_cuda::Canonical;
+use limbwise_msm::Precompute::{self, AllWindows};
+use limbwise_msm::Tuning;
+use limbwise_ntt::Tiling;
+use limbwise_runtime::Device;
+
+fn main() -> anyhow::Result<()> {
+    let gpu = Device::open(0)?;
+    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
+    let mut group = |name: &str, log_sizes: &[u32], build: &dyn Fn(u32) -> Build| {
+        let mut group = criterion.benchmark_group(name);
+        for &log_size in log_sizes {
+            // Made on first use, so that a filter skips the cost.
+            let mut made = None;
+            group.throughput(Throughput::Elements(1 << log_size));
+            group.bench_function(BenchmarkId::from_parameter(log_size), |bencher| {
+                let workload = made.get_or_insert_with(|| build(log_size)(&gpu).unwrap());
+                bencher.iter_custom(|runs| {
+                    (0..runs).map(|_| time(&gpu, &mut **workload).unwrap()).sum()
+                });
+            });
+            assert!(made.is_none_or(|workload| workload.check().unwrap()), "{name} is wrong");
+        }
+    };
+
+    let (tiling, tuning, sizes) = (Tiling::DEFAULT, Tuning::DEFAULT, [12, 16, 20, 24]);
+    group("mul-bn254", &[24, 27, 30], &|log| rows::products::<Fr>(1 << log));
+    group("mul-bn254-barrett", &[24, 27, 30], &|log| rows::products::<Canonical<Fr>>(1 << log));
+    group("ntt-bn254", &sizes, &|log| rows::ntt::<Bn254>(log, tiling));
+    group("ntt-bls12-381", &sizes, &|log| rows::ntt::<Bls12_381>(log, tiling));
+    group("msm-bn254", &sizes, &|log| rows::msm::<Bn254>(log, Uniform, AllWindows, tuning));
+    group("msm-bn254-plain", &sizes, &|log| {
+        rows::msm::<Bn254>(log, Uniform, Precompute::None, tuning)
+    });
+    group("msm-bls12-381", &sizes, &|log| rows::msm::<Bls12_381>(log, Uniform, AllWindows, tuning));
+    group("plonk-bn254", &sizes[..3], &|log| rows::plonk::<Bn254>(log, AllWindows));
+    criterion.final_summary();
+    Ok(())
+}

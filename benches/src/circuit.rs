@@ -1,0 +1,117 @@
+//! A PLONK circuit of any size, with a key from a known secret. A real set-up at 2^20 takes hours.
+
+use anyhow::{Context, Result};
+use ark_ec::scalar_mul::BatchMulPreprocessing;
+use ark_ec::{AffineRepr, CurveGroup, PrimeGroup};
+use ark_ff::Field;
+use limbwise_circom::plonk::{Addition, KeyParts, ProvingKey, VerificationKey};
+use limbwise_circom::{Curve, Witness};
+use limbwise_fixtures::rng;
+use limbwise_host_ref::{ntt, polynomial, vector};
+use rand::Rng;
+use rayon::prelude::*;
+
+use crate::workloads::random;
+
+const PUBLIC: usize = 2;
+const DEEPEST_ADDITION: usize = 8;
+
+/// Gates that fill `2^log_size` rows, and a witness of as many uniform values. After the public rows,
+/// a quarter of the gates define additions, in chains of eight. The rest have uniform selectors, and
+/// wires drawn from all signals, which ties them together by copy constraints.
+pub fn synthetic<E: Curve>(log_size: u32) -> Result<(ProvingKey<E>, Witness<E>)> {
+    let root = E::root_of_unity(log_size).context("the field has no such domain")?;
+    let (rows, coset_shifts) = (1 << log_size, [2u8, 3].map(E::ScalarField::from));
+    let mut witness = random(10, rows);
+    witness[0] = Field::ONE;
+    let Gates { additions, wires, mut selectors } = gates(&witness);
+    let mut sigmas = permutation(&wires, root, coset_shifts);
+    for values in selectors.iter_mut().chain(&mut sigmas) {
+        ntt::inverse(values, root, Field::ONE);
+    }
+
+    let secret = random::<E::ScalarField>(11, 1)[0];
+    let commit =
+        |terms: &Vec<_>| (E::G1::generator() * polynomial::evaluate(terms, secret)).into_affine();
+    let verification_key = VerificationKey {
+        log_size,
+        public_len: PUBLIC,
+        coset_shifts,
+        selectors: selectors.each_ref().map(commit),
+        sigmas: sigmas.each_ref().map(commit),
+        secret_g2: (E::G2Affine::generator() * secret).into_affine(),
+    };
+    let table = BatchMulPreprocessing::new(E::G1::generator(), rows);
+    let powers = powers(secret, rows + 6)
+        .par_chunks(1 << 12)
+        .flat_map_iter(|chunk| table.batch_mul(chunk))
+        .collect();
+
+    let parts = KeyParts {
+        verification_key,
+        witness_len: rows,
+        additions,
+        wires,
+        selectors,
+        sigmas,
+        powers,
+    };
+    Ok((ProvingKey::new(parts)?, Witness::new(witness)))
+}
+
+struct Gates<F> {
+    additions: Vec<Addition<F>>,
+    wires: [Vec<u32>; 3],
+    /// As values.
+    selectors: [Vec<F>; 5],
+}
+
+fn gates<F: Field>(witness: &[F]) -> Gates<F> {
+    let (rows, mut rng, zero) = (witness.len(), rng(12), F::ZERO);
+    let mut signals = [&[zero], &witness[1..]].concat();
+    let mut gates =
+        Gates { additions: Vec::new(), wires: Default::default(), selectors: Default::default() };
+
+    for (row, &[qm, ql, qr, qo]) in random::<F>(13, 4 * rows).as_chunks().0.iter().enumerate() {
+        let next = signals.len() as u32;
+        let (wires, selectors) = if row < PUBLIC {
+            ([row as u32 + 1, 0, 0], [zero, F::ONE, zero, zero, zero])
+        } else if gates.additions.len() < rows / 4 {
+            let [fresh, right] = [(); 2].map(|()| rng.gen_range(1..rows as u32));
+            let starts_chain = gates.additions.len().is_multiple_of(DEEPEST_ADDITION);
+            let left = if starts_chain { fresh } else { next - 1 };
+            gates.additions.push(Addition { signals: [left, right], factors: [ql, qr] });
+            signals.push(ql * signals[left as usize] + qr * signals[right as usize]);
+            ([left, right, next], [zero, -ql, -qr, F::ONE, zero])
+        } else {
+            let wires = [(); 3].map(|()| rng.gen_range(1..next));
+            let [a, b, c] = wires.map(|signal| signals[signal as usize]);
+            (wires, [qm, ql, qr, qo, -(qm * a * b + ql * a + qr * b + qo * c)])
+        };
+        gates.wires.iter_mut().zip(wires).for_each(|(column, signal)| column.push(signal));
+        gates.selectors.iter_mut().zip(selectors).for_each(|(column, value)| column.push(value));
+    }
+    gates
+}
+
+/// The labels of the wires, permuted so that those of each signal form one cycle.
+fn permutation<F: Field>(wires: &[Vec<u32>; 3], root: F, [k1, k2]: [F; 2]) -> [Vec<F>; 3] {
+    let rows = wires[0].len();
+    let points = powers(root, rows);
+    let mut labels: Vec<F> =
+        [F::ONE, k1, k2].iter().flat_map(|k| points.iter().map(move |x| *k * x)).collect();
+    let mut last_seen = vec![None; 2 * rows];
+    for (place, &signal) in wires.iter().flatten().enumerate() {
+        // Swapping the images of two cycles joins them.
+        if let Some(earlier) = last_seen[signal as usize].replace(place) {
+            labels.swap(earlier, place);
+        }
+    }
+    [0, 1, 2].map(|wire| labels[wire * rows..][..rows].to_vec())
+}
+
+fn powers<F: Field>(base: F, len: usize) -> Vec<F> {
+    let mut powers = vec![F::ONE; len];
+    vector::mul_powers(&mut powers, F::ONE, base);
+    powers
+}

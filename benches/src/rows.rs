@@ -1,0 +1,107 @@
+//! What the runner can run, by name.
+
+use anyhow::Result;
+use ark_bls12_381::Bls12_381;
+use ark_bn254::{Bn254, Fr};
+use limbwise_field_cuda::{Canonical, Element};
+use limbwise_msm::Precompute::{self, AllWindows};
+use limbwise_msm::Tuning;
+use limbwise_ntt::Tiling;
+use limbwise_prover::Curve;
+use limbwise_runtime::Device;
+
+use crate::workloads::Workload;
+use crate::workloads::msm::{Input, Multiplication};
+use crate::workloads::ntt::Transform;
+use crate::workloads::plonk::Proving;
+use crate::workloads::products::Products;
+
+/// Makes a workload's input, and puts it on a device.
+pub type Build = Box<dyn Fn(&Device) -> Result<Box<dyn Workload>>>;
+
+/// A name, and the work behind it.
+pub type Row = (String, Build);
+
+/// Chains of products of BN254's scalars, held as `E`.
+pub fn products<E: Element + From<Fr>>(count: usize) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Products::<Fr, E>::new(gpu, count)?)))
+}
+
+/// A forward NTT.
+pub fn ntt<E: Curve>(log_size: u32, tiling: Tiling) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Transform::<E>::new(gpu, log_size, tiling)?)))
+}
+
+/// An MSM in G1.
+pub fn msm<E: Curve>(log_len: u32, input: Input, precompute: Precompute, tuning: Tuning) -> Build {
+    Box::new(move |gpu| {
+        Ok(Box::new(Multiplication::<E>::new(gpu, log_len, input, precompute, tuning)?))
+    })
+}
+
+/// A PLONK proof.
+pub fn plonk<E: Curve>(log_size: u32, precompute: Precompute) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Proving::<E>::new(gpu, log_size, precompute)?)))
+}
+
+/// The rows of `docs/performance.md`.
+pub fn published() -> Vec<Row> {
+    let (tiling, tuning, plain) = (Tiling::DEFAULT, Tuning::DEFAULT, Precompute::None);
+    let bn254_msm = |log_len, input, precompute| msm::<Bn254>(log_len, input, precompute, tuning);
+    let rows = [
+        ("mul-bn254", products::<Fr>(1_000_000_000)),
+        ("mul-bn254-barrett", products::<Canonical<Fr>>(1_000_000_000)),
+        ("ntt-bn254-20", ntt::<Bn254>(20, tiling)),
+        ("ntt-bn254-24", ntt::<Bn254>(24, tiling)),
+        ("ntt-bls12-381-24", ntt::<Bls12_381>(24, tiling)),
+        ("msm-bn254-20", bn254_msm(20, Input::Uniform, AllWindows)),
+        ("msm-bn254-20-plain", bn254_msm(20, Input::Uniform, plain)),
+        ("msm-bn254-24", bn254_msm(24, Input::Uniform, AllWindows)),
+        ("msm-bn254-24-plain", bn254_msm(24, Input::Uniform, plain)),
+        ("msm-bn254-22", bn254_msm(22, Input::Uniform, AllWindows)),
+        ("msm-bn254-22-bits", bn254_msm(22, Input::Bits, AllWindows)),
+        ("msm-bn254-22-equal-scalars", bn254_msm(22, Input::EqualScalars, AllWindows)),
+        ("msm-bn254-22-equal-bases", bn254_msm(22, Input::EqualBases, AllWindows)),
+        ("msm-bls12-381-24", msm::<Bls12_381>(24, Input::Uniform, AllWindows, tuning)),
+        ("msm-bls12-381-24-plain", msm::<Bls12_381>(24, Input::Uniform, plain, tuning)),
+        ("plonk-bn254-20", plonk::<Bn254>(20, AllWindows)),
+        ("plonk-bn254-20-plain", plonk::<Bn254>(20, plain)),
+        ("plonk-bls12-381-20", plonk::<Bls12_381>(20, AllWindows)),
+    ];
+    rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()
+}
+
+/// The neighbours of the default sizes, to find the best ones on a card.
+pub fn sweeps() -> Vec<Row> {
+    let mut rows = Vec::new();
+    for (tile_bits, radix_bits, resident_threads) in [
+        (10, 2, 512),
+        (10, 2, 768),
+        (10, 2, 1024),
+        (10, 1, 1024),
+        (10, 3, 384),
+        (10, 3, 512),
+        (9, 2, 640),
+        (9, 2, 768),
+        (8, 2, 768),
+    ] {
+        let tiling = Tiling { tile_bits, radix_bits, resident_threads };
+        let id = |log_size| {
+            format!("ntt-{log_size}-tile{tile_bits}-radix{radix_bits}-threads{resident_threads}")
+        };
+        rows.extend([20, 23].map(|log_size| (id(log_size), ntt::<Bn254>(log_size, tiling))));
+    }
+
+    let tuned = |precompute, tuning| msm::<Bn254>(20, Input::Uniform, precompute, tuning);
+    for (precompute, widths) in [(AllWindows, [17, 19, 20]), (Precompute::None, [15, 16, 17])] {
+        for width in widths {
+            let tuning = Tuning { width: Some(width), ..Tuning::DEFAULT };
+            rows.push((format!("msm-20-{precompute:?}-width{width}"), tuned(precompute, tuning)));
+        }
+    }
+    for (blocks, waves) in [(3, 4), (4, 1), (4, 2), (4, 8), (5, 4)] {
+        let tuning = Tuning { waves, resident_blocks: Some(blocks), ..Tuning::DEFAULT };
+        rows.push((format!("msm-20-blocks{blocks}-waves{waves}"), tuned(AllWindows, tuning)));
+    }
+    rows
+}

@@ -1,0 +1,84 @@
+//! The peer of `peers/sppark/peer.cu`, from the folder that `$LIMBWISE_PEERS` names.
+#![expect(unsafe_code, reason = "calls into the peer's library")]
+
+use std::env;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use ark_ec::short_weierstrass::Projective;
+use ark_ff::AdditiveGroup;
+use libloading::Library;
+use limbwise_circom::Curve;
+
+use crate::workloads::{RUNS, median_after_warm_up};
+
+pub(crate) const NAME: &str = "sppark 0.1.16";
+
+/// Never unloaded, as it has threads of its own.
+pub(crate) struct Sppark<E>(ManuallyDrop<Library>, PhantomData<E>);
+
+impl<E: Curve> Sppark<E> {
+    /// `None` if it was not bundled.
+    pub(crate) fn load() -> Result<Option<Self>> {
+        let name = format!("sppark-{}.so", E::ID).to_lowercase();
+        let path = env::var_os("LIMBWISE_PEERS").map(|folder| PathBuf::from(folder).join(name));
+        // SAFETY: the bundle built this library from `peer.cu`.
+        let open = |path| Ok(Self(ManuallyDrop::new(unsafe { Library::new(path) }?), PhantomData));
+        path.filter(|path| path.exists()).map(open).transpose()
+    }
+
+    /// The faster of its two orders.
+    pub(crate) fn ntt(&self, input: &[E::ScalarField]) -> Result<Duration> {
+        type Ntt<F> = unsafe extern "C" fn(*mut f64, u32, *mut F, u32, bool) -> i32;
+        // SAFETY: this is the function's type in `peer.cu`.
+        let ntt = unsafe { self.0.get::<Ntt<E::ScalarField>>("ntt")? };
+        let in_order = |reversed| {
+            let (mut values, log_size) = (input.to_vec(), input.len().ilog2());
+            // SAFETY: there is room for the times, and there are `2^log_size` values.
+            let time = median(|times, runs| unsafe {
+                ntt(times, runs, values.as_mut_ptr(), log_size, reversed)
+            })?;
+            // Whatever its root and order, the value at 1 comes first, and the values sum to n a_0.
+            let sum = |values: &[E::ScalarField]| values.iter().sum::<E::ScalarField>();
+            let size = E::ScalarField::from(input.len() as u64);
+            ensure!(
+                values[0] == sum(input) && sum(&values) == size * input[0],
+                "{NAME}: a wrong NTT"
+            );
+            Ok(time)
+        };
+        Ok(in_order(false)?.min(in_order(true)?))
+    }
+
+    pub(crate) fn msm(
+        &self,
+        bases: &[E::G1Affine],
+        scalars: &[E::ScalarField],
+        expected: E::G1,
+    ) -> Result<Duration> {
+        type Msm<B, P, F> =
+            unsafe extern "C" fn(*mut f64, u32, *mut [B; 3], *const P, *const F, usize) -> i32;
+        assert_eq!(bases.len(), scalars.len());
+        let mut result = [E::BaseField::ZERO; 3];
+        // SAFETY: this is the function's type in `peer.cu`, and both slices have that length.
+        let time = unsafe {
+            let msm = self.0.get::<Msm<_, _, _>>("msm")?;
+            median(|times, runs| {
+                msm(times, runs, &mut result, bases.as_ptr(), scalars.as_ptr(), bases.len())
+            })?
+        };
+        let [x, y, z] = result;
+        ensure!(Projective::new_unchecked(x, y, z) == expected, "{NAME}: a wrong MSM");
+        Ok(time)
+    }
+}
+
+fn median(run: impl FnOnce(*mut f64, u32) -> i32) -> Result<Duration> {
+    let mut milliseconds = [0.0; RUNS + 1];
+    let status = run(milliseconds.as_mut_ptr(), milliseconds.len() as u32);
+    ensure!(status == 0, "{NAME} failed with status {status}");
+    Ok(median_after_warm_up(milliseconds.map(|time| Duration::from_secs_f64(time / 1e3)).into()))
+}

@@ -1,0 +1,56 @@
+//! Work to time, each with a way to check its result.
+
+pub mod msm;
+pub mod ntt;
+pub mod plonk;
+pub mod products;
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use ark_ff::Field;
+use limbwise_runtime::Device;
+
+/// The timed runs behind a median. One more comes first, as a warm-up.
+pub const RUNS: usize = 11;
+
+/// An operation with its input ready.
+pub trait Workload {
+    /// Restores what the last run overwrote. It is not timed.
+    fn reset(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Queues the work, or does it.
+    fn run(&mut self) -> Result<()>;
+
+    /// Whether the last run's output equals an independent result.
+    fn check(&self) -> Result<bool>;
+
+    /// A peer's name and median on the same input, if one is bundled.
+    fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
+        Ok(None)
+    }
+}
+
+/// One run, from an idle device to the end of its work.
+pub fn time(gpu: &Device, workload: &mut dyn Workload) -> Result<Duration> {
+    workload.reset()?;
+    gpu.synchronize()?;
+    let start = Instant::now();
+    workload.run()?;
+    gpu.synchronize()?;
+    Ok(start.elapsed())
+}
+
+/// The median of all but the first of `times`.
+pub fn median_after_warm_up(mut times: Vec<Duration>) -> Duration {
+    times.remove(0);
+    times.sort_unstable();
+    times[times.len() / 2]
+}
+
+/// Uniform elements, drawn on all cores.
+pub(crate) fn random<F: Field>(seed: u8, len: usize) -> Vec<F> {
+    limbwise_host_ref::vector::random([seed; 32], len)
+}

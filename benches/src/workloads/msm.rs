@@ -1,0 +1,111 @@
+//! One multi-scalar multiplication, on bases whose logarithms are known.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use ark_ec::scalar_mul::ScalarMul;
+use ark_ec::{CurveGroup, PrimeGroup};
+use ark_ff::{AdditiveGroup, Field, PrimeField};
+use limbwise_msm::{Msm, Precompute, Tuning};
+use limbwise_prover::Curve;
+use limbwise_runtime::{Buffer, Device};
+use rayon::prelude::*;
+
+use super::{Workload, random};
+use crate::sppark::{self, Sppark};
+
+/// What the scalars and the bases look like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// Uniform scalars and distinct bases.
+    Uniform,
+    /// Scalars that are 40% zero, 40% one and 20% uniform.
+    Bits,
+    /// One uniform scalar, repeated.
+    EqualScalars,
+    /// One base, repeated.
+    EqualBases,
+}
+
+/// From scalars on the device to the point on the host.
+pub struct Multiplication<E: Curve> {
+    msm: Msm<E::G1Config>,
+    bases: Vec<E::G1Affine>,
+    scalars: Buffer<E::ScalarField>,
+    expected: E::G1,
+    result: Option<E::G1>,
+}
+
+impl<E: Curve> Multiplication<E> {
+    /// Of `2^log_len` points.
+    pub fn new(
+        gpu: &Device,
+        log_len: u32,
+        input: Input,
+        precompute: Precompute,
+        tuning: Tuning,
+    ) -> Result<Self> {
+        let (mut logs, mut bases) = distinct_points::<E>(log_len);
+        let mut scalars = random::<E::ScalarField>(3, bases.len());
+        match input {
+            Input::Uniform => {}
+            Input::Bits => scalars.par_iter_mut().for_each(|scalar| {
+                match scalar.into_bigint().as_ref()[0] % 5 {
+                    0 | 1 => *scalar = AdditiveGroup::ZERO,
+                    2 | 3 => *scalar = Field::ONE,
+                    _ => {}
+                }
+            }),
+            Input::EqualScalars => repeat_first(&mut scalars),
+            Input::EqualBases => {
+                repeat_first(&mut logs);
+                repeat_first(&mut bases);
+            }
+        }
+        let log: E::ScalarField =
+            scalars.par_iter().zip(logs).map(|(scalar, log)| log * scalar).sum();
+        Ok(Self {
+            msm: Msm::with_tuning(gpu, &bases, precompute, tuning)?,
+            bases,
+            scalars: gpu.upload(&scalars)?,
+            expected: E::G1::generator() * log,
+            result: None,
+        })
+    }
+}
+
+fn repeat_first<T: Copy>(values: &mut [T]) {
+    values.fill(values[0]);
+}
+
+/// The sums of each of some random points with each of some others, at one addition a point, and
+/// their logarithms.
+fn distinct_points<E: Curve>(log_len: u32) -> (Vec<E::ScalarField>, Vec<E::G1Affine>) {
+    let logs = [(4, log_len / 2), (5, log_len.div_ceil(2))]
+        .map(|(seed, log)| random::<E::ScalarField>(seed, 1 << log));
+    let [rows, columns] = logs.each_ref().map(|logs| E::G1::generator().batch_mul(logs));
+    let row = |row: &E::G1Affine| {
+        E::G1::normalize_batch(&columns.iter().map(|column| *row + column).collect::<Vec<_>>())
+    };
+    let row_logs = |row| logs[1].iter().map(move |column| *column + row);
+    (
+        logs[0].par_iter().flat_map_iter(row_logs).collect(),
+        rows.par_iter().flat_map_iter(row).collect(),
+    )
+}
+
+impl<E: Curve> Workload for Multiplication<E> {
+    fn run(&mut self) -> Result<()> {
+        self.result = Some(self.msm.compute(&self.scalars)?);
+        Ok(())
+    }
+
+    fn check(&self) -> Result<bool> {
+        Ok(self.result == Some(self.expected))
+    }
+
+    fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
+        let Some(peer) = Sppark::<E>::load()? else { return Ok(None) };
+        Ok(Some((sppark::NAME, peer.msm(&self.bases, &self.scalars.download()?, self.expected)?)))
+    }
+}

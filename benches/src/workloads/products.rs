@@ -1,0 +1,77 @@
+//! The multipliers alone.
+#![expect(unsafe_code, reason = "kernel launches")]
+
+use anyhow::Result;
+use ark_bn254::Fr;
+use limbwise_field_cuda::{Canonical, Element, Field};
+use limbwise_runtime::{Buffer, Device, Launch, Program, Variant, kernels, source};
+use rayon::prelude::*;
+
+use super::{Workload, random};
+
+const THREADS: usize = 128;
+/// Each turn is two products.
+const TURNS: usize = 250;
+
+kernels! {
+    struct Kernels<E: Element> {
+        fn multiply_in_turn(results: *mut E, pairs: *const [E; 2], turns: u32, len: u64);
+    }
+}
+
+fn program<E: Element>() -> Program {
+    Program::new(source!("products.cu")).with(E::headers()).define("THREADS", THREADS)
+}
+
+/// The suite's own programs.
+pub fn registry() -> Vec<Variant> {
+    vec![
+        Kernels::<Fr>::variant("bn254-fr", program::<Fr>()),
+        Kernels::<Canonical<Fr>>::variant("bn254-fr canonical", program::<Canonical<Fr>>()),
+    ]
+}
+
+/// Chains of 500 dependent products of `F`, held as `E`.
+pub struct Products<F, E> {
+    kernels: Kernels<E>,
+    pairs: Vec<[F; 2]>,
+    uploaded: Buffer<[E; 2]>,
+    results: Buffer<E>,
+}
+
+impl<F: Field, E: Element + From<F>> Products<F, E> {
+    /// About `products` products in all.
+    pub fn new(gpu: &Device, products: usize) -> Result<Self> {
+        let chains = products.div_ceil(2 * TURNS);
+        let pairs = random::<F>(1, 2 * chains).as_chunks().0.to_vec();
+        let converted: Vec<[E; 2]> = pairs.par_iter().map(|pair| pair.map(E::from)).collect();
+        let kernels = Kernels::load(gpu, &program::<E>())?;
+        Ok(Self { kernels, pairs, uploaded: gpu.upload(&converted)?, results: gpu.zeros(chains)? })
+    }
+}
+
+impl<F: Field, E: Element + From<F>> Workload for Products<F, E> {
+    fn run(&mut self) -> Result<()> {
+        let (pairs, len) = (&self.uploaded, self.uploaded.len());
+        let launch = Launch::covering(pairs.device(), len, THREADS);
+        // SAFETY: there are `len` pairs and results.
+        unsafe {
+            self.kernels.multiply_in_turn(
+                launch,
+                &mut self.results,
+                pairs,
+                TURNS as u32,
+                len as u64,
+            )?
+        };
+        Ok(())
+    }
+
+    fn check(&self) -> Result<bool> {
+        let chain = |&[a, b]: &[F; 2]| {
+            (0..2 * TURNS).fold((a, b), |(older, newer), _| (newer, older * newer)).1
+        };
+        let results = self.results.download()?;
+        Ok(self.pairs.par_iter().zip(results).all(|(pair, result)| result == chain(pair).into()))
+    }
+}

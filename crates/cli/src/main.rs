@@ -1,0 +1,56 @@
+//! The `limbwise` command.
+
+mod device;
+mod doctor;
+mod input;
+mod output;
+mod progress;
+mod prove;
+mod verify;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Proves and verifies circom PLONK circuits, on the GPU.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 success, 1 a rejected proof, 2 any error.")]
+enum Command {
+    /// Proves a witness with a snarkjs PLONK key
+    Prove(prove::Arguments),
+    /// Checks a proof, on the CPU
+    Verify(verify::Arguments),
+    /// Reports on the driver, the cards, NVRTC and the kernel cache, and tests each card
+    Doctor,
+}
+
+const REJECTED: u8 = 1;
+const ERROR: u8 = 2;
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Prove(arguments) => prove::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Verify(arguments) => verify::run(&arguments).map(|verdict| match verdict {
+            Ok(()) => {
+                // The status is the answer, whether or not anyone reads this.
+                let _ = writeln!(io::stdout(), "The proof is valid.");
+                ExitCode::SUCCESS
+            }
+            Err(reason) => {
+                tell(format_args!("The proof is rejected: {reason:#}"));
+                ExitCode::from(REJECTED)
+            }
+        }),
+        Command::Doctor => doctor::run().map(|()| ExitCode::SUCCESS),
+    };
+    result.unwrap_or_else(|error| {
+        tell(format_args!("error: {error:#}"));
+        ExitCode::from(ERROR)
+    })
+}
+
+/// A line on stderr. Unlike `eprintln!`, it does not panic when that is a closed pipe.
+fn tell(line: std::fmt::Arguments) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

@@ -1,0 +1,53 @@
+//! A spinner that follows the libraries' spans. It shows only on a terminal.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use tracing::Subscriber;
+use tracing::span::{Attributes, Id};
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+
+pub(crate) struct Progress(ProgressBar);
+
+struct FollowSpans(ProgressBar);
+
+impl Progress {
+    pub(crate) fn start() -> Self {
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {msg}");
+        let bar = ProgressBar::new_spinner().with_style(style.expect("a valid template"));
+        bar.enable_steady_tick(Duration::from_millis(100));
+        let subscriber = tracing_subscriber::registry().with(FollowSpans(bar.clone()));
+        tracing::subscriber::set_global_default(subscriber).expect("one progress display a run");
+        Self(bar)
+    }
+
+    pub(crate) fn step(&self, message: &'static str) {
+        self.0.set_message(message);
+    }
+
+    /// Hides the spinner while `print` writes.
+    pub(crate) fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.0.suspend(print)
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}
+
+impl<S: Subscriber> Layer<S> for FollowSpans {
+    fn on_new_span(&self, span: &Attributes, _: &Id, _: Context<S>) {
+        self.0.set_message(match span.metadata().name() {
+            "compile" => "compiling kernels, which later runs find in the cache",
+            "load" => "copying the key to the GPU",
+            "wires" => "round 1 of 5: wires",
+            "permutation" => "round 2 of 5: permutation",
+            "quotient" => "round 3 of 5: quotient",
+            "evaluations" => "round 4 of 5: evaluations",
+            "openings" => "round 5 of 5: openings",
+            _ => return,
+        });
+    }
+}

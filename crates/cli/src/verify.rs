@@ -1,0 +1,56 @@
+//! `limbwise verify`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use limbwise_circom::plonk::{Proof, VerificationKey};
+use limbwise_circom::{Curve, CurveId, Error, public_from_json};
+use limbwise_host_ref::plonk::verify;
+
+use crate::input;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The key that `snarkjs zkey export verificationkey` wrote
+    #[arg(value_name = "VERIFICATION_KEY.json")]
+    key: PathBuf,
+    /// The public signals
+    #[arg(value_name = "PUBLIC.json")]
+    public: PathBuf,
+    /// The proof
+    #[arg(value_name = "PROOF.json")]
+    proof: PathBuf,
+}
+
+/// Acceptance, or the reason for a rejection.
+pub(crate) type Verdict = Result<()>;
+
+/// An error means that the files could not be understood, and so there is no verdict.
+pub(crate) fn run(arguments: &Arguments) -> Result<Verdict> {
+    // The key is read once, as it may be a pipe.
+    let (curve, key) = input::json(&arguments.key, |json| {
+        Ok((CurveId::of_verification_key(json)?, json.to_vec()))
+    })?;
+    match curve {
+        CurveId::Bn254 => judge::<ark_bn254::Bn254>(&key, arguments),
+        CurveId::Bls12_381 => judge::<ark_bls12_381::Bls12_381>(&key, arguments),
+        other => bail!("there is no verifier for {other}"),
+    }
+}
+
+fn judge<E: Curve>(key: &[u8], arguments: &Arguments) -> Result<Verdict> {
+    let key = VerificationKey::<E>::from_json(key)
+        .with_context(|| arguments.key.display().to_string())?;
+    let public = understood(input::json(&arguments.public, public_from_json))?;
+    let proof = understood(input::json(&arguments.proof, Proof::from_json))?;
+    Ok(public.and_then(|public| Ok(verify(&key, &public, &proof?)?)))
+}
+
+/// A well-formed file with a value outside its field or group is a false claim, not an error.
+fn understood<T>(read: Result<T>) -> Result<Result<T>> {
+    use Error::{NotBelowModulus, NotInSubgroup, NotOnCurve};
+    match read.as_ref().map_err(anyhow::Error::downcast_ref) {
+        Ok(_) | Err(Some(NotBelowModulus(_) | NotOnCurve(_) | NotInSubgroup(_))) => Ok(read),
+        Err(_) => read.map(Ok),
+    }
+}
