@@ -34,6 +34,7 @@ pub struct Multiplication<E: Curve> {
     scalars: Buffer<E::ScalarField>,
     expected: E::G1,
     result: Option<E::G1>,
+    input: Input,
 }
 
 impl<E: Curve> Multiplication<E> {
@@ -70,6 +71,7 @@ impl<E: Curve> Multiplication<E> {
             scalars: gpu.upload(&scalars)?,
             expected: E::G1::generator() * log,
             result: None,
+            input,
         })
     }
 }
@@ -105,6 +107,10 @@ impl<E: Curve> Workload for Multiplication<E> {
     }
 
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
+        // These two hold us against our own uniform row. The peer stalls on equal scalars.
+        if matches!(self.input, Input::EqualScalars | Input::EqualBases) {
+            return Ok(None);
+        }
         let Some(peer) = Sppark::<E>::load()? else { return Ok(None) };
         Ok(Some((sppark::NAME, peer.msm(&self.bases, &self.scalars.download()?, self.expected)?)))
     }

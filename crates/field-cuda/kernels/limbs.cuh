@@ -67,13 +67,6 @@ DEVICE u32 subtract_from(Limbs<N>& a, const Limbs<M>& b) {
 }
 
 template <int N>
-DEVICE Limbs<N> masked(Limbs<N> a, u32 mask) {
-    UNROLL
-    for (int i = 0; i < N; i++) a[i] &= mask;
-    return a;
-}
-
-template <int N>
 DEVICE Limbs<N> select(bool condition, Limbs<N> yes, const Limbs<N>& no) {
     UNROLL
     for (int i = 0; i < N; i++) yes[i] = condition ? yes[i] : no[i];
@@ -112,7 +105,7 @@ DEVICE Limbs<N> add_mod(const Limbs<N>& a, const Limbs<N>& b, const Limbs<N>& m)
 template <int N>
 DEVICE Limbs<N> sub_mod(Limbs<N> a, const Limbs<N>& b, const Limbs<N>& m) {
     const u32 borrow = subtract_from(a, b);
-    add_to(a, masked(m, borrow));
+    if (borrow) add_to(a, m);
     return a;
 }
 

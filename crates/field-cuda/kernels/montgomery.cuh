@@ -13,11 +13,7 @@ struct Montgomery : M {
     static DEVICE Limbs<N> one() { return M::template power_of_two<32 * N>(); }
 
     static DEVICE Limbs<2 * N> product(const Limbs<N>& a, const Limbs<N>& b) {
-#ifdef SCHOOLBOOK
-        return low_product<2 * N>(a, b);
-#else
         return karatsuba_product(a, b);
-#endif
     }
 
     // The multiple of p below which `reduce` wants its input.
@@ -28,7 +24,6 @@ struct Montgomery : M {
     static DEVICE Limbs<N> reduce(const Limbs<2 * N>& x) {
         Columns<2 * N> columns;
         columns.sums[0] = x.template window<N>().template window<2 * N>();
-        columns.reached[0] = N;
         UNROLL
         for (int i = 0; i < N; i++) {
             // The two sums meet in column i, and their carry enters the row at column i + 1.
@@ -36,8 +31,7 @@ struct Montgomery : M {
             u32& column = columns.sums[i % 2][i];
             if (i > 0) column = chain.add(column, columns.sums[1 - i % 2][i]);
             const u32 multiple = column * M::NEGATED_INVERSE;
-            columns.add_half_row(chain, M::p(), 1, N, multiple, i, i + N + 1);
-            columns.add_half_row(Chain(), M::p(), 0, N, multiple, i, i + N + 1);
+            columns.add_row(M::p(), 0, multiple, i, true, chain);
         }
         const Limbs<N> high = x.template window<N>(32 * N);
         return add_mod<(M::SPARE_BITS > 0)>(columns.template total<N>(), high, M::p());

@@ -75,7 +75,7 @@ struct alignas(M::N % 4 ? 8 : 16) PrimeField {
 
     DEVICE F halved() const {
         auto even = limbs.template window<M::N + 1>();
-        add_to(even, masked(M::p(), 0 - (limbs[0] & 1)));
+        if (limbs[0] & 1) add_to(even, M::p());
         return {even.template window<M::N>(1)};
     }
 

@@ -16,39 +16,22 @@ namespace limbwise {
 template <int W>
 struct Columns {
     Limbs<W> sums[2] = {};
-    // The first column of each sum that no product has reached. It folds away in unrolled code.
-    int reached[2] = {};
 
-    // Adds a[j] * b at column `shift + j`, for every second j in [first, last). No row may end
-    // below an earlier one, so that the word which takes its carry holds nothing but carries. The
-    // caller may know that the total stays below column `limit`.
+    // Adds a[j] * b at column `shift + j`, for all j from `first` on. Each row must lie one column
+    // above the last. Then its top product meets two empty words, and leaves a high word below
+    // 2^32 - 1, which has room for the carry of the other chain. `chain` is that of the top
+    // product.
     template <int N>
-    DEVICE void add_half_row(Chain chain, const Limbs<N>& a, int first, int last, u32 b, int shift,
-                             int limit = W) {
-        const int parity = (shift + first) & 1;
-        Limbs<W>& sum = sums[parity];
-        int end = 0;
-        UNROLL
-        for (int j = 0; j < N; j++) {
-            const int column = shift + j;
-            if (j < first || j >= last || (j - first) % 2 || column >= W) continue;
-            if (column + 1 < W) {
-                chain.mad(sum[column], sum[column + 1], a[j], b);
-            } else {
-                chain.mad(sum[column], a[j], b);
-            }
-            end = column + 2;
+    ALWAYS_INLINE void add_row(const Limbs<N>& a, int first, u32 b, int shift, bool can_carry,
+                               Chain chain = {}) {
+        add_products(chain, a, first, N - 1, b, shift);
+        Chain other;
+        add_products(other, a, first, N - 2, b, shift);
+        const int top = shift + N;
+        if (can_carry && first <= N - 2 && top < W) {
+            u32& high_word = sums[(top - 1) & 1][top];
+            high_word = other.add(high_word, 0);
         }
-        // A product added to an empty high word cannot carry.
-        if (end != 0 && end <= reached[parity] && end < limit) sum[end] = chain.add(sum[end], 0);
-        if (end != 0) reached[parity] = end;
-    }
-
-    // Adds a[j] * b at column `shift + j`, for all j from `first` on.
-    template <int N>
-    DEVICE void add_row(const Limbs<N>& a, int first, u32 b, int shift) {
-        add_half_row(Chain(), a, first, N, b, shift);
-        add_half_row(Chain(), a, first + 1, N, b, shift);
     }
 
     // The sum of the columns from `First` on.
@@ -60,6 +43,24 @@ struct Columns {
         add_to<SKIP>(total, sums[1].template window<W - First - SKIP>(32 * (First + SKIP)));
         return total;
     }
+
+  private:
+    // Every second product, up to that of a[last].
+    template <int N>
+    ALWAYS_INLINE void add_products(Chain& chain, const Limbs<N>& a, int first, int last, u32 b,
+                                    int shift) {
+        UNROLL
+        for (int j = 0; j < N; j++) {
+            const int column = shift + j;
+            if (j < first || j > last || (last - j) % 2 || column >= W) continue;
+            Limbs<W>& sum = sums[column & 1];
+            if (column + 1 < W) {
+                chain.mad(sum[column], sum[column + 1], a[j], b);
+            } else {
+                chain.mad(sum[column], a[j], b);
+            }
+        }
+    }
 };
 
 // a * b modulo 2^(32 W), by the schoolbook method.
@@ -67,7 +68,7 @@ template <int W, int N, int M>
 DEVICE Limbs<W> low_product(const Limbs<N>& a, const Limbs<M>& b) {
     Columns<W> columns;
     UNROLL
-    for (int i = 0; i < M; i++) columns.add_row(a, 0, b[i], i);
+    for (int i = 0; i < M; i++) columns.add_row(a, 0, b[i], i, i > 0);
     return columns.total();
 }
 
@@ -77,7 +78,7 @@ template <int N>
 DEVICE Limbs<N + 2> high_product(const Limbs<N>& a, const Limbs<N>& b) {
     Columns<2 * N> columns;
     UNROLL
-    for (int i = 0; i < N; i++) columns.add_row(a, i < N - 2 ? N - 2 - i : 0, b[i], i);
+    for (int i = 0; i < N; i++) columns.add_row(a, i < N - 2 ? N - 2 - i : 0, b[i], i, i > 0);
     return columns.template total<N - 2>();
 }
 
@@ -94,8 +95,8 @@ DEVICE Limbs<2 * N> karatsuba_product(const Limbs<N>& a, const Limbs<N>& b) {
     const u32 a_carry = add_to(a0, a1), b_carry = add_to(b0, b1);
     auto middle = low_product<N>(a0, b0).template window<N + 1>();
     middle[N] = a_carry & b_carry;
-    add_to<H>(middle, select(a_carry, b0, {}));
-    add_to<H>(middle, select(b_carry, a0, {}));
+    if (a_carry) add_to<H>(middle, b0);
+    if (b_carry) add_to<H>(middle, a0);
     subtract_from(middle, low);
     subtract_from(middle, high);
 
@@ -111,7 +112,7 @@ template <int N>
 DEVICE Limbs<2 * N> square_product(const Limbs<N>& a) {
     Columns<2 * N> columns;
     UNROLL
-    for (int i = 0; i + 1 < N; i++) columns.add_row(a, i + 1, a[i], i);
+    for (int i = 0; i + 1 < N; i++) columns.add_row(a, i + 1, a[i], i, i > 0);
     auto square = columns.total().template window<2 * N>(-1);
     Chain chain;
     UNROLL

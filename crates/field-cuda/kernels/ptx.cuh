@@ -1,7 +1,8 @@
 // Carry chains: the crate's only inline PTX, and its portable twin.
 //
 // A chain is a run of additions, or of subtractions, in which each step takes the carry of the one
-// before. The card has one carry flag a thread, so a chain must end before the next one starts.
+// before. The card has one carry flag a thread, so a chain must end before the next one starts,
+// and cannot cross a call.
 #pragma once
 
 #include "limbwise/cuda.cuh"
@@ -38,7 +39,7 @@ using Chain = PortableChain;
 // turns each two-word `mad` into one IMAD.WIDE and drops the carries that nothing reads.
 class Chain {
   public:
-    DEVICE u32 add(u32 a, u32 b) {
+    ALWAYS_INLINE u32 add(u32 a, u32 b) {
         if (step()) {
             asm volatile("addc.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
         } else {
@@ -47,7 +48,7 @@ class Chain {
         return a;
     }
 
-    DEVICE u32 sub(u32 a, u32 b) {
+    ALWAYS_INLINE u32 sub(u32 a, u32 b) {
         if (step()) {
             asm volatile("subc.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
         } else {
@@ -56,7 +57,7 @@ class Chain {
         return a;
     }
 
-    DEVICE void mad(u32& low, u32 a, u32 b) {
+    ALWAYS_INLINE void mad(u32& low, u32 a, u32 b) {
         if (step()) {
             asm volatile("madc.lo.cc.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
         } else {
@@ -64,14 +65,14 @@ class Chain {
         }
     }
 
-    DEVICE void mad(u32& low, u32& high, u32 a, u32 b) {
+    ALWAYS_INLINE void mad(u32& low, u32& high, u32 a, u32 b) {
         mad(low, a, b);
         asm volatile("madc.hi.cc.u32 %0, %1, %2, %0;" : "+r"(high) : "r"(a), "r"(b));
     }
 
   private:
     // Whether there is a carry to take.
-    DEVICE bool step() {
+    ALWAYS_INLINE bool step() {
         const bool before = started;
         started = true;
         return before;

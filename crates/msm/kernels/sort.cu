@@ -34,12 +34,13 @@ struct DigitTile {
     }
 
     DEVICE Entry at(u32 i) const { return {digits[i], first_base + i}; }
+    DEVICE u32 bin_of(Entry item) const { return (item.bucket() >> shift) - first_bin; }
 };
 
 // The input of the second. Only the device knows how many digits were not zero.
 struct EntryTile {
     const Entry* entries;
-    u32 begin, end, first_bin = 0, shift = 0;
+    u32 begin, end, first_bin = 0;
 
     DEVICE EntryTile(const Entry* entries, const u32* coarse_ends, const Layout& layout)
         : entries(entries), begin(blockIdx.x * TILE), end(coarse_ends[layout.coarse_bins - 1]) {
@@ -47,72 +48,10 @@ struct EntryTile {
     }
 
     DEVICE Entry at(u32 i) const { return entries[i]; }
+    DEVICE u32 bin_of(Entry item) const { return item.bucket() - first_bin; }
 };
 
-// Adds the tile's items to `counters`. With `sorted`, the counters are the next free place of each
-// bin, and the items move there.
-template <bool Scatter, class Tile>
-DEVICE void tally(const Tile& tile, u32* counters, Entry* sorted) {
-    __shared__ u32 local[BINS];
-    if (tile.begin >= tile.end) return;
-    Entry items[ITEMS];
-    UNROLL
-    for (u32 k = 0; k < ITEMS; k++) {
-        const u32 i = tile.begin + k * THREADS + threadIdx.x;
-        items[k] = i < tile.end ? tile.at(i) : Entry{NO_DIGIT, 0};
-    }
-    for (u32 bin = threadIdx.x; bin < BINS; bin += THREADS) local[bin] = 0;
-    __syncthreads();
-
-    u32 ranks[ITEMS];
-    UNROLL
-    for (u32 k = 0; k < ITEMS; k++) {
-        if (items[k].digit == NO_DIGIT) continue;
-        const u32 bin = items[k].bucket() >> tile.shift;
-        if (bin - tile.first_bin < BINS) {
-            ranks[k] = atomicAdd(&local[bin - tile.first_bin], 1);
-        } else {
-            ranks[k] = atomicAdd(&counters[bin], 1);
-        }
-    }
-    // Once the tallies are complete, each becomes the place where its items start.
-    __syncthreads();
-    for (u32 bin = threadIdx.x; bin < BINS; bin += THREADS) {
-        if (local[bin] == 0) continue;
-        const u32 start = atomicAdd(&counters[tile.first_bin + bin], local[bin]);
-        if (Scatter) local[bin] = start;
-    }
-    if (!Scatter) return;
-    __syncthreads();
-
-    UNROLL
-    for (u32 k = 0; k < ITEMS; k++) {
-        if (items[k].digit == NO_DIGIT) continue;
-        const u32 bin = (items[k].bucket() >> tile.shift) - tile.first_bin;
-        sorted[(bin < BINS ? local[bin] : 0) + ranks[k]] = items[k];
-    }
-}
-
-KERNEL(THREADS) count_coarse(u32* counts, const Digit* digits, Layout layout) {
-    tally<false>(DigitTile(digits, layout), counts, nullptr);
-}
-
-KERNEL(THREADS, 2) scatter_coarse(Entry* sorted, u32* cursors, const Digit* digits, Layout layout) {
-    tally<true>(DigitTile(digits, layout), cursors, sorted);
-}
-
-KERNEL(THREADS)
-count_fine(u32* counts, const Entry* entries, const u32* coarse_ends, Layout layout) {
-    tally<false>(EntryTile(entries, coarse_ends, layout), counts, nullptr);
-}
-
-KERNEL(THREADS, 2)
-scatter_fine(Entry* sorted, u32* cursors, const Entry* entries, const u32* coarse_ends,
-             Layout layout) {
-    tally<true>(EntryTile(entries, coarse_ends, layout), cursors, sorted);
-}
-
-// The sum of `value` over the threads before this one.
+// The sum of `value` over the threads before this one. It holds a barrier.
 DEVICE u32 sum_before(u32 value) {
     __shared__ u32 warp_totals[THREADS / WARP];
     const u32 lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
@@ -127,6 +66,102 @@ DEVICE u32 sum_before(u32 value) {
     u32 before = through_me - value;
     for (u32 other = 0; other < warp; other++) before += warp_totals[other];
     return before;
+}
+
+// Loads a tile's items, and counts them by bin. `spill` gets those beyond the last bin instead.
+template <class Tile, class Spill>
+DEVICE void tally(const Tile& tile, Entry (&items)[ITEMS], u32* tallies, Spill spill) {
+    UNROLL
+    for (u32 k = 0; k < ITEMS; k++) {
+        const u32 i = tile.begin + k * THREADS + threadIdx.x;
+        items[k] = i < tile.end ? tile.at(i) : Entry{NO_DIGIT, 0};
+    }
+    for (u32 bin = threadIdx.x; bin < BINS; bin += THREADS) tallies[bin] = 0;
+    __syncthreads();
+    UNROLL
+    for (u32 k = 0; k < ITEMS; k++) {
+        if (items[k].digit == NO_DIGIT) continue;
+        if (const u32 bin = tile.bin_of(items[k]); bin < BINS) {
+            atomicAdd(&tallies[bin], 1);
+        } else {
+            spill(tile.first_bin + bin, items[k]);
+            items[k].digit = NO_DIGIT;
+        }
+    }
+    __syncthreads();
+}
+
+template <class Tile>
+DEVICE void count(const Tile& tile, u32* counts) {
+    __shared__ u32 tallies[BINS];
+    if (tile.begin >= tile.end) return;
+    Entry items[ITEMS];
+    tally(tile, items, tallies, [&](u32 bin, Entry) { atomicAdd(&counts[bin], 1); });
+    for (u32 bin = threadIdx.x; bin < BINS; bin += THREADS) {
+        if (tallies[bin]) atomicAdd(&counts[tile.first_bin + bin], tallies[bin]);
+    }
+}
+
+// Moves the items to their bins, whose next free places are `cursors`. They are first grouped in
+// TILE entries of dynamic shared memory, so that neighbouring threads write to neighbouring places.
+template <class Tile>
+DEVICE void scatter(const Tile& tile, u32* cursors, Entry* sorted) {
+    constexpr u32 OWN_BINS = BINS / THREADS;
+    __shared__ u32 slots[BINS], grouped_len;
+    Entry* grouped = shared_memory<Entry>();
+    if (tile.begin >= tile.end) return;
+    Entry items[ITEMS];
+    tally(tile, items, slots,
+          [&](u32 bin, Entry item) { sorted[atomicAdd(&cursors[bin], 1)] = item; });
+
+    // Each bin gets a run of slots, in no particular order, and a run of places.
+    u32 own_items = 0, slot_to_place[OWN_BINS];
+    for (u32 bin = threadIdx.x; bin < BINS; bin += THREADS) own_items += slots[bin];
+    u32 slot = sum_before(own_items);
+    UNROLL
+    for (u32 k = 0; k < OWN_BINS; k++) {
+        const u32 bin = k * THREADS + threadIdx.x, len = slots[bin];
+        slot_to_place[k] = (len ? atomicAdd(&cursors[tile.first_bin + bin], len) : 0) - slot;
+        slots[bin] = slot;
+        slot += len;
+    }
+    if (threadIdx.x == THREADS - 1) grouped_len = slot;
+    __syncthreads();
+
+    UNROLL
+    for (u32 k = 0; k < ITEMS; k++) {
+        if (items[k].digit != NO_DIGIT)
+            grouped[atomicAdd(&slots[tile.bin_of(items[k])], 1)] = items[k];
+    }
+    // With every slot taken, the array is free to say where each run goes.
+    __syncthreads();
+    UNROLL
+    for (u32 k = 0; k < OWN_BINS; k++) slots[k * THREADS + threadIdx.x] = slot_to_place[k];
+    __syncthreads();
+
+    for (u32 i = threadIdx.x; i < grouped_len; i += THREADS) {
+        const Entry item = grouped[i];
+        sorted[slots[tile.bin_of(item)] + i] = item;
+    }
+}
+
+KERNEL(THREADS) count_coarse(u32* counts, const Digit* digits, Layout layout) {
+    count(DigitTile(digits, layout), counts);
+}
+
+KERNEL(THREADS, 2) scatter_coarse(Entry* sorted, u32* cursors, const Digit* digits, Layout layout) {
+    scatter(DigitTile(digits, layout), cursors, sorted);
+}
+
+KERNEL(THREADS)
+count_fine(u32* counts, const Entry* entries, const u32* coarse_ends, Layout layout) {
+    count(EntryTile(entries, coarse_ends, layout), counts);
+}
+
+KERNEL(THREADS, 2)
+scatter_fine(Entry* sorted, u32* cursors, const Entry* entries, const u32* coarse_ends,
+             Layout layout) {
+    scatter(EntryTile(entries, coarse_ends, layout), cursors, sorted);
 }
 
 // Turns counts into starting places. Block b takes `len` of them, and starts where coarse bin b - 1

@@ -8,6 +8,7 @@ use crate::windows::Windows;
 
 const THREADS: usize = 512;
 const ITEMS: usize = 16;
+const TILE: usize = THREADS * ITEMS;
 /// Room for the buckets of two coarse bins of the widest window.
 const BINS: usize = 4096;
 
@@ -94,24 +95,36 @@ impl Kernels {
         };
         let blocks = |blocks| Launch::new(device, blocks, THREADS);
 
-        let tiles = blocks(scalars.div_ceil(THREADS * ITEMS) * windows.count as usize);
+        let tiles = blocks(scalars.div_ceil(TILE) * windows.count as usize);
         let (mut coarse, mut coarse_ends) = (device.alloc(len)?, device.zeros(coarse_bins)?);
         // SAFETY: every digit's bin has a counter, and the counts add up to at most `len`.
         unsafe {
             self.count_coarse(tiles, &mut coarse_ends, &digits, layout)?;
             self.scan_counts(blocks(1), &mut coarse_ends, None, layout.coarse_bins)?;
-            self.scatter_coarse(tiles, &mut coarse, &mut coarse_ends, &digits, layout)?;
+            self.scatter_coarse(staged(tiles), &mut coarse, &mut coarse_ends, &digits, layout)?;
         }
         drop(digits);
 
-        let tiles = blocks(len.div_ceil(THREADS * ITEMS));
+        let tiles = blocks(len.div_ceil(TILE));
         let (mut entries, mut cursors) = (device.alloc(len)?, device.zeros(windows.buckets())?);
         // SAFETY: as above, and the scatter has left each coarse cursor at the end of its bin.
         unsafe {
             self.count_fine(tiles, &mut cursors, &coarse, &coarse_ends, layout)?;
             self.scan_counts(blocks(coarse_bins), &mut cursors, &coarse_ends, 1 << fine_bits)?;
-            self.scatter_fine(tiles, &mut entries, &mut cursors, &coarse, &coarse_ends, layout)?;
+            self.scatter_fine(
+                staged(tiles),
+                &mut entries,
+                &mut cursors,
+                &coarse,
+                &coarse_ends,
+                layout,
+            )?;
         }
         Ok(Sorted { entries, coarse_ends })
     }
+}
+
+/// A scatter groups its tile in shared memory.
+fn staged(launch: Launch) -> Launch {
+    launch.shared_bytes(TILE * size_of::<Entry>())
 }

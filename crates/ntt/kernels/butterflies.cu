@@ -116,23 +116,30 @@ struct Round {
 
 // For an index above zero. Within each octave of the table, the mirrored entry is minus the
 // inverse.
-DEVICE Field twiddle(const Field* twiddles, u64 index, bool inverse) {
-    if (!inverse) return twiddles[index];
-    return -Field(twiddles[index ^ (~0ull >> 1 >> __clzll(index))]);
+DEVICE Field twiddle(const Field* twiddles, u32 index, bool inverse) {
+    const Field entry = twiddles[inverse ? index ^ (~0u >> 1 >> __clz(index)) : index];
+    if (!inverse) return entry;
+    Field negated = {Field::Modulus::p()};
+    subtract_from(negated.limbs, entry.limbs);
+    return negated;
 }
 
 template <bool Split>
 DEVICE void butterflies(Field (&x)[RADIX], const Round& round, const Tile& tile, const Pass& pass,
                         const Field* twiddles) {
+    // Where the register bits start in the whole index, and this thread's bits above them.
+    const u32 first_bit = round.register_bit + tile.low_bit - tile.columns;
+    const u32 above = tile.global(round.local(0)) >> (first_bit + RADIX_BITS);
     UNROLL
     for (u32 step = 0; step < RADIX_BITS; step++) {
         const u32 slot_bit = Split ? RADIX_BITS - 1 - step : step, half = 1 << slot_bit;
         const u32 bit = round.register_bit + slot_bit;
         if (bit < round.low || bit >= round.high) continue;
+        const u32 within_transform = (1u << (pass.log_size - first_bit - slot_bit - 1)) - 1;
         UNROLL
         for (u32 group = 0; group < RADIX; group += 2 * half) {
-            const u64 position = tile.global(round.local(group)) & ((1ull << pass.log_size) - 1);
-            const u64 index = position >> (bit - tile.columns + tile.low_bit + 1);
+            const u32 index =
+                (above << (RADIX_BITS - 1 - slot_bit) | group >> (slot_bit + 1)) & within_transform;
             // Entry 0 is 1, and is a quarter of the first pass's twiddles.
             Field w;
             if (index) w = twiddle(twiddles, index, pass.inverse);

@@ -162,10 +162,11 @@ impl<F: Field> Ntt<F> {
 }
 
 fn check_size<F: Field>(log_size: u32) -> Result<()> {
-    let most = F::TWO_ADICITY.min(usize::BITS - 1);
+    // A twiddle's index has 32 bits. No card holds a larger transform.
+    let most = F::TWO_ADICITY.min(32);
     if log_size <= most {
         return Ok(());
     }
-    let expected = format_args!("at most 2^{most}, the limit of this field");
+    let expected = format_args!("at most 2^{most}, the limit for this field");
     Err(Error::invalid("size of a transform", expected, format_args!("2^{log_size}")))
 }

@@ -104,7 +104,7 @@ fn a_field_is_transformed_up_to_its_limit() -> Result<()> {
     let refusal = Ntt::<ark_bn254::Fq>::new(&testing::device(), 2).unwrap_err().to_string();
     assert_eq!(
         refusal,
-        "size of a transform: expected at most 2^1, the limit of this field, got 2^2"
+        "size of a transform: expected at most 2^1, the limit for this field, got 2^2"
     );
     Ok(())
 }
@@ -162,7 +162,9 @@ fn bad_plans_and_lengths_are_refused() -> Result<()> {
     ] {
         assert!(matches!(refusal, Err(Error::Invalid { .. })), "{refusal:?}");
     }
-    assert!(matches!(Ntt::<Stark252>::new(&gpu, 60), Err(Error::OutOfMemory { .. })));
+    let small_card = testing::private_device();
+    small_card.set_memory_limit(Some(1 << 20));
+    assert!(matches!(Ntt::<Stark252>::new(&small_card, 32), Err(Error::OutOfMemory { .. })));
     ntt.forward(buffer.slice_mut(..0)?, Order::NaturalToNatural)?;
     assert_eq!(buffer.download()?, values);
     Ok(())

@@ -2,7 +2,11 @@
 // emulator's C++ compiler, can build them.
 #pragma once
 
-#define DEVICE __device__ __forceinline__
+// Plain `inline` is inlined all the same, but is simplified once before that instead of at every
+// use, which compiles big-field kernels four times faster. `cargo xtask kernels` refuses calls.
+#define DEVICE __device__ inline
+// For a function that would be wrong as a call.
+#define ALWAYS_INLINE __device__ __forceinline__
 // Launch bounds: the most threads in a block, then optionally the least blocks on a multiprocessor.
 #define KERNEL(...) extern "C" __global__ void __launch_bounds__(__VA_ARGS__)
 

@@ -119,6 +119,7 @@ T max(T a, T b) {
     return a < b ? b : a;
 }
 
+inline int __clz(unsigned word) { return word ? __builtin_clz(word) : 32; }
 inline int __clzll(unsigned long long word) { return word ? __builtin_clzll(word) : 64; }
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
     return (static_cast<unsigned long long>(high) << 32 | low) >> shift % 32;
