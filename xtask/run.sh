@@ -32,7 +32,7 @@ start() {
     { "$@" >"$log.log" 2>&1 || touch "$log.failed"; } &
 }
 
-# Waits for all, and prints a line for each success and the end of each failure.
+# Waits for all, and prints the end of each failure and the count of the passes.
 report() {
     wait
     local log status=0 passed=0
@@ -41,12 +41,11 @@ report() {
             status=1
             echo "FAILED $(basename "$log" .log)"
             tail -n 60 "$log"
-        else
-            echo "$(basename "$log" .log): $(grep -hE '^test result|SUMMARY' "$log" | tr '\n' ' ')"
         fi
-        passed=$((passed + $(grep -c ' \.\.\. ok$' "$log" || true)))
+        [[ -e ${log%.log}.failed ]] || passed=$((passed + $(grep -c ' \.\.\. ok$' "$log" || true)))
     done
-    if ((passed == 0)); then echo "no test ran" && status=1; fi
+    echo "$passed passed"
+    if ((passed == 0)); then status=1; fi
     return "$status"
 }
 
@@ -62,14 +61,19 @@ each_suite() {
 
 start_tests() { start "$1" "$2" --include-ignored "$3"; }
 
+# A process for each test. initcheck reports false reads when threads share a memory pool.
 start_sanitizers() {
-    local tool
+    local tool test
     # These launch no kernel of their own.
     case $1 in circom | host_ref | cli) return ;; esac
-    for tool in memcheck racecheck initcheck; do
-        # Refusals are under test too, so an error from the driver is no finding.
-        start "$1-$tool" compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \
-            --require-cuda-init no "$2" --include-ignored --skip large --skip emulator:: "$3"
+    for test in $("$2" --list --skip large --skip emulator:: "$3" | sed -n 's/: test$//p'); do
+        for tool in memcheck racecheck initcheck; do
+            while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n || true; done
+            # Refusals are under test too, so an error from the driver is no finding.
+            start "$1 $test $tool" compute-sanitizer --tool "$tool" --error-exitcode 1 \
+                --report-api-errors no --require-cuda-init no --show-backtrace no \
+                "$2" --include-ignored --exact "$test"
+        done
     done
 }
 

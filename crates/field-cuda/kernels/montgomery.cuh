@@ -6,6 +6,11 @@
 
 namespace limbwise {
 
+// A constant that the assembler cannot see. Where p = 1 mod 2^32 it would fold the factor -1 into
+// the low half of each product, and then no longer fuse the halves into one IMAD.WIDE.
+template <u32 Value>
+__constant__ u32 opaque = Value;
+
 template <class M>
 struct Montgomery : M {
     using M::N;
@@ -30,7 +35,7 @@ struct Montgomery : M {
             Chain chain;
             u32& column = columns.sums[i % 2][i];
             if (i > 0) column = chain.add(column, columns.sums[1 - i % 2][i]);
-            const u32 multiple = column * M::NEGATED_INVERSE;
+            const u32 multiple = column * opaque<M::NEGATED_INVERSE>;
             columns.add_row(M::p(), 0, multiple, i, true, chain);
         }
         const Limbs<N> high = x.template window<N>(32 * N);

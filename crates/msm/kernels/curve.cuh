@@ -23,12 +23,20 @@ struct Xyzz {
 
     DEVICE bool is_infinity() const { return zz.is_zero(); }
 
-    // 8 products and 2 squares, with 9 reductions.
+    // 8 products and 2 squares, with 9 reductions. Doubling runs the same instructions, so a lane
+    // that must double does not hold up its warp: it starts again from the affine point, which
+    // needs no product for zz, and squares x in that product's place.
     DEVICE void operator+=(const Affine& other) {
         if (is_infinity()) {
             *this = from(other);
         } else if (!other.is_infinity()) {
-            follow_line(other.x * zz - x, other.y * zzz - y);
+            Field run = other.x * zz - x, rise = other.y * zzz - y;
+            const bool tangent = run.is_zero() && rise.is_zero();
+            if (tangent) *this = {other.x, other.y, other.x, Field::one()}, run = y.doubled();
+            const Field run2 = run.square();
+            zz *= select(tangent, x, run2);
+            if (tangent) rise = zz.doubled() + zz, zz = run2;
+            finish(run, run2, rise, tangent);
         }
     }
 
@@ -47,17 +55,23 @@ struct Xyzz {
     DEVICE void double_in_place() { follow_line(Field::zero(), Field::zero()); }
 
   private:
-    // Adds the point that lies (run, rise) away, in this point's own scale. The tangent shares all
-    // but one square with the chord, so a lane that must double hardly holds up its warp. A
-    // vertical line has no run, which makes zz zero.
+    // Adds the point that lies (run, rise) away, in this point's own scale. A vertical line has no
+    // run, which makes zz zero.
     DEVICE void follow_line(Field run, Field rise) {
         const bool tangent = run.is_zero() && rise.is_zero();
         if (tangent) {
             const Field xx = x.square();
             run = y.doubled(), rise = xx.doubled() + xx;
         }
-        const Field run2 = run.square(), run3 = run2 * run, scaled_x = x * run2;
-        zz *= run2, zzz *= run3;
+        const Field run2 = run.square();
+        zz *= run2;
+        finish(run, run2, rise, tangent);
+    }
+
+    // All but zz of the sum along a line of slope rise / run.
+    DEVICE void finish(const Field& run, const Field& run2, const Field& rise, bool tangent) {
+        const Field run3 = run2 * run, scaled_x = x * run2;
+        zzz *= run3;
         x = rise.square() - scaled_x.doubled() - select(tangent, Field::zero(), run3);
         y = (rise.wide_mul(scaled_x - x) - y.wide_mul(run3)).reduce();
     }

@@ -21,7 +21,7 @@ pub struct Tuning {
 
 impl Tuning {
     /// The fastest on an H100.
-    pub const DEFAULT: Self = Self { width: None, piece: 1 << 26, waves: 4, resident_blocks: None };
+    pub const DEFAULT: Self = Self { width: None, piece: 1 << 26, waves: 2, resident_blocks: None };
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -21,7 +21,7 @@ pub struct Tiling {
 
 impl Tiling {
     /// The fastest on an H100.
-    pub const DEFAULT: Self = Self { tile_bits: 10, radix_bits: 2, resident_threads: 768 };
+    pub const DEFAULT: Self = Self { tile_bits: 9, radix_bits: 2, resident_threads: 768 };
 
     fn threads(self) -> u32 {
         1 << (self.tile_bits - self.radix_bits)

@@ -10,10 +10,9 @@
 #define __device__
 #define __host__
 #define __global__
+#define __constant__
 #define __forceinline__ inline
-#define __noinline__
 #define __launch_bounds__(...)
-#define __grid_constant__
 #define __shared__ static thread_local
 
 struct alignas(8) uint2 {

@@ -116,9 +116,7 @@ impl Driver for Cuda {
 
     fn free_memory(&self) -> Result<usize> {
         self.context.enter()?;
-        // SAFETY: the context is current.
-        let free = unsafe { get!(cuMemGetInfo_v2(&mut 0)) }?;
-        Ok(free + self.pool.idle_bytes()?)
+        self.pool.available()
     }
 
     fn allocate(&self, stream: StreamId, bytes: usize) -> Result<Option<Address>> {

@@ -8,6 +8,11 @@ use super::call::{call, check, get};
 use crate::Result;
 use crate::driver::Address;
 
+const HELD: Attribute = Attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT;
+const USED: Attribute = Attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT;
+/// From this size on, asking what is free costs little beside the work on the buffer.
+const WORTH_ASKING: usize = 4 << 30;
+
 /// Its methods want its context to be current.
 pub(super) struct Pool(sys::CUmemoryPool);
 
@@ -30,15 +35,21 @@ impl Pool {
 
     /// `None` if there is no room, even after the frees that are still queued.
     pub(super) fn allocate(&self, stream: CUstream, bytes: usize) -> Result<Option<Address>> {
-        if let Some(address) = self.try_allocate(stream, bytes)? {
-            return Ok(Some(address));
+        // On its way to a refusal the driver takes all that is free, which starves other programs.
+        if bytes >= WORTH_ASKING && bytes > free_on_card()? + self.read(HELD)? {
+            return Ok(None);
         }
-        // SAFETY: the pool is live, and trimming touches only memory that is not in use.
-        unsafe {
-            call!(cuCtxSynchronize())?;
-            call!(cuMemPoolTrimTo(self.0, 0))?;
+        for _ in 0..2 {
+            if let Some(address) = self.try_allocate(stream, bytes)? {
+                return Ok(Some(address));
+            }
+            // SAFETY: the pool is live, and trimming touches only memory that is not in use.
+            unsafe {
+                call!(cuCtxSynchronize())?;
+                call!(cuMemPoolTrimTo(self.0, 0))?;
+            }
         }
-        self.try_allocate(stream, bytes)
+        Ok(None)
     }
 
     fn try_allocate(&self, stream: CUstream, bytes: usize) -> Result<Option<Address>> {
@@ -50,17 +61,22 @@ impl Pool {
         }
     }
 
-    /// The bytes that it holds and no buffer uses.
-    pub(super) fn idle_bytes(&self) -> Result<usize> {
-        let read = |attribute| {
-            let mut bytes = 0u64;
-            // SAFETY: both attributes below are a u64.
-            unsafe { call!(cuMemPoolGetAttribute(self.0, attribute, (&raw mut bytes).cast())) }
-                .map(|()| bytes as usize)
-        };
-        let held = read(Attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)?;
-        Ok(held.saturating_sub(read(Attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT)?))
+    /// The bytes that are free on the card, or that it holds and no buffer uses.
+    pub(super) fn available(&self) -> Result<usize> {
+        Ok(free_on_card()? + self.read(HELD)?.saturating_sub(self.read(USED)?))
     }
+
+    fn read(&self, attribute: Attribute) -> Result<usize> {
+        let mut bytes = 0u64;
+        // SAFETY: no attribute of a pool is wider than a u64.
+        unsafe { call!(cuMemPoolGetAttribute(self.0, attribute, (&raw mut bytes).cast()))? };
+        Ok(bytes as usize)
+    }
+}
+
+fn free_on_card() -> Result<usize> {
+    // SAFETY: the driver only writes the two counts.
+    unsafe { get!(cuMemGetInfo_v2(&mut 0)) }
 }
 
 impl Drop for Pool {

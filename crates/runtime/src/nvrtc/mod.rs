@@ -98,7 +98,8 @@ impl Nvrtc {
         let main = CStrings::new([&text, program.name()]).map_err(failure)?;
         let names = CStrings::new(program.files().map(|file| file.name)).map_err(failure)?;
         let texts = CStrings::new(program.files().map(|file| file.text)).map_err(failure)?;
-        let options = CStrings::new(options(capability).split(' ')).map_err(failure)?;
+        let options = self.options(capability);
+        let options = CStrings::new(options.split(' ')).map_err(failure)?;
 
         let mut handle = ptr::null_mut();
         // SAFETY: the types are nvrtc.h's, the strings outlive the calls, and the handle is used
@@ -127,9 +128,16 @@ impl Nvrtc {
 
     /// The machine code of a program, from the cache if it is there.
     pub(crate) fn cubin(&self, program: &Program, capability: Version) -> Result<Vec<u8>> {
-        let compiler = format!("NVRTC {} {}", self.version, options(capability));
+        let compiler = format!("NVRTC {} {}", self.version, self.options(capability));
         KernelCache::from_env()
             .get_or_build(program, &compiler, || Ok(self.compile(program, capability)?.cubin))
+    }
+
+    fn options(&self, Version { major, minor }: Version) -> String {
+        // From 12.9 on NVRTC has a cache of its own, which would double ours and loses the log.
+        let cache =
+            if self.version >= (Version { major: 12, minor: 9 }) { " --no-cache" } else { "" };
+        format!("-arch=sm_{major}{minor} -std=c++17 -default-device --ptxas-options=-v{cache}")
     }
 
     /// # Safety
@@ -161,10 +169,6 @@ impl Nvrtc {
             Ok(bytes)
         }
     }
-}
-
-fn options(Version { major, minor }: Version) -> String {
-    format!("-arch=sm_{major}{minor} -std=c++17 -default-device --ptxas-options=-v")
 }
 
 fn text_of(bytes: &[u8]) -> String {

@@ -60,12 +60,13 @@ fn a_full_device_refuses_and_stays_usable() -> Result<(), Error> {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn the_drivers_own_refusal_leaves_a_large_card_usable() -> Result<(), Error> {
+fn a_request_too_large_for_the_card_leaves_it_free() -> Result<(), Error> {
     let gpu = testing::gpu();
     // This passes our own limit, but the context takes some of the card.
     let refusal = gpu.alloc::<u8>(gpu.info().memory).unwrap_err();
     assert!(matches!(refusal, Error::OutOfMemory { .. }), "{refusal}");
     assert_eq!(gpu.counters()?.peak_memory, 0);
+    assert_eq!(testing::gpu().zeros::<u8>(1 << 28)?.len(), 1 << 28);
     assert_eq!(gpu.upload(&[7u8])?.download()?, [7]);
     Ok(())
 }
