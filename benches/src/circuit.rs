@@ -1,4 +1,4 @@
-//! A PLONK circuit of any size, with a key from a known secret. A real set-up at 2^20 takes hours.
+//! A PLONK circuit of any size, with a key from a known secret. It needs neither circom nor a ceremony.
 
 use anyhow::{Context, Result};
 use ark_ec::scalar_mul::BatchMulPreprocessing;

@@ -99,7 +99,7 @@ pub fn sweeps() -> Vec<Row> {
             rows.push((format!("msm-20-{precompute:?}-width{width}"), tuned(precompute, tuning)));
         }
     }
-    for (blocks, waves) in [(3, 4), (4, 1), (4, 2), (4, 8), (5, 4)] {
+    for (blocks, waves) in [(3, 2), (4, 1), (4, 2), (4, 4), (5, 2)] {
         let tuning = Tuning { waves, resident_blocks: Some(blocks), ..Tuning::DEFAULT };
         rows.push((format!("msm-20-blocks{blocks}-waves{waves}"), tuned(AllWindows, tuning)));
     }

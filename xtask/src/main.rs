@@ -20,7 +20,11 @@ enum Task {
     /// Proves and verifies the example circuit, on a GPU if there is one
     Demo,
     /// Runs every test, on a GPU if there is one and otherwise on the emulator
-    Test,
+    Test {
+        /// Insist on a GPU, and add the tests that need one
+        #[arg(long)]
+        gpu: bool,
+    },
     /// Runs rustfmt, clang-format, clippy and rustdoc
     Lint {
         /// Reformat instead of complaining
@@ -48,7 +52,7 @@ fn main() -> Result<()> {
     sh.change_dir(layout::workspace_root());
     match task {
         Task::Demo => demo(&sh),
-        Task::Test => test(&sh),
+        Task::Test { gpu } => test(&sh, gpu),
         Task::Lint { fix } => lint(&sh, fix),
         Task::Kernels { arguments } => {
             tools::nvrtc(&sh)?;
@@ -78,13 +82,17 @@ fn demo(sh: &Shell) -> Result<()> {
         .run()?)
 }
 
-fn test(sh: &Shell) -> Result<()> {
+fn test(sh: &Shell, gpu: bool) -> Result<()> {
     tools::nvrtc(sh)?;
     circuits::build(sh)?;
     let proofs = sh.create_temp_dir()?;
     sh.set_var(layout::PROOFS_VAR, proofs.path());
     sh.set_var("LIMBWISE_CACHE", sh.current_dir().join("target/kernel-cache"));
-    cmd!(sh, "cargo test --workspace").run()?;
+    if gpu {
+        sh.set_var("LIMBWISE_TEST_DEVICE", "cuda");
+    }
+    let ignored_too = gpu.then_some("--include-ignored");
+    cmd!(sh, "cargo test --workspace -- {ignored_too...}").run()?;
     proofs::check(sh, proofs.path())
 }
 

@@ -27,7 +27,7 @@ pub struct Prover<E: Curve> {
 
 impl<E: Curve> Prover<E> {
     /// Copies a key to a device, after which the host's copy may be dropped. Precomputation makes
-    /// each proof faster, and pays from a few dozen proofs on.
+    /// each proof faster, at the cost of memory and of time here.
     pub fn new(
         device: &Device,
         key: &ProvingKey<E>,
