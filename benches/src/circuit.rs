@@ -1,4 +1,5 @@
-//! A PLONK circuit of any size, with a key from a known secret. It needs neither circom nor a ceremony.
+//! A PLONK circuit of any size, with a key from a known secret. It needs neither circom nor a
+//! ceremony.
 
 use anyhow::{Context, Result};
 use ark_ec::scalar_mul::BatchMulPreprocessing;
@@ -16,9 +17,9 @@ use crate::workloads::random;
 const PUBLIC: usize = 2;
 const DEEPEST_ADDITION: usize = 8;
 
-/// Gates that fill `2^log_size` rows, and a witness of as many uniform values. After the public rows,
-/// a quarter of the gates define additions, in chains of eight. The rest have uniform selectors, and
-/// wires drawn from all signals, which ties them together by copy constraints.
+/// Gates that fill `2^log_size` rows, and a witness of as many uniform values. After the public
+/// rows, a quarter of the gates define additions, in chains of eight. The rest have uniform
+/// selectors, and wires drawn from all signals, which ties them together by copy constraints.
 pub fn synthetic<E: Curve>(log_size: u32) -> Result<(ProvingKey<E>, Witness<E>)> {
     let root = E::root_of_unity(log_size).context("the field has no such domain")?;
     let (rows, coset_shifts) = (1 << log_size, [2u8, 3].map(E::ScalarField::from));

@@ -12,7 +12,8 @@ use limbwise_benches::workloads::{RUNS, Workload, median_after_warm_up, time};
 use limbwise_runtime::{Device, Timing};
 use serde::Serialize;
 
-/// Times each row on the first GPU, checks its result, and runs the bundled peers on the same input.
+/// Times each row on the first GPU, checks its result, and runs the bundled peers on the same
+/// input.
 #[derive(Parser)]
 struct Options {
     /// Only the row of this name, or else those whose name contains it

@@ -92,7 +92,7 @@ fn test(sh: &Shell, gpu: bool) -> Result<()> {
         sh.set_var("LIMBWISE_TEST_DEVICE", "cuda");
     }
     let ignored_too = gpu.then_some("--include-ignored");
-    cmd!(sh, "cargo test --workspace -- {ignored_too...}").run()?;
+    cmd!(sh, "cargo test --workspace --no-fail-fast -- {ignored_too...}").run()?;
     proofs::check(sh, proofs.path())
 }
 

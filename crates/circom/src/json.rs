@@ -1,13 +1,12 @@
 //! Numbers and points in snarkjs' JSON.
 
-use std::collections::HashMap;
 use std::fmt::Display;
 
 use ark_ec::AffineRepr;
 use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
 use ark_ff::{AdditiveGroup, Field, One, PrimeField, Zero};
 use num_bigint::BigUint;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -52,10 +51,12 @@ pub(crate) fn print(value: &impl Serialize) -> String {
 /// The curve of a PLONK key or proof. This comes first, as other protocols have other fields.
 pub(crate) fn plonk_curve(json: &[u8], expected: &'static str) -> Result<CurveId> {
     // serde would take an array of two strings for a label.
-    parse::<HashMap<String, IgnoredAny>>(json, expected)?;
+    if encoding_rs::UTF_8.decode(json).0.trim_start().starts_with('[') {
+        return Err(Error::WrongFile { expected, found: "an array, as public signals are".into() });
+    }
     let label: Label = parse(json, expected)?;
     if !label.protocol.trim().eq_ignore_ascii_case("plonk") {
-        return Err(Error::WrongProtocol(label.protocol));
+        return Err(Error::WrongProtocol(format!("{:?}", label.protocol)));
     }
     CurveId::from_name(&label.curve)
 }

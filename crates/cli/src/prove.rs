@@ -64,5 +64,5 @@ fn prove<E: Curve>(arguments: &Arguments) -> Result<()> {
     progress.step("verifying the proof");
     host::verify(key.verification_key(), public, &proof)
         .context("the new proof does not verify, so the key is probably damaged")?;
-    output::write_all(&[(public_file, public_to_json(public)), (proof_file, proof.to_json())])
+    output::write_both([(&public_file, &public_to_json(public)), (&proof_file, &proof.to_json())])
 }

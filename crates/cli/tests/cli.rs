@@ -137,7 +137,7 @@ fn doctor_says_how_to_mend_each_part() {
     let folder = Folder::without_gpu().with("LIMBWISE_CACHE", "key.json/below");
     let said = folder.expect("doctor", 2, "no GPU is usable");
     assert!(said.contains("ok       NVRTC: 1") && said.contains("set LIMBWISE_CACHE"), "{said}");
-    folder.with("LIMBWISE_NVRTC", "key.json").expect("doctor", 2, "key.json, which is no NVRTC");
+    folder.with("LIMBWISE_NVRTC", "key.json").expect("doctor", 2, "key.json cannot be loaded");
 }
 
 #[test]
@@ -195,10 +195,16 @@ fn a_key_that_contradicts_itself_writes_no_proof() {
 fn bad_outputs_are_refused_before_the_work() {
     let folder = Folder::without_gpu();
     symlink("witness.wtns", folder.path("link")).unwrap();
+    symlink("loop", folder.path("loop")).unwrap();
+    fs::copy(folder.path("witness.wtns"), folder.path("second.wtns")).unwrap();
     for (outputs, cause) in [
         ("proof.json missing/public.json", "cannot write missing/public.json"),
         ("proof.json .", "not a regular file"),
         ("new/ public.json", "not a regular file"),
+        ("new/. public.json", "not a regular file"),
+        ("/dev/stdout public.json", "not a regular file"),
+        ("second.wtns public.json", "it holds a .wtns file"),
+        ("loop public.json", "its links form a loop"),
         ("same.json ./same.json", "names the same file"),
         ("circuit.zkey public.json", "names the same file"),
         ("proof.json link", "names the same file"),
@@ -214,7 +220,9 @@ fn an_output_keeps_its_link_and_its_permissions() {
     symlink("proof.json", folder.path("link")).unwrap();
     fs::set_permissions(folder.path("proof.json"), fs::Permissions::from_mode(0o640)).unwrap();
     let theirs = folder.text("proof.json");
-    folder.expect("prove circuit.zkey witness.wtns link public.json", 0, "");
+    symlink("new.json", folder.path("dangling")).unwrap();
+    folder.expect("prove circuit.zkey witness.wtns link dangling", 0, "");
+    folder.expect("verify key.json new.json proof.json", 0, "valid");
     assert!(folder.path("link").is_symlink() && folder.text("proof.json") != theirs);
     assert_eq!(
         fs::metadata(folder.path("proof.json")).unwrap().permissions().mode() & 0o777,

@@ -7,8 +7,8 @@ use limbwise_runtime::{Headers, Plain, source};
 
 /// A field element whose bytes are those of `limbwise::Field` in device code.
 ///
-/// It is implemented for every arkworks prime field, and for [`Canonical`](crate::Canonical) of
-/// each. So the one impl that adds a field is arkworks' own, [`MontConfig`].
+/// It is implemented for the field of every [`MontConfig`], and for
+/// [`Canonical`](crate::Canonical) of each. So the one impl that adds a field is arkworks' own.
 pub trait Element: Plain + Debug + Eq + Arithmetic {
     /// What a program needs so that `#include "limbwise/field.cuh"` defines `limbwise::Field`.
     fn headers() -> Headers;

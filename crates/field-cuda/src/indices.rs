@@ -2,8 +2,8 @@
 
 use limbwise_runtime::{Buffer, Device, Result};
 
-/// Indices on a device, for [`Vectors::gather`](crate::Vectors::gather). The largest is noted on the
-/// way there, so a gather can be checked without waiting.
+/// Indices on a device, for [`Vectors::gather`](crate::Vectors::gather). The largest is noted on
+/// the way there, so a gather can be checked without waiting.
 #[derive(Debug)]
 pub struct Indices {
     pub(crate) buffer: Buffer<u32>,

@@ -6,8 +6,8 @@ use crate::{Element, elementwise, random, scan};
 
 pub(crate) const THREADS: usize = 128;
 
-/// Arithmetic on vectors of `E`, in place. Each method takes a whole buffer or a range of one, queues
-/// its work on the stream of what it writes, and returns without waiting.
+/// Arithmetic on vectors of `E`, in place. Each method takes a whole buffer or a range of one,
+/// queues its work on the stream of what it writes, and returns without waiting.
 #[derive(Clone, Debug)]
 pub struct Vectors<E> {
     pub(crate) elementwise: elementwise::Kernels<E>,

@@ -44,7 +44,8 @@ pub fn values_on_coset<F: Field>(coefficients: &[F], log_size: u32, root: F, shi
     values
 }
 
-/// The coefficients of the polynomial that is 1 at `root^index` and 0 at the other powers of `root`.
+/// The coefficients of the polynomial that is 1 at `root^index` and 0 at the other powers of
+/// `root`.
 ///
 /// # Panics
 ///
@@ -56,8 +57,8 @@ pub fn lagrange<F: Field>(log_size: u32, root: F, index: usize) -> Vec<F> {
     values
 }
 
-/// For each `i`, the product of `numerators[j] / denominators[j]` over `j < i`; and the product over
-/// all `j`. A zero denominator makes its ratio zero.
+/// For each `i`, the product of `numerators[j] / denominators[j]` over `j < i`; and the product
+/// over all `j`. A zero denominator makes its ratio zero.
 ///
 /// # Panics
 ///

@@ -23,7 +23,8 @@ impl<C: Curve> PendingPoint<C> {
     }
 }
 
-/// Each set has `width` sums, its total and then its bits, and weighs `2^width` times the one before.
+/// Each set has `width` sums, its total and then its bits, and weighs `2^width` times the one
+/// before.
 fn horner<C: Curve>(sums: &[Xyzz<C>], width: usize) -> Projective<C> {
     sums.chunks(width).rfold(Projective::ZERO, |higher, set| {
         let bits =

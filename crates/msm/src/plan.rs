@@ -100,6 +100,7 @@ impl<C: Curve> Msm<C> {
             Some(windows) => (windows, self.len as u32),
             None => (Windows::choose::<C>(len, Precompute::None, self.tuning), 0),
         };
+        let _span = tracing::debug_span!("msm", len, windows.width).entered();
         let piece_len = self.tuning.piece.clamp(1, windows.most_scalars());
 
         let piece = |start: usize| {

@@ -33,7 +33,12 @@ unsafe impl Plain for Layout {}
 kernels! {
     pub(crate) struct Kernels {
         fn count_coarse(counts: *mut u32, digits: *const u32, layout: Layout);
-        fn scatter_coarse(sorted: *mut Entry, cursors: *mut u32, digits: *const u32, layout: Layout);
+        fn scatter_coarse(
+            sorted: *mut Entry,
+            cursors: *mut u32,
+            digits: *const u32,
+            layout: Layout,
+        );
         fn count_fine(
             counts: *mut u32,
             entries: *const Entry,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use limbwise_field_cuda::Field;
 use limbwise_runtime::{Device, Error, Result, View, ViewMut};
+use tracing::debug_span;
 
 use crate::butterflies::{Butterflies, Direction, Network};
 use crate::reverse::{self, batch_size};
@@ -132,6 +133,7 @@ impl<F: Field> Ntt<F> {
         let batch = batch_size(values.len(), domain.log_size)?;
         Error::check_len("extension", batch.saturating_mul(self.size()), extended.len())?;
 
+        let _span = debug_span!("extend", self.log_size, batch).entered();
         let mut coefficients = values.on(extended.device()).to_buffer()?;
         let to_natural =
             if order.reversed_input() { Order::ReversedToNatural } else { Order::NaturalToNatural };
@@ -140,13 +142,15 @@ impl<F: Field> Ntt<F> {
         let network =
             Network::SplitFrom { coefficients: coefficients.view(), log_size: domain.log_size };
         let scaling = self.forward_scaling.as_deref();
-        // SAFETY: both views hold `batch` transforms of their sizes, and the scaling is this plan's.
+        // SAFETY: both views hold `batch` transforms of their sizes, and the scaling is this
+        // plan's.
         unsafe { self.butterflies.run(&mut extended, network, Direction::Forward, scaling)? };
         if order.reversed_output() { Ok(()) } else { self.reversal.run(extended, self.log_size) }
     }
 
     fn transform(&self, mut values: ViewMut<F>, order: Order, direction: Direction) -> Result<()> {
-        batch_size(values.len(), self.log_size)?;
+        let batch = batch_size(values.len(), self.log_size)?;
+        let _span = debug_span!("ntt", self.log_size, batch).entered();
         let network = if order.reversed_input() { Network::Merge } else { Network::Split };
         let scaling = match direction {
             Direction::Forward => &self.forward_scaling,

@@ -11,16 +11,16 @@ use crate::driver::Address;
 use crate::stream::{Mark, Stream};
 use crate::{Device, Error, Result};
 
+/// Beyond this many uses, those that have ended are forgotten, which lets their streams go.
+const MOST_USES: usize = 16;
+
 pub(crate) struct Allocation {
     pub(crate) device: Device,
     pub(crate) address: Address,
     bytes: usize,
-    uses: Mutex<Uses>,
-}
-
-struct Uses {
-    write: Mark,
-    reads: Vec<Mark>,
+    /// The uses that no later one is known to follow. Two halves of a buffer can be written at
+    /// once, so there may be several writes.
+    uses: Mutex<Vec<(Mark, Access)>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +44,7 @@ impl Allocation {
             return Err(Error::OutOfMemory { requested, available: device.free_memory()? });
         };
         context.note_peak();
-        let uses = Mutex::new(Uses { write: stream.mark(), reads: Vec::new() });
+        let uses = Mutex::new(vec![(stream.mark(), Access::Write)]);
         Ok(Self { device: device.clone(), address, bytes, uses })
     }
 
@@ -57,25 +57,23 @@ impl Allocation {
             ));
         }
         let uses = self.uses.lock();
-        stream.wait_for(&uses.write)?;
-        match access {
-            Access::Read => Ok(()),
-            Access::Write => uses.reads.iter().try_for_each(|read| stream.wait_for(read)),
-        }
+        let mut conflicts =
+            uses.iter().filter(|(_, earlier)| [*earlier, access].contains(&Access::Write));
+        conflicts.try_for_each(|(mark, _)| stream.wait_for(mark))
     }
 
+    /// Whoever waits for this use waits for those that it follows, so they can go. A read cannot
+    /// stand in for a write, as other reads do not wait for it.
     fn record(&self, mark: Mark, access: Access) {
         let mut uses = self.uses.lock();
-        match access {
-            Access::Read => {
-                uses.reads.retain(|read| !read.shares_stream_with(&mark));
-                uses.reads.push(mark);
-            }
-            Access::Write => {
-                uses.reads.clear();
-                uses.write = mark;
-            }
+        uses.retain(|(earlier, kind)| {
+            let weaker = access == Access::Write || *kind == Access::Read;
+            !(weaker && mark.follows(earlier))
+        });
+        if uses.len() >= MOST_USES {
+            uses.retain(|(earlier, _)| !earlier.has_passed());
         }
+        uses.push((mark, access));
     }
 }
 
@@ -105,5 +103,34 @@ impl Drop for Allocation {
             unsafe { stream.context.driver.free(stream.id, self.address) };
         }
         stream.context.release(self.bytes);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[test]
+    fn writes_that_overlap_in_time_are_both_remembered() -> Result<()> {
+        let (first, write) = (testing::emulator(), Access::Write);
+        let (second, allocation) = (first.new_stream()?, Allocation::new(&first, 8)?);
+        let accesses = [(&allocation, write)];
+        in_order(&first.stream, &accesses, || in_order(&second.stream, &accesses, || Ok(())))?;
+        assert_eq!(allocation.uses.lock().len(), 2);
+        in_order(&first.stream, &accesses, || Ok(()))?;
+        assert_eq!(allocation.uses.lock().len(), 1);
+        Ok(())
+    }
+
+    #[test]
+    fn a_table_that_is_only_read_lets_old_streams_go() -> Result<()> {
+        let gpu = testing::emulator();
+        let table = gpu.upload(&[1u8])?;
+        for _ in 0..100 {
+            table.view().on(&gpu.new_stream()?).download()?;
+        }
+        assert!(table.allocation.uses.lock().len() <= MOST_USES);
+        Ok(())
     }
 }

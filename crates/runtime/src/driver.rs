@@ -32,6 +32,7 @@ pub(crate) trait Driver: Send + Sync {
     fn create_stream(&self) -> Result<StreamId>;
     fn destroy_stream(&self, stream: StreamId);
     fn synchronize(&self, stream: StreamId) -> Result<()>;
+    fn is_idle(&self, stream: StreamId) -> bool;
     /// Makes later work on `stream` wait for all that is queued on `other`.
     fn wait(&self, stream: StreamId, other: StreamId) -> Result<()>;
 

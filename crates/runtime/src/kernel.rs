@@ -56,7 +56,7 @@ macro_rules! kernels {
                 ) -> $crate::Result<()> {
                     let mut arguments = $crate::Arguments::default();
                     $($parameter.push_to(&mut arguments);)*
-                    // SAFETY: the arguments have the declared types; the caller vouches for the rest.
+                    // SAFETY: the types are as declared; the caller vouches for the rest.
                     unsafe { self.0.launch(stringify!($kernel), launch, &arguments) }
                 }
             )+

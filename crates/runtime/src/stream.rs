@@ -17,8 +17,16 @@ pub(crate) struct Stream {
     serial: u64,
     /// How many marks were made. Each is made after its work is queued.
     clock: AtomicU64,
-    /// For each other stream, the time on its clock up to which this one already waits.
-    awaited: Mutex<HashMap<u64, u64>>,
+    /// The last wait for each other stream.
+    awaited: Mutex<HashMap<u64, Wait>>,
+}
+
+#[derive(Default)]
+struct Wait {
+    /// The time on the other stream's clock up to which it waits.
+    until: u64,
+    /// The time on the waiting stream's clock when it was queued.
+    since: u64,
 }
 
 /// A point in a stream's work.
@@ -29,8 +37,22 @@ pub(crate) struct Mark {
 }
 
 impl Mark {
-    pub(crate) fn shares_stream_with(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.stream, &other.stream)
+    /// Whether this mark comes after `earlier` on the device.
+    pub(crate) fn follows(&self, earlier: &Self) -> bool {
+        let serial = earlier.stream.serial;
+        if serial == self.stream.serial {
+            return earlier.time <= self.time;
+        }
+        // Another thread may have made this stream wait since this mark, which does not count.
+        let awaited = self.stream.awaited.lock();
+        awaited
+            .get(&serial)
+            .is_some_and(|wait| earlier.time <= wait.until && wait.since < self.time)
+    }
+
+    /// True only if the work before it has ended.
+    pub(crate) fn has_passed(&self) -> bool {
+        self.stream.context.driver.is_idle(self.stream.id)
     }
 }
 
@@ -54,10 +76,10 @@ impl Stream {
         }
         let mut awaited = self.awaited.lock();
         let awaited = awaited.entry(other.serial).or_default();
-        if *awaited < mark.time {
-            let now = other.clock.load(Ordering::Acquire);
+        if awaited.until < mark.time {
+            let until = other.clock.load(Ordering::Acquire);
             self.context.driver.wait(self.id, other.id)?;
-            *awaited = now;
+            *awaited = Wait { until, since: self.clock.load(Ordering::Acquire) };
         }
         Ok(())
     }

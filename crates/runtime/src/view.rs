@@ -70,7 +70,10 @@ impl<'a, T: Plain> View<'a, T> {
     /// Waits for the work that writes it, and copies it to the host.
     pub fn download(&self) -> Result<Vec<T>> {
         let (stream, bytes) = (&self.device.stream, self.bytes());
-        let mut values = Vec::<T>::with_capacity(self.len);
+        let mut values = Vec::<T>::new();
+        let too_large =
+            |_| Error::invalid("bytes to download", "what fits the host's memory", bytes);
+        values.try_reserve_exact(self.len).map_err(too_large)?;
         let start = values.as_mut_ptr().cast::<MaybeUninit<u8>>();
         // SAFETY: the vector has room for that many bytes, and nothing else refers to it.
         let room = unsafe { std::slice::from_raw_parts_mut(start, bytes) };

@@ -1,7 +1,7 @@
 //! PLONK as snarkjs 0.7 has it: its keys, its proofs, and the challenges that bind them.
 //!
-//! Row i of a circuit has the wires a, b and c, and requires `qm a b + ql a + qr b + qo c + qc` to be
-//! public signal i, or zero after the last of those.
+//! Row i of a circuit has the wires a, b and c, and requires `qm a b + ql a + qr b + qo c + qc` to
+//! be public signal i, or zero after the last of those.
 
 mod proof;
 mod proving_key;

@@ -1,6 +1,7 @@
 //! `verification_key.json`.
 
-use ark_ff::FftField;
+use ark_ec::AffineRepr;
+use ark_ff::{FftField, Field, Zero};
 use serde::{Deserialize, Serialize};
 
 use crate::curve::check_point;
@@ -105,7 +106,8 @@ impl<E: Curve> VerificationKey<E> {
         })
     }
 
-    /// Refuses a size that PLONK cannot have, and points outside their groups.
+    /// Refuses a size that PLONK cannot have, points outside their groups, and a key under which
+    /// false statements would verify.
     pub fn check(&self) -> Result<()> {
         // The quotient has degree 3n + 5, and must fit a domain of 4n.
         let most = E::ScalarField::TWO_ADICITY - 2;
@@ -120,7 +122,18 @@ impl<E: Curve> VerificationKey<E> {
         let mut points =
             self.selectors.iter().zip(SELECTOR_NAMES).chain(self.sigmas.iter().zip(SIGMA_NAMES));
         points.try_for_each(|(point, name)| check_point(point, name))?;
-        check_point(&self.secret_g2, "X_2")
+        check_point(&self.secret_g2, "X_2")?;
+        if self.secret_g2.is_zero() {
+            return Err(Error::invalid("X_2", "a secret multiple of the generator", "infinity"));
+        }
+        // Two shifts give the same coset exactly when their n-th powers are equal.
+        let [k1, k2] = self.coset_shifts;
+        let [b, c] = self.coset_shifts.map(|shift| shift.pow([1 << self.log_size]));
+        if b == c || [b, c].iter().any(|power| power.is_zero() || *power == Field::ONE) {
+            let expected = "two further cosets of the domain";
+            return Err(Error::invalid("k1 and k2", expected, format_args!("{k1} and {k2}")));
+        }
+        Ok(())
     }
 
     /// ω, which generates the domain. Zero if [`Self::check`] would refuse the size.

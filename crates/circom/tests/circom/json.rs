@@ -63,6 +63,8 @@ fn numbers_keep_every_digit_however_they_are_spelled() -> Result<()> {
 
 #[test]
 fn other_numbers_are_refused() {
+    let endless = format!("[{}0]", "0,".repeat(1 << 20));
+    assert_refused(public_from_json::<Fr>(endless.as_bytes()), "expected at most 1048576");
     let read = |number: &str| public_from_json::<Fr>(format!("[1, {number}]").as_bytes());
     for number in ["2.1e+76", "1.0", "-1", "\"-1\"", "\"\"", "\"0x\"", "\"1_000\"", "null", "[1]"] {
         assert_refused(read(number), "public signal 1: expected a whole number");
@@ -78,15 +80,20 @@ fn swapped_and_foreign_files_are_named() -> Result<()> {
     let (key, proof) = (fs::read(circuit.verification_key())?, fs::read(circuit.proof())?);
     let read = Proof::<Bn254>::from_json;
     assert_refused(read(&key), "expected a proof, but this is other JSON: missing field `A`");
-    assert_refused(read(b"[\"33\", \"11\"]"), "expected a proof, but this is other JSON");
+    assert_refused(read(b"[\"33\", \"11\"]"), "expected a proof, but this is an array");
     assert_refused(read(&proof[..200]), "not valid JSON: EOF");
-    assert_refused(read(&with(&proof, "protocol", json!("fflonk"))), "it is for fflonk");
+    assert_refused(read(&with(&proof, "protocol", json!("fflonk"))), "for \"fflonk\"");
     assert_refused(Proof::<Bls12_381>::from_json(&proof), "it is for BN254");
     assert_refused(public_from_json::<Fr>(&proof), "expected an array of public signals");
     let read = VerificationKey::<Bn254>::from_json;
     assert_refused(read(&fs::read(circuit.zkey())?), "this is a proving key (.zkey)");
     assert_refused(read(&with(&key, "power", json!(64))), "expected 2^3 to 2^26");
     assert_refused(read(&with(&key, "w", json!("1"))), "w: expected");
+    let infinity = json!([["0", "0"], ["1", "0"], ["0", "0"]]);
+    assert_refused(read(&with(&key, "X_2", infinity)), "X_2: expected a secret multiple");
+    for k1 in [0, 1, -1, 3, -3] {
+        assert_refused(read(&with(&key, "k1", json!(Fr::from(k1).to_string()))), "further cosets");
+    }
     Ok(())
 }
 

@@ -69,7 +69,8 @@ impl<E: Curve> Prover<E> {
         self.prove_with_rng(witness, &mut OsRng)
     }
 
-    /// As [`Self::prove`], with eleven blinders from `rng`. Whoever knows them may learn the witness.
+    /// As [`Self::prove`], with eleven blinders from `rng`. Whoever knows them may learn the
+    /// witness.
     pub fn prove_with_rng(
         &self,
         witness: &Witness<E>,
@@ -79,6 +80,7 @@ impl<E: Curve> Prover<E> {
         if got != expected {
             return Err(WitnessError::Length { expected, got }.into());
         }
+        let _span = tracing::info_span!("plonk", rows = self.fixed.size()).entered();
         rounds::prove(self, witness.values(), rng)
     }
 }

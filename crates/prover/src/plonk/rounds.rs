@@ -86,7 +86,7 @@ impl<E: Curve> Rounds<'_, E> {
         let [own, permuted] = self.prover.constraints.ratios(&self.store, challenges)?;
         self.store.insert("own", Values, own)?;
         self.store.insert("permuted", Values, permuted)?;
-        let total = self.store.grand_product(Z, "own", "permuted")?;
+        let total = self.store.grand_product("own", "permuted", Z)?;
         self.interpolate_blinded(Z, &blinder)?;
         let commitment = self.commit([Z])?;
         self.extend(&[Z])?;
@@ -122,7 +122,7 @@ impl<E: Curve> Rounds<'_, E> {
         for (name, range) in
             QUOTIENT_PARTS.into_iter().zip([0..n + 1, n..2 * n + 1, 2 * n..3 * n + 6])
         {
-            self.store.copy_coefficients(name, "t", range)?;
+            self.store.copy_coefficients("t", name, range)?;
         }
         self.store.free("t");
         for (parts, blinder) in QUOTIENT_PARTS.windows(2).zip(blinders) {
@@ -144,7 +144,8 @@ impl<E: Curve> Rounds<'_, E> {
         })
     }
 
-    /// The quotient by `X - x` does not depend on the constant term, so the values are not subtracted.
+    /// The quotient by `X - x` does not depend on the constant term, so the values are not
+    /// subtracted.
     fn openings(
         &mut self,
         xi: E::ScalarField,

@@ -43,7 +43,7 @@ impl<F: Field> PolynomialStore<F> {
     }
 
     /// Sets one form of `to` to `from(ω^steps X)`: value j becomes that of row `j + steps`.
-    pub fn copy_shifted(&mut self, to: &str, from: &str, form: Form, steps: i64) -> Result<()> {
+    pub fn copy_shifted(&mut self, from: &str, to: &str, form: Form, steps: i64) -> Result<()> {
         let (entries, size) = (self.view(from, form)?, self.size());
         let steps = i128::from(steps).rem_euclid(size as i128) as usize;
         let mut shifted = self.device.alloc(entries.len())?;
@@ -67,7 +67,8 @@ impl<F: Field> PolynomialStore<F> {
         self.insert(name, form, entries)
     }
 
-    /// Sets one form of a polynomial to the one that is 1 at `ω^row` and 0 on the rest of the domain.
+    /// Sets one form of a polynomial to the one that is 1 at `ω^row` and 0 on the rest of the
+    /// domain.
     pub fn set_lagrange(&mut self, name: &str, form: Form, row: usize) -> Result<()> {
         let size = self.size();
         if row >= size {

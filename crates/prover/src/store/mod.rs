@@ -20,8 +20,9 @@ use self::queries::Rotation;
 /// Polynomials over one domain of size n, kept on a device by name and [`Form`].
 ///
 /// Each form of a name is an entry of its own: writing one leaves the others as they were. Work is
-/// queued, and only [`Self::get`] and the results' `wait` block. Clones of a polynomial, or of the
-/// whole store, share memory until one is written.
+/// queued, and [`Self::get`] and the results' `wait` wait for it. Where a method takes a source and
+/// a destination, the source comes first. Clones of a polynomial, or of the whole store, share
+/// memory until one is written.
 ///
 /// No buffer ever leaves the store, so where a polynomial lies is the store's own affair.
 #[derive(Clone, Debug)]
@@ -115,8 +116,8 @@ impl<F: Field> PolynomialStore<F> {
     }
 
     /// Moves every form of `from` to the name `to`, in place of all that was there.
-    pub fn rename(&mut self, to: &str, from: &str) -> Result<()> {
-        self.copy(to, from)?;
+    pub fn rename(&mut self, from: &str, to: &str) -> Result<()> {
+        self.copy(from, to)?;
         if to != from {
             self.free(from);
         }
@@ -124,7 +125,7 @@ impl<F: Field> PolynomialStore<F> {
     }
 
     /// Gives `to` every form of `from`, in place of all that was there.
-    pub fn copy(&mut self, to: &str, from: &str) -> Result<()> {
+    pub fn copy(&mut self, from: &str, to: &str) -> Result<()> {
         let missing =
             || Error::invalid("polynomial", "a name in the store", format_args!("{from:?}"));
         let forms = self.polynomials.get(from).ok_or_else(missing)?.clone();
@@ -135,8 +136,8 @@ impl<F: Field> PolynomialStore<F> {
     /// Sets the coefficients of `to` to a range of those of `from`.
     pub fn copy_coefficients(
         &mut self,
-        to: &str,
         from: &str,
+        to: &str,
         range: impl RangeBounds<usize>,
     ) -> Result<()> {
         let part = self.view(from, Form::Coefficients)?.slice(range)?.to_buffer()?;

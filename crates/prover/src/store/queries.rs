@@ -40,8 +40,8 @@ impl<F: Field> PolynomialStore<F> {
         self.vectors.evaluate(self.view(name, Form::Coefficients)?, point)
     }
 
-    /// Divides a polynomial's coefficients by `X - point`, for any point, and returns the remainder.
-    /// The quotient keeps their length, with a zero on top.
+    /// Divides a polynomial's coefficients by `X - point`, for any point, and returns the
+    /// remainder. The quotient keeps their length, with a zero on top.
     pub fn divide_by_linear(&mut self, name: &str, point: F) -> Result<Pending<F>> {
         let vectors = self.vectors.clone();
         vectors.divide_by_linear(self.buffer_mut(name, Form::Coefficients)?, point)
@@ -51,9 +51,9 @@ impl<F: Field> PolynomialStore<F> {
     /// and returns the product over all rows. A zero denominator makes its ratio zero.
     pub fn grand_product(
         &mut self,
-        to: &str,
         numerators: &str,
         denominators: &str,
+        to: &str,
     ) -> Result<Pending<F>> {
         let numerators = self.view(numerators, Form::Values)?;
         let mut ratios = self.view(denominators, Form::Values)?.to_buffer()?;

@@ -82,7 +82,7 @@ fn x_lagrange_and_shifts_in_every_form() -> Result<()> {
         for (steps, power) in [(0, 0), (1, 1), (-1, 7), (19, 3), (i64::MIN, 0)] {
             let mut shifted = terms.clone();
             vector::mul_powers(&mut shifted, Fr::ONE, root.pow([power]));
-            store.copy_shifted("q", "p", form, steps)?;
+            store.copy_shifted("p", "q", form, steps)?;
             assert_eq!(store.get("q", form)?, in_form(&shifted, 3, form), "{form:?} by {steps}");
         }
     }
@@ -140,7 +140,7 @@ fn coefficients_of_any_lengths_add_up() -> Result<()> {
     store.edit("long", Coefficients).sub("short")?;
     store.edit("short", Coefficients).add("long")?;
     assert_eq!(store.get("long", Coefficients)?, numbers(&[9, 18, 30, 40, 50]));
-    store.copy_coefficients("part", "short", 1..4)?;
+    store.copy_coefficients("short", "part", 1..4)?;
     store.resize("part", 4)?;
     store.resize("short", 1)?;
     assert_eq!(store.get("part", Coefficients)?, numbers(&[20, 30, 40, 0]));
@@ -156,9 +156,9 @@ fn names_come_and_go_with_their_memory() -> Result<()> {
     let empty = in_use();
     store.allocate("a", Values)?;
     store.allocate("a", COSET)?;
-    store.rename("b", "a")?;
+    store.rename("a", "b")?;
     store.rename("b", "b")?;
-    store.copy("c", "b")?;
+    store.copy("b", "c")?;
     assert_eq!(in_use() - empty, 2 * 8 * 32);
     store.edit("c", Values).fill(Fr::ONE)?;
     assert_eq!(store.get("b", Values)?, [Fr::ZERO; 8]);
@@ -167,7 +167,7 @@ fn names_come_and_go_with_their_memory() -> Result<()> {
     let held = [("a", Values), ("b", COSET), ("c", Values), ("c", COSET)];
     assert_eq!(held.map(|(name, form)| store.contains(name, form)), [false, false, false, true]);
     store.free_form("c", COSET);
-    assert!(store.copy("d", "c").is_err());
+    assert!(store.copy("c", "d").is_err());
     assert_eq!(in_use(), empty);
     Ok(())
 }
@@ -178,7 +178,7 @@ fn products_openings_and_commitments() -> Result<()> {
     let (top, bottom) = (uniform(8, 32), uniform(9, 32));
     store.set("top", Values, &top)?;
     store.set("bottom", Values, &bottom)?;
-    let total = store.grand_product("z", "top", "bottom")?.wait()?;
+    let total = store.grand_product("top", "bottom", "z")?.wait()?;
     assert_eq!((store.get("z", Values)?, total), polynomial::grand_product(&top, &bottom));
 
     let bases = uniform::<G1Affine>(10, 40);
@@ -211,7 +211,7 @@ fn bad_requests_are_refused_and_change_nothing() -> Result<()> {
         store.interpolate("p", 0),
         store.interpolate("p", 1 << 29),
         store.set_lagrange("p", Values, 8),
-        store.rename("p", "missing"),
+        store.rename("missing", "p"),
         store.edit("p", Values).add("missing"),
         store.edit("p", Values).range(4..9).neg(),
         store.edit("p", Values).range(..2).write(&values),

@@ -57,7 +57,7 @@ impl Cuda {
         if capability.major < 8 {
             return Err(Error::UnsupportedCard { name: info.name.clone(), capability });
         }
-        let nvrtc = Nvrtc::find()?;
+        let nvrtc = Nvrtc::find_for(Some(capability))?;
         let card = probe::card(ordinal)?;
         // SAFETY: the card comes from an initialised driver.
         let handle = unsafe { get!(cuDevicePrimaryCtxRetain(card)) }?;
@@ -105,6 +105,11 @@ impl Driver for Cuda {
     fn synchronize(&self, stream: StreamId) -> Result<()> {
         // SAFETY: the stream is live.
         unsafe { call!(cuStreamSynchronize(self.enter(stream)?)) }
+    }
+
+    fn is_idle(&self, stream: StreamId) -> bool {
+        // SAFETY: the stream is live.
+        self.enter(stream).and_then(|stream| unsafe { call!(cuStreamQuery(stream)) }).is_ok()
     }
 
     fn wait(&self, stream: StreamId, other: StreamId) -> Result<()> {

@@ -62,6 +62,10 @@ impl Driver for Emulator {
         Ok(())
     }
 
+    fn is_idle(&self, _: StreamId) -> bool {
+        true
+    }
+
     fn wait(&self, _: StreamId, _: StreamId) -> Result<()> {
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod search;
 
+use std::error::Error as _;
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -48,22 +49,47 @@ impl Nvrtc {
     /// `$CUDA_HOME`, `/usr/local/cuda` and NVIDIA's Python wheels, in that order. It passes over
     /// a major version above the driver's, whose code the driver would refuse.
     pub fn find() -> Result<Self> {
+        Self::find_for(None)
+    }
+
+    /// Also passes over one that does not know a card.
+    pub(crate) fn find_for(card: Option<Version>) -> Result<Self> {
         let newest = driver_version().map_or(13, |driver| driver.major.min(13));
         let mut reason = match search::chosen() {
-            Some(path) => format!("LIMBWISE_NVRTC is {}, which is no NVRTC", path.display()),
+            Some(path) => format!("LIMBWISE_NVRTC is {}, which has no NVRTC", path.display()),
             None => "none on the loader's path, in a CUDA toolkit or in a Python wheel".to_owned(),
         };
         for path in search::candidates() {
-            match Self::load(&path) {
-                Ok(found) if (12..=newest).contains(&found.version.major) => return Ok(found),
-                Ok(Self { version, .. }) => {
-                    let path = path.display();
-                    reason = format!("{path} is version {version}, and 12 to {newest} work here");
+            let fault = match Self::load(&path) {
+                Ok(Self { version, .. }) if !(12..=newest).contains(&version.major) => {
+                    format!("is version {version}, and 12 to {newest} work here")
                 }
-                Err(_) => {}
-            }
+                Ok(found) => match card {
+                    Some(card) if !found.knows(card)? => {
+                        format!("predates compute capability {card}")
+                    }
+                    _ => return Ok(found),
+                },
+                Err(error) if path.exists() => {
+                    format!("cannot be loaded: {}", error.source().unwrap_or(&error))
+                }
+                Err(_) => continue,
+            };
+            reason = format!("{} {fault}", path.display());
         }
         Err(Error::NoNvrtc { reason })
+    }
+
+    fn knows(&self, card: Version) -> Result<bool> {
+        type Fill = unsafe extern "C" fn(*mut u32) -> c_int;
+        let mut count = 0;
+        // SAFETY: the types are nvrtc.h's, and the list has the length that NVRTC asks for.
+        unsafe {
+            self.function::<Fill>("nvrtcGetNumSupportedArchs")?(&mut count);
+            let mut known = vec![0; count as usize];
+            self.function::<Fill>("nvrtcGetSupportedArchs")?(known.as_mut_ptr());
+            Ok(known.contains(&(10 * card.major + card.minor)))
+        }
     }
 
     fn load(path: &Path) -> Result<Self, libloading::Error> {
@@ -194,5 +220,17 @@ impl CStrings {
 
     fn list(&self) -> Strings {
         self.pointers.as_ptr()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_compiler_must_know_the_card() {
+        let find = |major| Nvrtc::find_for(Some(Version { major, minor: 0 }));
+        assert!(find(9).is_ok());
+        assert!(find(99).unwrap_err().to_string().contains("predates compute capability 99.0"));
     }
 }

@@ -95,3 +95,19 @@ fn device_time_is_measured_on_request() -> Result<(), Error> {
     assert!(gpu.counters()?.device_time["slow_copy"].as_micros() > 500);
     Ok(())
 }
+
+#[test]
+fn halves_written_from_two_threads_both_arrive() -> Result<(), Error> {
+    let gpu = testing::device();
+    let (streams, ones) = ([gpu.new_stream()?, gpu.new_stream()?], vec![1u8; 5 << 20]);
+    for _ in 0..4 {
+        let mut buffer = gpu.zeros::<u8>(2 * ones.len())?;
+        let (front, back) = buffer.view_mut().split_at(ones.len())?;
+        std::thread::scope(|scope| {
+            scope.spawn(|| front.on(&streams[0]).write(&ones).unwrap());
+            scope.spawn(|| back.on(&streams[1]).write(&ones).unwrap());
+        });
+        assert!(!buffer.download()?.contains(&0));
+    }
+    Ok(())
+}
