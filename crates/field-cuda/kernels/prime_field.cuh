@@ -37,6 +37,20 @@ struct alignas(M::N % 4 ? 8 : 16) PrimeField {
     static DEVICE F from_integer(const Integer& x) { return {Form<M>::encode(x)}; }
     DEVICE Integer to_integer() const { return Form<M>::decode(limbs); }
 
+    // As arkworks does: words for Montgomery's form, less the spare bits, until they are below p.
+    template <class Generator>
+    static DEVICE F draw(Generator& generator) {
+        Integer candidate;
+        do {
+            UNROLL
+            for (int i = 0; i < M::N; i++) {
+                const int bits = min(max(M::BITS - 32 * i, 0), 32);
+                candidate[i] = generator.next() & u32((1ull << bits) - 1);
+            }
+        } while (!(candidate < M::p()));
+        return from_integer(Montgomery<M>::decode(candidate));
+    }
+
     // An element of order 2^log_size, for a size that divides p - 1.
     static DEVICE F root_of_unity(u32 log_size) {
         F root = from_integer({Root...});

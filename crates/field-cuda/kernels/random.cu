@@ -1,15 +1,18 @@
-// Uniform elements, one a thread. Element i is what arkworks draws from stream i of ChaCha20: it
-// takes words for the Montgomery form, clears the spare bits, and starts again unless below p.
+// Uniform elements, one a thread. Element i is what arkworks draws from stream i of ChaCha20.
 #include "limbwise/field.cuh"
 
 using namespace limbwise;
 
+struct Key {
+    u32 words[8];
+};
+
 class ChaCha20 {
   public:
-    DEVICE ChaCha20(const Limbs<8>& key, u64 stream) {
+    DEVICE ChaCha20(const Key& key, u64 stream) {
         const char text[] = "expand 32-byte k";
         for (int i = 0; i < 16; i++) input[i / 4] |= u32(text[i]) << i % 4 * 8;
-        for (int i = 0; i < 8; i++) input[4 + i] = key[i];
+        for (int i = 0; i < 8; i++) input[4 + i] = key.words[i];
         input[14] = u32(stream), input[15] = u32(stream >> 32);
     }
 
@@ -26,7 +29,8 @@ class ChaCha20 {
 
     DEVICE void refill() {
         input[12] = taken / 16;
-        Limbs<16> x = input;
+        u32 x[16];
+        for (int i = 0; i < 16; i++) x[i] = input[i];
         NO_UNROLL
         for (int double_round = 0; double_round < 10; double_round++) {
             // Four columns, then four diagonals.
@@ -41,21 +45,12 @@ class ChaCha20 {
         for (int i = 0; i < 16; i++) output[i] = x[i] + input[i];
     }
 
-    Limbs<16> input = {}, output;
+    u32 input[16] = {}, output[16];
     u32 taken = 0;
 };
 
-KERNEL(THREADS) draw(Field* values, Limbs<8> seed, u64 len) {
-    using M = Field::Modulus;
+KERNEL(THREADS) draw(Field* values, Key key, u64 len) {
     if (thread_index() >= len) return;
-    ChaCha20 generator(seed, thread_index());
-    Field::Integer candidate;
-    do {
-        UNROLL
-        for (int i = 0; i < M::N; i++) {
-            const int bits = min(max(M::BITS - 32 * i, 0), 32);
-            candidate[i] = generator.next() & u32((1ull << bits) - 1);
-        }
-    } while (!(candidate < M::p()));
-    values[thread_index()] = Field::from_integer(Montgomery<M>::decode(candidate));
+    ChaCha20 generator(key, thread_index());
+    values[thread_index()] = Field::draw(generator);
 }

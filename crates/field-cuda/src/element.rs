@@ -9,6 +9,7 @@ use limbwise_runtime::{Headers, Plain, source};
 ///
 /// It is implemented for the field of every [`MontConfig`], and for
 /// [`Canonical`](crate::Canonical) of each. So the one impl that adds a field is arkworks' own.
+/// [`M31`](crate::M31) and its extensions have it too.
 pub trait Element: Plain + Debug + Eq + Arithmetic {
     /// What a program needs so that `#include "limbwise/field.cuh"` defines `limbwise::Field`.
     fn headers() -> Headers;
@@ -32,19 +33,27 @@ impl<C: MontConfig<N>, const N: usize> Element for Fp<MontBackend<C, N>, N> {
     }
 }
 
-impl<C: MontConfig<N>, const N: usize> Arithmetic for Fp<MontBackend<C, N>, N> {
-    fn small(value: u64) -> Self {
-        Self::from(value)
-    }
+/// Implements [`Arithmetic`] for an arkworks field.
+macro_rules! arkworks_arithmetic {
+    ($field:ty $(where $($generics:tt)+)?) => {
+        impl $(<$($generics)+>)? $crate::element::Arithmetic for $field {
+            fn small(value: u64) -> Self {
+                Self::from(value)
+            }
 
-    fn negated(self) -> Self {
-        -self
-    }
+            fn negated(self) -> Self {
+                -self
+            }
 
-    fn power(self, exponent: u64) -> Self {
-        ark_ff::Field::pow(&self, [exponent])
-    }
+            fn power(self, exponent: u64) -> Self {
+                ark_ff::Field::pow(&self, [exponent])
+            }
+        }
+    };
 }
+pub(crate) use arkworks_arithmetic;
+
+arkworks_arithmetic!(Fp<MontBackend<C, N>, N> where C: MontConfig<N>, const N: usize);
 
 pub(crate) fn headers<F: PrimeField>(form: &str) -> Headers {
     Headers::default()

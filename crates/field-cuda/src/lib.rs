@@ -1,21 +1,23 @@
 #![doc = include_str!("../README.md")]
 
 mod canonical;
+mod columns;
 mod convert;
 mod element;
 mod elementwise;
 mod indices;
+mod mersenne;
 mod pending;
 mod random;
 mod registry;
 mod scan;
-mod stark252;
 mod vectors;
 
 pub use canonical::Canonical;
+pub use columns::{Columns, Coordinates, CoordinatesMut, concatenate, log_len};
 pub use element::{Element, Field};
 pub use indices::Indices;
+pub use limbwise_fields::*;
 pub use pending::Pending;
 pub use registry::registry;
-pub use stark252::{Stark252, Stark252Config};
 pub use vectors::Vectors;

@@ -2,9 +2,10 @@
 
 use limbwise_runtime::Variant;
 
-use crate::{Canonical, Element, Field, Stark252, convert, elementwise, random, scan};
+use crate::{CM31, Canonical, Element, Field, M31, QM31, Stark252};
+use crate::{columns, convert, elementwise, random, scan};
 
-/// Every program, for each of the five fields that Limbwise names, in both forms.
+/// Every program, for each field that Limbwise names, and for the big ones in both forms.
 pub fn registry() -> Vec<Variant> {
     [
         both_forms::<ark_bn254::Fr>("bn254-fr"),
@@ -12,6 +13,10 @@ pub fn registry() -> Vec<Variant> {
         both_forms::<ark_bls12_381::Fr>("bls12-381-fr"),
         both_forms::<ark_bls12_381::Fq>("bls12-381-fq"),
         both_forms::<Stark252>("stark252"),
+        variants::<M31>("m31").into(),
+        variants::<CM31>("cm31").into(),
+        variants::<QM31>("qm31").into(),
+        vec![columns::Kernels::variant("m31", columns::program())],
     ]
     .concat()
 }

@@ -3,11 +3,16 @@
 // An index is read as (row, middle, column), with up to 4 bits at each end. Reversal maps the
 // square of one middle to the square of another, and both have their rows contiguous in memory. A
 // block takes a square, so its reads and writes come in runs of up to 16 elements on both sides.
-#include "limbwise/field.cuh"
+#include "limbwise/cuda.cuh"
 
 using namespace limbwise;
 
-KERNEL(256) reverse(Field* values, u32 log_size, u64 len) {
+// An element of BYTES bytes, in the widest pieces that its size allows.
+struct Element {
+    PIECE pieces[BYTES / sizeof(PIECE)];
+};
+
+KERNEL(256) reverse(Element* values, u32 log_size, u64 len) {
     if (thread_index() >= len) return;
     const u64 thread = thread_index() & ((1ull << log_size) - 1);
     const u32 edge = min(log_size / 2, 4u), edge_mask = (1 << edge) - 1;
@@ -18,7 +23,7 @@ KERNEL(256) reverse(Field* values, u32 log_size, u64 len) {
     // Each pair is swapped from the square with the lower middle.
     const u64 middle = ((1ull << (log_size - edge)) - 1) & ~u64(edge_mask);
     if ((i & middle) == (j & middle) ? i >= j : (i & middle) > (j & middle)) return;
-    Field* run = values + (thread_index() - thread);
-    const Field a = run[i], b = run[j];
+    Element* run = values + (thread_index() - thread);
+    const Element a = run[i], b = run[j];
     run[i] = b, run[j] = a;
 }

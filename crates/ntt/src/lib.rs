@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod butterflies;
+mod circle;
 mod order;
 mod plan;
 mod registry;
@@ -9,6 +10,7 @@ mod tables;
 
 #[doc(hidden)]
 pub use butterflies::Tiling;
+pub use circle::{CircleFft, Direction, Twiddles};
 pub use order::Order;
 pub use plan::Ntt;
 pub use registry::registry;

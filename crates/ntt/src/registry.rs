@@ -1,9 +1,9 @@
 //! The programs of this crate, for tools that compile them ahead of time.
 
-use limbwise_field_cuda::{Field, Stark252};
+use limbwise_field_cuda::{Field, M31, QM31, Stark252};
 use limbwise_runtime::Variant;
 
-use crate::{Tiling, butterflies, reverse, tables};
+use crate::{Tiling, butterflies, circle, reverse, tables};
 
 /// Every program, for each field that Limbwise names and that has large roots of unity.
 pub fn registry() -> Vec<Variant> {
@@ -11,12 +11,17 @@ pub fn registry() -> Vec<Variant> {
         variants::<ark_bn254::Fr>("bn254-fr"),
         variants::<ark_bls12_381::Fr>("bls12-381-fr"),
         variants::<Stark252>("stark252"),
+        circle::variants(),
+        vec![
+            reverse::Kernels::<M31>::variant("m31", reverse::program::<M31>()),
+            reverse::Kernels::<QM31>::variant("qm31", reverse::program::<QM31>()),
+        ],
     ]
     .concat()
 }
 
-fn variants<F: Field>(label: &str) -> [Variant; 3] {
-    [
+fn variants<F: Field>(label: &str) -> Vec<Variant> {
+    vec![
         butterflies::Kernels::<F>::variant(label, butterflies::program::<F>(Tiling::DEFAULT)),
         reverse::Kernels::<F>::variant(label, reverse::program::<F>()),
         tables::Kernels::<F>::variant(label, tables::program::<F>()),

@@ -29,6 +29,14 @@ constexpr u32 ALL_LANES = ~0u;
 // This thread's index in the whole grid.
 DEVICE u64 thread_index() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }
 
+// Read-only global memory. Through a pointer that came from memory, a plain load would have to
+// allow for shared memory, and could not pass a store.
+template <class T>
+DEVICE T load(const T* address) {
+    static_assert(sizeof(T) == sizeof(u32), "one word");
+    return T{__ldg(reinterpret_cast<const u32*>(address))};
+}
+
 // The block's dynamic shared memory, aligned to 16 bytes.
 template <class T>
 DEVICE T* shared_memory() {

@@ -103,8 +103,15 @@ inline unsigned __shfl_up_sync(unsigned, unsigned word, unsigned by) {
     return emulator::exchange(
         word, [=](unsigned* words, unsigned lane) { return words[lane < by ? lane : lane - by]; });
 }
+inline unsigned __shfl_xor_sync(unsigned, unsigned word, unsigned bits) {
+    return emulator::exchange(word,
+                              [=](unsigned* words, unsigned lane) { return words[lane ^ bits]; });
+}
 
 inline unsigned atomicAdd(unsigned* to, unsigned word) { return std::exchange(*to, *to + word); }
+inline unsigned long long atomicAdd(unsigned long long* to, unsigned long long word) {
+    return std::exchange(*to, *to + word);
+}
 inline unsigned atomicMin(unsigned* to, unsigned word) {
     return std::exchange(*to, word < *to ? word : *to);
 }
@@ -116,6 +123,11 @@ T min(T a, T b) {
 template <class T>
 T max(T a, T b) {
     return a < b ? b : a;
+}
+
+template <class T>
+T __ldg(const T* address) {
+    return *address;
 }
 
 inline int __clz(unsigned word) { return word ? __builtin_clz(word) : 32; }
@@ -131,3 +143,4 @@ inline unsigned long long __brevll(unsigned long long word) {
     for (int bit = 0; bit < 64; bit++) reversed = reversed << 1 | (word >> bit & 1);
     return reversed;
 }
+inline unsigned __brev(unsigned word) { return __brevll(word) >> 32; }

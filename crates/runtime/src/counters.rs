@@ -9,10 +9,14 @@ use std::time::Duration;
 pub struct Counters {
     /// Kernels launched.
     pub launches: u64,
+    /// Programs compiled, or taken from the kernel cache.
+    pub programs_loaded: u64,
     /// Bytes copied from the host.
     pub bytes_uploaded: u64,
     /// Bytes copied to the host.
     pub bytes_downloaded: u64,
+    /// Copies to the host, each of which waits for the device.
+    pub downloads: u64,
     /// Bytes that live buffers hold now.
     pub memory_in_use: usize,
     /// The most that `memory_in_use` has been.

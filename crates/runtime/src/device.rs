@@ -174,10 +174,12 @@ impl Context {
         let key = (program.clone(), kernels.to_vec());
         let loaded = self.programs.lock().entry(key).or_default().clone();
         let mut loaded = loaded.lock();
-        match &*loaded {
-            Some(ids) => Ok(ids.clone()),
-            None => Ok(loaded.insert(self.driver.load(program, kernels)?).clone()),
+        if let Some(ids) = &*loaded {
+            return Ok(ids.clone());
         }
+        let ids = self.driver.load(program, kernels)?;
+        self.counters.lock().programs_loaded += 1;
+        Ok(loaded.insert(ids).clone())
     }
 }
 

@@ -7,6 +7,7 @@ use crate::{Arguments, Device, Error, Launch, Program, Result};
 ///
 /// A `*const T` parameter takes what converts to a [`View`](crate::View), a `*mut T` what converts
 /// to a [`ViewMut`](crate::ViewMut), and any other takes a [`Plain`](crate::Plain) value.
+/// [`Argument`](crate::Argument) has the arrays and the tables of those.
 /// The struct gets `load(&Device, &Program)`, and `variant(label, Program)` for a registry.
 #[macro_export]
 macro_rules! kernels {
@@ -57,7 +58,7 @@ macro_rules! kernels {
                     let mut arguments = $crate::Arguments::default();
                     $($parameter.push_to(&mut arguments);)*
                     // SAFETY: the types are as declared; the caller vouches for the rest.
-                    unsafe { self.0.launch(stringify!($kernel), launch, &arguments) }
+                    unsafe { self.0.launch(stringify!($kernel), launch, arguments) }
                 }
             )+
         }
@@ -131,7 +132,7 @@ impl Module {
     /// # Safety
     ///
     /// The arguments must match its signature, and it must stay within their views.
-    pub unsafe fn launch(&self, name: &str, launch: Launch, arguments: &Arguments) -> Result<()> {
+    pub unsafe fn launch(&self, name: &str, launch: Launch, arguments: Arguments) -> Result<()> {
         let found = self.kernels.iter().find(|(kernel, _)| *kernel == name);
         let (_, kernel) = found.ok_or_else(|| Error::invalid("kernel", "a declared one", name))?;
         // SAFETY: the kernel was loaded on this device; the caller vouches for the rest.

@@ -1,12 +1,10 @@
-//! The shape and the arguments of a launch.
+//! The shape of a launch.
 
-use std::ffi::c_void;
 use std::sync::Arc;
 
-use crate::allocation::{Access, Allocation, in_order};
+use crate::allocation::{Access, in_order};
 use crate::driver::{Grid, KernelId};
-use crate::plain::bytes_of;
-use crate::{Buffer, Device, Error, Plain, Result, View, ViewMut};
+use crate::{Arguments, Device, Error, Result};
 
 /// A stream and a one-dimensional grid. A grid of no blocks launches nothing.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +51,7 @@ impl<'a> Launch<'a> {
         self,
         home: &Device,
         kernel: KernelId,
-        arguments: &Arguments,
+        mut arguments: Arguments,
     ) -> Result<()> {
         let (stream, grid) = (&self.device.stream, self.grid()?);
         if !Arc::ptr_eq(&stream.context, &home.stream.context) {
@@ -66,93 +64,14 @@ impl<'a> Launch<'a> {
         if grid.blocks == 0 {
             return Ok(());
         }
-        let values = arguments.starts.iter().map(|&start| arguments.bytes[start..].as_ptr());
-        let values: Vec<*const c_void> = values.map(|value| value.cast()).collect();
-        in_order(stream, &arguments.accesses, || {
+        let tables = arguments.upload_tables(self.device)?;
+        let (values, mut accesses) = (arguments.values(), arguments.accesses);
+        accesses.extend(tables.as_ref().map(|tables| (&tables.allocation, Access::Read)));
+        in_order(stream, &accesses, || {
             // SAFETY: `values` points at each argument; the caller vouches for the kernel.
             unsafe { stream.context.driver.launch(stream.id, kernel, grid, &values) }
         })?;
         stream.context.counters.lock().launches += 1;
         Ok(())
     }
-}
-
-/// The packed arguments of one launch.
-#[derive(Default)]
-pub struct Arguments<'a> {
-    bytes: Vec<u8>,
-    starts: Vec<usize>,
-    accesses: Vec<(&'a Allocation, Access)>,
-}
-
-impl<'a> Arguments<'a> {
-    fn push_value(&mut self, value: impl Plain) {
-        self.starts.push(self.bytes.len());
-        self.bytes.extend(bytes_of(&[value]));
-    }
-
-    fn push_view<T>(&mut self, view: View<'a, T>, access: Access) {
-        self.accesses.push((view.allocation, access));
-        self.push_value(view.address);
-    }
-}
-
-/// What a kernel parameter of type `P` accepts. `None` is the null pointer, and an array of views
-/// is a struct of pointers.
-pub trait Argument<'a, P>: sealed::Sealed {
-    #[doc(hidden)]
-    fn push_to(self, arguments: &mut Arguments<'a>);
-}
-
-mod sealed {
-    pub trait Sealed {}
-}
-
-impl<T: Plain> sealed::Sealed for T {}
-impl<T: Plain> Argument<'_, T> for T {
-    fn push_to(self, arguments: &mut Arguments) {
-        arguments.push_value(self);
-    }
-}
-
-impl<T> sealed::Sealed for Option<View<'_, T>> {}
-impl<'a, T: Plain> Argument<'a, *const T> for Option<View<'a, T>> {
-    fn push_to(self, arguments: &mut Arguments<'a>) {
-        match self {
-            Some(view) => arguments.push_view(view, Access::Read),
-            None => arguments.push_value(0u64),
-        }
-    }
-}
-
-impl<T, const N: usize> sealed::Sealed for [View<'_, T>; N] {}
-impl<'a, T: Plain, const N: usize> Argument<'a, [*const T; N]> for [View<'a, T>; N] {
-    fn push_to(self, arguments: &mut Arguments<'a>) {
-        arguments.accesses.extend(self.map(|view| (view.allocation, Access::Read)));
-        arguments.push_value(self.map(|view| view.address));
-    }
-}
-
-macro_rules! pointer_arguments {
-    ($($pointer:ty: $argument:ty, $access:ident, $view:expr;)*) => {$(
-        impl<'a, T> sealed::Sealed for $argument {}
-        impl<'a, T: Plain> Argument<'a, $pointer> for $argument {
-            fn push_to(self, arguments: &mut Arguments<'a>) {
-                arguments.push_view($view(self), Access::$access);
-            }
-        }
-    )*};
-}
-
-pointer_arguments! {
-    *const T: View<'a, T>, Read, View::from;
-    *const T: &'a Buffer<T>, Read, View::from;
-    *const T: &'a ViewMut<'_, T>, Read, View::from;
-    *mut T: ViewMut<'a, T>, Write, written;
-    *mut T: &'a mut Buffer<T>, Write, written;
-    *mut T: &'a mut ViewMut<'_, T>, Write, written;
-}
-
-fn written<'a, T>(view: impl Into<ViewMut<'a, T>>) -> View<'a, T> {
-    view.into().0
 }

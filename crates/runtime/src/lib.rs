@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "this crate is the boundary to the driver")]
 
 mod allocation;
+mod arguments;
 mod buffer;
 mod cache;
 mod counters;
@@ -21,6 +22,9 @@ mod stream;
 pub mod testing;
 mod view;
 
+pub use arguments::Argument;
+#[doc(hidden)]
+pub use arguments::Arguments;
 pub use buffer::Buffer;
 pub use cache::KernelCache;
 pub use counters::{Counters, Timing};
@@ -30,9 +34,7 @@ pub use error::{Error, Result};
 #[doc(hidden)]
 pub use kernel::Module;
 pub use kernel::{Signature, Variant};
-#[doc(hidden)]
-pub use launch::Arguments;
-pub use launch::{Argument, Launch};
+pub use launch::Launch;
 pub use nvrtc::{Compiled, Nvrtc};
 pub use plain::Plain;
 pub use program::{Headers, Program, Source};

@@ -22,7 +22,7 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
 #[cfg(feature = "arkworks")]
 mod arkworks {
     use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
-    use ark_ff::{BigInt, Fp, FpConfig};
+    use ark_ff::{BigInt, Fp, FpConfig, QuadExtConfig, QuadExtField, SmallFp, SmallFpConfig};
 
     use super::Plain;
 
@@ -31,6 +31,12 @@ mod arkworks {
 
     // SAFETY: its one sized field is a `BigInt`. An unreduced value computes wrongly, but safely.
     unsafe impl<P: FpConfig<N>, const N: usize> Plain for Fp<P, N> {}
+
+    // SAFETY: its one sized field is plain. An unreduced value computes wrongly, but safely.
+    unsafe impl<P: SmallFpConfig<T: Plain>> Plain for SmallFp<P> {}
+
+    // SAFETY: it is two fields of one plain type.
+    unsafe impl<P: QuadExtConfig<BaseField: Plain>> Plain for QuadExtField<P> {}
 
     // SAFETY: with no flag, it is two fields of one plain type.
     unsafe impl<C: SWCurveConfig<ZeroFlag = (), BaseField: Plain>> Plain for Affine<C> {}

@@ -67,6 +67,18 @@ impl<'a, T: Plain> View<'a, T> {
         Ok(Self { address, len: end - start, ..self })
     }
 
+    /// The same bytes as elements of another type. It must start at a multiple of their size within
+    /// its buffer, as that aligns them, and hold a whole number of them.
+    pub fn cast<U: Plain>(self) -> Result<View<'a, U>> {
+        let (Self { allocation, address, device, .. }, size) = (self, size_of::<U>());
+        let (start, bytes) = ((address - allocation.address) as usize, self.bytes());
+        if size == 0 || !start.is_multiple_of(size) || !bytes.is_multiple_of(size) {
+            let got = format_args!("{start}..{}", start + bytes);
+            return Err(Error::invalid("bytes to cast", format_args!("multiples of {size}"), got));
+        }
+        Ok(View { allocation, address, len: bytes / size, device, element: PhantomData })
+    }
+
     /// Waits for the work that writes it, and copies it to the host.
     pub fn download(&self) -> Result<Vec<T>> {
         let (stream, bytes) = (&self.device.stream, self.bytes());
@@ -81,7 +93,9 @@ impl<'a, T: Plain> View<'a, T> {
             // SAFETY: a view lies within its allocation.
             unsafe { stream.context.driver.download(stream.id, room, self.address) }
         })?;
-        stream.context.counters.lock().bytes_downloaded += bytes as u64;
+        let mut counters = stream.context.counters.lock();
+        counters.bytes_downloaded += bytes as u64;
+        counters.downloads += 1;
         // SAFETY: the download filled every byte, and any bytes are a plain value.
         unsafe { values.set_len(self.len) };
         Ok(values)
@@ -139,6 +153,11 @@ impl<'a, T: Plain> ViewMut<'a, T> {
     /// The elements before `middle`, and the rest.
     pub fn split_at(self, middle: usize) -> Result<(Self, Self)> {
         Ok((Self(self.0.slice(..middle)?), Self(self.0.slice(middle..)?)))
+    }
+
+    /// The same bytes as elements of another type, as in [`View::cast`].
+    pub fn cast<U: Plain>(self) -> Result<ViewMut<'a, U>> {
+        self.0.cast().map(ViewMut)
     }
 
     /// Sets every byte to zero.

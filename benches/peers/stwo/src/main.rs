@@ -1,0 +1,73 @@
+//! Proves wide Fibonacci on `SimdBackend`, and prints the times and the last proof as JSON.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use clap::{Parser, ValueEnum};
+use limbwise_airs::{Coefficients, Prover, Statement, benchmark_config};
+use serde_json::Value;
+use stwo::core::channel::MerkleChannel;
+use stwo::core::proof::StarkProof;
+use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
+use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
+use stwo::prover::backend::BackendForChannel;
+use stwo::prover::backend::simd::SimdBackend;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Parser)]
+struct Options {
+    hash: Hash,
+    log_size: u32,
+    columns: usize,
+    runs: usize,
+    /// Do not store coefficients
+    #[arg(long)]
+    dropped: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Hash {
+    Blake2s,
+    Poseidon252,
+}
+
+fn main() -> Result<()> {
+    ensure!(cfg!(target_feature = "avx512f"), "build this with -C target-cpu=x86-64-v4");
+    let options = Options::parse();
+    let report: (_, Value) = match options.hash {
+        Hash::Blake2s => {
+            let (times, proof) = measure::<Blake2sMerkleChannel>(&options)?;
+            (times, serde_json::to_value(proof)?)
+        }
+        Hash::Poseidon252 => {
+            let (times, proof) = measure::<Poseidon252MerkleChannel>(&options)?;
+            (times, serde_json::to_value(proof)?)
+        }
+    };
+    Ok(serde_json::to_writer(std::io::stdout().lock(), &report)?)
+}
+
+fn measure<MC: MerkleChannel>(
+    options: &Options,
+) -> Result<(Vec<Duration>, Option<StarkProof<MC::H>>)>
+where
+    SimdBackend: BackendForChannel<MC>,
+{
+    let statement = Statement::fibonacci(options.log_size, options.columns);
+    let coefficients = if options.dropped { Coefficients::Dropped } else { Coefficients::Stored };
+    let prover = Prover::<SimdBackend, MC>::new(
+        &statement,
+        benchmark_config(),
+        coefficients,
+        Box::new(<[_]>::to_vec),
+    );
+    let (trace, mut times, mut last) = (statement.trace(0), Vec::new(), None);
+    for _ in 0..options.runs {
+        let (copy, start) = (trace.clone(), Instant::now());
+        last = Some(prover.prove_uploaded(&trace, copy, 0)?.stark);
+        times.push(start.elapsed());
+    }
+    Ok((times, last))
+}

@@ -1,0 +1,130 @@
+// The tower above M31: CM31 with i^2 = -1, and QM31 with u^2 = 2 + i. Values of different floors
+// combine without being lifted first.
+#pragma once
+
+#include "limbwise/m31.cuh"
+
+namespace limbwise {
+
+struct alignas(8) CM31 {
+    M31 real, imaginary;
+
+    static DEVICE CM31 one() { return {M31::one(), {}}; }
+
+    template <class Generator>
+    static DEVICE CM31 draw(Generator& generator) {
+        return {M31::draw(generator), M31::draw(generator)};
+    }
+
+    friend DEVICE CM31 operator+(CM31 a, CM31 b) {
+        return {a.real + b.real, a.imaginary + b.imaginary};
+    }
+    friend DEVICE CM31 operator-(CM31 a, CM31 b) {
+        return {a.real - b.real, a.imaginary - b.imaginary};
+    }
+    friend DEVICE CM31 operator*(CM31 a, CM31 b) { return Sum().add(a, b).reduce(); }
+    friend DEVICE CM31 operator*(CM31 a, M31 b) { return {a.real * b, a.imaginary * b}; }
+    friend DEVICE bool operator==(CM31 a, CM31 b) {
+        return a.real == b.real && a.imaginary == b.imaginary;
+    }
+
+    DEVICE CM31 inverse() const {
+        const M31 norm = M31Sum().add(real, real).add(imaginary, imaginary).reduce();
+        return CM31{real, -imaginary} * norm.inverse();
+    }
+
+    // Up to two products, reduced once.
+    struct Sum {
+        M31Sum real, imaginary;
+
+        DEVICE Sum& add(CM31 a, CM31 b) {
+            real.add(a.real, b.real).sub(a.imaginary, b.imaginary);
+            imaginary.add(a.real, b.imaginary).add(a.imaginary, b.real);
+            return *this;
+        }
+        DEVICE CM31 reduce() const { return {real.reduce(), imaginary.reduce()}; }
+    };
+
+    LIMBWISE_DERIVED_ARITHMETIC(CM31)
+};
+
+// low + high * u.
+struct alignas(16) QM31 {
+    CM31 low, high;
+
+    static DEVICE QM31 one() { return {CM31::one(), {}}; }
+    static DEVICE QM31 from(M31 a, M31 b = {}, M31 c = {}, M31 d = {}) { return {{a, b}, {c, d}}; }
+    static DEVICE QM31 from(QM31 same) { return same; }
+
+    template <class Generator>
+    static DEVICE QM31 draw(Generator& generator) {
+        return {CM31::draw(generator), CM31::draw(generator)};
+    }
+
+    // The coordinate of 1, i, u or iu.
+    DEVICE M31 operator[](int k) const {
+        const CM31 half = k < 2 ? low : high;
+        return k % 2 ? half.imaginary : half.real;
+    }
+
+    friend DEVICE QM31 operator+(QM31 a, QM31 b) { return {a.low + b.low, a.high + b.high}; }
+    friend DEVICE QM31 operator-(QM31 a, QM31 b) { return {a.low - b.low, a.high - b.high}; }
+    friend DEVICE QM31 operator*(QM31 a, QM31 b) {
+        return {CM31::Sum().add(a.low, b.low).add(a.high, times_u_squared(b.high)).reduce(),
+                CM31::Sum().add(a.low, b.high).add(a.high, b.low).reduce()};
+    }
+    friend DEVICE bool operator==(QM31 a, QM31 b) { return a.low == b.low && a.high == b.high; }
+
+    friend DEVICE QM31 operator+(QM31 a, M31 b) { return from(a[0] + b, a[1], a[2], a[3]); }
+    friend DEVICE QM31 operator-(QM31 a, M31 b) { return from(a[0] - b, a[1], a[2], a[3]); }
+    friend DEVICE QM31 operator*(QM31 a, M31 b) { return {a.low * b, a.high * b}; }
+    friend DEVICE QM31 operator*(QM31 a, CM31 b) { return {a.low * b, a.high * b}; }
+    friend DEVICE QM31 operator+(M31 a, QM31 b) { return b + a; }
+    friend DEVICE QM31 operator-(M31 a, QM31 b) { return from(a) - b; }
+    friend DEVICE QM31 operator*(M31 a, QM31 b) { return b * a; }
+
+    DEVICE QM31 inverse() const {
+        const CM31 norm = low.square() - times_u_squared(high.square());
+        return QM31{low, -high} * norm.inverse();
+    }
+
+    LIMBWISE_DERIVED_ARITHMETIC(QM31)
+
+  private:
+    static DEVICE CM31 times_u_squared(CM31 a) {
+        return {a.real.doubled() - a.imaginary, a.imaginary.doubled() + a.real};
+    }
+};
+
+// A sum of QM31 weights times M31 values. Like `M31Sum`, it has room for four between shrinks.
+struct QM31Sum {
+    M31Sum parts[4];
+
+    DEVICE void add(QM31 weight, M31 value) {
+        UNROLL
+        for (int k = 0; k < 4; k++) parts[k].add(weight[k], value);
+    }
+    DEVICE void shrink() {
+        UNROLL
+        for (int k = 0; k < 4; k++) parts[k].shrink();
+    }
+    DEVICE QM31 reduce() const {
+        return QM31::from(parts[0].reduce(), parts[1].reduce(), parts[2].reduce(), parts[3].reduce());
+    }
+};
+
+// A QM31 column as four columns of coordinates. `T` is `M31` or `const M31`.
+template <class T>
+struct Coordinates {
+    T* columns[4];
+
+    DEVICE QM31 operator[](u64 row) const {
+        return QM31::from(columns[0][row], columns[1][row], columns[2][row], columns[3][row]);
+    }
+    DEVICE void set(u64 row, QM31 value) const {
+        UNROLL
+        for (int k = 0; k < 4; k++) columns[k][row] = value[k];
+    }
+};
+
+}  // namespace limbwise

@@ -1,0 +1,13 @@
+#![doc = include_str!("../README.md")]
+
+mod circle;
+mod domain;
+mod m31;
+mod stark252;
+mod tower;
+
+pub use circle::CirclePoint;
+pub use domain::{CircleDomain, DomainError};
+pub use m31::{M31, M31Config};
+pub use stark252::{Stark252, Stark252Config};
+pub use tower::{CM31, CM31Config, QM31, QM31Config, coordinates, from_coordinates};

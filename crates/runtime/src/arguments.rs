@@ -1,0 +1,158 @@
+//! The arguments of a launch.
+
+use std::ffi::c_void;
+
+use crate::allocation::{Access, Allocation};
+use crate::driver::Address;
+use crate::plain::bytes_of;
+use crate::{Buffer, Device, Plain, Result, View, ViewMut};
+
+/// That of the widest load.
+const TABLE_ALIGNMENT: usize = 16;
+
+/// The packed arguments of one launch.
+#[derive(Default)]
+pub struct Arguments<'a> {
+    bytes: Vec<u8>,
+    starts: Vec<usize>,
+    pub(crate) accesses: Vec<(&'a Allocation, Access)>,
+    /// The slices from the host, end to end, so that one transfer carries all.
+    tables: Vec<u8>,
+    /// Where each pointer to a slice lies in `bytes`, and where its slice lies in `tables`.
+    table_pointers: Vec<(usize, usize)>,
+}
+
+impl<'a> Arguments<'a> {
+    fn push_value(&mut self, value: impl Plain) {
+        self.starts.push(self.bytes.len());
+        self.bytes.extend(bytes_of(&[value]));
+    }
+
+    fn push_view<T>(&mut self, view: View<'a, T>, access: Access) {
+        self.accesses.push((view.allocation, access));
+        self.push_value(view.address);
+    }
+
+    fn push_table(&mut self, values: &[impl Plain]) {
+        self.tables.resize(self.tables.len().next_multiple_of(TABLE_ALIGNMENT), 0);
+        self.table_pointers.push((self.bytes.len(), self.tables.len()));
+        self.tables.extend(bytes_of(values));
+        self.push_value(Address::default());
+    }
+
+    fn push_view_table<T>(&mut self, views: impl Iterator<Item = View<'a, T>>, access: Access) {
+        let addresses = views.map(|view| {
+            self.accesses.push((view.allocation, access));
+            view.address
+        });
+        let addresses: Vec<Address> = addresses.collect();
+        self.push_table(&addresses);
+    }
+
+    /// Copies the slices to the device, and points their parameters at the copy.
+    pub(crate) fn upload_tables(&mut self, device: &Device) -> Result<Option<Buffer<u8>>> {
+        if self.tables.is_empty() {
+            return Ok(None);
+        }
+        let tables = device.upload(&self.tables)?;
+        for &(pointer, offset) in &self.table_pointers {
+            let address = (tables.allocation.address + offset as Address).to_ne_bytes();
+            self.bytes[pointer..][..address.len()].copy_from_slice(&address);
+        }
+        Ok(Some(tables))
+    }
+
+    /// A pointer to each argument.
+    pub(crate) fn values(&self) -> Vec<*const c_void> {
+        self.starts.iter().map(|&start| self.bytes[start..].as_ptr().cast()).collect()
+    }
+}
+
+/// What a kernel parameter of type `P` accepts. `None` is the null pointer, and an array of views
+/// is a struct of pointers. A slice of values or of views is copied to the device with the launch,
+/// as a table of values or of pointers.
+pub trait Argument<'a, P>: sealed::Sealed {
+    #[doc(hidden)]
+    fn push_to(self, arguments: &mut Arguments<'a>);
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl<T: Plain> sealed::Sealed for T {}
+impl<T: Plain> Argument<'_, T> for T {
+    fn push_to(self, arguments: &mut Arguments) {
+        arguments.push_value(self);
+    }
+}
+
+impl<T> sealed::Sealed for Option<View<'_, T>> {}
+impl<'a, T: Plain> Argument<'a, *const T> for Option<View<'a, T>> {
+    fn push_to(self, arguments: &mut Arguments<'a>) {
+        match self {
+            Some(view) => arguments.push_view(view, Access::Read),
+            None => arguments.push_value(0u64),
+        }
+    }
+}
+
+impl<T, const N: usize> sealed::Sealed for [View<'_, T>; N] {}
+impl<'a, T: Plain, const N: usize> Argument<'a, [*const T; N]> for [View<'a, T>; N] {
+    fn push_to(self, arguments: &mut Arguments<'a>) {
+        arguments.accesses.extend(self.map(|view| (view.allocation, Access::Read)));
+        arguments.push_value(self.map(|view| view.address));
+    }
+}
+
+impl<T, const N: usize> sealed::Sealed for [ViewMut<'_, T>; N] {}
+impl<'a, T: Plain, const N: usize> Argument<'a, [*mut T; N]> for [ViewMut<'a, T>; N] {
+    fn push_to(self, arguments: &mut Arguments<'a>) {
+        arguments.accesses.extend(self.each_ref().map(|view| (view.0.allocation, Access::Write)));
+        arguments.push_value(self.map(|view| view.0.address));
+    }
+}
+
+impl<T> sealed::Sealed for &[T] {}
+impl<T: Plain> Argument<'_, *const T> for &[T] {
+    fn push_to(self, arguments: &mut Arguments) {
+        arguments.push_table(self);
+    }
+}
+
+impl<'a, T: Plain> Argument<'a, *const *const T> for &[View<'a, T>] {
+    fn push_to(self, arguments: &mut Arguments<'a>) {
+        arguments.push_view_table(self.iter().copied(), Access::Read);
+    }
+}
+
+impl<T> sealed::Sealed for &mut [ViewMut<'_, T>] {}
+impl<'a, T: Plain> Argument<'a, *const *mut T> for &'a mut [ViewMut<'_, T>] {
+    fn push_to(self, arguments: &mut Arguments<'a>) {
+        arguments.push_view_table(self.iter().map(|view| view.0), Access::Write);
+    }
+}
+
+macro_rules! pointer_arguments {
+    ($($pointer:ty: $argument:ty, $access:ident, $view:expr;)*) => {$(
+        impl<'a, T> sealed::Sealed for $argument {}
+        impl<'a, T: Plain> Argument<'a, $pointer> for $argument {
+            fn push_to(self, arguments: &mut Arguments<'a>) {
+                arguments.push_view($view(self), Access::$access);
+            }
+        }
+    )*};
+}
+
+pointer_arguments! {
+    *const T: View<'a, T>, Read, View::from;
+    *const T: &'a Buffer<T>, Read, View::from;
+    *const T: &'a ViewMut<'_, T>, Read, View::from;
+    *mut T: ViewMut<'a, T>, Write, written;
+    *mut T: &'a mut Buffer<T>, Write, written;
+    *mut T: &'a mut ViewMut<'_, T>, Write, written;
+}
+
+fn written<'a, T>(view: impl Into<ViewMut<'a, T>>) -> View<'a, T> {
+    view.into().0
+}

@@ -1,0 +1,159 @@
+//! The protocol around stwo's `prove` and `verify`.
+
+use stwo::core::channel::{Channel, MerkleChannel};
+use stwo::core::fields::qm31::QM31;
+use stwo::core::fri::FriConfig;
+use stwo::core::pcs::{CommitmentSchemeVerifier, PcsConfig, TreeVec};
+use stwo::core::poly::circle::CanonicCoset;
+use stwo::core::proof::StarkProof;
+use stwo::core::utils::MaybeOwned;
+use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
+use stwo::core::verifier::{self, VerificationError};
+use stwo::prover::backend::BackendForChannel;
+use stwo::prover::mempool::BaseColumnPool;
+use stwo::prover::poly::twiddles::TwiddleTree;
+use stwo::prover::{
+    CommitmentSchemeProver, CommitmentTreeProver, ComponentProver, ProvingError, prove,
+};
+use stwo_constraint_framework::FrameworkComponent;
+use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
+
+use crate::range::InRange;
+use crate::{Column, Fibonacci, RangeTable, Statement, Trace, Walk};
+
+/// Whether the commitment scheme keeps each column's coefficients.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs)]
+pub enum Coefficients {
+    Stored,
+    Dropped,
+}
+
+/// Moves SIMD columns to a backend.
+pub type Upload<B> = Box<dyn Fn(&[Column]) -> Trace<B> + Send + Sync>;
+
+/// What the benchmarks prove with.
+pub fn benchmark_config() -> PcsConfig {
+    PcsConfig { pow_bits: 20, fri_config: FriConfig::new(0, 1, 80, 1), lifting_log_size: None }
+}
+
+/// A proof of a [`Statement`].
+#[derive(Clone, Debug)]
+pub struct Proof<H: MerkleHasherLifted> {
+    salt: u64,
+    sums: Vec<QM31>,
+    /// What stwo's `prove` returned.
+    pub stark: StarkProof<H>,
+}
+
+/// What all proofs of a statement share: twiddles, the preprocessed tree and a pool of columns.
+pub struct Prover<B: BackendForChannel<MC>, MC: MerkleChannel> {
+    statement: Statement,
+    config: PcsConfig,
+    coefficients: Coefficients,
+    upload: Upload<B>,
+    twiddles: TwiddleTree<B>,
+    ids: Vec<PreProcessedColumnId>,
+    preprocessed: CommitmentTreeProver<B, MC>,
+    pool: BaseColumnPool<B>,
+}
+
+impl<B: BackendForChannel<MC>, MC: MerkleChannel> Prover<B, MC>
+where
+    FrameworkComponent<Walk>: ComponentProver<B>,
+    FrameworkComponent<RangeTable>: ComponentProver<B>,
+    FrameworkComponent<Fibonacci>: ComponentProver<B>,
+{
+    /// Makes the twiddles, and commits to the preprocessed columns.
+    pub fn new(
+        statement: &Statement,
+        config: PcsConfig,
+        coefficients: Coefficients,
+        upload: Upload<B>,
+    ) -> Self {
+        let blowup = config.fri_config.log_blowup_factor;
+        let largest = config.lifting_log_size.unwrap_or(statement.largest_log_size() + blowup);
+        let twiddles = B::precompute_twiddles(CanonicCoset::new(largest).half_coset());
+        let ((ids, columns), pool) = (statement.preprocessed(), BaseColumnPool::new());
+        let preprocessed = CommitmentTreeProver::new(
+            B::interpolate_columns(upload(&columns), &twiddles),
+            blowup,
+            &twiddles,
+            coefficients == Coefficients::Stored,
+            config.lifting_log_size,
+            &pool,
+        );
+        let statement = statement.clone();
+        Self { statement, config, coefficients, upload, twiddles, ids, preprocessed, pool }
+    }
+
+    /// Uploads a trace and proves it. Each salt gives other challenges.
+    pub fn prove(&self, trace: &[Column], salt: u64) -> Result<Proof<MC::H>, ProvingError> {
+        self.prove_uploaded(trace, (self.upload)(trace), salt)
+    }
+
+    /// Proves a trace of which the backend has a copy.
+    pub fn prove_uploaded(
+        &self,
+        trace: &[Column],
+        copy: Trace<B>,
+        salt: u64,
+    ) -> Result<Proof<MC::H>, ProvingError> {
+        let channel = &mut MC::C::default();
+        channel.mix_u64(salt);
+        let mut scheme =
+            CommitmentSchemeProver::with_memory_pool(self.config, &self.twiddles, &self.pool);
+        if self.coefficients == Coefficients::Stored {
+            scheme.set_store_polynomials_coefficients();
+        }
+        scheme.commit_tree(MaybeOwned::Borrowed(&self.preprocessed), channel);
+        let mut commit = |columns, channel: &mut MC::C| {
+            let mut tree = scheme.tree_builder();
+            tree.extend_evals(columns);
+            tree.commit(channel);
+        };
+        commit(copy, channel);
+
+        let (in_range, mut sums) = (InRange::draw(channel), Vec::new());
+        if self.statement.looks_up() {
+            let interaction;
+            (interaction, sums) = self.statement.interaction(trace, &in_range);
+            channel.mix_felts(&sums);
+            commit((self.upload)(&interaction), channel);
+        }
+
+        let components = self.statement.components(&self.ids, &in_range, &sums);
+        let walks = components.walks.iter().map(|walk| walk as &dyn ComponentProver<B>);
+        let table = components.table.iter().map(|table| table as _);
+        let fibonaccis = components.fibonaccis.iter().map(|air| air as _);
+        let provers: Vec<_> = walks.chain(table).chain(fibonaccis).collect();
+        Ok(Proof { salt, stark: prove(&provers, channel, scheme)?, sums })
+    }
+}
+
+/// Runs stwo's verifier, and checks that the lookups balance.
+pub fn verify<MC: MerkleChannel>(
+    statement: &Statement,
+    Proof { salt, sums, stark }: Proof<MC::H>,
+) -> Result<(), VerificationError> {
+    if sums.iter().sum::<QM31>() != QM31::default() {
+        return Err(VerificationError::InvalidStructure("the lookups do not balance".to_owned()));
+    }
+    let (ids, preprocessed) = statement.preprocessed();
+    let layout = statement.components(&ids, &InRange::dummy(), &sums);
+    let mut sizes = TreeVec::concat_cols(layout.all().iter().map(|c| c.trace_log_degree_bounds()));
+    sizes[0] = preprocessed.iter().map(|column| column.domain.log_size()).collect();
+
+    let (channel, mut scheme) =
+        (&mut MC::C::default(), CommitmentSchemeVerifier::<MC>::new(stark.config));
+    channel.mix_u64(salt);
+    scheme.commit(stark.commitments[0], &sizes[0], channel);
+    scheme.commit(stark.commitments[1], &sizes[1], channel);
+    let in_range = InRange::draw(channel);
+    if statement.looks_up() {
+        channel.mix_felts(&sums);
+        scheme.commit(stark.commitments[2], &sizes[2], channel);
+    }
+    let components = statement.components(&ids, &in_range, &sums);
+    verifier::verify(&components.all(), channel, &mut scheme, stark)
+}
