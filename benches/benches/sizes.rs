@@ -3,14 +3,17 @@
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use criterion::{BenchmarkId, Criterion, Throughput};
+use limbwise_airs::Coefficients::Stored;
 use limbwise_benches::rows::{self, Build};
 use limbwise_benches::workloads::msm::Input::Uniform;
+use limbwise_benches::workloads::stark::Start::OnDevice;
 use limbwise_benches::workloads::time;
 use limbwise_field_cuda::Canonical;
 use limbwise_msm::Precompute::{self, AllWindows};
 use limbwise_msm::Tuning;
 use limbwise_ntt::Tiling;
 use limbwise_runtime::Device;
+use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
 
 fn main() -> anyhow::Result<()> {
     let gpu = Device::open(0)?;
@@ -42,6 +45,11 @@ fn main() -> anyhow::Result<()> {
     });
     group("msm-bls12-381", &sizes, &|log| rows::msm::<Bls12_381>(log, Uniform, AllWindows, tuning));
     group("plonk-bn254", &sizes[..3], &|log| rows::plonk::<Bn254>(log, AllWindows));
+    group("cfft-x16", &sizes, &|log| rows::circle_fft(log, 16));
+    group("blake2s-x16", &sizes, &|log| rows::blake2s(log, 16));
+    group("stark-fib", &sizes, &|log| {
+        rows::fibonacci::<Blake2sMerkleChannel>(log, OnDevice, Stored)
+    });
     criterion.final_summary();
     Ok(())
 }

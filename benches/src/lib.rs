@@ -2,6 +2,7 @@
 
 pub mod circuit;
 pub mod rows;
+mod simd;
 mod sppark;
 pub mod workloads;
 pub mod zkey;

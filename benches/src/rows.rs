@@ -3,18 +3,27 @@
 use anyhow::Result;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
+use limbwise_airs::Coefficients::{self, Dropped, Stored};
+use limbwise_airs::{Fibonacci, benchmark_config};
 use limbwise_field_cuda::{Canonical, Element};
 use limbwise_msm::Precompute::{self, AllWindows};
 use limbwise_msm::Tuning;
 use limbwise_ntt::Tiling;
 use limbwise_prover::Curve;
 use limbwise_runtime::Device;
+use limbwise_stwo::GpuBackend;
+use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as Blake2s;
+use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel as Poseidon252;
+use stwo::prover::backend::BackendForChannel;
 
 use crate::workloads::Workload;
+use crate::workloads::circle::CircleTransform;
+use crate::workloads::merkle::Commitment;
 use crate::workloads::msm::{Input, Multiplication};
 use crate::workloads::ntt::Transform;
 use crate::workloads::plonk::Proving;
 use crate::workloads::products::Products;
+use crate::workloads::stark::{Channel, Settings, StarkProving, Start};
 
 /// Makes a workload's input, and puts it on a device.
 pub type Build = Box<dyn Fn(&Device) -> Result<Box<dyn Workload>>>;
@@ -44,6 +53,33 @@ pub fn plonk<E: Curve>(log_size: u32, precompute: Precompute) -> Build {
     Box::new(move |gpu| Ok(Box::new(Proving::<E>::new(gpu, log_size, precompute)?)))
 }
 
+/// A forward circle FFT of many columns.
+pub fn circle_fft(log_size: u32, columns: usize) -> Build {
+    Box::new(move |gpu| Ok(Box::new(CircleTransform::new(gpu, log_size, columns)?)))
+}
+
+/// A whole Blake2s tree.
+pub fn blake2s(log_size: u32, columns: usize) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Commitment::new(gpu, log_size, columns)?)))
+}
+
+/// A proof of wide Fibonacci with 100 columns.
+pub fn fibonacci<C: Channel>(log_size: u32, start: Start, coefficients: Coefficients) -> Build
+where
+    GpuBackend: BackendForChannel<C>,
+{
+    let air = Fibonacci { log_size, columns: 100 };
+    stark::<C>(Settings { air, config: benchmark_config(), start, coefficients })
+}
+
+/// Any proof of wide Fibonacci.
+pub fn stark<C: Channel>(settings: Settings) -> Build
+where
+    GpuBackend: BackendForChannel<C>,
+{
+    Box::new(move |gpu| Ok(Box::new(StarkProving::<C>::new(gpu, settings)?)))
+}
+
 /// The rows of `docs/performance.md`.
 pub fn published() -> Vec<Row> {
     let (tiling, tuning, plain) = (Tiling::DEFAULT, Tuning::DEFAULT, Precompute::None);
@@ -67,6 +103,15 @@ pub fn published() -> Vec<Row> {
         ("plonk-bn254-20", plonk::<Bn254>(20, AllWindows)),
         ("plonk-bn254-20-plain", plonk::<Bn254>(20, plain)),
         ("plonk-bls12-381-20", plonk::<Bls12_381>(20, AllWindows)),
+        ("cfft-20x128", circle_fft(20, 128)),
+        ("cfft-22x128", circle_fft(22, 128)),
+        ("cfft-24x16", circle_fft(24, 16)),
+        ("blake2s-22x128", blake2s(22, 128)),
+        ("stark-fib-20", fibonacci::<Blake2s>(20, Start::OnDevice, Stored)),
+        ("stark-fib-20-upload", fibonacci::<Blake2s>(20, Start::OnHost, Stored)),
+        ("stark-fib-20-dropped", fibonacci::<Blake2s>(20, Start::OnDevice, Dropped)),
+        ("stark-fib-22", fibonacci::<Blake2s>(22, Start::OnDevice, Stored)),
+        ("stark-fib-16-poseidon", fibonacci::<Poseidon252>(16, Start::OnDevice, Stored)),
     ];
     rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()
 }

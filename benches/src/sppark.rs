@@ -1,10 +1,8 @@
-//! The peer of `peers/sppark/peer.cu`, from the folder that `$LIMBWISE_PEERS` names.
+//! The peer of `peers/sppark/peer.cu`.
 #![expect(unsafe_code, reason = "calls into the peer's library")]
 
-use std::env;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -13,7 +11,7 @@ use ark_ff::AdditiveGroup;
 use libloading::Library;
 use limbwise_circom::Curve;
 
-use crate::workloads::{RUNS, median_after_warm_up};
+use crate::workloads::{RUNS, bundled_peer, median_after_warm_up};
 
 pub(crate) const NAME: &str = "sppark 0.1.16";
 
@@ -24,10 +22,9 @@ impl<E: Curve> Sppark<E> {
     /// `None` if it was not bundled.
     pub(crate) fn load() -> Result<Option<Self>> {
         let name = format!("sppark-{}.so", E::ID).to_lowercase();
-        let path = env::var_os("LIMBWISE_PEERS").map(|folder| PathBuf::from(folder).join(name));
         // SAFETY: the bundle built this library from `peer.cu`.
         let open = |path| Ok(Self(ManuallyDrop::new(unsafe { Library::new(path) }?), PhantomData));
-        path.filter(|path| path.exists()).map(open).transpose()
+        bundled_peer(&name).map(open).transpose()
     }
 
     /// The faster of its two orders.

@@ -5,7 +5,9 @@ use std::fs::File;
 use anyhow::Result;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
+use limbwise_airs::{Coefficients, Fibonacci, benchmark_config};
 use limbwise_benches::workloads::msm::Input;
+use limbwise_benches::workloads::stark::{Settings, Start};
 use limbwise_benches::workloads::time;
 use limbwise_benches::{circuit, rows, zkey};
 use limbwise_circom::plonk::ProvingKey;
@@ -18,6 +20,8 @@ use limbwise_ntt::Tiling;
 use limbwise_prover::plonk::Prover;
 use limbwise_prover::{Curve, Precompute};
 use limbwise_runtime::testing;
+use stwo::core::pcs::PcsConfig;
+use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
 
 #[test]
 fn each_check_passes_after_a_run_and_not_before() -> Result<()> {
@@ -27,6 +31,17 @@ fn each_check_passes_after_a_run_and_not_before() -> Result<()> {
         vec![rows::ntt::<Bn254>(5, Tiling::DEFAULT), rows::plonk::<Bn254>(3, Precompute::None)];
     builds.extend([rows::products::<Fr>(5000), rows::products::<Canonical<Fr>>(5000)]);
     builds.extend([Input::Uniform, Input::Bits, Input::EqualScalars, Input::EqualBases].map(msm));
+    builds.extend([rows::circle_fft(5, 3), rows::blake2s(5, 3)]);
+    builds.extend([Start::OnDevice, Start::OnHost].map(|start| {
+        let air = Fibonacci { log_size: 5, columns: 4 };
+        let config = PcsConfig { pow_bits: 2, ..benchmark_config() };
+        rows::stark::<Blake2sMerkleChannel>(Settings {
+            air,
+            config,
+            start,
+            coefficients: Coefficients::Stored,
+        })
+    }));
     for (index, build) in builds.iter().enumerate() {
         let mut workload = build(&gpu)?;
         workload.reset()?;

@@ -37,6 +37,7 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
     if !options.no_bench && !options.no_peers {
         let peers = peers::sppark(sh)?;
         cmd!(sh, "cp -r {peers} {root}/peers").run()?;
+        copy_stripped(sh, &peers::stwo(sh)?, &root.join("peers"), "stwo")?;
     }
     if !options.no_tests {
         add_tests(sh, root)?;

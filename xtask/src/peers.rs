@@ -40,3 +40,17 @@ pub(crate) fn sppark(sh: &Shell) -> Result<PathBuf> {
         Ok(sh.remove_path(assembly)?)
     })
 }
+
+/// The program that times `SimdBackend`. Its flags would rebuild all else, so it has its own folder.
+pub(crate) fn stwo(sh: &Shell) -> Result<PathBuf> {
+    let build = cmd!(
+        sh,
+        "cargo build --release --package limbwise-stwo-peer --target-dir target/avx512
+         --target x86_64-unknown-linux-gnu"
+    );
+    build
+        .env("RUSTFLAGS", "-C target-cpu=x86-64-v4")
+        .env("CARGO_PROFILE_RELEASE_LTO", "true")
+        .run()?;
+    Ok(sh.current_dir().join("target/avx512/x86_64-unknown-linux-gnu/release/limbwise-stwo-peer"))
+}

@@ -1,15 +1,21 @@
 //! Work to time, each with a way to check its result.
 
+pub mod circle;
+pub mod merkle;
 pub mod msm;
 pub mod ntt;
 pub mod plonk;
 pub mod products;
+pub mod stark;
 
+use std::env;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ark_ff::Field;
-use limbwise_runtime::Device;
+use limbwise_field_cuda::{M31, Vectors};
+use limbwise_runtime::{Buffer, Device};
 
 /// The timed runs behind a median. One more comes first, as a warm-up.
 pub const RUNS: usize = 11;
@@ -50,7 +56,19 @@ pub fn median_after_warm_up(mut times: Vec<Duration>) -> Duration {
     times[times.len() / 2]
 }
 
+/// A file in the folder that `$LIMBWISE_PEERS` names, if it is there.
+pub(crate) fn bundled_peer(name: &str) -> Option<PathBuf> {
+    Some(PathBuf::from(env::var_os("LIMBWISE_PEERS")?).join(name)).filter(|path| path.exists())
+}
+
 /// Uniform elements, drawn on all cores.
 pub(crate) fn random<F: Field>(seed: u8, len: usize) -> Vec<F> {
     limbwise_host_ref::vector::random([seed; 32], len)
+}
+
+/// Uniform columns end to end, drawn on the device.
+fn random_columns(gpu: &Device, log_size: u32, columns: usize) -> Result<Buffer<M31>> {
+    let mut cells = gpu.alloc(columns << log_size)?;
+    Vectors::new(gpu)?.random(&mut cells, &mut limbwise_fixtures::rng(3))?;
+    Ok(cells)
 }

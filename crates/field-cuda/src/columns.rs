@@ -44,7 +44,8 @@ impl Columns {
 
     /// The rows of four coordinate columns, which must have equally many.
     pub fn rows([first, others @ ..]: Coordinates) -> Result<usize> {
-        let check = |other: &View<M31>| Error::check_len("coordinate column", first.len(), other.len());
+        let check =
+            |other: &View<M31>| Error::check_len("coordinate column", first.len(), other.len());
         others.iter().try_for_each(check).map(|()| first.len())
     }
 

@@ -15,15 +15,14 @@ pub struct CircleDomain {
 }
 
 /// Why some points are no [`CircleDomain`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{what}: expected {expected}, got {got}")]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its fields are")]
-pub enum DomainError {
-    #[error("log size of a circle domain: expected 1 to {most}, got {got}")]
-    LogSize { most: u32, got: u32 },
-
-    #[error("the coset of point {first_index} is its own conjugate; shift it by a finer point")]
-    OwnConjugate { first_index: u32 },
+#[expect(missing_docs, reason = "the message says what they are")]
+pub struct DomainError {
+    pub what: &'static str,
+    pub expected: String,
+    pub got: u32,
 }
 
 impl CircleDomain {
@@ -39,7 +38,12 @@ impl CircleDomain {
     pub fn new(first_index: u32, log_size: u32) -> Result<Self, DomainError> {
         check_log_size(log_size, Self::MAX_LOG_SIZE)?;
         if first_index.trailing_zeros() >= LOG_ORDER - log_size {
-            return Err(DomainError::OwnConjugate { first_index });
+            let expected = "one whose coset is not its own conjugate".to_owned();
+            return Err(DomainError {
+                what: "first point of a circle domain",
+                expected,
+                got: first_index,
+            });
         }
         Ok(Self { first_index: first_index % (1 << LOG_ORDER), log_size })
     }
@@ -78,5 +82,8 @@ impl CircleDomain {
 }
 
 fn check_log_size(got: u32, most: u32) -> Result<(), DomainError> {
-    if (1..=most).contains(&got) { Ok(()) } else { Err(DomainError::LogSize { most, got }) }
+    if (1..=most).contains(&got) {
+        return Ok(());
+    }
+    Err(DomainError { what: "log size of a circle domain", expected: format!("1 to {most}"), got })
 }

@@ -10,7 +10,9 @@ mod tables;
 
 #[doc(hidden)]
 pub use butterflies::Tiling;
-pub use circle::{CircleFft, Direction, Twiddles};
+pub use circle::CircleFft;
+#[doc(hidden)]
+pub use circle::{Direction, Twiddles};
 pub use order::Order;
 pub use plan::Ntt;
 pub use registry::registry;

@@ -4,6 +4,7 @@ mod curve;
 mod error;
 pub mod plonk;
 mod registry;
+pub mod stark;
 mod store;
 
 pub use curve::Curve;

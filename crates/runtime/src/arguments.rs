@@ -34,6 +34,9 @@ impl<'a> Arguments<'a> {
     }
 
     fn push_table(&mut self, values: &[impl Plain]) {
+        if values.is_empty() {
+            return self.push_value(Address::default());
+        }
         self.tables.resize(self.tables.len().next_multiple_of(TABLE_ALIGNMENT), 0);
         self.table_pointers.push((self.bytes.len(), self.tables.len()));
         self.tables.extend(bytes_of(values));
@@ -70,7 +73,7 @@ impl<'a> Arguments<'a> {
 
 /// What a kernel parameter of type `P` accepts. `None` is the null pointer, and an array of views
 /// is a struct of pointers. A slice of values or of views is copied to the device with the launch,
-/// as a table of values or of pointers.
+/// as a table of values or of pointers; an empty one is the null pointer too.
 pub trait Argument<'a, P>: sealed::Sealed {
     #[doc(hidden)]
     fn push_to(self, arguments: &mut Arguments<'a>);

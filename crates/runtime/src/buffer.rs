@@ -56,6 +56,12 @@ impl<T: Plain> Buffer<T> {
         self.view_mut().into_slice(range)
     }
 
+    /// The same bytes as elements of another type, of which they must be a whole number.
+    pub fn cast<U: Plain>(self) -> Result<Buffer<U>> {
+        let len = self.view().cast::<U>()?.len();
+        Ok(Buffer { allocation: self.allocation, len, element: PhantomData })
+    }
+
     /// Waits for the work that writes it, and copies it to the host.
     pub fn download(&self) -> Result<Vec<T>> {
         self.view().download()

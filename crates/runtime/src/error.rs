@@ -57,3 +57,10 @@ impl Error {
         Err(Self::invalid(what, format_args!("{expected} elements"), got))
     }
 }
+
+#[cfg(feature = "arkworks")]
+impl From<limbwise_fields::DomainError> for Error {
+    fn from(error: limbwise_fields::DomainError) -> Self {
+        Self::invalid(error.what, error.expected, error.got)
+    }
+}

@@ -67,6 +67,18 @@ impl<'a, T: Plain> View<'a, T> {
         Ok(Self { address, len: end - start, ..self })
     }
 
+    /// Its runs of `len` elements, which must be a whole number.
+    pub fn chunks(self, len: usize) -> Result<Vec<Self>> {
+        if len == 0 || !self.len.is_multiple_of(len) {
+            return Err(Error::invalid(
+                "chunk length",
+                format_args!("a divisor of {}", self.len),
+                len,
+            ));
+        }
+        (0..self.len).step_by(len).map(|start| self.slice(start..start + len)).collect()
+    }
+
     /// The same bytes as elements of another type. It must start at a multiple of their size within
     /// its buffer, as that aligns them, and hold a whole number of them.
     pub fn cast<U: Plain>(self) -> Result<View<'a, U>> {
@@ -153,6 +165,11 @@ impl<'a, T: Plain> ViewMut<'a, T> {
     /// The elements before `middle`, and the rest.
     pub fn split_at(self, middle: usize) -> Result<(Self, Self)> {
         Ok((Self(self.0.slice(..middle)?), Self(self.0.slice(middle..)?)))
+    }
+
+    /// Its runs of `len` elements, which must be a whole number.
+    pub fn chunks(self, len: usize) -> Result<Vec<Self>> {
+        Ok(self.0.chunks(len)?.into_iter().map(Self).collect())
     }
 
     /// The same bytes as elements of another type, as in [`View::cast`].

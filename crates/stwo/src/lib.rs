@@ -1,1 +1,15 @@
-//! x
+#![doc = include_str!("../README.md")]
+
+mod air;
+mod column;
+mod convert;
+mod failure;
+mod gpu;
+mod ops;
+mod upload;
+
+pub use air::registry;
+pub use column::{Cell, GpuColumn};
+pub use gpu::Gpu;
+pub use limbwise_runtime::{Device, Error};
+pub use ops::{GpuBackend, GpuTwiddles};

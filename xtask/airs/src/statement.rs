@@ -65,7 +65,8 @@ impl Statement {
     }
 
     pub(crate) fn preprocessed(&self) -> (Vec<PreProcessedColumnId>, Trace) {
-        let mut sizes: Vec<u32> = self.walks.iter().copied().chain(self.unused_preprocessed).collect();
+        let mut sizes: Vec<u32> =
+            self.walks.iter().copied().chain(self.unused_preprocessed).collect();
         sizes.sort_unstable_by(|a, b| b.cmp(a));
         sizes.dedup();
         let firsts = sizes.into_iter().map(|log| (Walk::is_first_id(log), Walk::is_first(log)));
@@ -77,7 +78,8 @@ impl Statement {
         let walks = self.walks.iter().zip(trace.chunks(Walk::COLUMNS)).map(|(&log_size, trace)| {
             Walk { log_size, in_range: in_range.clone() }.interaction(trace)
         });
-        let table = RangeTable(in_range.clone()).interaction(&trace[self.walks.len() * Walk::COLUMNS]);
+        let table =
+            RangeTable(in_range.clone()).interaction(&trace[self.walks.len() * Walk::COLUMNS]);
         let (traces, sums): (Vec<_>, _) = walks.chain([table]).unzip();
         (traces.concat(), sums)
     }
@@ -91,7 +93,11 @@ impl Statement {
         let places = &mut TraceLocationAllocator::new_with_preprocessed_columns(preprocessed);
         let sum = |index: usize| sums.get(index).copied().unwrap_or_default();
         let walks = self.walks.iter().enumerate().map(|(index, &log_size)| {
-            FrameworkComponent::new(places, Walk { log_size, in_range: in_range.clone() }, sum(index))
+            FrameworkComponent::new(
+                places,
+                Walk { log_size, in_range: in_range.clone() },
+                sum(index),
+            )
         });
         let walks: Vec<_> = walks.collect();
         let table = self.looks_up().then(|| {
@@ -100,7 +106,8 @@ impl Statement {
         let enabled = self.fibonaccis.iter();
         let mut fibonaccis: Vec<_> =
             enabled.map(|&air| FrameworkComponent::new(places, air, QM31::default())).collect();
-        fibonaccis.extend((0..self.disabled).map(|_| FrameworkComponent::disabled(places, DISABLED)));
+        fibonaccis
+            .extend((0..self.disabled).map(|_| FrameworkComponent::disabled(places, DISABLED)));
         Components { walks, table, fibonaccis }
     }
 }

@@ -81,7 +81,8 @@ impl Walk {
     pub(crate) fn trace(log_size: u32, rng: &mut impl Rng) -> Trace {
         let len = 1usize << log_size;
         let steps: Vec<u32> = (0..len).map(|_| rng.gen_range(0..1 << (3 * BITS))).collect();
-        let digit = |row: usize, place: u32| M31(steps[row % len] >> (place * BITS) & ((1 << BITS) - 1));
+        let digit =
+            |row: usize, place: u32| M31(steps[row % len] >> (place * BITS) & ((1 << BITS) - 1));
         let mut positions = vec![M31(0); len];
         (1..len).for_each(|row| positions[row] = positions[row - 1] + M31(steps[row]));
 

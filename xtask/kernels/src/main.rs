@@ -30,7 +30,9 @@ fn registry() -> Vec<Variant> {
         limbwise_field_cuda::registry(),
         limbwise_ntt::registry(),
         limbwise_msm::registry(),
+        limbwise_merkle::registry(),
         limbwise_prover::registry(),
+        limbwise_stwo::registry(),
         limbwise_benches::registry(),
     ]
     .concat()
@@ -57,7 +59,7 @@ fn main() -> Result<()> {
         print!("{title}\n{table}");
         if let Some(folder) = &options.keep {
             fs::create_dir_all(folder)?;
-            fs::write(folder.join(title.replace(' ', "-") + ".cubin"), compiled.cubin)?;
+            fs::write(folder.join(title.replace([' ', '/'], "-") + ".cubin"), compiled.cubin)?;
         }
         Ok(())
     })

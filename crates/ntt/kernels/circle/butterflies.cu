@@ -157,8 +157,12 @@ struct Tile {
     }
 };
 
-// One pass over `columns` columns of 2^log_size rows, from `sources` to `targets`, which may be the
-// same. A source has `row_mask + 1` rows. The inverse divides its results by 2^halvings.
+DEVICE const M31* source(M31* const* targets, const M31* const* sources, u32 column) {
+    return sources ? sources[column] : targets[column];
+}
+
+// One pass over `columns` columns of 2^log_size rows, from `sources` to `targets`, or in place if the
+// former is null. A source has `row_mask + 1` rows. The inverse divides its results by 2^halvings.
 #define PASS(name)                                                                             \
     KERNEL(THREADS, RESIDENT_BLOCKS)                                                           \
     name(M31* const* targets, const M31* const* sources, u32 row_mask, u32 columns, u32 log_size, \
@@ -169,7 +173,7 @@ PASS(evaluate_strided) {
     const Tile<false, false> tile({table, first_row}, columns, log_size, low, high);
     const u32 column = tile.column(columns, log_size);
     Held held;
-    tile.read<UPPER>(held, sources[column], row_mask);
+    tile.read<UPPER>(held, source(targets, sources, column), row_mask);
     tile.round<UPPER>(held);
     if (high - low <= HELD_BITS) return tile.write<UPPER>(held, targets[column], 0);
     tile.trade<UPPER, MIDDLE>(held);
@@ -182,9 +186,9 @@ PASS(interpolate_strided) {
     const u32 column = tile.column(columns, log_size);
     Held held;
     if (high - low <= HELD_BITS) {
-        tile.read<UPPER>(held, sources[column], ~0u);
+        tile.read<UPPER>(held, source(targets, sources, column), ~0u);
     } else {
-        tile.read<MIDDLE>(held, sources[column], ~0u);
+        tile.read<MIDDLE>(held, source(targets, sources, column), ~0u);
         tile.round<MIDDLE>(held);
         tile.trade<MIDDLE, UPPER>(held);
     }
@@ -198,7 +202,7 @@ PASS(evaluate_consecutive) {
     const Tile<false, true> tile({table, first_row}, columns, log_size, low, high);
     const u32 column = tile.column(columns, log_size);
     Held held;
-    tile.read<UPPER>(held, sources[column], row_mask);
+    tile.read<UPPER>(held, source(targets, sources, column), row_mask);
     tile.round<UPPER>(held);
     tile.trade<UPPER, MIDDLE>(held);
     tile.round<MIDDLE>(held);
@@ -212,7 +216,7 @@ PASS(interpolate_consecutive) {
     const Tile<true, true> tile({table, first_row}, columns, log_size, low, TILE_BITS);
     const u32 column = tile.column(columns, log_size);
     Held held;
-    tile.read<UPPER>(held, sources[column], ~0u);
+    tile.read<UPPER>(held, source(targets, sources, column), ~0u);
     tile.trade<UPPER, LOWER>(held);
     tile.round<LOWER, MIDDLE>(held);
     tile.trade<LOWER, MIDDLE>(held);
@@ -245,10 +249,10 @@ DEVICE void whole_column(M31* target, const M31* source, u32 row_mask, u32 log_s
 
 PASS(evaluate_short) {
     const u32 column = blockIdx.x;
-    whole_column<false>(targets[column], sources[column], row_mask, log_size, {table, first_row}, high, 0);
+    whole_column<false>(targets[column], source(targets, sources, column), row_mask, log_size, {table, first_row}, high, 0);
 }
 
 PASS(interpolate_short) {
     const u32 column = blockIdx.x;
-    whole_column<true>(targets[column], sources[column], ~0u, log_size, {table, first_row}, high, halvings);
+    whole_column<true>(targets[column], source(targets, sources, column), ~0u, log_size, {table, first_row}, high, halvings);
 }

@@ -1,0 +1,32 @@
+//! The peer of `peers/stwo`.
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use limbwise_airs::{Coefficients, Fibonacci};
+use serde_json::Value;
+
+use crate::workloads::{RUNS, bundled_peer, median_after_warm_up};
+
+pub(crate) const NAME: &str = "stwo 2.3.0 SimdBackend";
+
+/// Its median for a proof that must equal ours, or `None` if it was not bundled.
+pub(crate) fn prove(
+    hash: &str,
+    air: Fibonacci,
+    coefficients: Coefficients,
+    ours: &Value,
+) -> Result<Option<Duration>> {
+    let Some(program) = bundled_peer("stwo") else { return Ok(None) };
+    let output = Command::new(program)
+        .arg(hash)
+        .args([air.log_size as usize, air.columns, RUNS + 1].map(|number| number.to_string()))
+        .args((coefficients == Coefficients::Dropped).then_some("--dropped"))
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(output.status.success(), "{NAME} ended with {}", output.status);
+    let (times, proof): (Vec<Duration>, Value) = serde_json::from_slice(&output.stdout)?;
+    ensure!(proof == *ours, "{NAME} made another proof");
+    Ok(Some(median_after_warm_up(times)))
+}

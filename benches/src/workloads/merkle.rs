@@ -1,0 +1,48 @@
+//! One Merkle tree.
+
+use anyhow::Result;
+use limbwise_field_cuda::M31;
+use limbwise_host_ref::merkle as host;
+use limbwise_merkle::{Blake2s, Merkle, Tree};
+use limbwise_runtime::{Buffer, Device};
+
+use super::{Workload, random_columns};
+
+/// The leaves and every layer, with Blake2s.
+pub struct Commitment {
+    merkle: Merkle<Blake2s>,
+    log_size: u32,
+    cells: Buffer<M31>,
+    tree: Option<Tree<Blake2s>>,
+}
+
+impl Commitment {
+    /// To columns of `2^log_size` uniform values.
+    pub fn new(gpu: &Device, log_size: u32, columns: usize) -> Result<Self> {
+        Ok(Self {
+            merkle: Merkle::new(gpu)?,
+            log_size,
+            cells: random_columns(gpu, log_size, columns)?,
+            tree: None,
+        })
+    }
+}
+
+impl Workload for Commitment {
+    fn reset(&mut self) -> Result<()> {
+        self.tree = None;
+        Ok(())
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let columns = self.cells.view().chunks(1 << self.log_size)?;
+        self.tree = Some(self.merkle.commit_lifted(&columns, self.log_size)?);
+        Ok(())
+    }
+
+    fn check(&self) -> Result<bool> {
+        let (Some(tree), cells) = (&self.tree, self.cells.download()?) else { return Ok(false) };
+        let columns: Vec<_> = cells.chunks(1 << self.log_size).collect();
+        Ok(tree.root()? == host::commit_lifted::<host::Blake2s>(&columns, self.log_size)[0][0])
+    }
+}

@@ -1,0 +1,39 @@
+//! The constants of the Hades permutation, from their definition.
+
+use ark_ff::{AdditiveGroup, PrimeField};
+use limbwise_field_cuda::Stark252;
+use limbwise_runtime::Headers;
+use sha2::{Digest, Sha256};
+
+const FULL_ROUNDS: usize = 8;
+const PARTIAL_ROUNDS: usize = 83;
+
+/// Adds the macros that `poseidon252.cuh` needs.
+pub(crate) fn with_constants(headers: Headers) -> Headers {
+    let limbs = round_keys().into_iter().flat_map(|key| key.0.0);
+    let words: Vec<_> = limbs.map(|limb| format!("{}u, {}u", limb as u32, limb >> 32)).collect();
+    headers
+        .define("FULL_ROUNDS", FULL_ROUNDS)
+        .define("PARTIAL_ROUNDS", PARTIAL_ROUNDS)
+        .define("ROUND_KEYS", words.join(", "))
+}
+
+/// Constant `i` is SHA-256 of "Hades" and `i` in decimal, and each round adds three. A partial round
+/// is linear in the first two felts, so their constants pass through its matrix into the next round.
+fn round_keys() -> Vec<Stark252> {
+    let constant =
+        |i: usize| Stark252::from_be_bytes_mod_order(&Sha256::digest(format!("Hades{i}")));
+    let partial = FULL_ROUNDS / 2..FULL_ROUNDS / 2 + PARTIAL_ROUNDS;
+    let (mut keys, mut deferred) = (Vec::new(), [Stark252::ZERO; 3]);
+    for round in 0..FULL_ROUNDS + PARTIAL_ROUNDS {
+        let [a, b, c] = std::array::from_fn(|i| constant(3 * round + i) + deferred[i]);
+        if partial.contains(&round) {
+            keys.push(c);
+            deferred = [a.double() + a + b, a - b, a + b];
+        } else {
+            keys.extend([a, b, c]);
+            deferred = [Stark252::ZERO; 3];
+        }
+    }
+    keys
+}

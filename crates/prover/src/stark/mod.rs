@@ -1,0 +1,49 @@
+//! The steps of a circle STARK that lie between its FFTs and its trees, as stwo defines them.
+//!
+//! Columns are in the order of a [`CircleDomain`](limbwise_field_cuda::CircleDomain)'s rows. Each
+//! handle queues its work on the stream that it was made with.
+#![expect(unsafe_code, reason = "kernel launches")]
+
+mod fri;
+mod multilinear;
+mod quotients;
+mod sampling;
+mod tensor;
+mod total;
+
+pub use fri::Fri;
+use limbwise_field_cuda::{Columns, Coordinates, CoordinatesMut};
+use limbwise_ntt::Twiddles;
+use limbwise_runtime::{Device, Error, Launch, Program, Result, Source, Variant, ViewMut, source};
+pub use multilinear::{Layer, Multilinear, Values};
+pub use quotients::{Numerator, Quotients, Sample};
+pub use sampling::Sampler;
+
+const THREADS: usize = 256;
+
+fn check_rows(what: &'static str, expected: usize, column: Coordinates) -> Result<()> {
+    Error::check_len(what, expected, Columns::rows(column)?)
+}
+
+fn rows_to_write(column: &CoordinatesMut) -> Result<usize> {
+    Columns::rows(column.each_ref().map(ViewMut::view))
+}
+
+fn program(source: Source) -> Program {
+    let headers = Twiddles::headers().include([source!("stark/total.cuh")]);
+    Program::new(source).with(headers).define("THREADS", THREADS)
+}
+
+fn thread_each(device: &Device, items: usize) -> Launch<'_> {
+    Launch::covering(device, items, THREADS)
+}
+
+pub(crate) fn variants() -> Vec<Variant> {
+    vec![
+        fri::Kernels::variant("m31", fri::program()),
+        multilinear::Kernels::variant("m31", multilinear::program()),
+        quotients::Kernels::variant("m31", quotients::program()),
+        sampling::Kernels::variant("m31", sampling::program()),
+        tensor::Kernels::variant("m31", tensor::program()),
+    ]
+}

@@ -1,0 +1,116 @@
+//! CUDA statements from a graph, for `constraints.cu`.
+
+use std::ops::Range;
+
+use limbwise_field_cuda::QM31;
+use rustc_hash::FxHashMap;
+
+use super::graph::{ColumnId, Field, Graph, Id, Node, Operator};
+use crate::column::OnDevice;
+
+/// A part ends with the constraint that takes it past so many operations of M31. That bounds the
+/// time to compile it, and the values that it keeps in registers.
+const PART_COST: usize = 2000;
+
+/// The code of consecutive constraints. It numbers its values, columns and constants as they first
+/// appear, so parts of the same shape have the same text, and are compiled once.
+#[derive(Default)]
+pub(super) struct Part {
+    pub(super) constraints: Range<usize>,
+    pub(super) text: String,
+    pub(super) columns: Vec<ColumnId>,
+    pub(super) constants: Vec<QM31>,
+}
+
+#[derive(Default)]
+struct Writer {
+    part: Part,
+    cost: usize,
+    variables: FxHashMap<Id, usize>,
+    column_numbers: FxHashMap<ColumnId, usize>,
+}
+
+pub(super) fn parts(graph: &Graph, constraints: &[Id]) -> Vec<Part> {
+    let (mut parts, mut next) = (Vec::new(), 0);
+    while next < constraints.len() {
+        let (mut writer, first) = (Writer::default(), next);
+        while next < constraints.len() && writer.cost < PART_COST {
+            writer.constrain(graph, next - first, constraints[next]);
+            next += 1;
+        }
+        parts.push(Part { constraints: first..next, ..writer.part });
+    }
+    parts
+}
+
+impl Writer {
+    /// Defines each value just before its first use. A stack, as sums can be very deep.
+    fn constrain(&mut self, graph: &Graph, index: usize, constraint: Id) {
+        let mut wanted = vec![constraint];
+        while let Some(&id) = wanted.last() {
+            let waiting = wanted.len();
+            if !self.variables.contains_key(&id) {
+                wanted.extend(
+                    graph.nodes[id]
+                        .0
+                        .operands()
+                        .rev()
+                        .filter(|id| !self.variables.contains_key(id)),
+                );
+                if wanted.len() > waiting {
+                    continue;
+                }
+                self.define(graph, id);
+            }
+            wanted.pop();
+        }
+        self.part.text += &format!("r.constrain({index}, v{}); ", self.variables[&constraint]);
+        self.cost += 4 * width(graph, constraint);
+    }
+
+    fn define(&mut self, graph: &Graph, id: Id) {
+        let (node, v) = (graph.nodes[id].0, |id: Id| self.variables[&id]);
+        let value = match node {
+            Node::Zero => "M31::zero()".to_owned(),
+            Node::One => "M31::one()".to_owned(),
+            Node::Cell { column, offset } => {
+                let number = *self.column_numbers.entry(column).or_insert_with(|| {
+                    self.part.columns.push(column);
+                    self.part.columns.len() - 1
+                });
+                match offset {
+                    0 => format!("r.cell({number})"),
+                    // Every size of a trace divides 2^32.
+                    _ => format!("r.cell({number}, {}u)", offset as u32),
+                }
+            }
+            Node::Constant(index, field) => {
+                self.part.constants.push(graph.constants[index].to_device());
+                let getter = if field == Field::Base { "base_constant" } else { "constant" };
+                format!("r.{getter}({})", self.part.constants.len() - 1)
+            }
+            Node::Binary(Operator::Add, a, b) => format!("v{} + v{}", v(a), v(b)),
+            Node::Binary(Operator::Sub, a, b) => format!("v{} - v{}", v(a), v(b)),
+            Node::Binary(Operator::Mul, a, b) => format!("v{} * v{}", v(a), v(b)),
+            Node::Inverse(a) => format!("v{}.inverse()", v(a)),
+            Node::Combined([a, b, c, d]) => {
+                format!("QM31::from(v{}, v{}, v{}, v{})", v(a), v(b), v(c), v(d))
+            }
+        };
+        self.cost += match node {
+            Node::Binary(Operator::Mul, a, b) => width(graph, a) * width(graph, b),
+            Node::Inverse(_) => 40,
+            _ => width(graph, id),
+        };
+        self.part.text += &format!("const auto v{} = {value}; ", self.variables.len());
+        self.variables.insert(id, self.variables.len());
+    }
+}
+
+/// In coordinates.
+fn width(graph: &Graph, id: Id) -> usize {
+    match graph.field(id) {
+        Field::Base => 1,
+        Field::Extension => 4,
+    }
+}

@@ -1,0 +1,127 @@
+//! The expressions of an AIR, with each subexpression stored once.
+
+use rustc_hash::FxHashMap;
+use stwo::core::fields::qm31::SecureField;
+
+/// An index of [`Graph::nodes`].
+pub(super) type Id = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Node {
+    Zero,
+    One,
+    Cell {
+        column: ColumnId,
+        offset: isize,
+    },
+    /// An index of [`Graph::constants`]. Equal values stay apart, as they may differ in the next
+    /// proof, and the code must not.
+    Constant(usize, Field),
+    Binary(Operator, Id, Id),
+    Inverse(Id),
+    /// A QM31 value from its coordinates.
+    Combined([Id; 4]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Operator {
+    Add,
+    Sub,
+    Mul,
+}
+
+/// The smaller field that holds a node, whatever type the AIR gave it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Field {
+    Base,
+    Extension,
+}
+
+/// A tree, and a column among those that the component has there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct ColumnId {
+    pub(super) tree: usize,
+    pub(super) index: usize,
+}
+
+pub(super) struct Graph {
+    pub(super) nodes: Vec<(Node, Field)>,
+    pub(super) constants: Vec<SecureField>,
+    ids: FxHashMap<Node, Id>,
+}
+
+pub(super) const ZERO: Id = 0;
+pub(super) const ONE: Id = 1;
+
+impl Default for Graph {
+    fn default() -> Self {
+        let nodes = vec![(Node::Zero, Field::Base), (Node::One, Field::Base)];
+        Self { nodes, constants: Vec::new(), ids: FxHashMap::default() }
+    }
+}
+
+impl Graph {
+    pub(super) fn insert(&mut self, node: Node) -> Id {
+        let field = match node {
+            Node::Constant(_, field) => field,
+            Node::Combined(_) => Field::Extension,
+            _ => node.operands().map(|id| self.field(id)).max().unwrap_or(Field::Base),
+        };
+        *self.ids.entry(node).or_insert_with(|| {
+            self.nodes.push((node, field));
+            self.nodes.len() - 1
+        })
+    }
+
+    pub(super) fn constant(&mut self, value: SecureField, field: Field) -> Id {
+        self.constants.push(value);
+        self.insert(Node::Constant(self.constants.len() - 1, field))
+    }
+
+    /// Leaves out what the host can do once for all rows.
+    pub(super) fn binary(&mut self, operator: Operator, a: Id, b: Id) -> Id {
+        use Operator::{Add, Mul, Sub};
+        match (operator, a, b) {
+            (Add | Sub, same, ZERO) | (Add, ZERO, same) | (Mul, same, ONE) | (Mul, ONE, same) => {
+                return same;
+            }
+            (Mul, ZERO, _) | (Mul, _, ZERO) => return ZERO,
+            _ => (),
+        }
+        if let (Some(x), Some(y)) = (self.value(a), self.value(b)) {
+            let value = match operator {
+                Add => x + y,
+                Sub => x - y,
+                Mul => x * y,
+            };
+            return self.constant(value, self.field(a).max(self.field(b)));
+        }
+        let (a, b) = if operator == Sub { (a, b) } else { (a.min(b), a.max(b)) };
+        self.insert(Node::Binary(operator, a, b))
+    }
+
+    pub(super) fn field(&self, id: Id) -> Field {
+        self.nodes[id].1
+    }
+
+    fn value(&self, id: Id) -> Option<SecureField> {
+        match self.nodes[id].0 {
+            Node::Zero => Some(0.into()),
+            Node::One => Some(1.into()),
+            Node::Constant(index, _) => Some(self.constants[index]),
+            _ => None,
+        }
+    }
+}
+
+impl Node {
+    pub(super) fn operands(self) -> impl DoubleEndedIterator<Item = Id> {
+        let (ids, count) = match self {
+            Self::Binary(_, a, b) => ([a, b, ZERO, ZERO], 2),
+            Self::Inverse(a) => ([a, ZERO, ZERO, ZERO], 1),
+            Self::Combined(coordinates) => (coordinates, 4),
+            _ => ([ZERO; 4], 0),
+        };
+        ids.into_iter().take(count)
+    }
+}

@@ -1,0 +1,90 @@
+//! Runs an AIR once, on symbols.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::ops::Mul;
+
+use num_traits::Zero;
+use stwo::core::Fraction;
+use stwo::core::fields::m31::BaseField;
+use stwo::core::fields::qm31::SecureField;
+use stwo_constraint_framework::{EvalAtRow, FrameworkEval, INTERACTION_TRACE_IDX};
+
+use super::graph::{ColumnId, Graph, Id, Node};
+use super::symbol::{self, Symbol};
+
+/// The expressions of an AIR, and which of them must vanish.
+pub(super) fn trace(air: &impl FrameworkEval, claimed_sum: SecureField) -> (Vec<Id>, Graph) {
+    let share = claimed_sum / BaseField::from(1u32 << air.log_size());
+    symbol::record(|| air.evaluate(Tracer { share, ..Tracer::default() }).constraints)
+}
+
+#[derive(Default)]
+struct Tracer {
+    /// By tree.
+    columns_read: BTreeMap<usize, usize>,
+    constraints: Vec<Id>,
+    fractions: Vec<Fraction<Symbol, Symbol>>,
+    /// Of each row in the claimed sum of the fractions.
+    share: SecureField,
+}
+
+/// stwo checked the AIR's use of logup when it made the component.
+impl EvalAtRow for Tracer {
+    type F = Symbol;
+    type EF = Symbol;
+
+    fn next_interaction_mask<const N: usize>(
+        &mut self,
+        tree: usize,
+        offsets: [isize; N],
+    ) -> [Symbol; N] {
+        let read = self.columns_read.entry(tree).or_default();
+        let column = ColumnId { tree, index: mem::replace(read, *read + 1) };
+        offsets.map(|offset| Symbol::of(Node::Cell { column, offset }))
+    }
+
+    fn add_constraint<G>(&mut self, constraint: G)
+    where
+        Symbol: Mul<G, Output = Symbol> + From<G>,
+    {
+        self.constraints.push(<Symbol as From<G>>::from(constraint).0);
+    }
+
+    fn combine_ef(coordinates: [Symbol; 4]) -> Symbol {
+        Symbol::of(Node::Combined(coordinates.map(|coordinate| coordinate.0)))
+    }
+
+    fn write_logup_frac(&mut self, fraction: Fraction<Symbol, Symbol>) {
+        self.fractions.push(fraction);
+    }
+
+    /// Each batch has a column, which adds the batch's sum to the column before. The last also runs
+    /// down the rows, less each row's share, so that it comes back to its start.
+    fn finalize_logup_batched(&mut self, batch_of_each: &Vec<usize>) {
+        let mut sums = BTreeMap::<usize, Fraction<Symbol, Symbol>>::new();
+        for (&batch, fraction) in batch_of_each.iter().zip(mem::take(&mut self.fractions)) {
+            sums.entry(batch).and_modify(|sum| *sum = *sum + fraction).or_insert(fraction);
+        }
+        let mut before = Symbol::zero();
+        while let Some((_, sum)) = sums.pop_first() {
+            let running = if sums.is_empty() {
+                let [above, here] =
+                    self.next_extension_interaction_mask(INTERACTION_TRACE_IDX, [-1, 0]);
+                here - above + self.share
+            } else {
+                self.next_extension_interaction_mask(INTERACTION_TRACE_IDX, [0])[0]
+            };
+            self.constraints.push(((running - before) * sum.denominator - sum.numerator).0);
+            before = running;
+        }
+    }
+
+    fn finalize_logup(&mut self) {
+        self.finalize_logup_batched(&(0..self.fractions.len()).collect());
+    }
+
+    fn finalize_logup_in_pairs(&mut self) {
+        self.finalize_logup_batched(&(0..self.fractions.len()).map(|index| index / 2).collect());
+    }
+}

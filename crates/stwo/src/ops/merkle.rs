@@ -1,0 +1,119 @@
+//! Merkle trees, lifted and mixed-degree.
+
+use std::any::TypeId;
+
+use limbwise_field_cuda::{M31, QM31, log_len};
+use limbwise_merkle::{Hash, Merkle};
+use limbwise_runtime::{Error, Result, View};
+use starknet_ff::FieldElement;
+use stwo::core::fields::m31::BaseField;
+use stwo::core::vcs::blake2_hash::Blake2sHash;
+use stwo::core::{vcs, vcs_lifted};
+use stwo::prover::backend::Column;
+use stwo::prover::vcs::ops::MerkleOps;
+use stwo::prover::vcs_lifted::ops::{MerkleOpsLifted, PackLeavesOps};
+
+use crate::column::{Layout, Place, Slab};
+use crate::{Cell, Gpu, GpuBackend, GpuColumn};
+
+type BaseColumn = GpuColumn<BaseField>;
+
+macro_rules! trees {
+    ($($module:ident::$hasher:ident: $digest:ty, $kernels:ident, $empty:expr;)*) => {$(
+        impl MerkleOpsLifted<vcs_lifted::$module::$hasher> for GpuBackend {
+            fn build_leaves(columns: &[&BaseColumn], log_size: u32) -> GpuColumn<$digest> {
+                if let ([], Some(root)) = (columns, $empty) {
+                    return [root].into_iter().collect();
+                }
+                Gpu::near(home(columns), |gpu| leaves(gpu, gpu.0.$kernels.get()?, columns, log_size))
+            }
+
+            fn build_next_layer(children: &GpuColumn<$digest>) -> GpuColumn<$digest> {
+                Gpu::near(children.gpu(), |gpu| parents(gpu, gpu.0.$kernels.get()?, children))
+            }
+        }
+
+        impl MerkleOps<vcs::$module::$hasher> for GpuBackend {
+            fn commit_on_layer(
+                log_size: u32,
+                children: Option<&GpuColumn<$digest>>,
+                columns: &[&BaseColumn],
+            ) -> GpuColumn<$digest> {
+                Gpu::near(children.and_then(GpuColumn::gpu).or(home(columns)), |gpu| {
+                    layer(gpu, gpu.0.$kernels.get()?, 1usize.unbounded_shl(log_size), children, columns)
+                })
+            }
+        }
+    )*};
+}
+
+// The last of each line is the root of a lifted tree of no columns, where that is not the hash of
+// nothing. `CpuBackend` and `SimdBackend` disagree there, and proofs are to equal the latter's.
+trees! {
+    blake2_merkle::Blake2sMerkleHasher: Blake2sHash, blake2s, None;
+    blake2_merkle::Blake2sM31MerkleHasher: Blake2sHash, blake2s_m31, None;
+    poseidon252_merkle::Poseidon252MerkleHasher: FieldElement, poseidon252, Some(FieldElement::ZERO);
+}
+
+impl PackLeavesOps for GpuBackend {
+    /// Column `4 * offset + k` is every fourth row of column `k`, from `offset` on.
+    fn pack_leaves_input(columns: &[&BaseColumn; 4]) -> [BaseColumn; 16] {
+        Gpu::near(home(columns), |gpu| {
+            let mut packed = Vec::new();
+            for column in views(gpu, columns)? {
+                Error::check_len("coordinate column", columns[0].len(), column.len())?;
+                for part in gpu.0.columns.deinterleave(column.cast::<QM31>()?)? {
+                    packed.push(BaseColumn::whole(gpu, part)?);
+                }
+            }
+            Ok(std::array::from_fn(|index| packed[index % 4 * 4 + index / 4].clone()))
+        })
+    }
+}
+
+fn home<'a>(columns: &[&'a BaseColumn]) -> Option<&'a Gpu> {
+    columns.iter().find_map(|column| column.gpu())
+}
+
+fn views<'a>(gpu: &Gpu, columns: &[&'a BaseColumn]) -> Result<Vec<View<'a, M31>>> {
+    columns.iter().map(|column| column.view(gpu)).collect()
+}
+
+/// Builds the whole tree, as stwo will ask for its layers next.
+fn leaves<H: Hash, D: Cell<Device = H::Digest>>(
+    gpu: &Gpu,
+    merkle: &Merkle<H>,
+    columns: &[&BaseColumn],
+    log_size: u32,
+) -> Result<GpuColumn<D>> {
+    let log_size = if columns.is_empty() { 0 } else { log_size };
+    let heap = merkle.commit_lifted(&views(gpu, columns)?, log_size)?.into_heap();
+    let slab = Slab::new(gpu, heap, Layout::Tree(TypeId::of::<H>()))?;
+    Ok(GpuColumn::within(&slab, 1 << log_size, 1 << log_size))
+}
+
+fn parents<H: Hash, D: Cell<Device = H::Digest>>(
+    gpu: &Gpu,
+    merkle: &Merkle<H>,
+    children: &GpuColumn<D>,
+) -> Result<GpuColumn<D>> {
+    let (Place { slab, start }, nodes) = (children.place(gpu)?, children.len() / 2);
+    if slab.layout == Layout::Tree(TypeId::of::<H>()) && *start == 2 * nodes && nodes > 0 {
+        return Ok(GpuColumn::within(slab, nodes, nodes));
+    }
+    layer(gpu, merkle, nodes, Some(children), &[])
+}
+
+fn layer<H: Hash, D: Cell<Device = H::Digest>>(
+    gpu: &Gpu,
+    merkle: &Merkle<H>,
+    len: usize,
+    children: Option<&GpuColumn<D>>,
+    columns: &[&BaseColumn],
+) -> Result<GpuColumn<D>> {
+    log_len("nodes of a layer", len)?;
+    let mut nodes = gpu.device().alloc(len)?;
+    let children = children.map(|children| children.view(gpu)).transpose()?;
+    merkle.hash_layer(&mut nodes, children, &views(gpu, columns)?)?;
+    GpuColumn::whole(gpu, nodes)
+}

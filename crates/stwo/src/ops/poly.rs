@@ -1,0 +1,193 @@
+//! Polynomials on the circle.
+
+use limbwise_field_cuda::{CircleDomain, M31};
+use limbwise_runtime::{Error, Result, View, ViewMut};
+use stwo::core::circle::{CirclePoint, Coset};
+use stwo::core::fields::m31::BaseField;
+use stwo::core::fields::qm31::SecureField;
+use stwo::core::poly::circle::{self, CanonicCoset};
+use stwo::prover::Poly;
+use stwo::prover::backend::Column;
+use stwo::prover::mempool::BaseColumnPool;
+use stwo::prover::poly::BitReversedOrder;
+use stwo::prover::poly::circle::{CircleCoefficients, PolyOps};
+use stwo::prover::poly::twiddles::{TwiddleBuffer, TwiddleTree};
+
+use super::{Evaluation, fri, in_batches, sampling};
+use crate::column::Origin;
+use crate::failure::or_fail;
+use crate::{Gpu, GpuBackend, GpuColumn, convert};
+
+type Coefficients = CircleCoefficients<GpuBackend>;
+type BaseColumn = GpuColumn<BaseField>;
+
+/// Holds nothing: each [`Gpu`] makes twiddles on the device as it needs them, and keeps them.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct GpuTwiddles;
+
+impl TwiddleBuffer<BitReversedOrder> for GpuTwiddles {
+    fn empty() -> Self {
+        Self
+    }
+
+    fn extract_subdomain_twiddles(&self, _: u32, _: u32) -> Self {
+        Self
+    }
+}
+
+impl PolyOps for GpuBackend {
+    type Twiddles = GpuTwiddles;
+
+    fn precompute_twiddles(root_coset: Coset) -> TwiddleTree<Self> {
+        TwiddleTree { root_coset, twiddles: GpuTwiddles, itwiddles: GpuTwiddles }
+    }
+
+    fn interpolate(values: Evaluation, twiddles: &TwiddleTree<Self>) -> Coefficients {
+        Self::interpolate_columns(vec![values], twiddles).remove(0)
+    }
+
+    fn interpolate_columns(
+        columns: Vec<Evaluation>,
+        twiddles: &TwiddleTree<Self>,
+    ) -> Vec<Coefficients> {
+        let domain = |Evaluation { domain, .. }: &Evaluation| {
+            (domain.log_size(), domain.half_coset.initial_index.0, domain.half_coset.step_size.0)
+        };
+        let interpolated = in_batches(&columns, domain, |_, batch| {
+            let domain = within(twiddles, batch[0].domain.half_coset)?;
+            let values: Vec<_> = batch.iter().map(|column| &column.values).collect();
+            Ok(Gpu::near(values[0].gpu(), |gpu| interpolate_all(gpu, domain, &values)))
+        });
+        or_fail(interpolated).into_iter().map(Coefficients::new).collect()
+    }
+
+    fn evaluate(
+        poly: &Coefficients,
+        domain: circle::CircleDomain,
+        twiddles: &TwiddleTree<Self>,
+    ) -> Evaluation {
+        let mut values = Gpu::near(poly.coeffs.gpu(), |gpu| {
+            evaluate_all(gpu, within(twiddles, domain.half_coset)?, &[&poly.coeffs])
+        });
+        Evaluation::new(domain, values.remove(0))
+    }
+
+    fn evaluate_into(
+        poly: &Coefficients,
+        domain: circle::CircleDomain,
+        twiddles: &TwiddleTree<Self>,
+        buffer: BaseColumn,
+    ) -> Evaluation {
+        or_fail(Error::check_len("column on a domain", domain.size(), buffer.len()));
+        // The device's own pool hands its memory out again.
+        drop(buffer);
+        Self::evaluate(poly, domain, twiddles)
+    }
+
+    fn evaluate_polynomials(
+        polys: Vec<Coefficients>,
+        log_blowup: u32,
+        twiddles: &TwiddleTree<Self>,
+        store_coefficients: bool,
+        pool: &BaseColumnPool<Self>,
+    ) -> Vec<Poly<Self>> {
+        let extended = in_batches(&polys, Coefficients::log_size, |log_size, batch| {
+            let log_size = CircleDomain::canonic(log_size.saturating_add(log_blowup))?.log_size();
+            // stwo gives every extended column to its pool after a proof. This frees them.
+            while pool.take_or_alloc(log_size).gpu().is_some() {}
+            let domain = CanonicCoset::new(log_size).circle_domain();
+            let coefficients: Vec<_> = batch.iter().map(|poly| &poly.coeffs).collect();
+            let values = Gpu::near(coefficients[0].gpu(), |gpu| {
+                evaluate_all(gpu, within(twiddles, domain.half_coset)?, &coefficients)
+            });
+            Ok(values.into_iter().map(|values| Evaluation::new(domain, values)).collect())
+        });
+        let both = or_fail(extended).into_iter().zip(polys);
+        both.map(|(values, poly)| Poly::new(store_coefficients.then_some(poly), values)).collect()
+    }
+
+    fn extend(poly: &Coefficients, log_size: u32) -> Coefficients {
+        Coefficients::new(Gpu::near(poly.coeffs.gpu(), |gpu| {
+            let fitting = poly.log_size()..=CircleDomain::MAX_LOG_SIZE;
+            if !fitting.contains(&log_size) {
+                let expected = format_args!("{} to {}", fitting.start(), fitting.end());
+                return Err(Error::invalid("log size of an extension", expected, log_size));
+            }
+            let mut extended = gpu.device().zeros(1 << log_size)?;
+            extended.slice_mut(..poly.coeffs.len())?.copy_from(poly.coeffs.view(gpu)?)?;
+            GpuColumn::whole(gpu, extended)
+        }))
+    }
+
+    fn split_at_mid(poly: Coefficients) -> (Coefficients, Coefficients) {
+        let (low, high) = poly.coeffs.split_at_mid();
+        (Coefficients::new(low), Coefficients::new(high))
+    }
+
+    fn eval_at_point(poly: &Coefficients, point: CirclePoint<SecureField>) -> SecureField {
+        sampling::from_coefficients(&poly.coeffs, convert::point(point))
+    }
+
+    fn barycentric_weights(
+        coset: CanonicCoset,
+        point: CirclePoint<SecureField>,
+    ) -> GpuColumn<SecureField> {
+        GpuColumn::deferred(coset.size(), Origin::Weights(convert::point(point)))
+    }
+
+    fn barycentric_eval_at_point(
+        values: &Evaluation,
+        weights: &GpuColumn<SecureField>,
+    ) -> SecureField {
+        sampling::from_values(values, weights)
+    }
+
+    fn eval_at_point_by_folding(
+        values: &Evaluation,
+        point: CirclePoint<SecureField>,
+        twiddles: &TwiddleTree<Self>,
+    ) -> SecureField {
+        fri::fold_to_point(values, point, twiddles)
+    }
+}
+
+/// The domain of a coset, if the twiddles are large enough for it. Ours would do for any, but a
+/// program that passes too few is wrong on every other backend.
+pub(super) fn within(twiddles: &TwiddleTree<GpuBackend>, half: Coset) -> Result<CircleDomain> {
+    let (needed, got) = (half.log_size, twiddles.root_coset.log_size);
+    if got < needed {
+        let expected = format_args!("those of a coset of log size {needed} or more");
+        return Err(Error::invalid("twiddles", expected, format_args!("log size {got}")));
+    }
+    convert::domain(half)
+}
+
+pub(crate) fn interpolate_all(
+    gpu: &Gpu,
+    domain: CircleDomain,
+    values: &[&BaseColumn],
+) -> Result<Vec<BaseColumn>> {
+    transform(gpu, domain, values, |to, from| gpu.0.fft.interpolate_into(domain, to, from))
+}
+
+pub(crate) fn evaluate_all(
+    gpu: &Gpu,
+    domain: CircleDomain,
+    coefficients: &[&BaseColumn],
+) -> Result<Vec<BaseColumn>> {
+    transform(gpu, domain, coefficients, |to, from| gpu.0.fft.evaluate_into(domain, to, from))
+}
+
+/// From at least one column into a new slab.
+fn transform(
+    gpu: &Gpu,
+    domain: CircleDomain,
+    columns: &[&BaseColumn],
+    run: impl FnOnce(&mut [ViewMut<M31>], &[View<M31>]) -> Result<()>,
+) -> Result<Vec<BaseColumn>> {
+    let sources = columns.iter().map(|column| column.view(gpu)).collect::<Result<Vec<_>>>()?;
+    let mut results = gpu.device().alloc(columns.len() * domain.size())?;
+    run(&mut results.view_mut().chunks(domain.size())?, &sources)?;
+    GpuColumn::split(gpu, results, columns.len())
+}

@@ -1,0 +1,34 @@
+//! The backend against stwo's own.
+
+mod proofs;
+
+use limbwise_airs::{Coefficients, Prover, Statement};
+use limbwise_runtime::testing;
+use limbwise_stwo::{Gpu, GpuBackend};
+use stwo::core::channel::MerkleChannel;
+use stwo::core::fri::FriConfig;
+use stwo::core::pcs::PcsConfig;
+use stwo::prover::backend::BackendForChannel;
+
+fn gpu() -> Gpu {
+    Gpu::new(&testing::device()).unwrap()
+}
+
+fn config(log_blowup: u32, fold_step: u32) -> PcsConfig {
+    let fri_config = FriConfig::new(0, log_blowup, 5, fold_step);
+    PcsConfig { pow_bits: 4, fri_config, lifting_log_size: None }
+}
+
+/// Call it within `gpu.run`.
+fn prover<MC: MerkleChannel>(
+    gpu: &Gpu,
+    statement: &Statement,
+    config: PcsConfig,
+    coefficients: Coefficients,
+) -> Prover<GpuBackend, MC>
+where
+    GpuBackend: BackendForChannel<MC>,
+{
+    let gpu = gpu.clone();
+    Prover::new(statement, config, coefficients, Box::new(move |trace| gpu.upload(trace).unwrap()))
+}

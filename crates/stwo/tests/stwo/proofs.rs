@@ -1,0 +1,222 @@
+//! Whole proofs: equal to `SimdBackend`'s, and accepted by stwo's verifier.
+
+use std::thread;
+
+use limbwise_airs::Coefficients::{self, Dropped, Stored};
+use limbwise_airs::{Fibonacci, Proof, Prover, Statement, verify};
+use limbwise_runtime::testing;
+use limbwise_stwo::{Gpu, GpuBackend};
+use serde::Serialize;
+use stwo::core::channel::MerkleChannel;
+use stwo::core::fri::FriConfig;
+use stwo::core::pcs::PcsConfig;
+use stwo::core::vcs_lifted::blake2_merkle::Blake2sM31MerkleChannel as Blake2sM31;
+use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as Blake2s;
+use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel as Poseidon252;
+use stwo::prover::backend::BackendForChannel;
+use stwo::prover::backend::simd::SimdBackend;
+
+use crate::{config, gpu, prover};
+
+/// Logup, preprocessed columns, mask offsets and four sizes, the largest of `2^log_size` rows.
+fn mixed(log_size: u32) -> Statement {
+    Statement {
+        walks: vec![log_size - 1, log_size, 3],
+        fibonaccis: vec![Fibonacci { log_size: log_size - 1, columns: 21 }],
+        ..Statement::default()
+    }
+}
+
+fn simd_proof<MC: MerkleChannel>(
+    statement: &Statement,
+    config: PcsConfig,
+    salt: u64,
+) -> Proof<MC::H>
+where
+    SimdBackend: BackendForChannel<MC>,
+{
+    let prover = Prover::<SimdBackend, MC>::new(statement, config, Stored, Box::new(<[_]>::to_vec));
+    prover.prove(&statement.trace(1), salt).unwrap()
+}
+
+fn assert_same<MC: MerkleChannel<H: Serialize>>(
+    statement: &Statement,
+    ours: Proof<MC::H>,
+    simd: &Proof<MC::H>,
+) {
+    let [a, b] = [&ours, simd].map(|proof| serde_json::to_vec(&proof.stark).unwrap());
+    assert!(a == b, "the proofs differ: {statement:?} with {:?}", ours.stark.config);
+    verify::<MC>(statement, ours).unwrap();
+}
+
+fn equals_simd<MC: MerkleChannel<H: Serialize>>(statement: &Statement, config: PcsConfig)
+where
+    GpuBackend: BackendForChannel<MC>,
+    SimdBackend: BackendForChannel<MC>,
+{
+    let (gpu, trace, simd) = (gpu(), statement.trace(1), simd_proof::<MC>(statement, config, 0));
+    for coefficients in [Stored, Dropped] {
+        let ours = gpu.run(|| prover::<MC>(&gpu, statement, config, coefficients).prove(&trace, 0));
+        assert_same::<MC>(statement, ours.unwrap().unwrap(), &simd);
+    }
+}
+
+macro_rules! channels {
+    ($($name:ident: $channel:ty, $widths:expr, $large:literal, $pow_bits:literal;)*) => {$(
+        mod $name {
+            use super::*;
+
+            #[test]
+            fn fibonacci_either_side_of_a_block() {
+                for columns in $widths {
+                    equals_simd::<$channel>(&Statement::fibonacci(5, columns), config(1, 1));
+                }
+            }
+
+            #[test]
+            fn mixed_components() {
+                equals_simd::<$channel>(&mixed(6), config(1, 1));
+                equals_simd::<$channel>(&mixed(6), config(2, 3));
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn large_fibonacci_with_real_proof_of_work() {
+                let config = PcsConfig { pow_bits: $pow_bits, ..limbwise_airs::benchmark_config() };
+                equals_simd::<$channel>(&Statement::fibonacci($large, 100), config);
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn large_mixed_components_with_real_proof_of_work() {
+                let fri_config = FriConfig::new(2, 2, 70, 2);
+                let config = PcsConfig { pow_bits: $pow_bits, fri_config, lifting_log_size: None };
+                equals_simd::<$channel>(&mixed($large), config);
+            }
+        }
+    )*};
+}
+
+channels! {
+    blake2s: Blake2s, [15, 16, 17, 33], 18, 26;
+    blake2s_m31: Blake2sM31, [15, 16, 17, 33], 17, 26;
+    poseidon252: Poseidon252, [7, 8, 9, 17, 100], 13, 18;
+}
+
+#[test]
+fn log_sizes_1_to_6() {
+    for log_size in 1..=6 {
+        equals_simd::<Blake2s>(&Statement::fibonacci(log_size, 5), config(1, 1));
+        equals_simd::<Blake2s>(
+            &Statement { walks: vec![log_size], ..Statement::default() },
+            config(1, 1),
+        );
+    }
+}
+
+#[test]
+fn each_blowup_with_each_fold_step() {
+    for log_blowup in 1..=3 {
+        for fold_step in 1..=5 {
+            equals_simd::<Blake2s>(&mixed(7), config(log_blowup, fold_step));
+        }
+    }
+}
+
+#[test]
+fn columns_of_several_tiles() {
+    equals_simd::<Blake2s>(&Statement::fibonacci(13, 3), config(1, 2));
+}
+
+/// stwo then evaluates on another domain, for which only our backend can do without coefficients.
+#[test]
+fn a_disabled_component() {
+    for log_blowup in [1, 2] {
+        equals_simd::<Blake2s>(&Statement { disabled: 1, ..mixed(5) }, config(log_blowup, 1));
+    }
+}
+
+#[test]
+fn a_preprocessed_tree_larger_than_the_trace() {
+    equals_simd::<Blake2s>(&Statement { unused_preprocessed: Some(9), ..mixed(5) }, config(1, 1));
+}
+
+#[test]
+fn more_queries_than_first_guessed() {
+    let config = PcsConfig { fri_config: FriConfig::new(3, 1, 300, 1), ..config(1, 1) };
+    equals_simd::<Blake2s>(&Statement::fibonacci(11, 3), config);
+}
+
+#[test]
+fn one_preprocessed_tree_serves_proofs_at_once() {
+    let (statement, config, home) = (&mixed(6), config(1, 1), gpu());
+    let prover = &home.run(|| prover::<Blake2s>(&home, statement, config, Dropped)).unwrap();
+    thread::scope(|scope| {
+        // Two share a stream, and two have their own.
+        for (salt, gpu) in (0..).zip([home.clone(), home.clone(), gpu(), gpu()]) {
+            scope.spawn(move || {
+                let ours = gpu.run(|| prover.prove(&statement.trace(1), salt)).unwrap().unwrap();
+                assert_same::<Blake2s>(
+                    statement,
+                    ours,
+                    &simd_proof::<Blake2s>(statement, config, salt),
+                );
+            });
+        }
+    });
+}
+
+/// After the first proof, nothing is compiled and nothing is kept.
+fn later_proofs_add_nothing(statement: &Statement, proofs: u64, coefficients: Coefficients) {
+    let gpu = Gpu::new(&testing::private_device()).unwrap();
+    let (trace, config) =
+        (statement.trace(1), PcsConfig { fri_config: FriConfig::new(0, 1, 80, 1), ..config(1, 1) });
+    let prover = gpu.run(|| prover::<Blake2s>(&gpu, statement, config, coefficients)).unwrap();
+    let prove = |salt| {
+        gpu.device().reset_counters().unwrap();
+        let proof = gpu.run(|| prover.prove(&trace, salt)).unwrap().unwrap();
+        verify::<Blake2s>(statement, proof).unwrap();
+        gpu.device().counters().unwrap()
+    };
+    let (first, second) = (prove(0), prove(1));
+    for later in (2..proofs).map(prove).chain([second.clone()]) {
+        assert_eq!(later.programs_loaded, 0);
+        assert_eq!(later.memory_in_use, first.memory_in_use);
+        // What decommitment fetches depends on how many queries coincide.
+        assert!(later.peak_memory <= second.peak_memory / 10 * 11);
+        // Decommitment alone reads thousands of values.
+        assert!(later.downloads < 150, "{} round trips", later.downloads);
+    }
+}
+
+#[test]
+fn later_proofs_compile_nothing_and_keep_nothing() {
+    later_proofs_add_nothing(&mixed(8), 4, Stored);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn large_run_of_100_proofs_keeps_memory_flat() {
+    for coefficients in [Stored, Dropped] {
+        later_proofs_add_nothing(&mixed(14), 100, coefficients);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn large_trace_of_more_than_65_535_columns() {
+    equals_simd::<Blake2s>(&Statement::fibonacci(6, 70_000), config(1, 1));
+}
+
+/// Wider than the 2^24 × 100 that must fit a card of 80 GB.
+#[test]
+#[ignore = "needs a GPU"]
+fn large_trace_of_more_than_2_to_the_32_extended_cells() {
+    let (gpu, statement) = (Gpu::new(&testing::gpu()).unwrap(), Statement::fibonacci(24, 130));
+    let config = limbwise_airs::benchmark_config();
+    let proof = gpu
+        .run(|| prover::<Blake2s>(&gpu, &statement, config, Stored).prove(&statement.trace(1), 0));
+    verify::<Blake2s>(&statement, proof.unwrap().unwrap()).unwrap();
+    let peak = gpu.device().counters().unwrap().peak_memory;
+    assert!(peak < 40 << 30, "{peak} bytes");
+}
