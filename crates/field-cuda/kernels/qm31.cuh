@@ -109,7 +109,8 @@ struct QM31Sum {
         for (int k = 0; k < 4; k++) parts[k].shrink();
     }
     DEVICE QM31 reduce() const {
-        return QM31::from(parts[0].reduce(), parts[1].reduce(), parts[2].reduce(), parts[3].reduce());
+        return QM31::from(parts[0].reduce(), parts[1].reduce(), parts[2].reduce(),
+                          parts[3].reduce());
     }
 };
 

@@ -42,7 +42,8 @@ struct Poseidon252 {
 
     DEVICE void absorb(const u32 (&block)[16], u32 index, u32 words) {
         const u32 rest = words - min(words, 16 * index);
-        absorb_padded(0, (rest + 7) / 8, [&](u32 i) { return packed(block + 8 * i, rest - 8 * i); });
+        absorb_padded(0, (rest + 7) / 8,
+                      [&](u32 i) { return packed(block + 8 * i, rest - 8 * i); });
     }
 
     // The lowest word of the hash of a seed and a nonce.

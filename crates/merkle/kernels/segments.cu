@@ -37,7 +37,8 @@ hash_chained(Field* digests, const Field* felts, const u32* words, u32 packed, c
     const u64 len = packed ? (end - start + 6) / 7 : end - start;
     for (u64 done = 0, taken; done < len; done += taken) {
         taken = min(chunk, len - done);
-        digest = Poseidon252::hash_many(1 + taken, [&](u64 i) { return i ? felt(done + i - 1) : digest; });
+        digest = Poseidon252::hash_many(1 + taken,
+                                        [&](u64 i) { return i ? felt(done + i - 1) : digest; });
     }
     digests[segment] = digest;
 }

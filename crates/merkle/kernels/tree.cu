@@ -26,7 +26,8 @@ struct Row {
             const u32 column = first + i;
             block[i] = 0;
             if (column >= count) continue;
-            block[i] = load(columns[column] + (log_ratios ? lifted_row(row, log_ratios[column]) : row));
+            block[i] =
+                load(columns[column] + (log_ratios ? lifted_row(row, log_ratios[column]) : row));
         }
     }
 
@@ -43,11 +44,12 @@ struct Row {
 
 // One stage of the leaves of a lifted tree, with a thread for each of `rows`. It takes the `count`
 // columns from word `first_word` of `words`. Blocks of short columns are hashed once for all the
-// rows that repeat them, so a stage goes on from the `earlier` one's hashers, lifted, unless that is
-// null. The `results` of the last stage are digests, and those of the others are hashers.
+// rows that repeat them, so a stage goes on from the `earlier` one's hashers, lifted, unless that
+// is null. The `results` of the last stage are digests, and those of the others are hashers.
 KERNEL(THREADS)
-hash_leaves(Digest* results, const Hasher* earlier, u32 earlier_log_ratio, const u32* const* columns,
-            const u32* log_ratios, u32 first_word, u32 count, u32 words, u32 rows) {
+hash_leaves(Digest* results, const Hasher* earlier, u32 earlier_log_ratio,
+            const u32* const* columns, const u32* log_ratios, u32 first_word, u32 count, u32 words,
+            u32 rows) {
     const u32 row = thread_index();
     if (row >= rows) return;
     Hasher hasher = earlier ? earlier[lifted_row(row, earlier_log_ratio)] : Hasher::start();

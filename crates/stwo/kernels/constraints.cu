@@ -1,8 +1,8 @@
 // Adds some constraints of an AIR, weighted and divided by the trace's vanishing polynomial, to
 // `sums`. A thread takes a row of a domain that is twice the trace's, of 2^log_size rows.
 //
-// `CONSTRAINTS` is statements that `air/code.rs` generates from the functions of `Row`. Every number
-// that may differ between proofs is a parameter, so the same text serves them all.
+// `CONSTRAINTS` is statements that `air/code.rs` generates from the functions of `Row`. Every
+// number that may differ between proofs is a parameter, so the same text serves them all.
 #include "limbwise/qm31.cuh"
 
 using namespace limbwise;

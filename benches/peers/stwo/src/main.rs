@@ -1,13 +1,12 @@
 //! Proves wide Fibonacci on `SimdBackend`, and prints the times and the last proof as JSON.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use limbwise_airs::{Coefficients, Prover, Statement, benchmark_config};
-use serde_json::Value;
+use serde::Serialize;
 use stwo::core::channel::MerkleChannel;
-use stwo::core::proof::StarkProof;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 use stwo::prover::backend::BackendForChannel;
@@ -36,22 +35,13 @@ enum Hash {
 fn main() -> Result<()> {
     ensure!(cfg!(target_feature = "avx512f"), "build this with -C target-cpu=x86-64-v4");
     let options = Options::parse();
-    let report: (_, Value) = match options.hash {
-        Hash::Blake2s => {
-            let (times, proof) = measure::<Blake2sMerkleChannel>(&options)?;
-            (times, serde_json::to_value(proof)?)
-        }
-        Hash::Poseidon252 => {
-            let (times, proof) = measure::<Poseidon252MerkleChannel>(&options)?;
-            (times, serde_json::to_value(proof)?)
-        }
-    };
-    Ok(serde_json::to_writer(std::io::stdout().lock(), &report)?)
+    match options.hash {
+        Hash::Blake2s => measure::<Blake2sMerkleChannel>(&options),
+        Hash::Poseidon252 => measure::<Poseidon252MerkleChannel>(&options),
+    }
 }
 
-fn measure<MC: MerkleChannel>(
-    options: &Options,
-) -> Result<(Vec<Duration>, Option<StarkProof<MC::H>>)>
+fn measure<MC: MerkleChannel<H: Serialize>>(options: &Options) -> Result<()>
 where
     SimdBackend: BackendForChannel<MC>,
 {
@@ -69,5 +59,5 @@ where
         last = Some(prover.prove_uploaded(&trace, copy, 0)?.stark);
         times.push(start.elapsed());
     }
-    Ok((times, last))
+    Ok(serde_json::to_writer(std::io::stdout().lock(), &(times, last))?)
 }

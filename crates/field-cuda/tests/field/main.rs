@@ -1,7 +1,8 @@
-//! One suite, stamped on every field in both forms.
+//! One suite, stamped on every big field in both forms, and on the Mersenne tower.
 #![expect(unsafe_code, reason = "the tests launch kernels of their own")]
 
 mod chains;
+mod mersenne;
 mod scalar;
 mod vectors;
 

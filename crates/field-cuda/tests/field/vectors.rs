@@ -15,7 +15,7 @@ fn convert<F: Copy, E: From<F>>(values: &[F]) -> Vec<E> {
 }
 
 /// Runs both sides on the inner range of `padded`, whose two ends must stay as they are.
-fn check<F: Field, E: Element + From<F>>(
+fn check<F: ark_ff::Field, E: Element + From<F>>(
     name: &str,
     padded: &[F],
     host: &dyn Fn(&mut [F]),
@@ -29,12 +29,18 @@ fn check<F: Field, E: Element + From<F>>(
     assert!(buffer.download().unwrap() == convert(&expected), "{name} of {}", inner.len());
 }
 
-pub(crate) fn match_the_host<F: Field, E: Element + From<F>>(lengths: &[usize]) {
+pub(crate) fn match_the_host<F: ark_ff::Field, E: Element + From<F>>(lengths: &[usize]) {
+    // An extension takes each edge value of its prime field in some of its coordinates.
+    let (edges, degree) = (edge_values::<F::BasePrimeField>(), F::extension_degree() as usize);
+    let edges: Vec<F> = edges
+        .windows(degree)
+        .filter_map(|run| F::from_base_prime_field_elems(run.to_vec()))
+        .collect();
     for &len in lengths {
         let dense = uniform::<F>(len as u64, len + 2);
         // Edge values, and a run of zeros that covers whole chunks.
         let mut sparse = dense.clone();
-        sparse.iter_mut().step_by(2).zip(edge_values()).for_each(|(value, edge)| *value = edge);
+        sparse.iter_mut().step_by(2).zip(&edges).for_each(|(value, edge)| *value = *edge);
         sparse[len / 2..len * 3 / 4].fill(F::ZERO);
         for padded in [dense, sparse] {
             elementwise::<F, E>(&padded);
@@ -43,7 +49,7 @@ pub(crate) fn match_the_host<F: Field, E: Element + From<F>>(lengths: &[usize]) 
     }
 }
 
-fn elementwise<F: Field, E: Element + From<F>>(padded: &[F]) {
+fn elementwise<F: ark_ff::Field, E: Element + From<F>>(padded: &[F]) {
     let gpu = testing::device();
     let v = Vectors::<E>::new(&gpu).unwrap();
     let len = padded.len() - 2;
@@ -83,7 +89,7 @@ fn elementwise<F: Field, E: Element + From<F>>(padded: &[F]) {
     check("random", &|x| x.copy_from_slice(&random), &|x| v.random(x, &mut rng(10)));
 }
 
-fn scans<F: Field, E: Element + From<F>>(padded: &[F]) {
+fn scans<F: ark_ff::Field, E: Element + From<F>>(padded: &[F]) {
     let v = Vectors::<E>::new(&testing::device()).unwrap();
     let inner = &padded[1..padded.len() - 1];
     let equals = |pending: Result<Pending<E>>, expected: F| {

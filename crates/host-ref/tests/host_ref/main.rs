@@ -1,4 +1,7 @@
-//! The oracle against outside libraries: arkworks for the arithmetic, snarkjs for the protocol.
+//! The oracle against outside libraries: arkworks, snarkjs, stwo and starknet-crypto.
 
 mod arithmetic;
+mod circle;
+mod hashes;
 mod plonk;
+mod stwo_types;

@@ -1,11 +1,12 @@
-// The circle FFT, from coefficients in natural order to rows in bit-reversed order, and its inverse.
+// The circle FFT, from coefficients in natural order to rows in bit-reversed order, and its
+// inverse.
 //
 // Layer l pairs the rows that differ in bit l. The forward transform goes down the layers with
-// (a, b) -> (a + tb, a - tb), and the inverse goes up with (a, b) -> (a + b, (a - b) / t). All values
-// are below p.
+// (a, b) -> (a + tb, a - tb), and the inverse goes up with (a, b) -> (a + b, (a - b) / t). All
+// values are below p.
 //
-// A block takes a tile of 2^13 rows of one column, and a thread holds 32 of them. A round runs up to
-// five layers in registers, and the threads trade values through shared memory between rounds.
+// A block takes a tile of 2^13 rows of one column, and a thread holds 32 of them. A round runs up
+// to five layers in registers, and the threads trade values through shared memory between rounds.
 #include "limbwise/circle/twiddles.cuh"
 
 using namespace limbwise;
@@ -23,7 +24,8 @@ DEVICE void butterfly(M31& a, M31& b, u32 twice_twiddle, bool negate = false) {
         const M31 difference = negate ? b - a : a - b;
         a += b, b = difference.mul_doubled(twice_twiddle);
     } else {
-        const M31 product = b.mul_doubled(twice_twiddle), sum = a + product, difference = a - product;
+        const M31 product = b.mul_doubled(twice_twiddle), sum = a + product,
+                  difference = a - product;
         a = negate ? difference : sum, b = negate ? sum : difference;
     }
 }
@@ -53,7 +55,8 @@ DEVICE void line_layer(Held& held, const u32* entries) {
     load_twiddles(twiddles, entries);
     UNROLL
     for (u32 i = 0; i < HELD; i++) {
-        if (!(i >> Bit & 1)) butterfly<Inverse>(held[i], held[i | 1 << Bit], twiddles[i >> (Bit + 1)]);
+        if (!(i >> Bit & 1))
+            butterfly<Inverse>(held[i], held[i | 1 << Bit], twiddles[i >> (Bit + 1)]);
     }
 }
 
@@ -68,8 +71,8 @@ DEVICE void circle_layer(Held& held, const u32* entries) {
 }
 
 // The rows of a block. The low `run_bits` of a tile's index are those of the row, so that memory is
-// touched in runs. The others are the row's bits from `low` up, and those below `high` are the layers
-// to run. The pass with layer 0 has no runs: its tile is consecutive rows.
+// touched in runs. The others are the row's bits from `low` up, and those below `high` are the
+// layers to run. The pass with layer 0 has no runs: its tile is consecutive rows.
 template <bool Inverse, bool Consecutive>
 struct Tile {
     Twiddles twiddles;
@@ -161,10 +164,11 @@ DEVICE const M31* source(M31* const* targets, const M31* const* sources, u32 col
     return sources ? sources[column] : targets[column];
 }
 
-// One pass over `columns` columns of 2^log_size rows, from `sources` to `targets`, or in place if the
-// former is null. A source has `row_mask + 1` rows. The inverse divides its results by 2^halvings.
-#define PASS(name)                                                                             \
-    KERNEL(THREADS, RESIDENT_BLOCKS)                                                           \
+// One pass over `columns` columns of 2^log_size rows, from `sources` to `targets`, or in place if
+// the former is null. A source has `row_mask + 1` rows. The inverse divides its results by
+// 2^halvings.
+#define PASS(name)                                                                                \
+    KERNEL(THREADS, RESIDENT_BLOCKS)                                                              \
     name(M31* const* targets, const M31* const* sources, u32 row_mask, u32 columns, u32 log_size, \
          const u32* table, u32 first_row, u32 low, u32 high, u32 halvings)
 
@@ -249,10 +253,12 @@ DEVICE void whole_column(M31* target, const M31* source, u32 row_mask, u32 log_s
 
 PASS(evaluate_short) {
     const u32 column = blockIdx.x;
-    whole_column<false>(targets[column], source(targets, sources, column), row_mask, log_size, {table, first_row}, high, 0);
+    whole_column<false>(targets[column], source(targets, sources, column), row_mask, log_size,
+                        {table, first_row}, high, 0);
 }
 
 PASS(interpolate_short) {
     const u32 column = blockIdx.x;
-    whole_column<true>(targets[column], source(targets, sources, column), ~0u, log_size, {table, first_row}, high, halvings);
+    whole_column<true>(targets[column], source(targets, sources, column), ~0u, log_size,
+                       {table, first_row}, high, halvings);
 }

@@ -1,7 +1,7 @@
 // The twiddles of a circle domain, or their inverses, which also give its points.
 //
-// Layer 0 pairs rows 2k and 2k + 1, and its twiddle is the y of the first. Layer l > 0 pairs runs of
-// 2^l rows, and its twiddle is the x of their first point, doubled l - 1 times.
+// Layer 0 pairs rows 2k and 2k + 1, and its twiddle is the y of the first. Layer l > 0 pairs runs
+// of 2^l rows, and its twiddle is the x of their first point, doubled l - 1 times.
 //
 // The table is a binary heap over the rows, from the root down to layer 1. Doubling a domain drops
 // the lowest level, and a prefix of the rows takes a prefix of each, so one table serves those too.

@@ -1,6 +1,6 @@
-// FRI's folds. A step turns each pair of rows (a, b) into (a + b) + alpha (a - b) / t, where t is the
-// pair's twiddle in a layer of the circle FFT: y in layer 0, which folds a circle into a line, and
-// x in the others. A thread makes one of `rows` results, through up to four steps.
+// FRI's folds. A step turns each pair of rows (a, b) into (a + b) + alpha (a - b) / t, where t is
+// the pair's twiddle in a layer of the circle FFT: y in layer 0, which folds a circle into a line,
+// and x in the others. A thread makes one of `rows` results, through up to four steps.
 #include "limbwise/circle/twiddles.cuh"
 #include "limbwise/qm31.cuh"
 

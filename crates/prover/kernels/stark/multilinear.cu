@@ -19,13 +19,16 @@ struct Fraction {
     QM31 numerator, denominator;
 
     friend DEVICE Fraction operator+(const Fraction& a, const Fraction& b) {
-        return {a.numerator * b.denominator + b.numerator * a.denominator, a.denominator * b.denominator};
+        return {a.numerator * b.denominator + b.numerator * a.denominator,
+                a.denominator * b.denominator};
     }
 };
 
-KERNEL(THREADS) fix_first_variable(QM31* fixed, const M31* base, const QM31* extension, QM31 to, u32 len) {
+KERNEL(THREADS)
+fix_first_variable(QM31* fixed, const M31* base, const QM31* extension, QM31 to, u32 len) {
     const Values values = {base, extension};
-    if (const u32 i = thread_index(); i < len) fixed[i] = values[i] + to * (values[len + i] - values[i]);
+    if (const u32 i = thread_index(); i < len)
+        fixed[i] = values[i] + to * (values[len + i] - values[i]);
 }
 
 KERNEL(THREADS) multiply_pairs(QM31* products, const QM31* factors, u32 len) {
@@ -44,10 +47,11 @@ add_pairs(QM31* sum_numerators, QM31* sum_denominators, const M31* base, const Q
 
 // A round of sumcheck on a layer of 4 * `len` values: the sums of eq[i] * gate i, with the first
 // variable at 0 and at 2. A gate is the product of a pair of `factors`; or for `logup`, where those
-// are denominators, the pair's sum as numerator + lambda * denominator. Any grid of whole warps will do.
+// are denominators, the pair's sum as numerator + lambda * denominator. Any grid of whole warps
+// will do.
 KERNEL(THREADS)
-sum_gates(Total* totals, const QM31* eq, const M31* base, const QM31* extension, const QM31* factors,
-          u32 logup, QM31 lambda, u32 len) {
+sum_gates(Total* totals, const QM31* eq, const M31* base, const QM31* extension,
+          const QM31* factors, u32 logup, QM31 lambda, u32 len) {
     UNROLL
     for (u32 at_two = 0; at_two < 2; at_two++) {
         const auto input = [&](Values values, u32 j) {
@@ -55,10 +59,12 @@ sum_gates(Total* totals, const QM31* eq, const M31* base, const QM31* extension,
         };
         QM31 sum = QM31::zero();
         for (u32 i = thread_index(); i < len; i += gridDim.x * blockDim.x) {
-            const QM31 a = input({nullptr, factors}, 2 * i), b = input({nullptr, factors}, 2 * i + 1);
+            const QM31 a = input({nullptr, factors}, 2 * i),
+                       b = input({nullptr, factors}, 2 * i + 1);
             if (logup) {
                 const Values numerators = {base, extension};
-                const Fraction gate = Fraction{input(numerators, 2 * i), a} + Fraction{input(numerators, 2 * i + 1), b};
+                const Fraction gate = Fraction{input(numerators, 2 * i), a} +
+                                      Fraction{input(numerators, 2 * i + 1), b};
                 sum += eq[i] * (gate.numerator + lambda * gate.denominator);
             } else {
                 sum += eq[i] * (a * b);

@@ -27,8 +27,8 @@ struct Pole {
     QM31 x, y, slope;
 };
 
-// The sum, over `count` points, of (partial numerator - slope * y) / (the line through the point and
-// its conjugate over CM31). Each partial numerator is lifted by its log ratio.
+// The sum, over `count` points, of (partial numerator - slope * y) / (the line through the point
+// and its conjugate over CM31). Each partial numerator is lifted by its log ratio.
 KERNEL(THREADS)
 sum_quotients(Coordinates<M31> sums, const Coordinates<const M31>* partials, const u32* log_ratios,
               const Pole* poles, u64 count, const u32* table, u32 first_row, u32 rows) {

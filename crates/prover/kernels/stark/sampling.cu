@@ -4,10 +4,11 @@
 
 using namespace limbwise;
 
-// The barycentric weights of a canonic domain for the point (x, y), with a thread for each row. With
-// h the point less the row's, that is scale * (1 + h.x) / h.y, negated in odd rows.
+// The barycentric weights of a canonic domain for the point (x, y), with a thread for each row.
+// With h the point less the row's, that is scale * (1 + h.x) / h.y, negated in odd rows.
 KERNEL(THREADS)
-barycentric_weights(QM31* weights, QM31 x, QM31 y, QM31 scale, const u32* table, u32 first_row, u32 rows) {
+barycentric_weights(QM31* weights, QM31 x, QM31 y, QM31 scale, const u32* table, u32 first_row,
+                    u32 rows) {
     const u32 row = thread_index();
     if (row >= rows) return;
     const Twiddles domain = {table, first_row};
@@ -22,7 +23,8 @@ barycentric_weights(QM31* weights, QM31 x, QM31 y, QM31 scale, const u32* table,
 KERNEL(THREADS)
 inner_products(Total* totals, const M31* const* columns, const QM31* weights, u32 count, u32 rows) {
     const u32 groups = (count + BLOCK_COLUMNS - 1) / BLOCK_COLUMNS;
-    const u32 first_column = blockIdx.x % groups * BLOCK_COLUMNS, first_row = blockIdx.x / groups * BLOCK_ROWS;
+    const u32 first_column = blockIdx.x % groups * BLOCK_COLUMNS,
+              first_row = blockIdx.x / groups * BLOCK_ROWS;
     const u32 end = min(rows, first_row + BLOCK_ROWS);
     const M31* mine[BLOCK_COLUMNS];
     UNROLL
@@ -35,7 +37,8 @@ inner_products(Total* totals, const M31* const* columns, const QM31* weights, u3
             // Past the end it reads the last row, so that no branch keeps the loads apart.
             const QM31 weight = select(row < end, weights[min(row, end - 1)], QM31::zero());
             UNROLL
-            for (u32 c = 0; c < BLOCK_COLUMNS; c++) sums[c].add(weight, load(mine[c] + min(row, end - 1)));
+            for (u32 c = 0; c < BLOCK_COLUMNS; c++)
+                sums[c].add(weight, load(mine[c] + min(row, end - 1)));
         }
         UNROLL
         for (QM31Sum& sum : sums) sum.shrink();

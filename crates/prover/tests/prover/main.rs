@@ -1,4 +1,5 @@
-//! The store and the prover against `host-ref`.
+//! The store, the prover and the steps of a STARK against `host-ref`.
 
 mod plonk;
+mod stark;
 mod store;

@@ -95,3 +95,18 @@ const _: fn() = || {
     fn shareable<T: Send + Sync>() {}
     shareable::<(Device, Buffer<u32>, View<'static, u32>, Error)>();
 };
+
+#[test]
+fn casts_and_chunks_take_whole_aligned_elements() -> Result<(), Error> {
+    let words = testing::device().upload(&counting(6))?;
+    assert_eq!(words.slice(2..)?.cast::<[u32; 2]>()?.download()?, [[2, 3], [4, 5]]);
+    assert_eq!(
+        words.slice(1..5)?.cast::<u64>().err(),
+        Some(Error::invalid("bytes to cast", "multiples of 8", "4..20"))
+    );
+    assert_eq!(words.view().chunks(3)?[1].download()?, [3, 4, 5]);
+    assert!(words.view().chunks(0).is_err() && words.view().chunks(4).is_err());
+    assert!(words.view().to_buffer()?.cast::<[u32; 4]>().is_err());
+    assert_eq!(words.cast::<[u32; 3]>()?.download()?, [[0, 1, 2], [3, 4, 5]]);
+    Ok(())
+}

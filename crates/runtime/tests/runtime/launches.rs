@@ -20,6 +20,28 @@ fn arguments_and_macros_reach_the_kernel() -> Result<(), Error> {
 }
 
 #[test]
+fn slices_reach_the_kernel_as_tables_that_are_freed() -> Result<(), Error> {
+    let gpu = testing::private_device();
+    let (mut sums, terms) = (gpu.zeros(4)?, gpu.upload(&counting(4))?);
+    let (mut targets, mut sources) = (sums.view_mut().chunks(2)?, terms.view().chunks(2)?);
+    sources.reverse();
+    for constants in [&[10, 20][..], &[]] {
+        // SAFETY: each table has an entry for each block, and each column a row for each thread.
+        unsafe {
+            probes(&gpu).add_columns(
+                Launch::new(&gpu, 2, 2),
+                &mut targets[..],
+                &sources[..],
+                constants,
+            )?
+        };
+    }
+    assert_eq!(sums.download()?, [14, 16, 20, 22]);
+    assert_eq!(gpu.counters()?.memory_in_use, 32);
+    Ok(())
+}
+
+#[test]
 fn barriers_shuffles_and_more_than_48_kib_of_shared_memory_work() -> Result<(), Error> {
     let gpu = testing::device();
     let mut values = gpu.upload(&counting(192))?;

@@ -15,6 +15,7 @@ kernels! {
         fn rotate_lanes(values: *mut u32);
         fn take_tickets(counter: *mut u32, tickets: *mut u32);
         fn slow_copy(to: *mut u32, from: *const u32, rounds: u32);
+        fn add_columns(sums: *const *mut u32, terms: *const *const u32, constants: *const u32);
         fn split_barrier(lanes: u32);
     }
 }

@@ -31,6 +31,12 @@ KERNEL(256) slow_copy(u32* to, const u32* from, u32 rounds) {
     to[thread_index()] = from[thread_index() * (state & 1)];
 }
 
+// A block for each column.
+KERNEL(256) add_columns(u32* const* sums, const u32* const* terms, const u32* constants) {
+    const u32 term = load(terms[blockIdx.x] + threadIdx.x);
+    sums[blockIdx.x][threadIdx.x] += term + (constants ? constants[blockIdx.x] : 0);
+}
+
 KERNEL(256) split_barrier(u32 lanes) {
     if (threadIdx.x < lanes) {
         __syncwarp();

@@ -1,10 +1,15 @@
 //! The backend against stwo's own.
 
+mod airs;
+mod gkr;
+mod operations;
 mod proofs;
+mod refusals;
 
 use limbwise_airs::{Coefficients, Prover, Statement};
 use limbwise_runtime::testing;
 use limbwise_stwo::{Gpu, GpuBackend};
+use rand::distributions::{Distribution, Standard};
 use stwo::core::channel::MerkleChannel;
 use stwo::core::fri::FriConfig;
 use stwo::core::pcs::PcsConfig;
@@ -12,6 +17,13 @@ use stwo::prover::backend::BackendForChannel;
 
 fn gpu() -> Gpu {
     Gpu::new(&testing::device()).unwrap()
+}
+
+fn random<T>(seed: u64, len: usize) -> Vec<T>
+where
+    Standard: Distribution<T>,
+{
+    Standard.sample_iter(limbwise_fixtures::rng(seed)).take(len).collect()
 }
 
 fn config(log_blowup: u32, fold_step: u32) -> PcsConfig {

@@ -1,4 +1,4 @@
-//! Every transform against `host-ref`.
+//! Transforms over big prime fields.
 
 use ark_bn254::Fr;
 use ark_ff::{AdditiveGroup, FftField, Field as _};

@@ -1,0 +1,113 @@
+//! M31 and its extensions, and columns of them.
+
+use ark_ff::Field;
+use limbwise_field_cuda::{CM31, Columns, Element, M31, QM31, Vectors};
+use limbwise_field_cuda::{concatenate, coordinates};
+use limbwise_fixtures::uniform;
+use limbwise_host_ref::circle;
+use limbwise_runtime::{Buffer, Error, Result, testing};
+
+use crate::vectors::{LENGTHS, match_the_host};
+
+const P: u32 = (1 << 31) - 1;
+
+/// Every pair of elements whose coordinates are 0, 1 or −1, where sums of products are the largest.
+fn corners_match_arkworks<F: Field + Element>() -> Result<()> {
+    let (gpu, degree) = (testing::device(), F::extension_degree() as u32);
+    let corner = |index: u32| {
+        let digits = (0..degree).map(|k| i64::from(index / 3u32.pow(k) % 3) - 1);
+        F::from_base_prime_field_elems(digits.map(Into::into)).unwrap()
+    };
+    let corners: Vec<F> = (0..3u32.pow(degree)).map(corner).collect();
+    let (a, b): (Vec<F>, Vec<F>) =
+        corners.iter().flat_map(|&a| corners.iter().map(move |&b| (a, b))).unzip();
+    let (vectors, mut values, other) = (Vectors::<F>::new(&gpu)?, gpu.upload(&a)?, gpu.upload(&b)?);
+    vectors.mul(&mut values, &other)?;
+    vectors.add(&mut values, &gpu.upload(&a)?)?;
+    vectors.sub(&mut values, &other)?;
+    assert!(values.download()?.into_iter().eq(a.into_iter().zip(b).map(|(a, b)| a * b + a - b)));
+    Ok(())
+}
+
+macro_rules! tower {
+    ($($test:ident: $field:ty;)*) => {$(
+        #[test]
+        fn $test() -> Result<()> {
+            match_the_host::<$field, $field>(&LENGTHS);
+            corners_match_arkworks::<$field>()
+        }
+    )*};
+}
+
+tower! {
+    m31_vectors: M31;
+    cm31_vectors: CM31;
+    qm31_vectors: QM31;
+}
+
+#[test]
+fn both_layouts_convert() -> Result<()> {
+    let gpu = testing::device();
+    let columns = Columns::new(&gpu)?;
+    for len in LENGTHS {
+        let values = uniform::<QM31>(0, len);
+        let split = columns.deinterleave(&gpu.upload(&values)?)?;
+        for (k, column) in split.iter().enumerate() {
+            assert!(
+                column
+                    .download()?
+                    .into_iter()
+                    .eq(values.iter().map(|&value| coordinates(value)[k]))
+            );
+        }
+        assert_eq!(columns.interleave(split.each_ref().map(Buffer::view))?.download()?, values);
+    }
+    Ok(())
+}
+
+#[test]
+fn shorter_columns_are_lifted() -> Result<()> {
+    let gpu = testing::device();
+    let columns = Columns::new(&gpu)?;
+    for (len, short) in [(1, 1), (3, 3), (2, 2), (512, 2), (512, 64), (512, 512)] {
+        let (mut expected, terms) = (uniform::<QM31>(0, len), uniform::<QM31>(1, short));
+        let mut sums = columns.deinterleave(&gpu.upload(&expected)?)?;
+        let split = columns.deinterleave(&gpu.upload(&terms)?)?;
+        columns.add_lifted(
+            sums.each_mut().map(Buffer::view_mut),
+            split.each_ref().map(Buffer::view),
+        )?;
+        circle::add_lifted(&mut expected, &terms);
+        assert_eq!(columns.interleave(sums.each_ref().map(Buffer::view))?.download()?, expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn words_are_reduced_and_columns_joined() -> Result<()> {
+    let gpu = testing::device();
+    let words = [0, 1, P - 1, P, P + 1, 2 * P, u32::MAX];
+    let mut column = gpu.upload(&words)?.cast::<M31>()?;
+    Columns::new(&gpu)?.reduce(&mut column)?;
+    assert_eq!(column.download()?, words.map(M31::from));
+    let joined = concatenate(&gpu, &[column.slice(4..)?, column.slice(..0)?, column.slice(1..3)?])?;
+    assert_eq!(joined.download()?, [1, 0, 1, 1, P - 1].map(M31::from));
+    Ok(())
+}
+
+#[test]
+fn columns_that_do_not_fit_are_refused() -> Result<()> {
+    let gpu = testing::device();
+    let (columns, cells, mut sums) =
+        (Columns::new(&gpu)?, gpu.zeros(16)?, Columns::alloc(&gpu, 8)?);
+    let rows = |len| cells.slice(..len).unwrap();
+    assert_eq!(
+        columns.interleave([4, 4, 4, 3].map(rows)).err(),
+        Some(Error::invalid("coordinate column", "4 elements", 3))
+    );
+    for len in [0, 1, 3, 16] {
+        let refused = columns.add_lifted(sums.each_mut().map(Buffer::view_mut), [rows(len); 4]);
+        assert!(matches!(refused, Err(Error::Invalid { what: "rows to add", .. })), "{len}");
+    }
+    Ok(())
+}

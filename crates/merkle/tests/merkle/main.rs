@@ -1,0 +1,4 @@
+//! Trees and hashes against `host-ref`.
+
+mod segments;
+mod trees;

@@ -1,0 +1,154 @@
+//! The circle FFT.
+
+use ark_ff::{AdditiveGroup, Field};
+use limbwise_field_cuda::{CircleDomain, M31, QM31, Vectors};
+use limbwise_fixtures::{circle_domains, rng, uniform};
+use limbwise_host_ref::{circle as host, ntt};
+use limbwise_ntt::{CircleFft, bit_reverse};
+use limbwise_runtime::{Error, Result, testing};
+
+/// Random columns and one of all −1, through each of the four calls.
+fn matches_the_host(
+    fft: &CircleFft,
+    domain: CircleDomain,
+    log_degree: u32,
+    random: usize,
+) -> Result<()> {
+    let (gpu, rows, degree) = (testing::device(), domain.size(), 1 << log_degree);
+    let coefficients =
+        [uniform::<M31>(rows as u64, random * degree), vec![-M31::ONE; degree]].concat();
+    let polys = || coefficients.chunks(degree);
+    let values: Vec<_> = polys().flat_map(|poly| host::evaluate(domain, poly)).collect();
+    let padded: Vec<_> =
+        polys().flat_map(|poly| [poly, &vec![M31::ZERO; rows - degree]].concat()).collect();
+    let (short, mut first, mut second) =
+        (gpu.upload(&coefficients)?, gpu.alloc(values.len())?, gpu.alloc(values.len())?);
+
+    fft.evaluate_into(domain, &mut first.view_mut().chunks(rows)?, &short.view().chunks(degree)?)?;
+    fft.interpolate_into(
+        domain,
+        &mut second.view_mut().chunks(rows)?,
+        &first.view().chunks(rows)?,
+    )?;
+    assert!(first.download()? == values, "2^{log_degree} to {domain:?}");
+    assert!(second.download()? == padded, "2^{log_degree} from {domain:?}");
+
+    fft.interpolate(domain, &mut first.view_mut().chunks(rows)?)?;
+    fft.evaluate(domain, &mut second.view_mut().chunks(rows)?)?;
+    assert!(first.download()? == padded && second.download()? == values, "in place on {domain:?}");
+    Ok(())
+}
+
+#[test]
+fn every_small_size_coset_and_extension() -> Result<()> {
+    // One cache, so that a table serves domains smaller than its own on the way down.
+    let fft = CircleFft::new(&testing::device())?;
+    for log_size in (1..=4).chain((1..=14).rev()) {
+        for (domain, blowup) in circle_domains(log_size).into_iter().zip([0, 1, 3]) {
+            matches_the_host(&fft, domain, log_size.saturating_sub(blowup), 2)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn several_strided_passes_and_constants() -> Result<()> {
+    let fft = CircleFft::new(&testing::device())?.with_strided_layers(1);
+    let domain = CircleDomain::canonic(16)?;
+    [16, 15, 13, 7, 0]
+        .into_iter()
+        .try_for_each(|log_degree| matches_the_host(&fft, domain, log_degree, 1))
+}
+
+#[test]
+fn a_strided_pass_of_two_rounds() -> Result<()> {
+    matches_the_host(&CircleFft::new(&testing::device())?, circle_domains(19)[1], 19, 1)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn large_sizes() -> Result<()> {
+    let fft = CircleFft::new(&testing::device())?;
+    for log_size in 15..=24 {
+        let [canonic, prefix, _] = circle_domains(log_size);
+        matches_the_host(&fft, canonic, log_size - 1, 1)?;
+        matches_the_host(&fft, prefix, log_size, 1)?;
+    }
+    matches_the_host(&fft, CircleDomain::canonic(3)?, 2, 70_000)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn large_size_2_to_the_28() -> Result<()> {
+    let (gpu, domain) = (testing::device(), CircleDomain::canonic(28)?);
+    let (fft, mut column) = (CircleFft::new(&gpu)?, gpu.alloc(domain.size())?);
+    Vectors::new(&gpu)?.random(&mut column, &mut rng(0))?;
+    let coefficients = column.download()?;
+    fft.evaluate(domain, &mut [column.view_mut()])?;
+    assert!(column.download()? == host::evaluate(domain, &coefficients));
+    fft.interpolate(domain, &mut [column.view_mut()])?;
+    assert!(column.download()? == coefficients);
+    Ok(())
+}
+
+#[test]
+fn the_cache_shares_tables_and_keeps_its_bound() -> Result<()> {
+    let gpu = testing::private_device();
+    let fft = CircleFft::new(&gpu)?;
+    // Returns the bytes that are kept afterwards, and whether a table was made.
+    let evaluate = |domain: CircleDomain| -> Result<(usize, bool)> {
+        gpu.reset_counters()?;
+        fft.evaluate(domain, &mut [gpu.zeros(domain.size())?.view_mut()])?;
+        gpu.counters().map(|counters| (counters.memory_in_use, counters.launches > 1))
+    };
+    let ([canonic, second, third], table) = (circle_domains(10), 2 << 10);
+    assert_eq!(evaluate(canonic.doubled()?)?, (table / 2, true));
+    assert_eq!(evaluate(canonic)?, (table, true));
+    assert_eq!(evaluate(canonic.doubled()?.prefix(4)?)?, (table, false));
+
+    fft.set_cache_limit(2 * table);
+    assert_eq!(evaluate(second)?, (2 * table, true));
+    assert_eq!(evaluate(canonic)?, (2 * table, false));
+    assert_eq!(evaluate(third)?, (2 * table, true));
+    assert_eq!(evaluate(canonic)?, (2 * table, false));
+    assert_eq!(evaluate(CircleDomain::canonic(12)?)?, (2 * table, true));
+    fft.set_cache_limit(0);
+    assert_eq!(gpu.counters()?.memory_in_use, 0);
+    Ok(())
+}
+
+#[test]
+fn both_fields_are_reversed() -> Result<()> {
+    let (gpu, mut base, mut extension) =
+        (testing::device(), uniform::<M31>(0, 512), uniform::<QM31>(0, 512));
+    let (mut first, mut second) = (gpu.upload(&base)?, gpu.upload(&extension)?);
+    bit_reverse(&mut first, 9)?;
+    bit_reverse(&mut second, 9)?;
+    ntt::bit_reverse(&mut base);
+    ntt::bit_reverse(&mut extension);
+    assert!(first.download()? == base && second.download()? == extension);
+    Ok(())
+}
+
+#[test]
+fn lengths_that_do_not_fit_are_refused() -> Result<()> {
+    let (gpu, domain) = (testing::device(), CircleDomain::canonic(3)?);
+    let (fft, values, source) = (CircleFft::new(&gpu)?, uniform::<M31>(0, 16), gpu.zeros(16)?);
+    let mut buffer = gpu.upload(&values)?;
+    let (eight, rest) = buffer.view_mut().split_at(8)?;
+    let refused = fft.interpolate(domain, &mut [eight, rest.into_slice(..4)?]);
+    assert_eq!(refused, Err(Error::invalid("column on a domain", "8 elements", 4)));
+
+    let mut targets = buffer.view_mut().chunks(8)?;
+    let mut refusal = |lengths: &[usize]| {
+        let sources: Vec<_> = lengths.iter().map(|&len| source.slice(..len).unwrap()).collect();
+        fft.evaluate_into(domain, &mut targets, &sources).unwrap_err().to_string()
+    };
+    assert_eq!(refusal(&[4]), "list of source columns: expected 2 elements, got 1");
+    assert_eq!(refusal(&[4, 2]), "source column: expected 4 elements, got 2");
+    assert!(refusal(&[3, 3]).contains("a power of two"));
+    assert!(refusal(&[16, 16]).contains("at most the domain's 8 rows"));
+    fft.evaluate(domain, &mut [])?;
+    assert_eq!(buffer.download()?, values);
+    Ok(())
+}

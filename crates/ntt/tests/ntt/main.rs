@@ -1,0 +1,4 @@
+//! Every transform against `host-ref`.
+
+mod circle;
+mod prime;

@@ -1,0 +1,94 @@
+//! One AIR, proved with `SimdBackend` and then with `GpuBackend`. `main` has all that differs.
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use limbwise_stwo::{Gpu, GpuBackend};
+use stwo::core::channel::Blake2sChannel;
+use stwo::core::fields::FieldExpOps;
+use stwo::core::fields::m31::M31;
+use stwo::core::pcs::PcsConfig;
+use stwo::core::poly::circle::CanonicCoset;
+use stwo::core::proof::StarkProof;
+use stwo::core::vcs_lifted::blake2_merkle::{Blake2sMerkleChannel, Blake2sMerkleHasher};
+use stwo::prover::backend::BackendForChannel;
+use stwo::prover::backend::simd::SimdBackend;
+use stwo::prover::poly::BitReversedOrder;
+use stwo::prover::poly::circle::CircleEvaluation;
+use stwo::prover::{CommitmentSchemeProver, ComponentProver, ProvingError, prove};
+use stwo_constraint_framework::{EvalAtRow, FrameworkComponent, FrameworkEval};
+
+const LOG_SIZE: u32 = 18;
+const COLUMNS: usize = 100;
+
+type Trace<B> = Vec<CircleEvaluation<B, M31, BitReversedOrder>>;
+
+fn main() -> Result<()> {
+    let (trace, gpu) = (trace(), Gpu::open(0)?);
+
+    let start = Instant::now();
+    let simd = prove_fibonacci::<SimdBackend>(trace.clone())?;
+    println!("SimdBackend: {:?}", start.elapsed());
+
+    // The first proof compiles the AIR, or finds it in the cache.
+    for _ in 0..2 {
+        let start = Instant::now();
+        let uploaded = gpu.upload(&trace)?;
+        let ours = gpu.run(|| prove_fibonacci::<GpuBackend>(uploaded))??;
+        println!("GpuBackend: {:?}", start.elapsed());
+        ensure!(serde_json::to_vec(&ours)? == serde_json::to_vec(&simd)?, "the proofs differ");
+    }
+    Ok(())
+}
+
+/// Along each row, c = a² + b².
+struct Fibonacci;
+
+impl FrameworkEval for Fibonacci {
+    fn log_size(&self) -> u32 {
+        LOG_SIZE
+    }
+
+    fn max_constraint_log_degree_bound(&self) -> u32 {
+        LOG_SIZE + 1
+    }
+
+    fn evaluate<E: EvalAtRow>(&self, mut eval: E) -> E {
+        let cells: Vec<_> = (0..COLUMNS).map(|_| eval.next_trace_mask()).collect();
+        for [a, b, c] in cells.array_windows() {
+            eval.add_constraint(a.square() + b.square() - c.clone());
+        }
+        eval
+    }
+}
+
+fn trace() -> Trace<SimdBackend> {
+    let domain = CanonicCoset::new(LOG_SIZE).circle_domain();
+    let mut rows: Vec<_> = (0..domain.size()).map(|row| (M31::from(1), M31::from(row))).collect();
+    let mut next_column = || {
+        let cells = rows
+            .iter_mut()
+            .map(|row| std::mem::replace(row, (row.1, row.0.square() + row.1.square())).0);
+        CircleEvaluation::new(domain, cells.collect())
+    };
+    (0..COLUMNS).map(|_| next_column()).collect()
+}
+
+fn prove_fibonacci<B>(trace: Trace<B>) -> Result<StarkProof<Blake2sMerkleHasher>, ProvingError>
+where
+    B: BackendForChannel<Blake2sMerkleChannel>,
+    FrameworkComponent<Fibonacci>: ComponentProver<B>,
+{
+    let (config, channel) = (PcsConfig::default(), &mut Blake2sChannel::default());
+    let extended = CanonicCoset::new(LOG_SIZE + config.fri_config.log_blowup_factor);
+    let twiddles = B::precompute_twiddles(extended.half_coset());
+    let mut scheme = CommitmentSchemeProver::<B, Blake2sMerkleChannel>::new(config, &twiddles);
+    // There are no preprocessed columns.
+    for columns in [Vec::new(), trace] {
+        let mut tree = scheme.tree_builder();
+        tree.extend_evals(columns);
+        tree.commit(channel);
+    }
+    let component = FrameworkComponent::new(&mut Default::default(), Fibonacci, Default::default());
+    prove(&[&component], channel, scheme)
+}
