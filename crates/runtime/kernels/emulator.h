@@ -130,6 +130,8 @@ T __ldg(const T* address) {
     return *address;
 }
 
+inline unsigned __ldcg(const unsigned* address) { return *address; }
+
 inline int __clz(unsigned word) { return word ? __builtin_clz(word) : 32; }
 inline int __clzll(unsigned long long word) { return word ? __builtin_clzll(word) : 64; }
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {

@@ -1,15 +1,19 @@
 //! Which device the backend works on.
 
 use std::cell::RefCell;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use limbwise_field_cuda::{Columns, M31, Vectors};
 use limbwise_merkle::{Blake2s, Blake2sM31, Gather, Merkle, Poseidon252};
 use limbwise_ntt::CircleFft;
 use limbwise_prover::stark::{Fri, Multilinear, Quotients, Sampler};
 use limbwise_runtime::{Device, Result};
+use parking_lot::Mutex;
 
 use crate::failure::{self, or_fail};
+
+/// The last that was made or run.
+static LATEST: Mutex<Weak<Kernels>> = Mutex::new(Weak::new());
 
 thread_local! {
     static CURRENT: RefCell<Option<Gpu>> = const { RefCell::new(None) };
@@ -52,7 +56,7 @@ impl Gpu {
     /// Compiles the kernels that every proof needs for a device, or finds them in the cache.
     pub fn new(device: &Device) -> Result<Self> {
         let fft = CircleFft::new(device)?;
-        Ok(Self(Arc::new(Kernels {
+        let kernels = Arc::new(Kernels {
             device: device.clone(),
             columns: Columns::new(device)?,
             fri: Fri::new(device, &fft)?,
@@ -65,7 +69,9 @@ impl Gpu {
             blake2s: Lazy::new(device, Merkle::new),
             blake2s_m31: Lazy::new(device, Merkle::new),
             poseidon252: Lazy::new(device, Merkle::new),
-        })))
+        });
+        *LATEST.lock() = Arc::downgrade(&kernels);
+        Ok(Self(kernels))
     }
 
     /// The device, for its counters and its memory limit.
@@ -77,7 +83,7 @@ impl Gpu {
     ///
     /// stwo's backend methods cannot return errors. So bad input or a full card unwinds out of
     /// `work`, and becomes the error of this call. The device stays usable. With `panic = "abort"`
-    /// nothing can unwind, and the process ends instead.
+    /// nothing can unwind, and it is a panic instead.
     pub fn run<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
         struct Restore(Option<Gpu>);
         impl Drop for Restore {
@@ -86,16 +92,19 @@ impl Gpu {
             }
         }
         let _restore = Restore(CURRENT.replace(Some(self.clone())));
+        *LATEST.lock() = Arc::downgrade(&self.0);
         failure::catch(work)
     }
 
-    /// Runs an operation on the device of [`Self::run`]. Outside of that it takes the device that
-    /// one of its inputs is on, or else the first card.
+    /// Runs an operation on the device that [`GpuBackend`](crate::GpuBackend) describes.
     pub(crate) fn near<T>(input: Option<&Self>, operation: impl FnOnce(&Self) -> Result<T>) -> T {
         static FIRST_CARD: OnceLock<Gpu> = OnceLock::new();
-        let current = CURRENT.with_borrow(Clone::clone);
-        let first_card = || FIRST_CARD.get_or_init(|| or_fail(Self::open(0)));
-        or_fail(operation(current.as_ref().or(input).unwrap_or_else(|| first_card())))
+        let gpu = CURRENT
+            .with_borrow(Clone::clone)
+            .or_else(|| input.cloned())
+            .or_else(|| LATEST.lock().upgrade().map(Self))
+            .unwrap_or_else(|| FIRST_CARD.get_or_init(|| or_fail(Self::open(0))).clone());
+        or_fail(operation(&gpu))
     }
 }
 

@@ -12,4 +12,4 @@ pub use air::registry;
 pub use column::{Cell, GpuColumn};
 pub use gpu::Gpu;
 pub use limbwise_runtime::{Device, Error};
-pub use ops::{GpuBackend, GpuTwiddles};
+pub use ops::{Evaluation, GpuBackend, GpuTwiddles};

@@ -8,9 +8,12 @@ use stwo::core::poly::circle::{CanonicCoset, CircleDomain};
 use stwo::prover::backend::simd::SimdBackend;
 use stwo::prover::poly::BitReversedOrder;
 use stwo::prover::poly::circle::CircleEvaluation;
+use tracing::debug_span;
 
 use crate::ops::{Evaluation, in_batches};
 use crate::{Gpu, GpuColumn};
+
+type Borrowed<'a> = (CircleDomain, &'a [BaseField]);
 
 impl Gpu {
     /// Copies SIMD columns to the device, such as those of `LogupTraceGenerator`.
@@ -34,29 +37,24 @@ impl Gpu {
         self.upload_on_domains(&columns.collect::<Result<Vec<_>>>()?)
     }
 
-    fn upload_on_domains(
-        &self,
-        columns: &[(CircleDomain, &[BaseField])],
-    ) -> Result<Vec<Evaluation>> {
-        let uploaded = in_batches(
+    fn upload_on_domains(&self, columns: &[Borrowed]) -> Result<Vec<Evaluation>> {
+        let _span = debug_span!("upload", columns = columns.len()).entered();
+        in_batches(
             columns,
             |(domain, _)| domain.size(),
-            |rows, batch| {
-                let mut buffer = self.device().alloc(batch.len() * rows)?;
-                let places = buffer.view_mut().cast::<u32>()?.chunks(rows)?;
-                let mut copies = places.into_iter().zip(batch).collect::<Vec<_>>();
-                copies.par_iter_mut().try_for_each(|(place, (_, values))| {
-                    place.write(bytemuck::cast_slice(values))
-                })?;
-                // SIMD arithmetic leaves the modulus for zero.
-                self.0.columns.reduce(&mut buffer)?;
-                GpuColumn::split(self, buffer, batch.len())
-            },
-        )?;
-        Ok(columns
-            .iter()
-            .zip(uploaded)
-            .map(|(&(domain, _), values)| Evaluation::new(domain, values))
-            .collect())
+            |rows, batch| self.upload_slab(rows, batch),
+        )
+    }
+
+    fn upload_slab(&self, rows: usize, columns: &[&Borrowed]) -> Result<Vec<Evaluation>> {
+        let mut buffer = self.device().alloc(columns.len() * rows)?;
+        let places = buffer.view_mut().cast::<u32>()?.chunks(rows)?;
+        let copies = places.into_par_iter().zip(columns);
+        copies
+            .try_for_each(|(mut place, (_, values))| place.write(bytemuck::cast_slice(values)))?;
+        // SIMD arithmetic leaves the modulus for zero.
+        self.0.columns.reduce(&mut buffer)?;
+        let uploaded = GpuColumn::split(self, buffer, columns.len())?.into_iter().zip(columns);
+        Ok(uploaded.map(|(values, (domain, _))| Evaluation::new(*domain, values)).collect())
     }
 }

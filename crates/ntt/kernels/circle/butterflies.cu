@@ -111,13 +111,13 @@ struct Tile {
         return first_row + spread(first_index<At>());
     }
 
-    // Rows past the mask repeat the first ones.
+    // Rows past the mask repeat the first ones. Not `load`, as a pass may write what it reads.
     template <u32 At>
     DEVICE void read(Held& held, const M31* column, u32 row_mask) const {
         const u32 row = my_row<At>();
         UNROLL
         for (u32 i = 0; i < HELD; i++)
-            held[i] = load(column + ((row + spread(i << At)) & row_mask));
+            held[i] = {__ldcg(&column[(row + spread(i << At)) & row_mask].value)};
     }
 
     template <u32 At>

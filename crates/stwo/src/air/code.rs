@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use limbwise_field_cuda::QM31;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{ColumnId, Field, Graph, Id, Node, Operator};
 use crate::column::OnDevice;
 
 /// A part ends with the constraint that takes it past so many operations of M31. That bounds the
-/// time to compile it, and the values that it keeps in registers.
+/// time to compile it, and the values that it keeps in registers. But a part repeats what it shares
+/// with earlier ones, and goes on until it has done as much anew, or the total could be quadratic.
 const PART_COST: usize = 2000;
 
 /// The code of consecutive constraints. It numbers its values, columns and constants as they first
@@ -25,20 +26,24 @@ pub(super) struct Part {
 #[derive(Default)]
 struct Writer {
     part: Part,
-    cost: usize,
     variables: FxHashMap<Id, usize>,
     column_numbers: FxHashMap<ColumnId, usize>,
+    in_earlier_parts: FxHashSet<Id>,
+    new_cost: usize,
+    repeated_cost: usize,
 }
 
 pub(super) fn parts(graph: &Graph, constraints: &[Id]) -> Vec<Part> {
-    let (mut parts, mut next) = (Vec::new(), 0);
+    let (mut parts, mut next, mut in_earlier_parts) = (Vec::new(), 0, FxHashSet::default());
     while next < constraints.len() {
-        let (mut writer, first) = (Writer::default(), next);
-        while next < constraints.len() && writer.cost < PART_COST {
+        let (mut writer, first) = (Writer { in_earlier_parts, ..Writer::default() }, next);
+        while next < constraints.len() && writer.new_cost < PART_COST.max(writer.repeated_cost) {
             writer.constrain(graph, next - first, constraints[next]);
             next += 1;
         }
         parts.push(Part { constraints: first..next, ..writer.part });
+        in_earlier_parts = writer.in_earlier_parts;
+        in_earlier_parts.extend(writer.variables.into_keys());
     }
     parts
 }
@@ -50,13 +55,8 @@ impl Writer {
         while let Some(&id) = wanted.last() {
             let waiting = wanted.len();
             if !self.variables.contains_key(&id) {
-                wanted.extend(
-                    graph.nodes[id]
-                        .0
-                        .operands()
-                        .rev()
-                        .filter(|id| !self.variables.contains_key(id)),
-                );
+                let operands = graph.nodes[id].0.operands().rev();
+                wanted.extend(operands.filter(|id| !self.variables.contains_key(id)));
                 if wanted.len() > waiting {
                     continue;
                 }
@@ -65,7 +65,7 @@ impl Writer {
             wanted.pop();
         }
         self.part.text += &format!("r.constrain({index}, v{}); ", self.variables[&constraint]);
-        self.cost += 4 * width(graph, constraint);
+        self.new_cost += 4 * width(graph, constraint);
     }
 
     fn define(&mut self, graph: &Graph, id: Id) {
@@ -97,7 +97,8 @@ impl Writer {
                 format!("QM31::from(v{}, v{}, v{}, v{})", v(a), v(b), v(c), v(d))
             }
         };
-        self.cost += match node {
+        let repeated = self.in_earlier_parts.contains(&id);
+        *(if repeated { &mut self.repeated_cost } else { &mut self.new_cost }) += match node {
             Node::Binary(Operator::Mul, a, b) => width(graph, a) * width(graph, b),
             Node::Inverse(_) => 40,
             _ => width(graph, id),

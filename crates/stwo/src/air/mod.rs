@@ -1,6 +1,7 @@
 //! Any `FrameworkEval` as a kernel: it is run once on symbols, and their graph becomes CUDA.
 
 mod code;
+mod columns;
 mod graph;
 mod kernel;
 mod symbol;
@@ -14,15 +15,13 @@ use limbwise_field_cuda::CircleDomain;
 use limbwise_runtime::{Error, Result};
 use stwo::core::air::Component;
 use stwo::core::constraints::coset_vanishing;
-use stwo::core::fields::m31::BaseField;
 use stwo::core::poly::circle::CanonicCoset;
-use stwo::prover::backend::Column;
-use stwo::prover::{ComponentProver, DomainEvaluationAccumulator, EvaluationMode, Poly, Trace};
-use stwo_constraint_framework::{FrameworkComponent, FrameworkEval, PREPROCESSED_TRACE_IDX};
+use stwo::prover::{ComponentProver, DomainEvaluationAccumulator, EvaluationMode, Trace};
+use stwo_constraint_framework::{FrameworkComponent, FrameworkEval};
+use tracing::debug_span;
 
 use crate::column::{OnDevice, SecureColumn, rewrite_coordinates};
-use crate::ops::{evaluate_all, interpolate_all};
-use crate::{Gpu, GpuBackend, GpuColumn};
+use crate::{Gpu, GpuBackend};
 
 impl<E: FrameworkEval> ComponentProver<GpuBackend> for FrameworkComponent<E> {
     fn evaluate_constraint_quotients_on_domain(
@@ -44,17 +43,16 @@ fn accumulate<E: FrameworkEval>(
     trace: &Trace<'_, GpuBackend>,
     accumulator: &mut DomainEvaluationAccumulator<GpuBackend>,
 ) -> Result<()> {
+    let _span = debug_span!("constraints", count = component.n_constraints()).entered();
     let log_size = domain_log_size(component)?;
     // The constraints are evaluated on the first rows of a canonic domain.
-    let log_whole = match accumulator.evaluation_mode() {
+    let mode = accumulator.evaluation_mode();
+    let log_whole = match mode {
         EvaluationMode::SubDomain { log_expansion } => log_size + log_expansion,
         EvaluationMode::ExtendToEvalDomain => log_size,
     };
     let whole = CircleDomain::canonic(log_whole)?;
-    let columns = polys(component, trace)?
-        .into_iter()
-        .map(|tree| values_on(gpu, whole, component.log_size(), &tree));
-    let columns = columns.collect::<Result<Vec<_>>>()?;
+    let columns = columns::on_domain(gpu, component, trace, whole, mode)?;
     let column = |ColumnId { tree, index }| {
         let found = columns.get(tree).and_then(|tree| tree.get(index));
         found.ok_or_else(changing_air)?.view(gpu)?.slice(..1 << log_size)
@@ -81,15 +79,14 @@ fn accumulate<E: FrameworkEval>(
 }
 
 /// stwo 2.3.0 splits the composition polynomial in two and takes the halves' size for the trace's.
-/// With any other bound, it finds that no trace satisfies the constraints.
+/// With another bound it rejects a true trace, unless all the quotients happen to be zero.
 fn domain_log_size<E: FrameworkEval>(component: &FrameworkComponent<E>) -> Result<u32> {
     let (needed, bound) =
         (component.log_size() + 1, Component::max_constraint_log_degree_bound(component));
     CircleDomain::canonic(component.log_size())?;
     if bound != needed {
-        let expected = format_args!(
-            "log_size + 1 = {needed}, the only one that stwo 2.3.0 proves (degree 3 at most)"
-        );
+        let expected =
+            format_args!("log_size + 1 = {needed}, as stwo 2.3.0 proves no degree above 3");
         return Err(Error::invalid("max_constraint_log_degree_bound", expected, bound));
     }
     Ok(bound)
@@ -97,54 +94,4 @@ fn domain_log_size<E: FrameworkEval>(component: &FrameworkComponent<E>) -> Resul
 
 fn changing_air() -> Error {
     Error::invalid("AIR", "the same columns and constraints in every `evaluate`", "others")
-}
-
-/// The component's columns in each tree.
-fn polys<'a, E: FrameworkEval>(
-    component: &FrameworkComponent<E>,
-    trace: &Trace<'a, GpuBackend>,
-) -> Result<Vec<Vec<&'a Poly<GpuBackend>>>> {
-    let poly = |tree: usize, index: usize| {
-        let committed = trace.polys.get(tree).map_or(&[][..], Vec::as_slice);
-        let missing = || {
-            Error::invalid(
-                "committed columns",
-                format_args!("more than {index} in tree {tree}"),
-                committed.len(),
-            )
-        };
-        committed.get(index).copied().ok_or_else(missing)
-    };
-    let spans = component.trace_locations().iter().map(|span| match span.tree_index {
-        PREPROCESSED_TRACE_IDX => component
-            .preprocessed_column_indices()
-            .iter()
-            .map(|&index| poly(PREPROCESSED_TRACE_IDX, index))
-            .collect(),
-        tree => (span.col_start..span.col_end).map(|index| poly(tree, index)).collect(),
-    });
-    spans.collect()
-}
-
-/// The values on a canonic domain of polynomials with `2^log_size` coefficients. Those are the
-/// committed ones, unless a disabled component or a blow-up of 0 makes stwo choose another domain.
-fn values_on(
-    gpu: &Gpu,
-    domain: CircleDomain,
-    log_size: u32,
-    polys: &[&Poly<GpuBackend>],
-) -> Result<Vec<GpuColumn<BaseField>>> {
-    if polys.iter().all(|poly| poly.evals.len() == domain.size()) {
-        return Ok(polys.iter().map(|poly| poly.evals.values.clone()).collect());
-    }
-    let coefficients = |poly: &&Poly<GpuBackend>| {
-        if let Some(stored) = &poly.coeffs {
-            Error::check_len("column of a component", 1 << log_size, stored.coeffs.len())?;
-            return Ok(stored.coeffs.clone());
-        }
-        let prefix = CircleDomain::canonic(poly.evals.domain.log_size())?.prefix(log_size)?;
-        Ok(interpolate_all(gpu, prefix, &[&poly.evals.prefix(gpu, prefix.size())?])?.remove(0))
-    };
-    let coefficients = polys.iter().map(coefficients).collect::<Result<Vec<_>>>()?;
-    evaluate_all(gpu, domain, &coefficients.iter().collect::<Vec<_>>())
 }

@@ -19,13 +19,18 @@ impl Cell for Blake2sHash {}
 impl Cell for FieldElement {}
 
 /// Private, so it also seals [`Cell`].
-pub trait OnDevice {
+pub trait OnDevice: Sized {
     /// Its default is zero bytes.
     type Device: Plain;
     const WORDS: usize = size_of::<Self::Device>() / size_of::<u32>();
 
     fn to_device(self) -> Self::Device;
     fn from_words(words: &[u32]) -> Self;
+
+    /// As it would come back from the device.
+    fn reduced(self) -> Self {
+        self
+    }
 }
 
 impl OnDevice for BaseField {
@@ -38,6 +43,10 @@ impl OnDevice for BaseField {
     fn from_words(words: &[u32]) -> Self {
         Self::from_u32_unchecked(words[0])
     }
+
+    fn reduced(self) -> Self {
+        self.0.into()
+    }
 }
 
 impl OnDevice for SecureField {
@@ -49,6 +58,10 @@ impl OnDevice for SecureField {
 
     fn from_words(words: &[u32]) -> Self {
         Self::from_u32_unchecked(words[0], words[1], words[2], words[3])
+    }
+
+    fn reduced(self) -> Self {
+        Self::from_m31_array(self.to_m31_array().map(BaseField::reduced))
     }
 }
 

@@ -37,6 +37,8 @@ pub struct GpuColumn<T> {
 pub(crate) enum Origin<T> {
     Device,
     Zeros,
+    /// Zeros too, but it tells that a pool was empty.
+    Unwritten,
     Host(Vec<T>),
     /// Barycentric weights.
     Weights(CirclePoint<QM31>),
@@ -86,7 +88,9 @@ impl<T: Cell> GpuColumn<T> {
         }
         // Not under the cell's lock: an upload may run other tasks of rayon's while it waits.
         let buffer: Buffer<u32> = match &self.origin {
-            Origin::Device | Origin::Zeros => gpu.device().zeros::<T::Device>(self.len)?.cast()?,
+            Origin::Device | Origin::Zeros | Origin::Unwritten => {
+                gpu.device().zeros::<T::Device>(self.len)?.cast()?
+            }
             Origin::Host(values) => {
                 let values: Vec<_> = values.iter().map(|value| value.to_device()).collect();
                 gpu.device().upload(&values)?.cast()?
@@ -123,12 +127,12 @@ impl<T: Cell> Column<T> for GpuColumn<T> {
     }
 
     unsafe fn uninitialized(len: usize) -> Self {
-        Self::zeros(len)
+        Self::deferred(len, Origin::Unwritten)
     }
 
     fn to_cpu(&self) -> Vec<T> {
         match &self.origin {
-            Origin::Zeros => vec![T::default(); self.len],
+            Origin::Zeros | Origin::Unwritten => vec![T::default(); self.len],
             Origin::Host(values) => values.clone(),
             _ => Gpu::near(self.gpu(), |gpu| {
                 let words = self.view(gpu)?.cast::<u32>()?.download()?;
@@ -145,7 +149,7 @@ impl<T: Cell> Column<T> for GpuColumn<T> {
         self.check_index(index);
         let read = |place: &Place| reader::read(place, self.len, index);
         match (&self.origin, self.place.get()) {
-            (Origin::Zeros, _) => T::default(),
+            (Origin::Zeros | Origin::Unwritten, _) => T::default(),
             (Origin::Host(values), _) => values[index],
             (_, Some(place)) => or_fail(read(place)),
             (_, None) => Gpu::near(None, |gpu| read(self.place(gpu)?)),
@@ -158,7 +162,7 @@ impl<T: Cell> Column<T> for GpuColumn<T> {
             Origin::Host(values) => mem::take(values),
             _ => self.to_cpu(),
         };
-        values[index] = value;
+        values[index] = value.reduced();
         *self = Self::deferred(self.len, Origin::Host(values));
     }
 
@@ -173,7 +177,7 @@ impl<T: Cell> Column<T> for GpuColumn<T> {
 
 impl<T: Cell> FromIterator<T> for GpuColumn<T> {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
-        let values: Vec<T> = values.into_iter().collect();
+        let values: Vec<T> = values.into_iter().map(T::reduced).collect();
         Self::deferred(values.len(), Origin::Host(values))
     }
 }

@@ -29,12 +29,14 @@ use crate::{Cell, Gpu, GpuColumn};
 
 /// What stands in for `SimdBackend`.
 ///
-/// Within [`Gpu::run`] it works on that device, and a failure is that call's error. Elsewhere it
-/// works on the device of its input, or else on the first card, and a failure is a panic.
+/// On the thread of [`Gpu::run`] it works on that device. Elsewhere it works on the device of its
+/// input, or else on the last [`Gpu`] that was made or run, or else on the first card. So with
+/// several devices, call `run` on the thread that proves.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct GpuBackend;
 
-pub(crate) type Evaluation = CircleEvaluation<GpuBackend, BaseField, BitReversedOrder>;
+/// A column of a trace, with its domain.
+pub type Evaluation = CircleEvaluation<GpuBackend, BaseField, BitReversedOrder>;
 
 impl Backend for GpuBackend {}
 impl BackendForChannel<Blake2sMerkleChannel> for GpuBackend {}

@@ -1,5 +1,7 @@
 //! Polynomials on the circle.
 
+use std::iter::repeat_with;
+
 use limbwise_field_cuda::{CircleDomain, M31};
 use limbwise_runtime::{Error, Result, View, ViewMut};
 use stwo::core::circle::{CirclePoint, Coset};
@@ -94,8 +96,7 @@ impl PolyOps for GpuBackend {
     ) -> Vec<Poly<Self>> {
         let extended = in_batches(&polys, Coefficients::log_size, |log_size, batch| {
             let log_size = CircleDomain::canonic(log_size.saturating_add(log_blowup))?.log_size();
-            // stwo gives every extended column to its pool after a proof. This frees them.
-            while pool.take_or_alloc(log_size).gpu().is_some() {}
+            draw_from(pool, log_size, batch.len());
             let domain = CanonicCoset::new(log_size).circle_domain();
             let coefficients: Vec<_> = batch.iter().map(|poly| &poly.coeffs).collect();
             let values = Gpu::near(coefficients[0].gpu(), |gpu| {
@@ -152,8 +153,16 @@ impl PolyOps for GpuBackend {
     }
 }
 
+/// Takes `count` columns, as stwo's own backends do, and frees the memory of all that have this size.
+/// stwo gives the pool every extended column after a proof, and one left there holds its whole slab.
+fn draw_from(pool: &BaseColumnPool<GpuBackend>, log_size: u32, count: usize) {
+    let taken = repeat_with(|| pool.take_or_alloc(log_size));
+    let held = taken.take_while(|column| !matches!(column.origin(), Origin::Unwritten)).count();
+    pool.reserve(log_size, held.saturating_sub(count));
+}
+
 /// The domain of a coset, if the twiddles are large enough for it. Ours would do for any, but a
-/// program that passes too few is wrong on every other backend.
+/// program that passes too few would not run on stwo's own backends, but for the smallest sizes.
 pub(super) fn within(twiddles: &TwiddleTree<GpuBackend>, half: Coset) -> Result<CircleDomain> {
     let (needed, got) = (half.log_size, twiddles.root_coset.log_size);
     if got < needed {

@@ -86,10 +86,10 @@ impl FrameworkEval for Arbitrary {
     }
 }
 
-/// One constraint, which is a long sum.
-struct Deep;
+/// Each constraint is the one before, extended by a column.
+struct Chained(usize);
 
-impl FrameworkEval for Deep {
+impl FrameworkEval for Chained {
     fn log_size(&self) -> u32 {
         LOG_SIZE
     }
@@ -99,8 +99,11 @@ impl FrameworkEval for Deep {
     }
 
     fn evaluate<E: EvalAtRow>(&self, mut eval: E) -> E {
-        let cell = eval.next_trace_mask();
-        eval.add_constraint((0..3000).fold(cell.clone(), |sum, _| cell.clone() + sum));
+        let mut sum = E::EF::zero();
+        for alpha in random::<SecureField>(0, self.0) {
+            sum = sum * alpha + eval.next_trace_mask();
+            eval.add_constraint(sum.clone());
+        }
         eval
     }
 }
@@ -162,9 +165,10 @@ fn a_long_air_takes_several_kernels_and_other_constants_none() {
 }
 
 #[test]
-fn one_constraint_beyond_the_size_of_a_kernel_stays_whole() {
-    assert_eq!(
-        gpu().run(|| composition::<GpuBackend, _>(Deep, 1)).unwrap(),
-        composition::<CpuBackend, _>(Deep, 1)
-    );
+fn constraints_that_share_much_take_few_kernels() {
+    let gpu = Gpu::new(&testing::private_device()).unwrap();
+    gpu.device().reset_counters().unwrap();
+    let ours = gpu.run(|| composition::<GpuBackend, _>(Chained(200), 1)).unwrap();
+    assert_eq!(ours, composition::<CpuBackend, _>(Chained(200), 1));
+    assert!((2..=4).contains(&gpu.device().counters().unwrap().programs_loaded));
 }

@@ -17,7 +17,8 @@ use stwo::core::vcs_lifted::blake2_merkle as lifted;
 use stwo::prover::backend::simd::SimdBackend;
 use stwo::prover::backend::simd::column::BaseColumn;
 use stwo::prover::backend::{Backend, Col, Column, ColumnOps, CpuBackend};
-use stwo::prover::poly::circle::{CircleCoefficients, CircleEvaluation, SecureEvaluation};
+use stwo::prover::mempool::BaseColumnPool;
+use stwo::prover::poly::circle::{CircleCoefficients, CircleEvaluation, PolyOps, SecureEvaluation};
 use stwo::prover::secure_column::SecureColumnByCoords;
 use stwo::prover::vcs::ops::MerkleOps;
 use stwo::prover::vcs::prover::MerkleProver;
@@ -191,7 +192,9 @@ fn uploads_keep_the_order_and_reduce_the_modulus() {
     });
     assert_eq!(simd[2].values.as_slice()[7].0, P);
     let uploads = [gpu.upload(&simd).unwrap(), gpu.upload_slices(&columns).unwrap()];
+    let collected: GpuColumn<_> = columns[2].iter().copied().collect();
     columns[2][7] = 0.into();
+    assert_eq!(collected.to_cpu(), columns[2]);
     for uploaded in uploads {
         assert!(uploaded.iter().map(|column| column.values.to_cpu()).eq(columns.clone()));
         assert!(uploaded.iter().zip(&simd).all(|(ours, theirs)| ours.domain == theirs.domain));
@@ -216,9 +219,20 @@ fn one_round_trip_samples_all_columns_and_reads_many_rows() {
 }
 
 #[test]
-#[ignore = "needs a GPU"]
-fn with_no_device_named_the_first_card_is_taken() {
-    let mut column: GpuColumn<BaseField> = [0, 1, 2, 3].map(BaseField::from).into_iter().collect();
-    GpuBackend::bit_reverse_column(&mut column);
-    assert_eq!(column.to_cpu(), [0, 2, 1, 3].map(BaseField::from));
+fn the_pool_keeps_its_count_and_no_memory() {
+    let gpu = Gpu::new(&testing::private_device()).unwrap();
+    let (pool, twiddles) =
+        (BaseColumnPool::new(), GpuBackend::precompute_twiddles(CanonicCoset::new(5).half_coset()));
+    let round = || {
+        // What is reserved lies on top of what was given back.
+        pool.reserve(5, 4);
+        let polys = (0..3).map(|seed| CircleCoefficients::new(base_column::<GpuBackend>(seed, 16)));
+        for poly in GpuBackend::evaluate_polynomials(polys.collect(), 1, &twiddles, false, &pool) {
+            pool.give_back(5, poly.evals.values);
+        }
+        gpu.device().counters().unwrap().memory_in_use
+    };
+    let memory = gpu.run(|| [round(), round(), round()]).unwrap();
+    assert_eq!(memory, [memory[0]; 3]);
+    assert!((0..12).all(|_| pool.take(5).len() == 32));
 }

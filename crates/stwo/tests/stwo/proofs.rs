@@ -142,6 +142,14 @@ fn a_preprocessed_tree_larger_than_the_trace() {
 }
 
 #[test]
+fn trees_lifted_to_the_domain_and_a_component_without_constraints() {
+    let mut statement = mixed(5);
+    statement.fibonaccis.push(Fibonacci { log_size: 3, columns: 2 });
+    equals_simd::<Blake2s>(&statement, PcsConfig { lifting_log_size: Some(6), ..config(1, 1) });
+    equals_simd::<Blake2s>(&statement, PcsConfig { lifting_log_size: Some(9), ..config(1, 2) });
+}
+
+#[test]
 fn more_queries_than_first_guessed() {
     let config = PcsConfig { fri_config: FriConfig::new(3, 1, 300, 1), ..config(1, 1) };
     equals_simd::<Blake2s>(&Statement::fibonacci(11, 3), config);

@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use limbwise_airs::Coefficients::{Dropped, Stored};
+use limbwise_airs::Coefficients::{self, Dropped, Stored};
 use limbwise_airs::{Fibonacci, Statement, verify};
 use limbwise_runtime::testing;
 use limbwise_stwo::{Error, Gpu, GpuBackend, GpuColumn};
@@ -160,6 +160,7 @@ fn prove_bounded<B: BackendForChannel<Blake2s>>(
     air: Bounded,
     log_blowup: u32,
     trace: limbwise_airs::Trace<B>,
+    coefficients: Coefficients,
 ) -> Result<(), ProvingError>
 where
     FrameworkComponent<Bounded>: ComponentProver<B>,
@@ -169,7 +170,7 @@ where
         &mut Blake2sChannel::default(),
     );
     let mut scheme = CommitmentSchemeProver::<B, Blake2s>::new(config(log_blowup, 1), &twiddles);
-    scheme.set_store_polynomials_coefficients();
+    scheme.store_polynomials_coefficients = coefficients == Stored;
     for columns in [Vec::new(), trace] {
         let mut tree = scheme.tree_builder();
         tree.extend_evals(columns);
@@ -190,11 +191,13 @@ fn a_degree_bound_that_stwo_cannot_prove_is_refused() {
     for log_blowup in 1..=3 {
         let simd = |extra| {
             panic::catch_unwind(|| {
-                prove_bounded::<SimdBackend>(Bounded(air, extra), log_blowup, trace.clone())
+                prove_bounded::<SimdBackend>(Bounded(air, extra), log_blowup, trace.clone(), Stored)
             })
         };
         let ours = |extra| {
-            gpu.run(|| prove_bounded(Bounded(air, extra), log_blowup, gpu.upload(&trace).unwrap()))
+            gpu.run(|| {
+                prove_bounded(Bounded(air, extra), log_blowup, gpu.upload(&trace).unwrap(), Stored)
+            })
         };
         assert!(matches!((simd(1), ours(1)), (Ok(Ok(())), Ok(Ok(())))));
         for extra in [0, 2, 3] {
@@ -210,10 +213,20 @@ fn a_degree_bound_that_stwo_cannot_prove_is_refused() {
 #[test]
 fn a_trace_that_does_not_fit_its_component_is_refused() {
     let (gpu, air) = (gpu(), Fibonacci { log_size: 6, columns: 4 });
-    let prove = |log_size, columns| {
-        let trace = gpu.upload(&Statement::fibonacci(log_size, columns).trace(0)).unwrap();
-        gpu.run(|| prove_bounded(Bounded(air, 1), 1, trace))
-    };
-    assert_refused(prove(6, 3), "committed columns: expected more than 3 in tree 1, got 3");
-    assert_refused(prove(5, 4), "column of a component: expected 64 elements, got 32");
+    for coefficients in [Stored, Dropped] {
+        let prove = |log_size, columns| {
+            let trace = gpu.upload(&Statement::fibonacci(log_size, columns).trace(0)).unwrap();
+            gpu.run(|| prove_bounded(Bounded(air, 1), 1, trace, coefficients))
+        };
+        assert_refused(prove(6, 3), "committed columns: expected more than 3 in tree 1, got 3");
+        assert_refused(prove(5, 4), "column of a component: expected 64 elements, got 32");
+        assert_refused(prove(7, 4), "column of a component: expected 64 elements, got 128");
+    }
+}
+
+#[test]
+fn a_failure_on_a_worker_of_rayons_reaches_run() {
+    let (column, pool) =
+        (GpuColumn::<BaseField>::zeros(1), rayon::ThreadPoolBuilder::new().build().unwrap());
+    assert_refused(gpu().run(|| pool.install(|| column.at(1))), "index: expected one below 1");
 }

@@ -1,0 +1,29 @@
+//! Where the backend works when nothing tells it. That depends on the whole process, so this is the
+//! only test in its own.
+
+use std::panic;
+
+use limbwise_runtime::testing;
+use limbwise_stwo::{Device, Gpu, GpuBackend, GpuColumn};
+use stwo::core::fields::m31::BaseField;
+use stwo::prover::backend::{Column, ColumnOps};
+
+fn reverse() {
+    let mut column: GpuColumn<BaseField> = [0, 1, 2, 3].map(BaseField::from).into_iter().collect();
+    GpuBackend::bit_reverse_column(&mut column);
+    assert_eq!(column.to_cpu(), [0, 2, 1, 3].map(BaseField::from));
+}
+
+#[test]
+fn the_latest_gpu_is_taken_and_without_one_the_first_card() {
+    let outcome =
+        panic::catch_unwind(reverse).map_err(|panic| *panic.downcast::<String>().unwrap());
+    assert_eq!(outcome, Device::open(0).map(drop).map_err(|error| error.to_string()));
+
+    let gpus = [(); 2].map(|()| Gpu::new(&testing::private_device()).unwrap());
+    let launches = || gpus.each_ref().map(|gpu| gpu.device().counters().unwrap().launches);
+    reverse();
+    assert_eq!(launches(), [0, 1]);
+    gpus[0].run(|| rayon::join(reverse, reverse)).unwrap();
+    assert_eq!(launches(), [2, 1]);
+}
