@@ -37,6 +37,11 @@ impl<'a> Groups<'a> {
         Ok(Self { words: array.cast()?, log_groups })
     }
 
+    /// The logarithm of their number.
+    pub fn log_groups(&self) -> u32 {
+        self.log_groups
+    }
+
     /// The words in a group.
     pub fn words(&self) -> usize {
         self.words.len() >> self.log_groups

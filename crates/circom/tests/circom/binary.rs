@@ -7,10 +7,8 @@ use ark_bn254::{Bn254, Fr};
 use ark_ff::{BigInteger, PrimeField};
 use limbwise_circom::plonk::{ProvingKey, VerificationKey};
 use limbwise_circom::{Curve, CurveId, Result, Witness, public_from_json};
-use limbwise_fixtures::{Circuit, CurveName, plonk_circuits, rng};
+use limbwise_fixtures::{Circuit, CurveName, assert_refused, plonk_circuits, rng};
 use rand::Rng;
-
-use crate::assert_refused;
 
 /// Where the five counts start in a BN254 key's header, behind the two moduli.
 const COUNTS: usize = 2 * (4 + 32);

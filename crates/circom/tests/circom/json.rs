@@ -6,10 +6,8 @@ use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
 use ark_ff::PrimeField;
 use limbwise_circom::plonk::{Proof, VerificationKey};
 use limbwise_circom::{Curve, Result, public_from_json, public_to_json};
-use limbwise_fixtures::{Circuit, CurveName, plonk_circuits};
+use limbwise_fixtures::{Circuit, CurveName, assert_refused, plonk_circuits};
 use serde_json::{Value, json};
-
-use crate::assert_refused;
 
 fn value(json: impl AsRef<[u8]>) -> Value {
     serde_json::from_slice(json.as_ref()).unwrap()

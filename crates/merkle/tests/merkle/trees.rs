@@ -1,10 +1,10 @@
 //! Trees, their openings, and proof of work.
 
 use limbwise_field_cuda::M31;
-use limbwise_fixtures::{rng, uniform};
+use limbwise_fixtures::{assert_refused, rng, uniform};
 use limbwise_host_ref::merkle as host;
 use limbwise_merkle::{Blake2s, Blake2sM31, Hash, Merkle, Opening, Poseidon252};
-use limbwise_runtime::{Buffer, Error, Result, testing};
+use limbwise_runtime::{Buffer, Result, testing};
 use rand::Rng;
 
 /// Both kinds of tree over columns of these log sizes. The lifted one has `2^log_size` leaves.
@@ -150,36 +150,31 @@ fn bad_sizes_and_positions_are_refused() -> Result<()> {
     let (merkle, cells) = (Merkle::<Blake2s>::new(&gpu)?, gpu.zeros::<M31>(16)?);
     let (tree, first) =
         (merkle.commit_lifted(&[cells.view()], 4)?, |len| cells.slice(..len).unwrap());
-    let refusals = [
-        (merkle.commit_lifted(&[first(12)], 4).err(), "rows of a column: expected a power of two"),
-        (merkle.commit_mixed(&[first(0)]).err(), "rows of a column: expected a power of two"),
-        (merkle.commit_lifted(&[first(16)], 3).err(), "expected 2 to the tree's 8, got 16"),
-        (merkle.commit_lifted(&[first(1)], 3).err(), "expected 2 to the tree's 8, got 1"),
-        (merkle.commit_lifted(&[], 64).err(), "log size of a tree: expected at most 30"),
-        (
-            merkle.open(&tree, &[first(16)], &[3, 16]).err(),
-            "position: expected one below 16, got 16",
-        ),
-        (
-            merkle.open(&merkle.commit_mixed(&[first(4)])?, &[first(8)], &[0]).err(),
-            "longest column",
-        ),
-        (
-            merkle.hash_layer(&mut gpu.alloc(4)?, None, &[first(8)]).err(),
-            "expected 4 elements, got 8",
-        ),
-        (
-            merkle.hash_layer(&mut gpu.alloc(4)?, Some(tree.layer(4)?), &[]).err(),
-            "expected 8 elements",
-        ),
-        (merkle.grind([0; 32], 33).err(), "expected at most 32, got 33"),
-        (tree.layer(5).err(), "log size of a layer: expected 0 to 4, got 5"),
-    ];
-    for (error, cause) in refusals {
-        assert!(
-            error.as_ref().is_some_and(|error: &Error| error.to_string().contains(cause)),
-            "{error:?} for {cause}"
-        );
-    }
+    assert_refused(
+        merkle.commit_lifted(&[first(12)], 4),
+        "rows of a column: expected a power of two",
+    );
+    assert_refused(merkle.commit_mixed(&[first(0)]), "rows of a column: expected a power of two");
+    assert_refused(merkle.commit_lifted(&[first(16)], 3), "expected 2 to the tree's 8, got 16");
+    assert_refused(merkle.commit_lifted(&[first(1)], 3), "expected 2 to the tree's 8, got 1");
+    assert_refused(merkle.commit_lifted(&[], 64), "log size of a tree: expected at most 30");
+    assert_refused(
+        merkle.open(&tree, &[first(16)], &[3, 16]),
+        "position: expected one below 16, got 16",
+    );
+    assert_refused(
+        merkle.open(&merkle.commit_mixed(&[first(4)])?, &[first(8)], &[0]),
+        "longest column",
+    );
+    assert_refused(
+        merkle.hash_layer(&mut gpu.alloc(4)?, None, &[first(8)]),
+        "expected 4 elements, got 8",
+    );
+    assert_refused(
+        merkle.hash_layer(&mut gpu.alloc(4)?, Some(tree.layer(4)?), &[]),
+        "expected 8 elements",
+    );
+    assert_refused(merkle.grind([0; 32], 33), "expected at most 32, got 33");
+    assert_refused(tree.layer(5), "log size of a layer: expected 0 to 4, got 5");
     Ok(())
 }

@@ -4,13 +4,13 @@ use std::ops::RangeInclusive;
 
 use ark_ff::Field;
 use limbwise_field_cuda::{CircleDomain, CirclePoint, Columns, M31, QM31};
-use limbwise_fixtures::{circle_domains, circle_point, uniform};
+use limbwise_fixtures::{assert_refused, circle_domains, circle_point, uniform};
 use limbwise_host_ref::{circle, multilinear, stark as host};
 use limbwise_ntt::CircleFft;
 use limbwise_prover::stark::{
     Fri, Layer, Multilinear, Numerator, Quotients, Sample, Sampler, Values,
 };
-use limbwise_runtime::{Buffer, Device, Error, Result, testing};
+use limbwise_runtime::{Buffer, Device, Result, testing};
 
 type Split = [Buffer<M31>; 4];
 
@@ -217,39 +217,40 @@ fn bad_lengths_and_points_are_refused() -> Result<()> {
         };
     }
 
-    let refusals = [
-        (fri.fold_circle(domain, four!(), [rows(16); 4], one).err(), "column to fold: expected 8"),
-        (fri.fold_circle(domain, four!(), [8, 8, 4, 8].map(rows), one).err(), "coordinate column"),
-        (fri.fold_line(domain, four!(), [rows(4); 4], one, 1).err(), "folded column: expected 2"),
-        (fri.fold_line(domain, four!(), [rows(4); 4], one, 0).err(), "steps of a fold"),
-        (fri.fold_line(domain, four!(), [rows(4); 4], one, 3).err(), "steps of a fold"),
-        (
-            quotients.partial_numerator(four!(), outside, &[sample]).err(),
-            "sampled column: expected 4",
-        ),
-        (quotients.partial_numerator(four!(), inside, &[]).err(), "outside CM31"),
-        (quotients.sum(domain, four!(), &[]).err(), "column on a domain: expected 8"),
-        (quotients.sum(domain.prefix(2)?, four!(), &[long]).err(), "expected 2 to 4, got 8"),
-        (sampler.value_weights(3, inside).err(), "outside the domain"),
-        (sampler.coefficient_weights(99, outside).err(), "up to 2^30"),
-        (sampler.inner_products(&[rows(8)], values(4)).err(), "column to sample: expected 4"),
-        (multilinear.eq_table(&[one; 31], one).err(), "variables: expected at most 30"),
-        (multilinear.fix_first_variable(Values::M31(rows(1)), one).err(), "at least 2"),
-        (multilinear.multiply_pairs(values(6)).err(), "a power of two"),
-        (
-            multilinear.add_pairs(Some(Values::M31(rows(4))), values(8)).err(),
-            "numerators: expected 8",
-        ),
-        (
-            multilinear.round_sums(Layer::Product(values(8)), values(4)).err(),
-            "eq table: expected 2",
-        ),
-    ];
-    for (error, cause) in refusals {
-        assert!(
-            error.as_ref().is_some_and(|error: &Error| error.to_string().contains(cause)),
-            "{error:?} for {cause}"
-        );
-    }
+    assert_refused(
+        fri.fold_circle(domain, four!(), [rows(16); 4], one),
+        "column to fold: expected 8",
+    );
+    assert_refused(
+        fri.fold_circle(domain, four!(), [8, 8, 4, 8].map(rows), one),
+        "coordinate column",
+    );
+    assert_refused(
+        fri.fold_line(domain, four!(), [rows(4); 4], one, 1),
+        "folded column: expected 2",
+    );
+    assert_refused(fri.fold_line(domain, four!(), [rows(4); 4], one, 0), "steps of a fold");
+    assert_refused(fri.fold_line(domain, four!(), [rows(4); 4], one, 3), "steps of a fold");
+    assert_refused(
+        quotients.partial_numerator(four!(), outside, &[sample]),
+        "sampled column: expected 4",
+    );
+    assert_refused(quotients.partial_numerator(four!(), inside, &[]), "outside CM31");
+    assert_refused(quotients.sum(domain, four!(), &[]), "column on a domain: expected 8");
+    assert_refused(quotients.sum(domain.prefix(2)?, four!(), &[long]), "expected 2 to 4, got 8");
+    assert_refused(sampler.value_weights(3, inside), "outside the domain");
+    assert_refused(sampler.coefficient_weights(99, outside), "up to 2^30");
+    assert_refused(sampler.inner_products(&[rows(8)], values(4)), "column to sample: expected 4");
+    assert_refused(multilinear.eq_table(&[one; 31], one), "variables: expected at most 30");
+    assert_refused(multilinear.fix_first_variable(Values::M31(rows(1)), one), "at least 2");
+    assert_refused(multilinear.multiply_pairs(values(6)), "a power of two");
+    assert_refused(
+        multilinear.add_pairs(Some(Values::M31(rows(4))), values(8)),
+        "numerators: expected 8",
+    );
+    assert_refused(
+        multilinear.round_sums(Layer::Product(values(8)), values(4)),
+        "eq table: expected 2",
+    );
     Ok(())
 }

@@ -115,7 +115,7 @@ impl Forecast {
         let (mut groups, mut arrays, mut first) = (Vec::new(), Vec::new(), 0);
         for (start, len, log_group) in shapes {
             let array = Groups::new(elements.slice(start..start + len)?, log_group)?;
-            let log_groups = len.ilog2().saturating_sub(log_group);
+            let log_groups = array.log_groups();
             arrays.push(Array { start: start * T::WORDS, group: array.words(), log_groups, first });
             first += array.words() * self.pairs.len();
             groups.push(array);

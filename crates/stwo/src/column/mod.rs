@@ -12,10 +12,11 @@ use std::{fmt, mem};
 pub use cell::Cell;
 pub(crate) use cell::OnDevice;
 pub(crate) use coordinates::{SecureColumn, coordinates, rewrite_coordinates, write_coordinates};
-use limbwise_field_cuda::{CirclePoint, QM31};
+use limbwise_field_cuda::{CirclePoint, M31, QM31};
 use limbwise_runtime::{Buffer, Error, Result, View};
 pub(crate) use reader::{expect_domain, expect_queries};
 pub(crate) use slab::{Layout, Slab};
+use stwo::core::fields::m31::BaseField;
 use stwo::prover::backend::Column;
 
 use crate::Gpu;
@@ -31,6 +32,8 @@ pub struct GpuColumn<T> {
     origin: Origin<T>,
     place: OnceLock<Place>,
 }
+
+pub(crate) type BaseColumn = GpuColumn<BaseField>;
 
 /// What a column is until it has a place. stwo makes some on threads that know no device.
 #[derive(Clone)]
@@ -118,6 +121,10 @@ impl<T: Cell> GpuColumn<T> {
             or_fail(Err(Error::invalid("index", format_args!("one below {}", self.len), index)))
         }
     }
+}
+
+pub(crate) fn views<'a>(gpu: &Gpu, columns: &[&'a BaseColumn]) -> Result<Vec<View<'a, M31>>> {
+    columns.iter().map(|column| column.view(gpu)).collect()
 }
 
 #[expect(unsafe_code, reason = "the trait has an unsafe method")]

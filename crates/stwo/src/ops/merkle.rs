@@ -2,21 +2,18 @@
 
 use std::any::TypeId;
 
-use limbwise_field_cuda::{M31, QM31, log_len};
+use limbwise_field_cuda::{QM31, log_len};
 use limbwise_merkle::{Hash, Merkle};
-use limbwise_runtime::{Error, Result, View};
+use limbwise_runtime::{Error, Result};
 use starknet_ff::FieldElement;
-use stwo::core::fields::m31::BaseField;
 use stwo::core::vcs::blake2_hash::Blake2sHash;
 use stwo::core::{vcs, vcs_lifted};
 use stwo::prover::backend::Column;
 use stwo::prover::vcs::ops::MerkleOps;
 use stwo::prover::vcs_lifted::ops::{MerkleOpsLifted, PackLeavesOps};
 
-use crate::column::{Layout, Place, Slab};
+use crate::column::{BaseColumn, Layout, Place, Slab, views};
 use crate::{Cell, Gpu, GpuBackend, GpuColumn};
-
-type BaseColumn = GpuColumn<BaseField>;
 
 macro_rules! trees {
     ($($module:ident::$hasher:ident: $digest:ty, $kernels:ident, $empty:expr;)*) => {$(
@@ -73,10 +70,6 @@ impl PackLeavesOps for GpuBackend {
 
 fn home<'a>(columns: &[&'a BaseColumn]) -> Option<&'a Gpu> {
     columns.iter().find_map(|column| column.gpu())
-}
-
-fn views<'a>(gpu: &Gpu, columns: &[&'a BaseColumn]) -> Result<Vec<View<'a, M31>>> {
-    columns.iter().map(|column| column.view(gpu)).collect()
 }
 
 /// Builds the whole tree, as stwo will ask for its layers next.

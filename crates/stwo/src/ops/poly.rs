@@ -5,7 +5,6 @@ use std::iter::repeat_with;
 use limbwise_field_cuda::{CircleDomain, M31};
 use limbwise_runtime::{Error, Result, View, ViewMut};
 use stwo::core::circle::{CirclePoint, Coset};
-use stwo::core::fields::m31::BaseField;
 use stwo::core::fields::qm31::SecureField;
 use stwo::core::poly::circle::{self, CanonicCoset};
 use stwo::prover::Poly;
@@ -16,12 +15,11 @@ use stwo::prover::poly::circle::{CircleCoefficients, PolyOps};
 use stwo::prover::poly::twiddles::{TwiddleBuffer, TwiddleTree};
 
 use super::{Evaluation, fri, in_batches, sampling};
-use crate::column::Origin;
+use crate::column::{BaseColumn, Origin, views};
 use crate::failure::or_fail;
 use crate::{Gpu, GpuBackend, GpuColumn, convert};
 
 type Coefficients = CircleCoefficients<GpuBackend>;
-type BaseColumn = GpuColumn<BaseField>;
 
 /// Holds nothing: each [`Gpu`] makes twiddles on the device as it needs them, and keeps them.
 #[derive(Clone, Copy, Debug)]
@@ -195,7 +193,7 @@ fn transform(
     columns: &[&BaseColumn],
     run: impl FnOnce(&mut [ViewMut<M31>], &[View<M31>]) -> Result<()>,
 ) -> Result<Vec<BaseColumn>> {
-    let sources = columns.iter().map(|column| column.view(gpu)).collect::<Result<Vec<_>>>()?;
+    let sources = views(gpu, columns)?;
     let mut results = gpu.device().alloc(columns.len() * domain.size())?;
     run(&mut results.view_mut().chunks(domain.size())?, &sources)?;
     GpuColumn::split(gpu, results, columns.len())

@@ -4,6 +4,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use limbwise_airs::Coefficients::{self, Dropped, Stored};
 use limbwise_airs::{Fibonacci, Statement, verify};
+use limbwise_fixtures::assert_refused;
 use limbwise_runtime::testing;
 use limbwise_stwo::{Error, Gpu, GpuBackend, GpuColumn};
 use stwo::core::channel::Blake2sChannel;
@@ -20,12 +21,6 @@ use stwo::prover::{AccumulationOps, CommitmentSchemeProver, ComponentProver, Pro
 use stwo_constraint_framework::{EvalAtRow, FrameworkComponent, FrameworkEval};
 
 use crate::{config, gpu, prover, random};
-
-#[track_caller]
-fn assert_refused<T>(outcome: Result<T, Error>, cause: &str) {
-    let message = outcome.err().map(|error| error.to_string());
-    assert!(message.as_ref().is_some_and(|message| message.contains(cause)), "{message:?}");
-}
 
 #[test]
 fn bad_input_is_the_error_of_run() {
