@@ -21,6 +21,9 @@ struct alignas(8) uint2 {
 struct alignas(16) uint4 {
     unsigned x, y, z, w;
 };
+struct alignas(16) double2 {
+    double x, y;
+};
 
 namespace emulator {
 
@@ -146,3 +149,12 @@ inline unsigned long long __brevll(unsigned long long word) {
     return reversed;
 }
 inline unsigned __brev(unsigned word) { return __brevll(word) >> 32; }
+inline long long __mul64hi(long long a, long long b) { return __int128(a) * b >> 64; }
+
+inline double __fma_rn(double a, double b, double c) { return __builtin_fma(a, b, c); }
+inline long long __double2ll_rn(double real) { return __builtin_llrint(real); }
+inline int __double2loint(double real) { return emulator::unaligned<int>(&real); }
+inline double __hiloint2double(int high, int low) {
+    const int words[] = {low, high};
+    return emulator::unaligned<double>(words);
+}

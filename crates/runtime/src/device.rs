@@ -29,6 +29,8 @@ pub struct DeviceInfo {
     pub multiprocessors: usize,
     /// Its memory in bytes.
     pub memory: usize,
+    /// The most shared memory that a block can have, in bytes.
+    pub shared_memory: usize,
 }
 
 /// A version of CUDA, or a compute capability.
@@ -86,6 +88,11 @@ impl Device {
     /// Buffers may be used from both: the runtime orders whatever conflicts.
     pub fn new_stream(&self) -> Result<Self> {
         Ok(Self { stream: Stream::new(self.stream.context.clone())? })
+    }
+
+    /// Whether the two are streams of one opened device, and so can use each other's buffers.
+    pub fn shares_memory_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.stream.context, &other.stream.context)
     }
 
     /// Waits for the work queued on this stream.

@@ -1,7 +1,5 @@
 //! The shape of a launch.
 
-use std::sync::Arc;
-
 use crate::allocation::{Access, in_order};
 use crate::driver::{Grid, KernelId};
 use crate::{Arguments, Device, Error, Result};
@@ -54,7 +52,7 @@ impl<'a> Launch<'a> {
         mut arguments: Arguments,
     ) -> Result<()> {
         let (stream, grid) = (&self.device.stream, self.grid()?);
-        if !Arc::ptr_eq(&stream.context, &home.stream.context) {
+        if !self.device.shares_memory_with(home) {
             return Err(Error::invalid(
                 "stream",
                 "one of the device that the kernels were loaded on",

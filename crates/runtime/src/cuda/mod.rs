@@ -14,7 +14,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUstream};
+use cudarc::driver::sys::{self, CUstream};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
@@ -63,11 +63,10 @@ impl Cuda {
         let handle = unsafe { get!(cuDevicePrimaryCtxRetain(card)) }?;
         let context = PrimaryContext { card, handle };
         context.enter()?;
-        let shared = Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
         Ok(Self {
             nvrtc,
             capability,
-            library: Library::new(probe::attribute(card, shared)? as i32),
+            library: Library::new(info.shared_memory as i32),
             pool: Pool::new(card)?,
             staging: Staging::default(),
             timing: AtomicBool::new(false),

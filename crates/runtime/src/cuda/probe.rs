@@ -55,6 +55,7 @@ pub(crate) fn info(ordinal: usize) -> Result<DeviceInfo> {
         call!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, card))?;
         get!(cuDeviceTotalMem_v2(card))?
     };
+    let shared = Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
     Ok(DeviceInfo {
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
         capability: Version {
@@ -64,5 +65,6 @@ pub(crate) fn info(ordinal: usize) -> Result<DeviceInfo> {
         multiprocessors: attribute(card, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
             as usize,
         memory,
+        shared_memory: attribute(card, shared)? as usize,
     })
 }

@@ -23,6 +23,8 @@ use crate::driver::{Address, Driver, Grid, KernelId, StreamId};
 use crate::{Device, DeviceInfo, Error, Program, Result, Signature, Timing, Version};
 
 const MEMORY: usize = 2 << 30;
+/// The least of any supported card.
+const SHARED_MEMORY: usize = 99 << 10;
 
 thread_local! {
     static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
@@ -42,7 +44,13 @@ pub(crate) fn open(seed: u64) -> Result<Device> {
     let name = "emulator".to_owned();
     Device::with_driver(
         emulator,
-        DeviceInfo { name, capability, multiprocessors: 1, memory: MEMORY },
+        DeviceInfo {
+            name,
+            capability,
+            multiprocessors: 1,
+            memory: MEMORY,
+            shared_memory: SHARED_MEMORY,
+        },
     )
 }
 
