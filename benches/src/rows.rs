@@ -5,6 +5,7 @@ use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use limbwise_airs::Coefficients::{self, Dropped, Stored};
 use limbwise_airs::{Fibonacci, benchmark_config};
+use limbwise_fhe_pbs::Signedness::{self, Signed, Unsigned};
 use limbwise_field_cuda::{Canonical, Element};
 use limbwise_msm::Precompute::{self, AllWindows};
 use limbwise_msm::Tuning;
@@ -18,6 +19,8 @@ use stwo::prover::backend::BackendForChannel;
 
 use crate::workloads::Workload;
 use crate::workloads::circle::CircleTransform;
+use crate::workloads::fhe::Set::{self, Classic, MultiBit};
+use crate::workloads::fhe::{Bootstraps, Shifts};
 use crate::workloads::merkle::Commitment;
 use crate::workloads::msm::{Input, Multiplication};
 use crate::workloads::ntt::Transform;
@@ -80,6 +83,16 @@ where
     Box::new(move |gpu| Ok(Box::new(StarkProving::<C>::new(gpu, settings)?)))
 }
 
+/// A keyswitch and a bootstrap of each of many blocks.
+pub fn bootstraps(set: Set, count: usize) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Bootstraps::new(gpu, set, count)?)))
+}
+
+/// Left shifts of `u64`, or right shifts of `i64`.
+pub fn shifts(set: Set, signedness: Signedness, count: usize) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Shifts::new(gpu, set, signedness, count)?)))
+}
+
 /// The rows of `docs/performance.md`.
 pub fn published() -> Vec<Row> {
     let (tiling, tuning, plain) = (Tiling::DEFAULT, Tuning::DEFAULT, Precompute::None);
@@ -112,6 +125,13 @@ pub fn published() -> Vec<Row> {
         ("stark-fib-20-dropped", fibonacci::<Blake2s>(20, Start::OnDevice, Dropped)),
         ("stark-fib-22", fibonacci::<Blake2s>(22, Start::OnDevice, Stored)),
         ("stark-fib-16-poseidon", fibonacci::<Poseidon252>(16, Start::OnDevice, Stored)),
+        ("pbs-classic-4224", bootstraps(Classic, 4224)),
+        ("pbs-multibit-4224", bootstraps(MultiBit, 4224)),
+        ("pbs-classic-1", bootstraps(Classic, 1)),
+        ("pbs-multibit-1", bootstraps(MultiBit, 1)),
+        ("shl-u64", shifts(MultiBit, Unsigned, 1)),
+        ("sar-i64", shifts(MultiBit, Signed, 1)),
+        ("shl-u64-x256", shifts(MultiBit, Unsigned, 256)),
     ];
     rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()
 }

@@ -1,13 +1,13 @@
 //! The peer of `peers/stwo`.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use limbwise_airs::{Coefficients, Fibonacci};
 use serde_json::Value;
 
-use crate::workloads::{RUNS, bundled_peer, median_after_warm_up};
+use crate::workloads::{RUNS, bundled_peer, json_output, median_after_warm_up};
 
 pub(crate) const NAME: &str = "stwo 2.3.0 SimdBackend";
 
@@ -19,14 +19,12 @@ pub(crate) fn prove(
     ours: &Value,
 ) -> Result<Option<Duration>> {
     let Some(program) = bundled_peer("stwo") else { return Ok(None) };
-    let output = Command::new(program)
-        .arg(hash)
-        .args([air.log_size as usize, air.columns, RUNS + 1].map(|number| number.to_string()))
-        .args((coefficients == Coefficients::Dropped).then_some("--dropped"))
-        .stderr(Stdio::inherit())
-        .output()?;
-    ensure!(output.status.success(), "{NAME} ended with {}", output.status);
-    let (times, proof): (Vec<Duration>, Value) = serde_json::from_slice(&output.stdout)?;
+    let (times, proof): (Vec<Duration>, Value) = json_output(
+        Command::new(program)
+            .arg(hash)
+            .args([air.log_size as usize, air.columns, RUNS + 1].map(|number| number.to_string()))
+            .args((coefficients == Coefficients::Dropped).then_some("--dropped")),
+    )?;
     ensure!(proof == *ours, "{NAME} made another proof");
     Ok(Some(median_after_warm_up(times)))
 }

@@ -6,12 +6,14 @@ use anyhow::Result;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use limbwise_airs::{Coefficients, Fibonacci, benchmark_config};
+use limbwise_benches::workloads::fhe::Set;
 use limbwise_benches::workloads::msm::Input;
 use limbwise_benches::workloads::stark::{Settings, Start};
 use limbwise_benches::workloads::time;
 use limbwise_benches::{circuit, rows, zkey};
 use limbwise_circom::plonk::ProvingKey;
 use limbwise_circom::{Witness, public_to_json};
+use limbwise_fhe_pbs::Signedness::{Signed, Unsigned};
 use limbwise_field_cuda::Canonical;
 use limbwise_fixtures::{rng, submit_key_and_proof};
 use limbwise_host_ref::plonk as host;
@@ -32,6 +34,8 @@ fn each_check_passes_after_a_run_and_not_before() -> Result<()> {
     builds.extend([rows::products::<Fr>(5000), rows::products::<Canonical<Fr>>(5000)]);
     builds.extend([Input::Uniform, Input::Bits, Input::EqualScalars, Input::EqualBases].map(msm));
     builds.extend([rows::circle_fft(5, 3), rows::blake2s(5, 3)]);
+    builds.push(rows::bootstraps(Set::Toy, 3));
+    builds.extend([Signed, Unsigned].map(|signedness| rows::shifts(Set::Toy, signedness, 1)));
     builds.extend([Start::OnDevice, Start::OnHost].map(|start| {
         let air = Fibonacci { log_size: 5, columns: 4 };
         let config = PcsConfig { pow_bits: 2, ..benchmark_config() };

@@ -7,7 +7,7 @@ use cargo_metadata::Message;
 use limbwise_fixtures::layout;
 use xshell::{Cmd, Shell, cmd};
 
-use crate::{circuits, peers};
+use crate::{OPTIMISED_TFHE, circuits, peers};
 
 const MOST_BYTES: u64 = 55 << 20;
 
@@ -35,9 +35,10 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
         copy_stripped(sh, &path, &root.join("bin"), &name)?;
     }
     if !options.no_bench && !options.no_peers {
-        let peers = peers::sppark(sh)?;
+        let peers = peers::sppark::build(sh)?;
         cmd!(sh, "cp -r {peers} {root}/peers").run()?;
         copy_stripped(sh, &peers::stwo(sh)?, &root.join("peers"), "stwo")?;
+        copy_stripped(sh, &peers::tfhe::build(sh)?, &root.join("peers"), "tfhe")?;
     }
     if !options.no_tests {
         add_tests(sh, root)?;
@@ -63,7 +64,9 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
 
 fn add_tests(sh: &Shell, root: &Path) -> Result<()> {
     // Only integration tests touch a device.
-    for (name, path) in executables(cmd!(sh, "cargo test --no-run --workspace --test *"))? {
+    for (name, path) in
+        executables(cmd!(sh, "cargo test --no-run --workspace --test * {OPTIMISED_TFHE}"))?
+    {
         if path.parent().is_some_and(|folder| folder.ends_with("deps")) {
             copy_stripped(sh, &path, &root.join("tests"), &name)?;
         }

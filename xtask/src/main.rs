@@ -14,6 +14,9 @@ use clap::Parser;
 use limbwise_fixtures::layout;
 use xshell::{Shell, cmd};
 
+/// For the tests on a GPU, which make whole keys and bootstrap on the CPU beside it.
+const OPTIMISED_TFHE: &str = "--config=profile.dev.package.tfhe.opt-level=2";
+
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
@@ -56,7 +59,9 @@ fn main() -> Result<()> {
         Task::Lint { fix } => lint(&sh, fix),
         Task::Kernels { arguments } => {
             tools::nvrtc(&sh)?;
-            Ok(cmd!(sh, "cargo run --quiet --package limbwise-kernels -- {arguments...}").run()?)
+            // Examples bring in the features of the tests, so that no dependency is built twice.
+            cmd!(sh, "cargo build --quiet --workspace --examples --bin limbwise-kernels").run()?;
+            Ok(cmd!(sh, "target/debug/limbwise-kernels {arguments...}").run()?)
         }
         Task::Bundle(options) => bundle::write(&sh, &options),
         Task::CheckProofs { archive } => proofs::check_archive(&sh, &std::path::absolute(archive)?),
@@ -91,8 +96,8 @@ fn test(sh: &Shell, gpu: bool) -> Result<()> {
     if gpu {
         sh.set_var("LIMBWISE_TEST_DEVICE", "cuda");
     }
-    let ignored_too = gpu.then_some("--include-ignored");
-    cmd!(sh, "cargo test --workspace --no-fail-fast -- {ignored_too...}").run()?;
+    let (optimised, ignored_too) = gpu.then_some((OPTIMISED_TFHE, "--include-ignored")).unzip();
+    cmd!(sh, "cargo test --workspace --no-fail-fast {optimised...} -- {ignored_too...}").run()?;
     proofs::check(sh, proofs.path())
 }
 
@@ -104,7 +109,14 @@ fn lint(sh: &Shell, fix: bool) -> Result<()> {
     let (rust, cuda) =
         if fix { (None, &["-i"][..]) } else { (Some("--check"), &["--dry-run", "--Werror"][..]) };
     cmd!(sh, "cargo fmt --all {rust...}").run()?;
+    let peer = peers::tfhe::PEER;
+    cmd!(sh, "cargo fmt --manifest-path {peer}/Cargo.toml {rust...}").run()?;
     cmd!(sh, "{clang_format} {cuda...} {sources...}").quiet().run()?;
     cmd!(sh, "cargo clippy --workspace --all-targets -- --deny warnings").run()?;
-    Ok(cmd!(sh, "cargo doc --workspace --no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()?)
+    // Alone, it is without its `tfhe` feature.
+    cmd!(sh, "cargo clippy --package limbwise-fhe-pbs -- --deny warnings").run()?;
+    // With the examples, it has the features that clippy had, and checks no dependency again.
+    Ok(cmd!(sh, "cargo doc --workspace --no-deps --lib --bins --examples")
+        .env("RUSTDOCFLAGS", "--deny warnings")
+        .run()?)
 }

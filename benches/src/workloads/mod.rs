@@ -1,6 +1,7 @@
 //! Work to time, each with a way to check its result.
 
 pub mod circle;
+pub mod fhe;
 pub mod merkle;
 pub mod msm;
 pub mod ntt;
@@ -10,12 +11,14 @@ pub mod stark;
 
 use std::env;
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use ark_ff::Field;
 use limbwise_field_cuda::{M31, Vectors};
 use limbwise_runtime::{Buffer, Device};
+use serde::de::DeserializeOwned;
 
 /// The timed runs behind a median. One more comes first, as a warm-up.
 pub const RUNS: usize = 11;
@@ -59,6 +62,18 @@ pub fn median_after_warm_up(mut times: Vec<Duration>) -> Duration {
 /// A file in the folder that `$LIMBWISE_PEERS` names, if it is there.
 pub(crate) fn bundled_peer(name: &str) -> Option<PathBuf> {
     Some(PathBuf::from(env::var_os("LIMBWISE_PEERS")?).join(name)).filter(|path| path.exists())
+}
+
+/// What a peer's program prints.
+pub(crate) fn json_output<T: DeserializeOwned>(peer: &mut Command) -> Result<T> {
+    let output = peer.stderr(Stdio::inherit()).output()?;
+    ensure!(
+        output.status.success(),
+        "{} ended with {}",
+        peer.get_program().display(),
+        output.status
+    );
+    Ok(serde_json::from_slice(&output.stdout)?)
 }
 
 /// Uniform elements, drawn on all cores.

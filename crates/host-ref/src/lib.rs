@@ -9,6 +9,7 @@ pub mod plonk;
 pub mod polynomial;
 pub mod poseidon;
 pub mod stark;
+pub mod tfhe;
 pub mod vector;
 
 /// Elements in one parallel task: enough to hide the power or the inversion that starts it.

@@ -31,6 +31,7 @@ fn registry() -> Vec<Variant> {
         limbwise_ntt::registry(),
         limbwise_msm::registry(),
         limbwise_merkle::registry(),
+        limbwise_fhe_pbs::registry(),
         limbwise_prover::registry(),
         limbwise_stwo::registry(),
         limbwise_benches::registry(),

@@ -1,7 +1,9 @@
-//! The oracle against outside libraries: arkworks, snarkjs, stwo and starknet-crypto.
+//! The oracle against outside libraries: arkworks, snarkjs, stwo, starknet-crypto and TFHE-rs.
 
 mod arithmetic;
 mod circle;
 mod hashes;
 mod plonk;
 mod stwo_types;
+mod tfhe_core;
+mod tfhe_keys;

@@ -1,0 +1,102 @@
+//! Runs one operation on `CudaServerKey`, checks the last result, and prints the times as JSON.
+
+use std::ffi::c_int;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use clap::{Parser, ValueEnum};
+use tfhe::core_crypto::gpu::CudaStreams;
+use tfhe::core_crypto::gpu::vec::GpuIndex;
+use tfhe::integer::gpu::CudaServerKey;
+use tfhe::integer::gpu::ciphertext::{CudaSignedRadixCiphertext, CudaUnsignedRadixCiphertext};
+use tfhe::integer::{ClientKey, RadixCiphertext};
+use tfhe::shortint::parameters::{
+    PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as MULTI_BIT,
+    PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as CLASSIC,
+};
+
+const VALUE: u64 = 0x9e37_79b9_7f4a_7c15;
+
+#[derive(Parser)]
+struct Options {
+    set: Set,
+    work: Work,
+    /// The blocks of a bootstrap, or the bits of a shift
+    size: u64,
+    runs: usize,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Set {
+    Classic,
+    MultiBit,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Work {
+    Bootstrap,
+    ShiftLeft,
+    ShiftRight,
+}
+
+/// The program's entry, as nvcc links it and not rustc.
+#[unsafe(no_mangle)]
+extern "C" fn main() -> c_int {
+    run(&Options::parse()).inspect_err(|error| eprintln!("{error:#}")).is_err().into()
+}
+
+fn run(&Options { set, work, size, runs }: &Options) -> Result<()> {
+    let client = match set {
+        Set::Classic => ClientKey::new(CLASSIC),
+        Set::MultiBit => ClientKey::new(MULTI_BIT),
+    };
+    let streams = &CudaStreams::new_single_gpu(GpuIndex::new(0));
+    let key = CudaServerKey::new(&client, streams);
+    let upload = |radix| CudaUnsignedRadixCiphertext::from_radix_ciphertext(&radix, streams);
+
+    let (times, right) = match work {
+        Work::Bootstrap => {
+            let pairs = || (0..size).map(|index| [index % 4, index / 4 % 4]);
+            let [a, b] = [0, 1].map(|side| {
+                let blocks = pairs().map(|pair| client.encrypt_one_block(pair[side]));
+                upload(RadixCiphertext::from(blocks.collect::<Vec<_>>()))
+            });
+            let (times, last) = time(runs, streams, || key.unchecked_bitand(&a, &b, streams));
+            let blocks = last.ciphertext.to_cpu_blocks(streams);
+            let values = blocks.iter().map(|block| client.decrypt_one_block(block));
+            (times, values.eq(pairs().map(|[a, b]| a & b)))
+        }
+        Work::ShiftLeft => {
+            let input = upload(client.encrypt_radix(VALUE, 32));
+            let (times, last) =
+                time(runs, streams, || key.scalar_left_shift(&input, size, streams));
+            let value: u64 = client.decrypt_radix(&last.to_radix_ciphertext(streams));
+            (times, value == VALUE << size)
+        }
+        Work::ShiftRight => {
+            let input = client.encrypt_signed_radix(VALUE as i64, 32);
+            let input = CudaSignedRadixCiphertext::from_signed_radix_ciphertext(&input, streams);
+            let (times, last) =
+                time(runs, streams, || key.scalar_right_shift(&input, size, streams));
+            let value: i64 = client.decrypt_signed_radix(&last.to_signed_radix_ciphertext(streams));
+            (times, value == VALUE as i64 >> size)
+        }
+    };
+    ensure!(right, "the result is wrong");
+    println!("{}", serde_json::to_string(&times)?);
+    Ok(())
+}
+
+/// The time of each run, and the result of the last.
+fn time<T>(runs: usize, streams: &CudaStreams, work: impl Fn() -> T) -> (Vec<Duration>, T) {
+    let mut times = Vec::new();
+    loop {
+        let start = Instant::now();
+        let result = work();
+        streams.synchronize();
+        times.push(start.elapsed());
+        if times.len() >= runs {
+            return (times, result);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+// The torus in words of 32 or 64 bits: a word w stands for w / 2^BITS, modulo 1.
+#pragma once
+
+#include "limbwise/cuda.cuh"
+
+namespace limbwise {
+
+template <class Word>
+constexpr u32 BITS = 8 * sizeof(Word);
+
+DEVICE int to_signed(u32 word) { return word; }
+DEVICE long long to_signed(u64 word) { return word; }
+
+// The nearest multiple of 2^-bits, counted in those steps. Halves go up. 0 < bits < BITS.
+template <class Word>
+DEVICE Word top_bits(Word word, u32 bits) {
+    const u32 dropped = BITS<Word> - bits;
+    return (word + (Word(1) << (dropped - 1))) >> dropped;
+}
+
+template <class Word>
+DEVICE Word closest_multiple(Word word, u32 bits) {
+    return top_bits(word, bits) << (BITS<Word> - bits);
+}
+
+// The same point in a word of another width, to the nearest.
+template <class To, class From>
+DEVICE To resize(From word) {
+    if constexpr (BITS<To> < BITS<From>) {
+        return top_bits(word, BITS<To>);
+    } else {
+        return To(word) << (BITS<To> - BITS<From>);
+    }
+}
+
+// Coefficient `index` of X^power * p modulo X^size + 1.
+template <class Word>
+DEVICE Word times_monomial(const Word* p, u32 size, u32 power, u32 index) {
+    const u32 from = index - power;
+    const Word word = p[from & (size - 1)];
+    return from & size ? -word : word;
+}
+
+// The same of (X^power - 1) * p.
+template <class Word>
+DEVICE Word times_monomial_minus_one(const Word* p, u32 size, u32 power, u32 index) {
+    return times_monomial(p, size, power, index) - p[index];
+}
+
+// Word `word` of the LWE ciphertext of a GLWE ciphertext's coefficient `index`.
+template <class Word>
+DEVICE Word extracted(const Word* glwe, u32 size, u32 mask_words, u32 index, u32 word) {
+    const u32 power = word & (size - 1);
+    return word == mask_words ? glwe[word + index]
+                              : times_monomial(glwe + (word - power), size, power, index);
+}
+
+// The digits of a word's closest multiple of B^-levels, least significant first, each from -B/2 to
+// B/2. A digit of half the base takes its sign from a bit that is as good as random, so that digits
+// have a mean of zero: the next digit's top bit, or for the last digit the bit that was rounded.
+template <class Word>
+class Digits {
+  public:
+    DEVICE Digits(Word word, u32 base_log, u32 levels) : base_log(base_log), left(levels) {
+        const u32 dropped = BITS<Word> - base_log * levels;
+        const Word half_step = Word(1) << (dropped - 1), one_half = Word(1) << (BITS<Word> - 1);
+        rest = to_signed(Word(word + half_step)) >> dropped;
+        if (Word(word - one_half) < half_step) rest = -rest;
+    }
+
+    DEVICE int next() {
+        if (--left == 0) return rest;
+        const u32 half = 1u << (base_log - 1), low = u32(rest) & (2 * half - 1);
+        rest >>= base_log;
+        const u32 carry = low > half || (low == half && (rest & half));
+        rest += carry;
+        return low - (carry << base_log);
+    }
+
+  private:
+    u32 base_log, left;
+    decltype(to_signed(Word())) rest;
+};
+
+// Sums with this have no bits below the point, and keep a small integer in their low word.
+constexpr double ROUNDER = 0x1.8p52;
+
+// Exact. One addition, where a conversion would take four times as long.
+DEVICE double to_double(int value) {
+    return __hiloint2double(0x43300000, value ^ 0x80000000) - (0x1p52 + 0x1p31);
+}
+
+// The nearest word to a real number below 2^51, modulo 1.
+template <class Word>
+DEVICE Word to_torus(double real) {
+    const double whole = real + ROUNDER;
+    if constexpr (BITS<Word> == 32) {
+        return __double2loint(real + ((ROUNDER + ROUNDER * 0x1p-32) - whole));
+    } else {
+        return __double2ll_rn((real - (whole - ROUNDER)) * 0x1p64);
+    }
+}
+
+}  // namespace limbwise

@@ -1,0 +1,112 @@
+//! The programmable bootstrap of LWE ciphertexts.
+
+use limbwise_runtime::{Buffer, Device, Error, Result, View, ViewMut};
+
+use crate::bundles::Bundler;
+use crate::check::{for_each, whole};
+use crate::rotation::{Jobs, Rotator, job};
+use crate::workspace::{Arena, Parts, cut, room};
+use crate::{BootstrapParameters, Complex, Torus, Word, key_spectra};
+
+/// A bootstrapping key on a device, in the Fourier domain.
+#[derive(Debug)]
+pub struct BootstrapKey {
+    parameters: BootstrapParameters,
+    spectra: Buffer<Complex>,
+    bundler: Option<Bundler>,
+    rotator: Rotator,
+}
+
+impl BootstrapKey {
+    /// `words` is a list of GGSW ciphertexts under a GLWE key of k polynomials. Each has, for each
+    /// level from the least significant, k + 1 GLWE ciphertexts of k + 1 polynomials.
+    ///
+    /// A classic key has one for each bit of the LWE key. A multi-bit key has 2^g for each group of
+    /// g bits, of which number j encrypts whether the bits spell j, the first being the highest.
+    pub fn new(device: &Device, parameters: BootstrapParameters, words: &[u64]) -> Result<Self> {
+        Error::check_len("bootstrapping key", parameters.key_len(), words.len())?;
+        Ok(Self {
+            parameters,
+            spectra: key_spectra::upload(device, parameters.log_size, words)?,
+            bundler: (!parameters.is_classic())
+                .then(|| Bundler::new(device, parameters))
+                .transpose()?,
+            rotator: Rotator::new(device, parameters)?,
+        })
+    }
+
+    /// Its shape.
+    pub fn parameters(&self) -> &BootstrapParameters {
+        &self.parameters
+    }
+
+    /// Switches each input's modulus to 2N, divides a polynomial of `tables` by X to its phase, and
+    /// extracts the constant term. `choices` has one index into `tables` for all, or one for each.
+    pub fn bootstrap<'a, W: Word>(
+        &self,
+        outputs: impl Into<ViewMut<'a, u64>>,
+        inputs: impl Into<View<'a, W>>,
+        tables: impl Into<View<'a, u64>>,
+        choices: &[usize],
+    ) -> Result<()> {
+        let (mut outputs, inputs, tables) = (outputs.into(), inputs.into(), tables.into());
+        let (size, input_words) =
+            (self.parameters.polynomial_size(), self.parameters.lwe_dimension + 1);
+        let count = whole("ciphertexts to bootstrap", inputs.len(), input_words)?;
+        let output_words = count * (self.parameters.output_dimension() + 1);
+        Error::check_len("bootstrapped ciphertexts", output_words, outputs.len())?;
+        let table_count = whole("tables", tables.len(), size)?;
+        if let Some(choice) = choices.iter().find(|&&choice| choice >= table_count) {
+            return Err(Error::invalid("table", format_args!("one of {table_count}"), choice));
+        }
+        let jobs = for_each("choices of a table", choices, count)?.enumerate();
+        let jobs: Vec<_> = jobs.map(|(output, &table)| job(table, output)).collect();
+
+        let stream = outputs.device();
+        let (jobs, torus) = (stream.upload(&jobs)?, Torus::new(self.device())?);
+        let parts = Parts::new(stream, count, |size| self.bytes(size));
+        let mut workspace = parts.allocate(stream)?;
+        for part in cut(0..count, parts.size_in(&workspace)?) {
+            let inputs = inputs.slice(part.start * input_words..part.end * input_words)?;
+            #[expect(unsafe_code, reason = "the kernel follows the jobs")]
+            // SAFETY: the choices were checked, and each input has its own output.
+            let jobs = unsafe { Jobs::new(jobs.slice(part)?, tables, size) };
+            self.run(&torus, (&mut outputs).into(), inputs, jobs, workspace.arena(stream))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        self.spectra.device()
+    }
+
+    /// What `run` takes from its arena.
+    pub(crate) fn bytes(&self, count: usize) -> usize {
+        let bundles = self.bundler.as_ref().map_or(0, |bundler| bundler.len(count));
+        room::<u32>(count * self.parameters.powers())
+            + room::<Complex>(bundles)
+            + self.rotator.bytes(count)
+    }
+
+    pub(crate) fn run<W: Word>(
+        &self,
+        torus: &Torus<W>,
+        outputs: ViewMut<u64>,
+        inputs: View<W>,
+        jobs: Jobs,
+        mut arena: Arena,
+    ) -> Result<()> {
+        let BootstrapParameters { lwe_dimension, log_size, rotation, .. } = self.parameters;
+        let count = inputs.len() / (lwe_dimension + 1);
+        let mut powers = arena.take(count * self.parameters.powers())?;
+        torus.powers((&mut powers).into(), inputs, lwe_dimension, log_size + 1, rotation)?;
+        let (powers, key) = (powers.view(), self.spectra.view());
+
+        let Some(bundler) = &self.bundler else {
+            return self.rotator.run(outputs, jobs, powers, key, arena);
+        };
+        let mut bundles = arena.take(bundler.len(count))?;
+        bundler.run((&mut bundles).into(), key, powers)?;
+        self.rotator.run(outputs, jobs, powers, bundles.view(), arena)
+    }
+}

@@ -1,0 +1,97 @@
+//! Batches of radix integers.
+
+use std::fmt;
+
+use limbwise_runtime::{Error, Result};
+
+use crate::Blocks;
+
+/// Whether an integer's top bit counts as negative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Signedness {
+    Unsigned,
+    Signed,
+}
+
+/// The type of an integer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Kind {
+    pub(crate) bits: usize,
+    pub(crate) signedness: Signedness,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.signedness == Signedness::Signed { 'i' } else { 'u' }, self.bits)
+    }
+}
+
+/// Encrypted integers of one type, on a device.
+///
+/// Each is a run of blocks, the least significant first, whose values are digits in the base of the
+/// message modulus. A carry counts towards the next block. Whatever lies above the integer's bits
+/// is ignored. If the last block has bits to spare, a result has zeros or its sign there.
+#[derive(Debug)]
+pub struct Integers {
+    pub(crate) blocks: Blocks,
+    pub(crate) kind: Kind,
+    width: usize,
+}
+
+impl Integers {
+    /// A copy of `blocks`, as integers of `bits` bits, each in the fewest blocks that hold those.
+    pub fn from_blocks(blocks: &Blocks, bits: usize, signedness: Signedness) -> Result<Self> {
+        let (format, bounds) = (blocks.format.clone(), blocks.bounds.clone());
+        let blocks = Blocks { format, bounds, words: blocks.words().to_buffer()? };
+        Self::new(blocks, Kind { bits, signedness })
+    }
+
+    pub(crate) fn new(blocks: Blocks, kind: Kind) -> Result<Self> {
+        let width = kind.bits.div_ceil(blocks.format.encoding.message_bits()?);
+        if width == 0 {
+            return Err(Error::invalid("width of an integer", "at least one block", "zero blocks"));
+        }
+        if !blocks.len().is_multiple_of(width) {
+            let expected = format_args!("{width} for each {kind}");
+            return Err(Error::invalid("blocks of the integers", expected, blocks.len()));
+        }
+        Ok(Self { blocks, kind, width })
+    }
+
+    /// The number of integers.
+    pub fn len(&self) -> usize {
+        self.blocks.len() / self.width
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
+    /// The bits of each.
+    pub fn bits(&self) -> usize {
+        self.kind.bits
+    }
+
+    /// Whether they are signed.
+    pub fn signedness(&self) -> Signedness {
+        self.kind.signedness
+    }
+
+    /// The blocks of all, end to end.
+    pub fn blocks(&self) -> &Blocks {
+        &self.blocks
+    }
+
+    /// The blocks of each.
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Makes integers of this type out of as many blocks.
+    pub(crate) fn same_type(&self) -> impl FnOnce(Blocks) -> Self + use<> {
+        let Self { kind, width, .. } = *self;
+        move |blocks| Self { blocks, kind, width }
+    }
+}

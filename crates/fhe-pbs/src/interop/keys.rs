@@ -1,0 +1,161 @@
+//! Server keys, from their compressed form: the other holds only a Fourier key of TFHE-rs' own.
+
+use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use limbwise_runtime::{Device, Error, Result};
+use tfhe::core_crypto::prelude::{
+    DecompositionBaseLog, DecompositionLevelCount, SeededLweKeyswitchKeyOwned, UnsignedTorus,
+};
+use tfhe::shortint::atomic_pattern::compressed::CompressedAtomicPatternServerKey as Patterned;
+use tfhe::shortint::server_key::expanded::ShortintExpandedBootstrappingKey as Expanded;
+use tfhe::shortint::server_key::{
+    CompressedModulusSwitchConfiguration as Switch, ShortintCompressedBootstrappingKey as Seeded,
+};
+use tfhe::{integer, shortint};
+
+use super::{check_native, standard_pattern};
+use crate::{
+    BlindRotation, BootstrapKey, BootstrapParameters, Decomposition, Encoding, KeyswitchKey,
+    ModulusSwitch, ServerKey, Word,
+};
+
+/// A `CompressedServerKey` of TFHE-rs' high-level, `integer` or `shortint` API.
+pub trait TfheKey: sealed::Sealed {}
+
+impl<Key: sealed::Sealed> TfheKey for Key {}
+
+mod sealed {
+    use super::*;
+
+    pub trait Sealed {
+        /// The key that computes on blocks, and the tag.
+        fn parts(&self) -> (Cow<'_, shortint::CompressedServerKey>, Vec<u8>);
+    }
+
+    impl Sealed for shortint::CompressedServerKey {
+        fn parts(&self) -> (Cow<'_, Self>, Vec<u8>) {
+            (Cow::Borrowed(self), Vec::new())
+        }
+    }
+
+    impl Sealed for integer::CompressedServerKey {
+        fn parts(&self) -> (Cow<'_, shortint::CompressedServerKey>, Vec<u8>) {
+            (Cow::Owned(self.clone().into_raw_parts()), Vec::new())
+        }
+    }
+
+    impl Sealed for tfhe::CompressedServerKey {
+        fn parts(&self) -> (Cow<'_, shortint::CompressedServerKey>, Vec<u8>) {
+            let (key, .., tag) = self.clone().into_raw_parts();
+            (Cow::Owned(key.into_raw_parts()), tag.data().to_vec())
+        }
+    }
+}
+
+impl ServerKey {
+    /// Expands a key on the host, and puts it on a device.
+    ///
+    /// It refuses the drift modulus switch, a bootstrap before the keyswitch, and moduli other than
+    /// 2^64 or, after a 32-bit keyswitch, 2^32.
+    pub fn from_tfhe(device: &Device, key: &impl TfheKey) -> Result<Self> {
+        let (key, tag) = key.parts();
+        let encoding = Encoding::new(key.message_modulus.0, key.carry_modulus.0)?;
+        let max_noise = key.max_noise_level.get();
+        let mut server_key = match &key.compressed_ap_server_key {
+            Patterned::Standard(key) => {
+                standard_pattern("pattern of the key", key.pbs_order())?;
+                upload(
+                    device,
+                    key.key_switching_key(),
+                    key.bootstrapping_key(),
+                    encoding,
+                    max_noise,
+                )
+            }
+            Patterned::KeySwitch32(key) => upload(
+                device,
+                key.key_switching_key(),
+                key.bootstrapping_key(),
+                encoding,
+                max_noise,
+            ),
+        }?;
+        server_key.format.tag = tag.into();
+        Ok(server_key)
+    }
+}
+
+fn upload<W: Word + UnsignedTorus>(
+    device: &Device,
+    keyswitch: &SeededLweKeyswitchKeyOwned<W>,
+    bootstrap: &Seeded<W>,
+    encoding: Encoding,
+    max_noise: u64,
+) -> Result<ServerKey> {
+    check_native("modulus of the bootstrapping key", bootstrap.ciphertext_modulus())?;
+    check_native("modulus of the keyswitching key", keyswitch.ciphertext_modulus())?;
+    let parameters = unless_damaged(|| parameters(bootstrap))??;
+    let digits =
+        decomposition(keyswitch.decomposition_base_log(), keyswitch.decomposition_level_count())?;
+    let (large, small) = unless_damaged(|| {
+        (keyswitch.input_key_lwe_dimension().0, keyswitch.output_key_lwe_dimension().0)
+    })?;
+    parameters.check_keyswitch(large, small)?;
+
+    let words = unless_damaged(|| keyswitch.as_view().par_decompress_into_lwe_keyswitch_key())?;
+    let keyswitch = KeyswitchKey::new(device, large, small, digits, &words.into_container())?;
+    let words = match unless_damaged(|| bootstrap.expand())? {
+        Expanded::Classic { bsk, .. } => bsk.into_container(),
+        Expanded::MultiBit { bsk, .. } => bsk.into_container(),
+    };
+    ServerKey::new(keyswitch, BootstrapKey::new(device, parameters, &words)?, encoding, max_noise)
+}
+
+fn parameters<W: UnsignedTorus>(key: &Seeded<W>) -> Result<BootstrapParameters> {
+    let rotation = match key {
+        Seeded::Classic { modulus_switch_noise_reduction_key: switch, .. } => match switch {
+            Switch::Standard => BlindRotation::Classic(ModulusSwitch::Plain),
+            Switch::CenteredMeanNoiseReduction => {
+                BlindRotation::Classic(ModulusSwitch::CentredMean)
+            }
+            Switch::DriftTechniqueNoiseReduction(_) => {
+                let expected = "plain or centred mean, as in the parameters of TFHE-rs 1.4 on";
+                return Err(Error::invalid("modulus switch", expected, "the drift technique"));
+            }
+        },
+        Seeded::MultiBit { seeded_bsk, .. } => {
+            BlindRotation::MultiBit(narrow(seeded_bsk.grouping_factor().0))
+        }
+    };
+    BootstrapParameters::new(
+        key.input_lwe_dimension().0,
+        key.glwe_size().to_glwe_dimension().0,
+        key.polynomial_size().0,
+        decomposition(key.decomposition_base_log(), key.decomposition_level_count())?,
+        rotation,
+    )
+}
+
+fn decomposition(
+    base_log: DecompositionBaseLog,
+    levels: DecompositionLevelCount,
+) -> Result<Decomposition> {
+    Decomposition::new(narrow(base_log.0), narrow(levels.0))
+}
+
+/// Too large a number stays too large.
+fn narrow(number: usize) -> u32 {
+    number.try_into().unwrap_or(u32::MAX)
+}
+
+/// TFHE-rs reads a key without checking it, and panics later if its lengths contradict each other.
+fn unless_damaged<T>(read: impl FnOnce() -> T) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(read)).map_err(|_| {
+        Error::invalid(
+            "compressed server key",
+            "one whose lengths fit its parameters",
+            "a damaged one",
+        )
+    })
+}

@@ -1,0 +1,55 @@
+#![doc = include_str!("../README.md")]
+
+mod blocks;
+mod bootstrap;
+mod bundles;
+mod carries;
+mod check;
+mod circuit;
+mod combine;
+mod encoding;
+mod fourier;
+mod integers;
+#[cfg(feature = "tfhe")]
+mod interop;
+mod key_spectra;
+mod keyswitch;
+mod look_up;
+mod operation;
+mod parameters;
+mod polynomials;
+mod registry;
+mod roots;
+mod rotation;
+mod schedule;
+mod server_key;
+mod shift;
+mod spread;
+mod table;
+mod torus;
+mod waves;
+mod word;
+mod workspace;
+
+pub use blocks::{Blocks, Bounds};
+pub use bootstrap::BootstrapKey;
+pub use encoding::Encoding;
+pub use fourier::{Complex, Fft};
+pub use integers::{Integers, Signedness};
+#[cfg(feature = "tfhe")]
+pub use interop::{Export, TfheInteger, TfheKey};
+pub use keyswitch::KeyswitchKey;
+pub use operation::{Memory, Operation};
+pub use parameters::{BlindRotation, BootstrapParameters, Decomposition, ModulusSwitch};
+pub use polynomials::Polynomials;
+pub use registry::registry;
+pub use server_key::ServerKey;
+pub use shift::Shift;
+pub use spread::spread;
+pub use table::Table;
+pub use torus::Torus;
+pub use word::Word;
+pub use workspace::Workspace;
+
+const THREADS: usize = 256;
+const WARP: usize = 32;

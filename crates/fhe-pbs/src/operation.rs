@@ -1,0 +1,128 @@
+//! Work that has been checked and planned, and has not yet taken any memory.
+#![expect(unsafe_code, reason = "a schedule meets its operands here")]
+
+use std::fmt;
+
+use limbwise_runtime::{Result, ViewMut};
+
+use crate::check::same_device;
+use crate::schedule::Schedule;
+use crate::workspace::{Arena, Parts, room};
+use crate::{Blocks, ServerKey, Workspace, waves};
+
+/// The device memory of an [`Operation`], in bytes, beyond its key and its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Memory {
+    /// Its result.
+    pub output: usize,
+    /// The workspace in which it runs fastest.
+    pub workspace: usize,
+    /// The smallest workspace in which it runs, one bootstrap at a time.
+    pub least_workspace: usize,
+}
+
+/// An operation whose input has been accepted. Running it queues its work on the stream of its
+/// first operand, and gives a `T`. The result's bits do not depend on the workspace or the batch.
+#[must_use = "an operation does nothing until it is run"]
+pub struct Operation<'a, T> {
+    key: &'a ServerKey,
+    schedule: Schedule,
+    parts: Parts,
+    target: Target<'a, T>,
+}
+
+/// The operands of a schedule's circuit, and where its outputs go.
+pub(crate) enum Target<'a, T> {
+    /// Into new blocks, which the function turns into the result.
+    New(Vec<&'a Blocks>, Box<dyn FnOnce(Blocks) -> T + Send + Sync>),
+    /// Over the one operand. They wait in the workspace until all are made, so a refusal leaves the
+    /// operand as it was.
+    Over(&'a mut Blocks, T),
+}
+
+impl<'a, T> Operation<'a, T> {
+    /// `schedule` is of a circuit of `key` on the operands of `target`.
+    pub(crate) fn new(key: &'a ServerKey, schedule: Schedule, target: Target<'a, T>) -> Self {
+        let staged = if let Target::Over(blocks, _) = &target { blocks.words.len() } else { 0 };
+        let bytes = |size| room::<u64>(staged) + waves::bytes(key, &schedule, size);
+        let parts = Parts::new(key.device(), schedule.widest_wave(), bytes);
+        Self { key, schedule, parts, target }
+    }
+
+    /// What it will take.
+    pub fn memory(&self) -> Memory {
+        let new_words = if let Target::New(..) = self.target { self.output_words() } else { 0 };
+        Memory {
+            output: new_words * size_of::<u64>(),
+            workspace: self.parts.best_bytes(),
+            least_workspace: self.parts.least_bytes(),
+        }
+    }
+
+    /// The bootstraps that it takes.
+    pub fn bootstraps(&self) -> usize {
+        self.schedule.jobs.len()
+    }
+
+    /// The waves in which they run. Each waits for the one before.
+    pub fn waves(&self) -> usize {
+        self.schedule.waves.len()
+    }
+
+    /// Runs it in a workspace of its own: the best, or a smaller one if memory is short.
+    pub fn run(self) -> Result<T> {
+        self.finish(None)
+    }
+
+    /// Runs it in a workspace, in as many parts as that needs. It allocates only its result.
+    pub fn run_in(self, workspace: &mut Workspace) -> Result<T> {
+        same_device("workspace", self.key.device(), workspace.device())?;
+        self.finish(Some(workspace))
+    }
+
+    fn output_words(&self) -> usize {
+        self.schedule.bounds.len() * self.key.format.words
+    }
+
+    fn finish(self, given: Option<&mut Workspace>) -> Result<T> {
+        let (len, Self { key, schedule, parts, target }) = (self.output_words(), self);
+        // The result comes first, as the workspace can shrink to what that leaves.
+        let mut new_words = match &target {
+            Target::New(operands, _) => operands[0].device().alloc(len)?,
+            Target::Over(blocks, _) => blocks.device().alloc(0)?,
+        };
+        let stream = &new_words.device().clone();
+        let workspace = match given {
+            Some(workspace) => workspace,
+            None => &mut parts.allocate(stream)?,
+        };
+        let (size, mut arena) = (parts.size_in(workspace)?, workspace.arena(stream));
+        let run = |operands: &[&Blocks], outputs: ViewMut<u64>, arena: Arena| {
+            let operands: Vec<_> = operands.iter().map(|blocks| blocks.words()).collect();
+            // SAFETY: the operands have been borrowed since the circuit was written.
+            unsafe { waves::run(key, &schedule, size, &operands, outputs, arena) }
+        };
+
+        let format = key.format.clone();
+        match target {
+            Target::New(operands, wrap) => {
+                run(&operands, new_words.view_mut(), arena)?;
+                Ok(wrap(Blocks { format, words: new_words, bounds: schedule.bounds }))
+            }
+            Target::Over(blocks, result) => {
+                let mut staged = arena.take(len)?;
+                run(&[blocks], (&mut staged).into(), arena)?;
+                blocks.words.view_mut().copy_from(&staged)?;
+                (blocks.format, blocks.bounds) = (format, schedule.bounds);
+                Ok(result)
+            }
+        }
+    }
+}
+
+impl<T> fmt::Debug for Operation<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Operation").field("waves", &self.schedule.waves).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,152 @@
+//! The blind rotation: the shape of its kernel for a parameter set, and its launch.
+#![expect(unsafe_code, reason = "kernel launches")]
+
+use limbwise_runtime::{Buffer, Device, Launch, Program, Result, View, ViewMut, kernels, source};
+
+use crate::roots::{self, RADIX};
+use crate::workspace::{Arena, room};
+use crate::{BootstrapParameters, Complex, WARP, word};
+
+/// So many threads on a multiprocessor have all the registers they can use, which is worth more
+/// than further warps.
+const RESIDENT_THREADS: usize = 256;
+/// In a larger block, a thread would have too few registers for a pass.
+const MOST_THREADS: usize = 512;
+/// Up to this many decomposed bits, rounding the accumulator to 32 adds no noise that matters.
+/// Beyond, rounding twice would give the digits a bias, which a binary key adds up.
+const MOST_NARROW_BITS: u32 = 24;
+/// Longer loops over rows are not unrolled.
+const MOST_UNROLLED_ROWS: usize = 5;
+
+kernels! {
+    pub(crate) struct Kernels {
+        fn blind_rotate(
+            outputs: *mut u64,
+            jobs: *const u64,
+            tables: *const u64,
+            log_box: u32,
+            powers: *const u32,
+            ggsws: *const Complex,
+            steps: u32,
+            roots: *const Complex,
+            scratch: *mut u8,
+        );
+    }
+}
+
+/// What `rotation.cu` is specialised by.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shape {
+    parameters: BootstrapParameters,
+    word_bits: u32,
+    threads: usize,
+    columns: usize,
+    state_bytes: usize,
+    on_chip: bool,
+}
+
+impl Shape {
+    pub(crate) fn new(parameters: BootstrapParameters, shared_memory: usize) -> Self {
+        let (polys, rows, points) = (parameters.polys(), parameters.rows(), parameters.points());
+        let word_bits = if parameters.decomposition.bits() <= MOST_NARROW_BITS { 32 } else { 64 };
+        let threads = (rows * points / RADIX).next_multiple_of(WARP).min(MOST_THREADS);
+        let columns = if polys * roots::leaf(parameters.log_size) <= RADIX { polys } else { 1 };
+        let arrays = if columns == polys { rows } else { rows + polys };
+        let accumulator = polys * parameters.polynomial_size() * word_bits as usize / 8;
+        let state_bytes = accumulator + arrays * points * size_of::<Complex>();
+        let on_chip = state_bytes <= shared_memory;
+        Self { parameters, word_bits, threads, columns, state_bytes, on_chip }
+    }
+
+    pub(crate) fn program(&self) -> Program {
+        let parameters = &self.parameters;
+        let unroll = if parameters.rows() <= MOST_UNROLLED_ROWS { "UNROLL" } else { "NO_UNROLL" };
+        Program::new(source!("rotation.cu"))
+            .with(word::headers(self.word_bits).include([source!("ptx.cuh")]))
+            .with(roots::headers(parameters.log_size, self.threads))
+            .define("POLYS", parameters.polys())
+            .define("BASE_LOG", parameters.decomposition.base_log)
+            .define("LEVELS", parameters.decomposition.levels)
+            .define("GROUP", parameters.rotation.group())
+            .define("COLUMNS", self.columns)
+            .define("STATE_BYTES", self.state_bytes)
+            .define("ON_CHIP", self.on_chip)
+            .define("RESIDENT_BLOCKS", (RESIDENT_THREADS / self.threads).max(1))
+            .define("UNROLL_ROWS", unroll)
+    }
+}
+
+/// Which table a ciphertext rotates, and which ciphertext of the output it becomes.
+pub(crate) fn job(table: usize, output: usize) -> u64 {
+    (output as u64) << 32 | table as u64
+}
+
+/// A part's jobs, and the tables that they name.
+pub(crate) struct Jobs<'a> {
+    jobs: View<'a, u64>,
+    tables: View<'a, u64>,
+    table_len: usize,
+}
+
+impl<'a> Jobs<'a> {
+    /// # Safety
+    ///
+    /// `table_len` must be a power of two up to the polynomial size. Each job must name one of the
+    /// tables, and a ciphertext of its own among the outputs that it is run on.
+    pub(crate) unsafe fn new(jobs: View<'a, u64>, tables: View<'a, u64>, table_len: usize) -> Self {
+        Self { jobs, tables, table_len }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Rotator {
+    shape: Shape,
+    roots: Buffer<Complex>,
+    kernels: Kernels,
+}
+
+impl Rotator {
+    pub(crate) fn new(device: &Device, parameters: BootstrapParameters) -> Result<Self> {
+        let shape = Shape::new(parameters, device.info().shared_memory);
+        let roots = device.upload(&roots::pass_table(parameters.log_size))?;
+        Ok(Self { shape, roots, kernels: Kernels::load(device, &shape.program())? })
+    }
+
+    /// What `run` takes from its arena.
+    pub(crate) fn bytes(&self, count: usize) -> usize {
+        room::<u8>(if self.shape.on_chip { 0 } else { count * self.shape.state_bytes })
+    }
+
+    /// `ggsws` is a classic key, or the bundles of each job.
+    pub(crate) fn run(
+        &self,
+        outputs: ViewMut<u64>,
+        Jobs { jobs, tables, table_len }: Jobs,
+        powers: View<u32>,
+        ggsws: View<Complex>,
+        mut arena: Arena,
+    ) -> Result<()> {
+        let Shape { parameters, threads, state_bytes, on_chip, .. } = self.shape;
+        let (count, steps) = (jobs.len(), parameters.steps());
+        let keys = if parameters.is_classic() { 1 } else { count };
+        let powers = powers.slice(..count * parameters.powers())?;
+        let ggsws = ggsws.slice(..keys * steps * parameters.entries() * parameters.points())?;
+        let launch = Launch::new(outputs.device(), count, threads);
+        // SAFETY: each block has its powers, its GGSW ciphertexts and its state, and `Jobs` vouches
+        // for the rest.
+        unsafe {
+            self.kernels.blind_rotate(
+                launch.shared_bytes(if on_chip { state_bytes } else { 0 }),
+                outputs,
+                jobs,
+                tables,
+                parameters.log_size - table_len.ilog2(),
+                powers,
+                ggsws,
+                steps as u32,
+                &self.roots,
+                arena.take::<u8>(self.bytes(count))?,
+            )
+        }
+    }
+}

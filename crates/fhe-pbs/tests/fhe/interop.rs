@@ -1,0 +1,108 @@
+//! TFHE-rs' high-level types, from a client through a server and back.
+
+use std::slice::from_ref;
+
+use anyhow::Result;
+use limbwise_fhe_pbs::{Export, Integers, ServerKey, Shift};
+use limbwise_fixtures::assert_refused;
+use limbwise_runtime::{Device, testing};
+use tfhe::core_crypto::prelude::{LweDimension, NormalizedHammingWeightBound};
+use tfhe::prelude::*;
+use tfhe::safe_serialization::{safe_deserialize_conformant, safe_serialize};
+use tfhe::shortint::parameters::v1_8::*;
+use tfhe::shortint::parameters::{
+    ClassicPBSParameters, PARAM_KEYSWITCH_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
+    PARAM_PKE_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
+};
+use tfhe::xof_key_set::CompressedXofKeySet;
+use tfhe::{
+    ClientKey, CompressedServerKey, ConfigBuilder, FheInt64, FheUint8, FheUint64,
+    FheUint64ConformanceParams, Seed, Tag, set_server_key,
+};
+
+use crate::sets::TOY;
+
+fn keys(gpu: &Device, set: ClassicPBSParameters) -> Result<(ClientKey, ServerKey)> {
+    let mut client =
+        ClientKey::generate_with_seed(ConfigBuilder::with_custom_parameters(set), Seed(1));
+    client.tag_mut().set_u64(77);
+    let compressed = CompressedServerKey::new(&client);
+    set_server_key(compressed.decompress());
+    Ok((client, ServerKey::from_tfhe(gpu, &compressed)?))
+}
+
+fn round_trip(gpu: &Device, set: ClassicPBSParameters) -> Result<()> {
+    let ((client, key), clear) = (keys(gpu, set)?, 0xfedc_ba98_7654_3217u64);
+    let (unsigned, signed) =
+        (FheUint64::encrypt(clear, &client), FheInt64::encrypt(clear as i64, &client));
+
+    let shifted =
+        key.shift(&Integers::from_tfhe(&key, from_ref(&unsigned))?, Shift::Left, &[7])?.run()?;
+    let reread = |export| {
+        let mut file = Vec::new();
+        safe_serialize(&shifted.to_tfhe::<FheUint64>(export).unwrap()[0], &mut file, 1 << 20)
+            .unwrap();
+        safe_deserialize_conformant::<FheUint64>(
+            &file[..],
+            1 << 20,
+            &FheUint64ConformanceParams::from(set),
+        )
+    };
+    assert_refused(reread(Export::Exact), "not conformant");
+    for result in [reread(Export::Conformant).unwrap(), shifted.to_tfhe(Export::Exact)?.remove(0)] {
+        assert_eq!(result.tag(), client.tag());
+        assert_eq!(FheDecrypt::<u64>::decrypt(&result, &client), clear << 7);
+        assert_eq!(
+            FheDecrypt::<u64>::decrypt(&(result + &unsigned), &client),
+            (clear << 7).wrapping_add(clear)
+        );
+    }
+
+    let shifted =
+        key.shift(&Integers::from_tfhe(&key, from_ref(&signed))?, Shift::Right, &[7])?.run()?;
+    let result = shifted.to_tfhe::<FheInt64>(Export::Exact)?.remove(0);
+    assert_eq!(
+        FheDecrypt::<i64>::decrypt(&(result ^ signed), &client),
+        (clear as i64 >> 7) ^ clear as i64
+    );
+    Ok(())
+}
+
+#[test]
+fn tfhe_rs_goes_on_computing() -> Result<()> {
+    round_trip(&testing::device(), TOY)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn tfhe_rs_goes_on_computing_under_a_large_key() -> Result<()> {
+    round_trip(&testing::gpu(), V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128)
+}
+
+#[test]
+fn a_key_out_of_an_xof_key_set_expands_rightly() -> Result<()> {
+    let mut public = PARAM_PKE_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128;
+    public.encryption_lwe_dimension = LweDimension(256);
+    let config = ConfigBuilder::with_custom_parameters(ClassicPBSParameters {
+        lwe_dimension: LweDimension(8),
+        ..TOY
+    })
+    .use_dedicated_compact_public_key_parameters((
+        public,
+        PARAM_KEYSWITCH_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
+    ));
+    let weight = NormalizedHammingWeightBound::new(0.8).unwrap();
+    let (client, set) =
+        CompressedXofKeySet::generate(config.build(), vec![1; 32], 128, weight, Tag::default())?;
+
+    let key = ServerKey::from_tfhe(&testing::device(), &set.into_raw_parts().2)?;
+    let bytes =
+        Integers::from_tfhe(&key, &[0x1bu8, 0xe4].map(|byte| FheUint8::encrypt(byte, &client)))?;
+    let rotated =
+        key.shift(&bytes, Shift::RotateRight, &[1])?.run()?.to_tfhe::<FheUint8>(Export::Exact)?;
+    assert_eq!(
+        Vec::<u8>::from_iter(rotated.iter().map(|byte| byte.decrypt(&client))),
+        [0x8d, 0x72]
+    );
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! The kernels against `host-ref`, and whole operations against TFHE-rs.
+
+mod bootstrap;
+mod fourier;
+mod interop;
+mod keyswitch;
+mod memory;
+mod noise;
+mod polynomials;
+mod ptx;
+mod refusals;
+mod sets;
+mod shifts;
+mod tables;
+mod torus;
+
+use limbwise_host_ref::tfhe::torus::Word as HostWord;
+
+/// A word to both sides.
+trait Word: limbwise_fhe_pbs::Word + HostWord {}
+impl Word for u32 {}
+impl Word for u64 {}
+
+fn bits<W: Word>() -> u32 {
+    <W as HostWord>::BITS
+}
+
+fn words<W: Word>(seed: u64, len: usize) -> Vec<W> {
+    let words = limbwise_fixtures::torus_words(seed, len, bits::<W>());
+    words.into_iter().map(|word| W::wrap(word.into())).collect()
+}
+
+/// The most by which two words at one index differ on the torus.
+fn distance<W: Word>(a: &[W], b: &[W]) -> u128 {
+    let differences = limbwise_host_ref::tfhe::torus::add_multiple(a, -1, b);
+    differences.iter().map(|word| word.signed().unsigned_abs()).max().unwrap_or(0)
+}
+
+/// Tests of each generic function, for both words.
+macro_rules! for_both_words {
+    ($($check:ident),*) => {$(
+        mod $check {
+            #[test]
+            fn of_u32() -> limbwise_runtime::Result<()> {
+                super::$check::<u32>()
+            }
+
+            #[test]
+            fn of_u64() -> limbwise_runtime::Result<()> {
+                super::$check::<u64>()
+            }
+        }
+    )*};
+}
+use for_both_words;

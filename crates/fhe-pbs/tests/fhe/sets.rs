@@ -1,0 +1,145 @@
+//! Seeded keys of TFHE-rs' parameter sets: whole, or with an LWE key short enough for the emulator.
+
+use std::sync::{Mutex, PoisonError};
+
+use limbwise_fhe_pbs::{Blocks, Export, ServerKey};
+use limbwise_runtime::{Device, Result, testing};
+use rayon::prelude::*;
+use tfhe::core_crypto::commons::generators::DeterministicSeeder;
+use tfhe::core_crypto::commons::math::random::Seed;
+use tfhe::core_crypto::prelude::{DefaultRandomGenerator, LweDimension, PolynomialSize};
+use tfhe::shortint::atomic_pattern::AtomicPatternParameters as Set;
+use tfhe::shortint::engine::ShortintEngine;
+use tfhe::shortint::parameters::v1_8::*;
+use tfhe::shortint::parameters::{ClassicPBSParameters, PBSParameters};
+use tfhe::shortint::{Ciphertext, ClientKey, CompressedServerKey};
+
+/// Far too small to be secure, for tests of what does not depend on the sizes.
+pub(crate) const TOY: ClassicPBSParameters = ClassicPBSParameters {
+    lwe_dimension: LweDimension(2),
+    polynomial_size: PolynomialSize(256),
+    ..V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scale {
+    Small,
+    Whole,
+}
+
+pub(crate) struct Keys {
+    pub(crate) client: ClientKey,
+    pub(crate) compressed: CompressedServerKey,
+    pub(crate) gpu: ServerKey,
+}
+
+/// Makes what TFHE-rs draws on this thread repeatable.
+pub(crate) fn seed_tfhe(seed: u128) {
+    let mut seeder = DeterministicSeeder::<DefaultRandomGenerator>::new(Seed(seed));
+    ShortintEngine::with_thread_local_mut(|engine| {
+        *engine = ShortintEngine::new_from_seeder(&mut seeder)
+    });
+}
+
+impl Keys {
+    pub(crate) fn new(device: &Device, set: impl Into<Set>) -> Result<Self> {
+        seed_tfhe(1);
+        let client = ClientKey::new(set.into());
+        let compressed = CompressedServerKey::new(&client);
+        Ok(Self { gpu: ServerKey::from_tfhe(device, &compressed)?, client, compressed })
+    }
+
+    pub(crate) fn toy() -> Result<Self> {
+        Self::new(&testing::device(), TOY)
+    }
+
+    /// The values that a block can have.
+    pub(crate) fn values(&self) -> u64 {
+        self.gpu.encoding().message_modulus() * self.gpu.encoding().carry_modulus()
+    }
+
+    /// Each block's degree is its value, or that of a message if that is more.
+    pub(crate) fn encrypt(&self, values: &[u64]) -> Vec<Ciphertext> {
+        let messages = self.gpu.encoding().message_modulus();
+        let encrypt = |(index, &value)| {
+            seed_tfhe(2 + index as u128);
+            if value < messages {
+                self.client.encrypt(value)
+            } else {
+                self.client.unchecked_encrypt(value)
+            }
+        };
+        values.par_iter().enumerate().map(encrypt).collect()
+    }
+
+    pub(crate) fn upload(&self, values: &[u64]) -> Result<Blocks> {
+        Blocks::from_tfhe(&self.gpu, &self.encrypt(values))
+    }
+
+    /// Checks that no block holds more than its degree says.
+    pub(crate) fn decrypt(&self, blocks: &Blocks) -> Result<Vec<u64>> {
+        let decrypt = |block: &Ciphertext| {
+            let value = self.client.decrypt_message_and_carry(block);
+            assert!(value <= block.degree.get(), "{value} is above {:?}", block.degree);
+            value
+        };
+        Ok(blocks.to_tfhe(Export::Exact)?.par_iter().map(decrypt).collect())
+    }
+}
+
+/// Three steps of a blind rotation, or six classic ones.
+fn shortened(mut set: Set) -> Set {
+    match &mut set {
+        Set::Standard(PBSParameters::PBS(set)) => set.lwe_dimension.0 = 6,
+        Set::Standard(PBSParameters::MultiBitPBS(set)) => {
+            set.lwe_dimension.0 = 3 * set.grouping_factor.0
+        }
+        Set::KeySwitch32(set) => set.lwe_dimension.0 = 6,
+    }
+    set
+}
+
+fn small(set: Set) -> Result<()> {
+    let keys = Keys::new(&testing::device(), shortened(set))?;
+    crate::tables::check(&keys, Scale::Small)?;
+    crate::shifts::check(&keys, Scale::Small)
+}
+
+fn whole(set: Set) -> Result<()> {
+    // One set fills the host's cores, and its workspace takes gigabytes of the card.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let keys = Keys::new(&testing::gpu(), set)?;
+    crate::tables::check(&keys, Scale::Whole)?;
+    crate::shifts::check(&keys, Scale::Whole)?;
+    crate::noise::check(&keys)
+}
+
+macro_rules! sets {
+    ($($name:ident: $set:ident,)*) => {$(
+        mod $name {
+            use super::*;
+
+            #[test]
+            fn with_a_short_key() -> Result<()> {
+                small($set.into())
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn with_its_large_key() -> Result<()> {
+                whole($set.into())
+            }
+        }
+    )*};
+}
+
+sets! {
+    classic: V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
+    ks32: V1_8_PARAM_MESSAGE_2_CARRY_2_KS32_PBS_TUNIFORM_2M128,
+    group_2: V1_8_PARAM_GPU_MULTI_BIT_GROUP_2_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
+    group_3: V1_8_PARAM_GPU_MULTI_BIT_GROUP_3_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
+    group_4: V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
+    classic_1_1: V1_8_PARAM_MESSAGE_1_CARRY_1_KS_PBS_TUNIFORM_2M128,
+    classic_3_3: V1_8_PARAM_MESSAGE_3_CARRY_3_KS_PBS_TUNIFORM_2M128,
+}

@@ -1,0 +1,45 @@
+//! Random tables under keys of TFHE-rs.
+
+use limbwise_fhe_pbs::{Bounds, Table};
+use limbwise_fixtures::rng;
+use limbwise_runtime::Result;
+use rand::Rng;
+
+use crate::sets::{Keys, Scale};
+
+/// Every value through a table of its own, and every pair of messages through one for all. At the
+/// small scale, 16 of each at most.
+pub(crate) fn check(keys: &Keys, scale: Scale) -> Result<()> {
+    let (key, space, mut rng) = (&keys.gpu, keys.values(), rng(5));
+    let (encoding, base) = (key.encoding(), key.encoding().message_modulus());
+    let values: Vec<_> = match scale {
+        Scale::Small => (0..space).rev().step_by(space.div_ceil(16) as usize).collect(),
+        Scale::Whole => (0..8 * space).map(|index| index % space).collect(),
+    };
+    let mut random = || -> Vec<u64> {
+        let most = rng.gen_range(1..space);
+        (0..space).map(|_| rng.gen_range(0..=most)).collect()
+    };
+
+    let clear: Vec<_> = values.iter().map(|_| random()).collect();
+    let tables = clear.iter().map(|table| Table::new(encoding, |value| table[value as usize]));
+    let (tables, blocks) = (tables.collect::<Result<Vec<_>>>()?, keys.upload(&values)?);
+    let results = key.look_up(&blocks, &tables)?.run()?;
+    let expected = clear.iter().zip(&values).map(|(table, &value)| table[value as usize]);
+    assert_eq!(keys.decrypt(&results)?, Vec::from_iter(expected));
+    let bounds = clear.iter().map(|table| Bounds::new(*table.iter().max().unwrap(), 1));
+    assert_eq!(results.bounds(), Vec::from_iter(bounds));
+
+    // A block's bits are the same in another call, and in another batch.
+    let again =
+        key.look_up(&keys.upload(&values[..3])?, &tables[..3])?.run()?.words().download()?;
+    assert!(results.words().download()?.starts_with(&again));
+
+    let clear = random();
+    let table = Table::of_two(encoding, |a, b| clear[(a * base + b) as usize])?;
+    let [a, b] =
+        [base, 1].map(|unit| keys.upload(&Vec::from_iter(values.iter().map(|v| v / unit % base))));
+    let results = key.look_up_pairs(&a?, &b?, &[table])?.run()?;
+    assert_eq!(keys.decrypt(&results)?, Vec::from_iter(values.iter().map(|&v| clear[v as usize])));
+    Ok(())
+}

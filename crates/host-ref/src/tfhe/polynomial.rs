@@ -1,0 +1,62 @@
+//! Polynomials modulo X^N + 1, where N is a power of two.
+
+use std::f64::consts::PI;
+
+use super::torus::{Word, add_multiple};
+
+/// Below this, Karatsuba's halving no longer pays.
+const SCHOOLBOOK: usize = 64;
+
+/// `X^power * p`. A negative power divides.
+pub fn mul_monomial<W: Word>(p: &[W], power: i128) -> Vec<W> {
+    let (size, mut product) = (p.len(), p.to_vec());
+    for (index, coefficient) in p.iter().enumerate() {
+        let to = (index as i128 + power).rem_euclid(2 * size as i128) as usize;
+        product[to % size] = if to < size { *coefficient } else { W::wrap(-coefficient.signed()) };
+    }
+    product
+}
+
+/// `(X^power - 1) * p`.
+pub fn mul_monomial_minus_one<W: Word>(p: &[W], power: i128) -> Vec<W> {
+    add_multiple(&mul_monomial(p, power), -1, p)
+}
+
+/// The exact product.
+pub fn multiply<W: Word>(a: &[W], b: &[W]) -> Vec<W> {
+    assert_eq!(a.len(), b.len());
+    let [a, b] = [a, b].map(|p| Vec::from_iter(p.iter().map(|&word| word.into())));
+    let whole = whole_product(&a, &b);
+    let (low, high) = whole.split_at(a.len());
+    add_multiple(low, -1, high).into_iter().map(|word| W::wrap(word.into())).collect()
+}
+
+/// Twice as many coefficients, of which the last is zero.
+fn whole_product(a: &[u64], b: &[u64]) -> Vec<u64> {
+    let (half, mut product) = (a.len() / 2, vec![0u64; 2 * a.len()]);
+    let mut add = |start: usize, factor: u64, terms: &[u64]| {
+        for (sum, term) in product[start..].iter_mut().zip(terms) {
+            *sum = sum.wrapping_add(factor.wrapping_mul(*term));
+        }
+    };
+    if a.len() <= SCHOOLBOOK {
+        a.iter().enumerate().for_each(|(index, &factor)| add(index, factor, b));
+        return product;
+    }
+    let ((a0, a1), (b0, b1)) = (a.split_at(half), b.split_at(half));
+    add(half, 1, &whole_product(&add_multiple(a0, 1, a1), &add_multiple(b0, 1, b1)));
+    for (start, outer) in [(0, whole_product(a0, b0)), (2 * half, whole_product(a1, b1))] {
+        add(start, 1, &outer);
+        add(half, u64::MAX, &outer);
+    }
+    product
+}
+
+/// Entry k of the spectrum of signed coefficients: the value at exp(iπ(4k + 1) / N).
+pub fn spectrum_at<W: Word>(p: &[W], k: usize) -> [f64; 2] {
+    p.iter().enumerate().fold([0.0; 2], |[re, im], (index, coefficient)| {
+        let turns = index * (4 * k + 1) % (2 * p.len());
+        let (sin, cos) = (PI * turns as f64 / p.len() as f64).sin_cos();
+        [re + cos * coefficient.signed() as f64, im + sin * coefficient.signed() as f64]
+    })
+}

@@ -1,0 +1,109 @@
+//! Bootstraps and shifts under keys of TFHE-rs, against its own.
+
+use limbwise_host_ref::tfhe::bootstrap::{Key, table};
+use limbwise_host_ref::tfhe::lwe;
+use limbwise_host_ref::tfhe::radix::{Shift, shift};
+use tfhe::core_crypto::prelude::{LweDimension, PolynomialSize};
+use tfhe::integer::{self, IntegerCiphertext};
+use tfhe::shortint::atomic_pattern::expanded::ExpandedAtomicPatternServerKey::Standard;
+use tfhe::shortint::parameters::v1_8::*;
+use tfhe::shortint::parameters::{ClassicPBSParameters, MultiBitPBSParameters, PBSParameters};
+use tfhe::shortint::server_key::expanded::ShortintExpandedBootstrappingKey as Expanded;
+use tfhe::shortint::{Ciphertext, ClientKey, CompressedServerKey};
+
+const SIZE: usize = 256;
+
+fn classic() -> PBSParameters {
+    PBSParameters::PBS(ClassicPBSParameters {
+        lwe_dimension: LweDimension(4),
+        polynomial_size: PolynomialSize(SIZE),
+        ..V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128
+    })
+}
+
+/// A keyswitch and a bootstrap of ours.
+fn look_up(
+    parameters: PBSParameters,
+    key: &CompressedServerKey,
+) -> impl Fn(&[u64], &dyn Fn(u64) -> u64) -> Vec<u64> + use<> {
+    let Standard(key) = key.compressed_ap_server_key.expand() else { panic!("not KS32") };
+    let (group, words) = match key.bootstrapping_key {
+        Expanded::Classic { bsk, .. } => (1, bsk.into_container()),
+        Expanded::MultiBit { bsk, .. } => (bsk.grouping_factor().0, bsk.into_container()),
+    };
+    move |block, function| {
+        let [base_log, levels] =
+            [parameters.ks_base_log().0, parameters.ks_level().0].map(|n| n as u32);
+        let small = lwe::keyswitch(key.key_switching_key.as_ref(), base_log, levels, block);
+        let small = if group == 1 { lwe::centre(&small, SIZE.ilog2() + 1) } else { small };
+        let [base_log, levels] =
+            [parameters.pbs_base_log().0, parameters.pbs_level().0].map(|n| n as u32);
+        let key = Key { glwe_dimension: 1, size: SIZE, base_log, levels, group, words: &words };
+        key.bootstrap(&small, &table(SIZE, 16, function))
+    }
+}
+
+fn with_words(block: &Ciphertext, words: &[u64]) -> Ciphertext {
+    let mut block = block.clone();
+    block.ct.as_mut().copy_from_slice(words);
+    block
+}
+
+#[test]
+fn tables_and_bootstraps() {
+    let multi_bit = [
+        V1_8_PARAM_GPU_MULTI_BIT_GROUP_2_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
+        V1_8_PARAM_GPU_MULTI_BIT_GROUP_3_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
+        V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
+    ];
+    let (lwe_dimension, polynomial_size) = (LweDimension(12), PolynomialSize(SIZE));
+    let multi_bit =
+        multi_bit.map(|set| MultiBitPBSParameters { lwe_dimension, polynomial_size, ..set });
+    for parameters in multi_bit.map(PBSParameters::MultiBitPBS).into_iter().chain([classic()]) {
+        let client = ClientKey::new(parameters);
+        let compressed = CompressedServerKey::new(&client);
+        let (ours, theirs) = (look_up(parameters, &compressed), compressed.decompress());
+        let function = |value| (7 * value + 3) % 16;
+        let their_table = theirs.generate_lookup_table(function);
+        assert_eq!(table(SIZE, 16, function), their_table.acc.get_body().as_ref());
+        for value in 0..16 {
+            let block = client.unchecked_encrypt(value);
+            let results = [
+                with_words(&block, &ours(block.ct.as_ref(), &function)),
+                theirs.apply_lookup_table(&block, &their_table),
+            ];
+            assert_eq!(results.map(|r| client.decrypt_message_and_carry(&r)), [function(value); 2]);
+        }
+    }
+}
+
+#[test]
+fn shifts() {
+    let client = integer::ClientKey::new(classic());
+    let compressed = integer::CompressedServerKey::new_radix_compressed_server_key(&client);
+    let (theirs, ours) =
+        (compressed.decompress(), look_up(classic(), &compressed.into_raw_parts()));
+    let sum =
+        theirs.unchecked_add(&client.encrypt_radix(0x6fu8, 4), &client.encrypt_radix(0x47u8, 4));
+    let signed = integer::SignedRadixCiphertext::from_blocks(sum.blocks().to_vec());
+    let words: Vec<_> = sum.blocks().iter().map(|block| block.ct.as_ref().to_vec()).collect();
+
+    for amount in [0u32, 3, 6] {
+        let arithmetic = theirs.scalar_right_shift_parallelized(&signed, amount);
+        for (kind, expected) in [
+            (Shift::Left, theirs.scalar_left_shift_parallelized(&sum, amount).blocks()),
+            (Shift::LogicalRight, theirs.scalar_right_shift_parallelized(&sum, amount).blocks()),
+            (Shift::ArithmeticRight, arithmetic.blocks()),
+            (Shift::RotateLeft, theirs.scalar_rotate_left_parallelized(&sum, amount).blocks()),
+            (Shift::RotateRight, theirs.scalar_rotate_right_parallelized(&sum, amount).blocks()),
+        ] {
+            for (got, expected) in
+                shift(&ours, 2, &words, kind, amount as usize).iter().zip(expected)
+            {
+                let values =
+                    [&with_words(expected, got), expected].map(|b| client.decrypt_one_block(b));
+                assert_eq!(values[0], values[1], "{kind:?} by {amount}");
+            }
+        }
+    }
+}

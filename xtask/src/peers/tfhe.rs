@@ -1,0 +1,73 @@
+//! The GPU backend of TFHE-rs. Its own CMake build would fall back to sm_70 on a host with no GPU,
+//! which drops its fast kernels, so this one compiles its CUDA with the same options for sm_90.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use super::package_folder;
+use crate::tools::{cached, toolkit};
+
+pub(crate) const PEER: &str = "benches/peers/tfhe";
+
+const ARCHITECTURE: &str = "-gencode=arch=compute_90,code=sm_90";
+const OPTIONS: &str = "-w -O3 -std=c++17 -DCUDA_ARCH=900 -DNDEBUG --no-exceptions -rdc=true \
+                       --expt-relaxed-constexpr --use_fast_math \
+                       -Xcompiler -fPIC,-fopenmp,-ffunction-sections";
+
+/// What the rows reach, of the backend's `cuda/src`. The rest would triple the time.
+const UNITS: &[&str] = &[
+    "crypto/ciphertext",
+    "crypto/keyswitch",
+    "fft/fft16x4x16_twiddles",
+    "fft/twiddles",
+    "fft128/twiddles",
+    "integer/bitwise_ops",
+    "integer/integer",
+    "integer/radix_ciphertext",
+    "integer/scalar_shifts",
+    "pbs/bootstrapping_key",
+    "pbs/programmable_bootstrap",
+    "pbs/programmable_bootstrap_classic",
+    "pbs/programmable_bootstrap_multibit",
+    "utils/helper_multi_gpu",
+];
+
+/// The program that times it.
+pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
+    let (cuda, lock) = (toolkit(sh)?, sh.read_file(format!("{PEER}/Cargo.lock"))?);
+    let objects = cached(sh, "tfhe-cuda", &format!("{OPTIONS} {UNITS:?} {lock}"), |folder| {
+        let backend = package_folder(sh, PEER, "tfhe-cuda-backend")?.join("cuda");
+        let common = package_folder(sh, PEER, "tfhe-cuda-common")?.join("cuda");
+        let units = UNITS.iter().map(|unit| (&backend, unit));
+        for (root, unit) in units.chain([(&common, &"device"), (&common, &"helper_profile")]) {
+            let (options, object) = (OPTIONS.split_whitespace(), unit.replace('/', "-"));
+            cmd!(
+                sh,
+                "{cuda}/bin/nvcc -c {ARCHITECTURE} {options...} -I{backend}/include -I{backend}/src
+                 -I{common}/include {root}/src/{unit}.cu -o {folder}/{object}.o"
+            )
+            .run()?;
+        }
+        Ok(())
+    })?;
+    let mut objects = sh.read_dir(objects)?;
+    objects.retain(|path| path.extension().is_some_and(|extension| extension == "o"));
+
+    // With this set, the build scripts of the backend do nothing.
+    let target = sh.current_dir().join("target/tfhe-peer");
+    cmd!(
+        sh,
+        "cargo build --release --locked --manifest-path {PEER}/Cargo.toml --target-dir {target}"
+    )
+    .env("DOCS_RS", "1")
+    .run()?;
+    cmd!(
+        sh,
+        "{cuda}/bin/nvcc {ARCHITECTURE} -Xlinker --gc-sections -L{cuda}/lib {objects...}
+         {target}/release/liblimbwise_tfhe_peer.a -lgomp -o {target}/tfhe"
+    )
+    .run()?;
+    Ok(target.join("tfhe"))
+}
