@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use limbwise_runtime::{Buffer, Device, Error, Result, View};
+use limbwise_runtime::{Buffer, Device, Error, Result, View, ViewMut};
 
 use crate::{Encoding, ServerKey};
 
@@ -85,9 +85,29 @@ impl Blocks {
     /// Copies ciphertexts to a key's device. `words` has, for each entry of `bounds`, a mask of
     /// [`ServerKey::dimension`] words and then the body.
     pub fn upload(key: &ServerKey, words: &[u64], bounds: &[Bounds]) -> Result<Self> {
-        let format = key.format.clone();
-        Error::check_len("words of the blocks", bounds.len() * format.words, words.len())?;
-        Ok(Self { format, words: key.device().upload(words)?, bounds: bounds.to_vec() })
+        Self::filled(key, words.len(), bounds, |mut own| own.write(words))
+    }
+
+    /// The same from the key's device.
+    pub fn copy_of<'a>(
+        key: &ServerKey,
+        words: impl Into<View<'a, u64>>,
+        bounds: &[Bounds],
+    ) -> Result<Self> {
+        let words = words.into();
+        Self::filled(key, words.len(), bounds, |mut own| own.copy_from(words))
+    }
+
+    fn filled(
+        key: &ServerKey,
+        len: usize,
+        bounds: &[Bounds],
+        fill: impl FnOnce(ViewMut<u64>) -> Result<()>,
+    ) -> Result<Self> {
+        Error::check_len("words of the blocks", bounds.len() * key.format.words, len)?;
+        let mut words = key.device().alloc(len)?;
+        fill(words.view_mut())?;
+        Ok(Self { format: key.format.clone(), words, bounds: bounds.to_vec() })
     }
 
     /// The number of blocks.

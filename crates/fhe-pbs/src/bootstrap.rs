@@ -6,7 +6,7 @@ use crate::bundles::Bundler;
 use crate::check::{for_each, whole};
 use crate::rotation::{Jobs, Rotator, job};
 use crate::workspace::{Arena, Parts, cut, room};
-use crate::{BootstrapParameters, Complex, Torus, Word, key_spectra};
+use crate::{BootstrapParameters, Complex, Memory, Torus, Word, Workspace, key_spectra};
 
 /// A bootstrapping key on a device, in the Fourier domain.
 #[derive(Debug)]
@@ -40,14 +40,21 @@ impl BootstrapKey {
         &self.parameters
     }
 
+    /// What [`Self::bootstrap`] takes for `count` ciphertexts. A multi-bit key wants gigabytes.
+    pub fn memory(&self, count: usize) -> Memory {
+        self.parts(count).memory(0)
+    }
+
     /// Switches each input's modulus to 2N, divides a polynomial of `tables` by X to its phase, and
     /// extracts the constant term. `choices` has one index into `tables` for all, or one for each.
+    /// Without a workspace, it allocates one.
     pub fn bootstrap<'a, W: Word>(
         &self,
         outputs: impl Into<ViewMut<'a, u64>>,
         inputs: impl Into<View<'a, W>>,
         tables: impl Into<View<'a, u64>>,
         choices: &[usize],
+        workspace: Option<&mut Workspace>,
     ) -> Result<()> {
         let (mut outputs, inputs, tables) = (outputs.into(), inputs.into(), tables.into());
         let (size, input_words) =
@@ -62,18 +69,23 @@ impl BootstrapKey {
         let jobs = for_each("choices of a table", choices, count)?.enumerate();
         let jobs: Vec<_> = jobs.map(|(output, &table)| job(table, output)).collect();
 
-        let stream = outputs.device();
-        let (jobs, torus) = (stream.upload(&jobs)?, Torus::new(self.device())?);
-        let parts = Parts::new(stream, count, |size| self.bytes(size));
-        let mut workspace = parts.allocate(stream)?;
-        for part in cut(0..count, parts.size_in(&workspace)?) {
-            let inputs = inputs.slice(part.start * input_words..part.end * input_words)?;
-            #[expect(unsafe_code, reason = "the kernel follows the jobs")]
-            // SAFETY: the choices were checked, and each input has its own output.
-            let jobs = unsafe { Jobs::new(jobs.slice(part)?, tables, size) };
-            self.run(&torus, (&mut outputs).into(), inputs, jobs, workspace.arena(stream))?;
-        }
-        Ok(())
+        let torus = Torus::new(self.device())?;
+        self.parts(count).run(outputs.device(), workspace, |part_size, mut arena| {
+            cut(0..count, part_size).try_for_each(|part| {
+                let inputs = inputs.slice(part.start * input_words..part.end * input_words)?;
+                let mut arena = arena.lend();
+                let mut uploaded = arena.take(part.len())?;
+                uploaded.write(&jobs[part])?;
+                #[expect(unsafe_code, reason = "the kernel follows the jobs")]
+                // SAFETY: the choices were checked, and each input has its own output.
+                let jobs = unsafe { Jobs::new(uploaded.view(), tables, size) };
+                self.run(&torus, (&mut outputs).into(), inputs, jobs, arena)
+            })
+        })
+    }
+
+    fn parts(&self, count: usize) -> Parts {
+        Parts::new(self.device(), count, |size| room::<u64>(size) + self.bytes(size))
     }
 
     pub(crate) fn device(&self) -> &Device {

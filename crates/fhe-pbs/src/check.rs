@@ -40,5 +40,5 @@ pub(crate) fn same_device(what: &'static str, of_key: &Device, got: &Device) -> 
     if got.shares_memory_with(of_key) {
         return Ok(());
     }
-    Err(Error::invalid(what, "one on the device of the bootstrapping key", "one on another device"))
+    Err(Error::invalid(what, "one on the key's device", "one on another device"))
 }

@@ -80,7 +80,8 @@ impl<W: Word> Fft<W> {
         self.backward_product(polynomials.into(), spectra.into(), None)
     }
 
-    /// `product = a * b`, for each polynomial of the batch, to within [`Self::max_error`].
+    /// `product = a * b`, for each polynomial of the batch, to within [`Self::max_error`]. It
+    /// allocates the spectra of both factors, 8 bytes for each coefficient.
     pub fn multiply<'a>(
         &self,
         products: impl Into<ViewMut<'a, W>>,

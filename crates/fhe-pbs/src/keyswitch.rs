@@ -8,7 +8,7 @@ use limbwise_runtime::{
 use crate::check::{whole, within};
 use crate::parameters::MOST_DIMENSION;
 use crate::workspace::{Arena, Parts, cut, room};
-use crate::{Decomposition, THREADS, WARP, Word, word};
+use crate::{Decomposition, Memory, THREADS, WARP, Word, Workspace, word};
 
 // The tile of one product, as in `keyswitch.cu`.
 const STEP: usize = 32;
@@ -100,26 +100,36 @@ impl<W: Word> KeyswitchKey<W> {
         self.output_dimension
     }
 
-    /// Switches a batch of ciphertexts, each a mask and then a body.
+    /// What [`Self::keyswitch`] takes for `count` ciphertexts.
+    pub fn memory(&self, count: usize) -> Memory {
+        self.parts(count).memory(0)
+    }
+
+    /// Switches a batch of ciphertexts, each a mask and then a body. Without a workspace, it
+    /// allocates one.
     pub fn keyswitch<'a>(
         &self,
         outputs: impl Into<ViewMut<'a, W>>,
         inputs: impl Into<View<'a, u64>>,
+        workspace: Option<&mut Workspace>,
     ) -> Result<()> {
         let (mut outputs, inputs) = (outputs.into(), inputs.into());
         let (input_words, output_words) = (self.input_dimension + 1, self.output_dimension + 1);
         let count = whole("ciphertexts to keyswitch", inputs.len(), input_words)?;
         Error::check_len("keyswitched ciphertexts", count * output_words, outputs.len())?;
 
-        let stream = outputs.device();
-        let parts = Parts::new(stream, count, |size| self.bytes(size));
-        let mut workspace = parts.allocate(stream)?;
-        for part in cut(0..count, parts.size_in(&workspace)?) {
-            let outputs = outputs.slice_mut(part.start * output_words..part.end * output_words)?;
-            let inputs = inputs.slice(part.start * input_words..part.end * input_words)?;
-            self.run(outputs, inputs, workspace.arena(stream))?;
-        }
-        Ok(())
+        self.parts(count).run(outputs.device(), workspace, |size, mut arena| {
+            cut(0..count, size).try_for_each(|part| {
+                let outputs =
+                    outputs.slice_mut(part.start * output_words..part.end * output_words)?;
+                let inputs = inputs.slice(part.start * input_words..part.end * input_words)?;
+                self.run(outputs, inputs, arena.lend())
+            })
+        })
+    }
+
+    fn parts(&self, count: usize) -> Parts {
+        Parts::new(self.device(), count, |size| self.bytes(size))
     }
 
     pub(crate) fn device(&self) -> &Device {

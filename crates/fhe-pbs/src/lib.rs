@@ -39,7 +39,7 @@ pub use integers::{Integers, Signedness};
 #[cfg(feature = "tfhe")]
 pub use interop::{Export, TfheInteger, TfheKey};
 pub use keyswitch::KeyswitchKey;
-pub use operation::{Memory, Operation};
+pub use operation::Operation;
 pub use parameters::{BlindRotation, BootstrapParameters, Decomposition, ModulusSwitch};
 pub use polynomials::Polynomials;
 pub use registry::registry;
@@ -49,7 +49,7 @@ pub use spread::spread;
 pub use table::Table;
 pub use torus::Torus;
 pub use word::Word;
-pub use workspace::Workspace;
+pub use workspace::{Memory, Workspace};
 
 const THREADS: usize = 256;
 const WARP: usize = 32;

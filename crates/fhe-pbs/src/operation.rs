@@ -5,25 +5,12 @@ use std::fmt;
 
 use limbwise_runtime::{Result, ViewMut};
 
-use crate::check::same_device;
 use crate::schedule::Schedule;
 use crate::workspace::{Arena, Parts, room};
-use crate::{Blocks, ServerKey, Workspace, waves};
-
-/// The device memory of an [`Operation`], in bytes, beyond its key and its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Memory {
-    /// Its result.
-    pub output: usize,
-    /// The workspace in which it runs fastest.
-    pub workspace: usize,
-    /// The smallest workspace in which it runs, one bootstrap at a time.
-    pub least_workspace: usize,
-}
+use crate::{Blocks, Memory, ServerKey, Workspace, waves};
 
 /// An operation whose input has been accepted. Running it queues its work on the stream of its
-/// first operand, and gives a `T`. The result's bits do not depend on the workspace or the batch.
+/// key, and gives a `T`. The result's bits do not depend on the workspace or the batch.
 #[must_use = "an operation does nothing until it is run"]
 pub struct Operation<'a, T> {
     key: &'a ServerKey,
@@ -53,11 +40,7 @@ impl<'a, T> Operation<'a, T> {
     /// What it will take.
     pub fn memory(&self) -> Memory {
         let new_words = if let Target::New(..) = self.target { self.output_words() } else { 0 };
-        Memory {
-            output: new_words * size_of::<u64>(),
-            workspace: self.parts.best_bytes(),
-            least_workspace: self.parts.least_bytes(),
-        }
+        self.parts.memory(new_words * size_of::<u64>())
     }
 
     /// The bootstraps that it takes.
@@ -77,7 +60,6 @@ impl<'a, T> Operation<'a, T> {
 
     /// Runs it in a workspace, in as many parts as that needs. It allocates only its result.
     pub fn run_in(self, workspace: &mut Workspace) -> Result<T> {
-        same_device("workspace", self.key.device(), workspace.device())?;
         self.finish(Some(workspace))
     }
 
@@ -87,33 +69,27 @@ impl<'a, T> Operation<'a, T> {
 
     fn finish(self, given: Option<&mut Workspace>) -> Result<T> {
         let (len, Self { key, schedule, parts, target }) = (self.output_words(), self);
-        // The result comes first, as the workspace can shrink to what that leaves.
-        let mut new_words = match &target {
-            Target::New(operands, _) => operands[0].device().alloc(len)?,
-            Target::Over(blocks, _) => blocks.device().alloc(0)?,
-        };
-        let stream = &new_words.device().clone();
-        let workspace = match given {
-            Some(workspace) => workspace,
-            None => &mut parts.allocate(stream)?,
-        };
-        let (size, mut arena) = (parts.size_in(workspace)?, workspace.arena(stream));
-        let run = |operands: &[&Blocks], outputs: ViewMut<u64>, arena: Arena| {
+        let (stream, format) = (key.device(), key.format.clone());
+        let run = |operands: &[&Blocks], outputs: ViewMut<u64>, size, arena: Arena| {
             let operands: Vec<_> = operands.iter().map(|blocks| blocks.words()).collect();
             // SAFETY: the operands have been borrowed since the circuit was written.
             unsafe { waves::run(key, &schedule, size, &operands, outputs, arena) }
         };
-
-        let format = key.format.clone();
         match target {
             Target::New(operands, wrap) => {
-                run(&operands, new_words.view_mut(), arena)?;
-                Ok(wrap(Blocks { format, words: new_words, bounds: schedule.bounds }))
+                // The result comes first, as the workspace can shrink to what that leaves.
+                let mut words = stream.alloc(len)?;
+                parts.run(stream, given, |size, arena| {
+                    run(&operands, words.view_mut(), size, arena)
+                })?;
+                Ok(wrap(Blocks { format, words, bounds: schedule.bounds }))
             }
             Target::Over(blocks, result) => {
-                let mut staged = arena.take(len)?;
-                run(&[blocks], (&mut staged).into(), arena)?;
-                blocks.words.view_mut().copy_from(&staged)?;
+                parts.run(stream, given, |size, mut arena| {
+                    let mut staged = arena.take(len)?;
+                    run(&[blocks], (&mut staged).into(), size, arena)?;
+                    blocks.words.view_mut().on(stream).copy_from(&staged)
+                })?;
                 (blocks.format, blocks.bounds) = (format, schedule.bounds);
                 Ok(result)
             }

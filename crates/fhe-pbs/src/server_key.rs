@@ -1,6 +1,7 @@
 //! All that a server holds.
 
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use limbwise_runtime::{Device, Result, View, ViewMut};
 
@@ -15,12 +16,14 @@ use crate::{Blocks, BootstrapKey, Encoding, KeyswitchKey, Torus, Word, combine};
 ///
 /// It refuses ciphertexts of another shape. Those of the same shape under another secret key cannot
 /// be told apart, and give random results.
-#[derive(Debug)]
+///
+/// Clones share the device's memory.
+#[derive(Clone, Debug)]
 pub struct ServerKey {
     device: Device,
     max_noise: u64,
     pub(crate) format: Format,
-    pub(crate) pipeline: Box<dyn Pipeline>,
+    pub(crate) pipeline: Arc<dyn Pipeline>,
     pub(crate) combiner: combine::Kernels,
 }
 
@@ -47,13 +50,20 @@ impl ServerKey {
                 pattern,
                 tag: [].into(),
             },
-            pipeline: Box::new(Keys { keyswitch, torus: Torus::new(&device)?, bootstrap }),
+            pipeline: Arc::new(Keys { keyswitch, torus: Torus::new(&device)?, bootstrap }),
             combiner: combine::Kernels::load(&device, &combine::program())?,
             device,
         })
     }
 
-    /// The device that holds it.
+    /// The same key, with its work queued on another stream of its device. Small batches leave most
+    /// of a card idle, and those of several streams overlap.
+    pub fn on(&self, stream: &Device) -> Result<Self> {
+        same_device("stream", &self.device, stream)?;
+        Ok(Self { device: stream.clone(), ..self.clone() })
+    }
+
+    /// The device that holds it, and the stream of its work.
     pub fn device(&self) -> &Device {
         &self.device
     }

@@ -33,7 +33,7 @@ impl ServerKey {
     ///
     /// The results have no carries, and noise levels of at most 1. Other input is cleaned first.
     /// The whole batch then takes one wave of bootstraps, or none for a logical move by whole blocks.
-    /// A rotation of integers that do not fill their last block may take two.
+    /// Integers that do not fill their last block may take one more.
     pub fn shift<'a>(
         &'a self,
         integers: &'a Integers,

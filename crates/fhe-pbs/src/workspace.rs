@@ -4,16 +4,29 @@ use std::ops::Range;
 
 use limbwise_runtime::{Buffer, Device, Error, Plain, Result, ViewMut};
 
+use crate::check::same_device;
+
 /// Arrays start at multiples of this, which keeps a warp's accesses within whole cache lines.
 const ALIGNMENT: usize = 256;
 
-/// Temporary memory that one [`Operation`](crate::Operation) after another can run in. Dropping it
-/// frees it.
+/// The device memory of an operation, in bytes, beyond its key and its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Memory {
+    /// The result, if it allocates one.
+    pub output: usize,
+    /// The workspace in which it runs fastest.
+    pub workspace: usize,
+    /// The smallest workspace in which it runs, one ciphertext at a time.
+    pub least_workspace: usize,
+}
+
+/// Temporary memory that one operation after another can run in. Dropping it frees it.
 #[derive(Debug)]
 pub struct Workspace(Buffer<u8>);
 
 impl Workspace {
-    /// [`Operation::memory`](crate::Operation::memory) says how many bytes are of use.
+    /// An operation's [`Memory`] says how many bytes are of use.
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
         device.alloc(bytes).map(Self)
     }
@@ -21,14 +34,6 @@ impl Workspace {
     /// Its size.
     pub fn bytes(&self) -> usize {
         self.0.len()
-    }
-
-    pub(crate) fn device(&self) -> &Device {
-        self.0.device()
-    }
-
-    pub(crate) fn arena<'a>(&'a mut self, stream: &'a Device) -> Arena<'a> {
-        Arena(Some(self.0.view_mut().on(stream)))
     }
 }
 
@@ -74,29 +79,44 @@ impl Parts {
         let above = (1..=Self::MOST_ROUNDS.ilog2()).map(|doublings| round << doublings);
         let mut sizes: Vec<_> = below.chain(above).map(|size| size.min(count)).collect();
         sizes.dedup();
-        let choices = sizes.into_iter().map(|size| (size, bytes(size)));
-        Self { choices: choices.filter(|&(size, bytes)| size <= round || bytes <= share).collect() }
+        let (choices, most) = (sizes.into_iter().map(|size| (size, bytes(size))), bytes(0) + share);
+        Self { choices: choices.filter(|&(size, bytes)| size <= round || bytes <= most).collect() }
     }
 
-    pub(crate) fn least_bytes(&self) -> usize {
+    pub(crate) fn memory(&self, output: usize) -> Memory {
+        Memory {
+            output,
+            workspace: self.choices[self.choices.len() - 1].1,
+            least_workspace: self.least_bytes(),
+        }
+    }
+
+    /// Calls `work` with the largest part that fits a workspace: the one given, or else its own.
+    pub(crate) fn run<T>(
+        &self,
+        stream: &Device,
+        given: Option<&mut Workspace>,
+        work: impl FnOnce(usize, Arena) -> Result<T>,
+    ) -> Result<T> {
+        let Workspace(buffer) = match given {
+            Some(workspace) => workspace,
+            None => &mut self.allocate(stream)?,
+        };
+        same_device("workspace", stream, buffer.device())?;
+        let Some(&(size, _)) = self.choices.iter().rfind(|&&(_, bytes)| bytes <= buffer.len())
+        else {
+            let least = format_args!("at least {} bytes", self.least_bytes());
+            return Err(Error::invalid("workspace", least, buffer.len()));
+        };
+        work(size, Arena(Some(buffer.view_mut().on(stream))))
+    }
+
+    fn least_bytes(&self) -> usize {
         self.choices[0].1
     }
 
-    pub(crate) fn best_bytes(&self) -> usize {
-        self.choices[self.choices.len() - 1].1
-    }
-
-    /// The largest part for which a workspace has room.
-    pub(crate) fn size_in(&self, workspace: &Workspace) -> Result<usize> {
-        let fitting = self.choices.iter().rfind(|&&(_, bytes)| bytes <= workspace.bytes());
-        fitting.map(|&(size, _)| size).ok_or_else(|| {
-            let least = format_args!("at least {} bytes", self.least_bytes());
-            Error::invalid("workspace", least, workspace.bytes())
-        })
-    }
-
     /// The largest workspace of use that the device has room for.
-    pub(crate) fn allocate(&self, device: &Device) -> Result<Workspace> {
+    fn allocate(&self, device: &Device) -> Result<Workspace> {
         let mut most = usize::MAX;
         for &(_, bytes) in self.choices[1..].iter().rev() {
             if bytes <= most {

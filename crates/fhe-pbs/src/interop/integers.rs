@@ -91,7 +91,8 @@ impl Integers {
     }
 
     /// Waits for the integers, and copies them to the host as a type of their bits and sign. An
-    /// `FheUint` or `FheInt` gets the tag of the server key, as a result of TFHE-rs does.
+    /// `FheUint` or `FheInt` gets the tag of the server key, as a result of TFHE-rs does. A radix
+    /// ciphertext has whole blocks, so TFHE-rs counts any spare bits as part of the integer.
     pub fn to_tfhe<T: TfheInteger>(&self, export: Export) -> Result<Vec<T>> {
         let wanted = kind_of::<T>(self.bits());
         if wanted != self.kind {

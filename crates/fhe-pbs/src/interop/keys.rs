@@ -102,6 +102,16 @@ fn upload<W: Word + UnsignedTorus>(
         (keyswitch.input_key_lwe_dimension().0, keyswitch.output_key_lwe_dimension().0)
     })?;
     parameters.check_keyswitch(large, small)?;
+    let seed = match bootstrap {
+        Seeded::Classic { bsk, .. } => bsk.compression_seed(),
+        Seeded::MultiBit { seeded_bsk, .. } => seeded_bsk.compression_seed(),
+    };
+    // An XOF key set draws all masks from one stream. Its keys expand alone only if each records its
+    // own place in that.
+    if seed == keyswitch.compression_seed() {
+        let got = "one for both keys, as out of an XOF key set of an earlier TFHE-rs";
+        return Err(Error::invalid("seeds of the compressed server key", "one for each key", got));
+    }
 
     let words = unless_damaged(|| keyswitch.as_view().par_decompress_into_lwe_keyswitch_key())?;
     let keyswitch = KeyswitchKey::new(device, large, small, digits, &words.into_container())?;

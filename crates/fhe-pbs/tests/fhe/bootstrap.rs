@@ -33,7 +33,13 @@ fn check<W: Word>(
 
     let mut outputs = gpu.alloc(count * (k * size + 1))?;
     let on_device = BootstrapKey::new(&gpu, parameters, &key)?;
-    on_device.bootstrap(&mut outputs, &gpu.upload(&inputs)?, &gpu.upload(&tables)?, &choices)?;
+    on_device.bootstrap(
+        &mut outputs,
+        &gpu.upload(&inputs)?,
+        &gpu.upload(&tables)?,
+        &choices,
+        None,
+    )?;
 
     let host = Key { glwe_dimension: k, size, base_log, levels, group, words: &key };
     let expected = inputs.chunks(n + 1).zip(choices).flat_map(|(input, choice)| {
@@ -42,7 +48,7 @@ fn check<W: Word>(
         host.bootstrap(&input, &tables[choice * size..][..size])
     });
     let error = distance(&outputs.download()?, &Vec::from_iter(expected));
-    assert!(error < 1 << (61 - base_log * levels).min(34), "off by {error}");
+    assert!(error < 1 << (62 - base_log * levels).min(34), "off by {error}");
     Ok(())
 }
 

@@ -18,7 +18,7 @@ fn check<W: Word>(
         (words::<W>(1, from * levels as usize * (to + 1)), words(2, count * (from + 1)));
     let on_device = KeyswitchKey::new(gpu, from, to, Decomposition::new(base_log, levels)?, &key)?;
     let mut outputs = gpu.alloc(count * (to + 1))?;
-    on_device.keyswitch(&mut outputs, &gpu.upload(&inputs)?)?;
+    on_device.keyswitch(&mut outputs, &gpu.upload(&inputs)?, None)?;
     let expected =
         inputs.par_chunks(from + 1).flat_map(|one| keyswitch(&key, base_log, levels, one));
     assert!(outputs.download()? == expected.collect::<Vec<_>>(), "{from} to {to}, {base_log} bits");

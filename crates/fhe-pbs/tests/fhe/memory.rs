@@ -1,9 +1,11 @@
 //! Workspaces, parts and several devices.
 
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Barrier, Mutex};
 
 use limbwise_fhe_pbs::{
-    Blocks, Export, Integers, ServerKey, Shift, Signedness, Table, Workspace, spread,
+    BlindRotation, Blocks, BootstrapKey, BootstrapParameters, Decomposition, Export, Integers,
+    KeyswitchKey, ServerKey, Shift, Signedness, Table, Workspace, spread,
 };
 use limbwise_fixtures::assert_refused;
 use limbwise_runtime::{Result, testing};
@@ -12,6 +14,7 @@ use tfhe::shortint::parameters::MultiBitPBSParameters;
 use tfhe::shortint::parameters::v1_8::V1_8_PARAM_GPU_MULTI_BIT_GROUP_2_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as GROUP_2;
 
 use crate::sets::{Keys, TOY};
+use crate::words;
 
 const TOY_GROUPS: MultiBitPBSParameters = MultiBitPBSParameters {
     lwe_dimension: LweDimension(4),
@@ -127,14 +130,64 @@ fn a_batch_larger_than_both_devices_is_spread_over_them_in_parts() -> Result<()>
 }
 
 #[test]
-fn threads_share_a_key() -> Result<()> {
+fn shares_that_take_each_others_memory_run_in_turn() -> Result<()> {
+    let gpu = testing::private_device();
+    let key = Keys::new(&gpu, TOY)?.gpu;
+    gpu.set_memory_limit(Some(gpu.counters()?.memory_in_use + 1000));
+    // The first attempts meet, and the one that has the memory keeps it until the other has failed.
+    let (attempts, both) = (AtomicUsize::new(0), Barrier::new(2));
+    let work = |key: &ServerKey, part: &[u8]| {
+        let held = Workspace::new(key.device(), 1000);
+        if attempts.fetch_add(1, Ordering::Relaxed) < 2 {
+            both.wait();
+        }
+        held.map(|_| part.to_vec())
+    };
+    assert_eq!(spread(&[key.on(&gpu.new_stream()?)?, key], &[5, 6], work)?, [5, 6]);
+    assert_eq!(attempts.into_inner(), 3);
+    Ok(())
+}
+
+#[test]
+fn streams_share_a_key_and_pass_results_on() -> Result<()> {
     let keys = Keys::toy()?;
     let integers = dirty(&keys)?;
-    let shift =
-        || keys.gpu.shift(&integers, Shift::RotateLeft, &[5])?.run()?.blocks().words().download();
-    let results =
-        std::thread::scope(|scope| [(); 3].map(|()| scope.spawn(shift)).map(|t| t.join().unwrap()));
-    assert!(results == [(); 3].map(|()| shift()) && results[0].is_ok());
+    let twice = |key: &ServerKey| {
+        let mut once = key.shift(&integers, Shift::RotateLeft, &[5])?.run()?;
+        keys.gpu.shift_in_place(&mut once, Shift::Right, &[1])?.run()?;
+        Ok(vec![
+            Blocks::copy_of(key, once.blocks().words(), once.blocks().bounds())?
+                .words()
+                .download()?,
+        ])
+    };
+    let streams = (0..3).map(|_| keys.gpu.on(&keys.gpu.device().new_stream()?));
+    let results = spread(&streams.collect::<Result<Vec<_>>>()?, &[(); 3], |key, _| twice(key))?;
+    assert!(results == vec![twice(&keys.gpu)?.remove(0); 3]);
+    Ok(())
+}
+
+#[test]
+fn the_steps_alone_take_what_they_said() -> Result<()> {
+    let (gpu, digits, count) = (testing::private_device(), Decomposition::new(4, 2)?, 20);
+    let parameters = BootstrapParameters::new(4, 1, 256, digits, BlindRotation::MultiBit(2))?;
+    let keyswitch = KeyswitchKey::<u32>::new(&gpu, 256, 4, digits, &words(1, 256 * 2 * 5))?;
+    let bootstrap = BootstrapKey::new(&gpu, parameters, &words(2, parameters.key_len()))?;
+    let (inputs, table) = (gpu.upload(&words(3, count * 257))?, gpu.upload(&words(4, 256))?);
+    let (mut small, mut outputs) = (gpu.alloc(count * 5)?, gpu.alloc(count * 257)?);
+    let memory = [keyswitch.memory(count), bootstrap.memory(count)];
+
+    let mut run = |mut workspace: Option<Workspace>| -> Result<_> {
+        gpu.reset_counters()?;
+        keyswitch.keyswitch(&mut small, &inputs, workspace.as_mut())?;
+        bootstrap.bootstrap(&mut outputs, &small, &table, &[0], workspace.as_mut())?;
+        let counters = gpu.counters()?;
+        Ok((outputs.download()?, counters.peak_memory - counters.memory_in_use))
+    };
+    let (expected, taken) = run(None)?;
+    assert_eq!(taken, memory[0].workspace.max(memory[1].workspace));
+    let least = memory[0].least_workspace.max(memory[1].least_workspace);
+    assert!(run(Some(Workspace::new(&gpu, least)?))? == (expected, 0));
     Ok(())
 }
 

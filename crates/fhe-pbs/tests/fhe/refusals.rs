@@ -11,13 +11,18 @@ use limbwise_fixtures::assert_refused;
 use limbwise_runtime::{Device, Result, testing};
 use tfhe::core_crypto::prelude::{
     CiphertextModulus, EncryptionKeyChoice, LweCiphertextCount, PolynomialSize,
+    SeededLweKeyswitchKey,
 };
 use tfhe::integer::{RadixCiphertext, SignedRadixCiphertext};
+use tfhe::safe_serialization::{safe_deserialize, safe_serialize};
 use tfhe::shortint::atomic_pattern::AtomicPatternKind;
+use tfhe::shortint::atomic_pattern::compressed::CompressedAtomicPatternServerKey::Standard;
+use tfhe::shortint::atomic_pattern::compressed::CompressedStandardAtomicPatternServerKey;
 use tfhe::shortint::parameters::v1_1::V1_1_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as DRIFT;
 use tfhe::shortint::parameters::{ClassicPBSParameters, ModulusSwitchType};
+use tfhe::shortint::server_key::ShortintCompressedBootstrappingKey;
 use tfhe::shortint::{CarryModulus, ClientKey};
-use tfhe::{FheUint8, FheUint16};
+use tfhe::{CompressedServerKey, ConfigBuilder, FheUint8, FheUint16};
 
 use crate::sets::{Keys, TOY};
 
@@ -92,12 +97,18 @@ fn lengths_of_arrays() -> Result<()> {
 
     let ((keyswitch, bootstrap), mut wide) = (halves(&gpu, 256)?, gpu.zeros::<u64>(257)?);
     let (small, table) = (one.slice(..3)?, gpu.zeros(256)?);
-    assert_refused(keyswitch.keyswitch(&mut two, &table), "ciphertexts to keyswitch");
-    assert_refused(keyswitch.keyswitch(&mut two, &wide), "keyswitched ciphertexts");
-    assert_refused(bootstrap.bootstrap(&mut wide, &one, &table, &[0]), "ciphertexts to bootstrap");
-    assert_refused(bootstrap.bootstrap(&mut wide, small, &table, &[1]), "table: expected one of 1");
-    assert_refused(bootstrap.bootstrap(&mut wide, small, table.slice(1..)?, &[0]), "tables");
-    bootstrap.bootstrap(&mut wide, small, &table, &[0])
+    assert_refused(keyswitch.keyswitch(&mut two, &table, None), "ciphertexts to keyswitch");
+    assert_refused(keyswitch.keyswitch(&mut two, &wide, None), "keyswitched ciphertexts");
+    assert_refused(
+        bootstrap.bootstrap(&mut wide, &one, &table, &[0], None),
+        "ciphertexts to bootstrap",
+    );
+    assert_refused(
+        bootstrap.bootstrap(&mut wide, small, &table, &[1], None),
+        "table: expected one of 1",
+    );
+    assert_refused(bootstrap.bootstrap(&mut wide, small, table.slice(1..)?, &[0], None), "tables");
+    bootstrap.bootstrap(&mut wide, small, &table, &[0], None)
 }
 
 #[test]
@@ -142,6 +153,46 @@ fn keys() -> Result<()> {
 }
 
 #[test]
+fn a_key_whose_parts_share_a_seed() -> Result<()> {
+    let Keys { mut compressed, gpu, .. } = Keys::toy()?;
+    let Standard(both) = compressed.compressed_ap_server_key else { panic!("not KS32") };
+    let (keyswitch, bootstrap, order) = both.into_raw_parts();
+    let ShortintCompressedBootstrappingKey::Classic { bsk, .. } = &bootstrap else {
+        panic!("classic")
+    };
+    let keyswitch = SeededLweKeyswitchKey::from_container(
+        keyswitch.as_ref().to_vec(),
+        TOY.ks_base_log,
+        TOY.ks_level,
+        keyswitch.output_lwe_size(),
+        bsk.compression_seed(),
+        TOY.ciphertext_modulus,
+    );
+    let both =
+        CompressedStandardAtomicPatternServerKey::from_raw_parts(keyswitch, bootstrap, order);
+    compressed.compressed_ap_server_key = Standard(both);
+    assert_refused(ServerKey::from_tfhe(gpu.device(), &compressed), "XOF");
+    Ok(())
+}
+
+#[test]
+fn a_key_file_whose_polynomial_size_was_overwritten() {
+    let (gpu, mut file) = (testing::device(), Vec::new());
+    let key = CompressedServerKey::new(&tfhe::ClientKey::generate(
+        ConfigBuilder::with_custom_parameters(TOY),
+    ));
+    safe_serialize(&key, &mut file, u64::MAX).unwrap();
+    // The size, a version number and the base log.
+    let fields = [&256u64.to_le_bytes()[..], &[0; 4], &23u64.to_le_bytes()].concat();
+    let at = file.windows(fields.len()).position(|bytes| bytes == fields).unwrap();
+    for (size, cause) in [(0u64, "damaged"), (512, "dimensions"), (1 << 40, "polynomial size")] {
+        file[at..at + 8].copy_from_slice(&size.to_le_bytes());
+        let key: CompressedServerKey = safe_deserialize(&file[..], u64::MAX).unwrap();
+        assert_refused(ServerKey::from_tfhe(&gpu, &key), cause);
+    }
+}
+
+#[test]
 fn ciphertexts_that_do_not_fit_the_key() -> Result<()> {
     let keys = Keys::toy()?;
     let (key, block) = (&keys.gpu, keys.client.encrypt(1));
@@ -176,6 +227,7 @@ fn ciphertexts_that_do_not_fit_the_key() -> Result<()> {
     assert_refused(plain_key(key.device(), [2, 8], 5)?.look_up(&blocks, &table), "moduli");
     let elsewhere = ServerKey::from_tfhe(&testing::private_device(), &keys.compressed)?;
     assert_refused(elsewhere.look_up(&blocks, &table), "another device");
+    assert_refused(key.on(elsewhere.device()), "another device");
     let mut workspace = Workspace::new(elsewhere.device(), 1 << 20)?;
     assert_refused(key.look_up(&blocks, &table)?.run_in(&mut workspace), "another device");
     assert_eq!(keys.decrypt(&key.look_up(&blocks, &table)?.run()?)?, [1, 2]);

@@ -58,7 +58,7 @@ impl Keys {
         self.gpu.encoding().message_modulus() * self.gpu.encoding().carry_modulus()
     }
 
-    /// Each block's degree is its value, or that of a message if that is more.
+    /// A block's degree is that of a message if its value is one, and otherwise the largest.
     pub(crate) fn encrypt(&self, values: &[u64]) -> Vec<Ciphertext> {
         let messages = self.gpu.encoding().message_modulus();
         let encrypt = |(index, &value)| {
@@ -102,6 +102,7 @@ fn shortened(mut set: Set) -> Set {
 fn small(set: Set) -> Result<()> {
     let keys = Keys::new(&testing::device(), shortened(set))?;
     crate::tables::check(&keys, Scale::Small)?;
+    crate::tables::check_box_edges(&keys)?;
     crate::shifts::check(&keys, Scale::Small)
 }
 

@@ -1,6 +1,6 @@
 //! Random tables under keys of TFHE-rs.
 
-use limbwise_fhe_pbs::{Bounds, Table};
+use limbwise_fhe_pbs::{Blocks, Bounds, Table};
 use limbwise_fixtures::rng;
 use limbwise_runtime::Result;
 use rand::Rng;
@@ -41,5 +41,31 @@ pub(crate) fn check(keys: &Keys, scale: Scale) -> Result<()> {
         [base, 1].map(|unit| keys.upload(&Vec::from_iter(values.iter().map(|v| v / unit % base))));
     let results = key.look_up_pairs(&a?, &b?, &[table])?.run()?;
     assert_eq!(keys.decrypt(&results)?, Vec::from_iter(values.iter().map(|&v| clear[v as usize])));
+    Ok(())
+}
+
+/// Without noise, the modulus switch alone decides where one value ends and the next begins. The
+/// centred mean puts that half a step higher, which no decryption of real input would show.
+pub(crate) fn check_box_edges(keys: &Keys) -> Result<()> {
+    let (key, cpu) = (&keys.gpu, keys.compressed.decompress());
+    let half_box = (1 << 62) / keys.values();
+    let quarter_step = (1 << 61) / keys.client.parameters().polynomial_size().0 as u64;
+    let inputs = [-3, -1, 1].map(|quarters: i64| {
+        let mut block = keys.client.encrypt(0);
+        block.ct.as_mut().fill(0);
+        *block.ct.get_mut_body().data =
+            half_box.wrapping_add_signed(quarters * quarter_step as i64);
+        block
+    });
+    let table = cpu.generate_lookup_table(|value| value);
+    let theirs =
+        inputs.each_ref().map(|block| keys.client.decrypt(&cpu.apply_lookup_table(block, &table)));
+    assert_eq!([theirs[0], theirs[2]], [0, 1]);
+
+    let table = Table::new(key.encoding(), |value| value)?;
+    assert_eq!(
+        keys.decrypt(&key.look_up(&Blocks::from_tfhe(key, &inputs)?, &[table])?.run()?)?,
+        theirs
+    );
     Ok(())
 }
