@@ -44,6 +44,14 @@ DEVICE void start(State& state, const u64* table, u32 log_box, u32 body) {
     });
 }
 
+// A product is some 2^26 turns, so its double has few bits below the digits', and often lies
+// halfway between two multiples. Rounding all those up would be a bias, which a binary key adds up
+// over its N/2 ones instead of averaging it. This sends them to the even multiple.
+DEVICE Word break_tie(Word word) {
+    constexpr Word HALF_STEP = Word(1) << (BITS<Word> - BASE_LOG * LEVELS - 1);
+    return word - ((word & (4 * HALF_STEP - 1)) == HALF_STEP);
+}
+
 DEVICE int digit(Word word, u32 level) {
     Digits<Word> digits(word, BASE_LOG, LEVELS);
     int digit = digits.next();
@@ -61,7 +69,7 @@ DEVICE void begin_digits(State& state, u32 power) {
         const Word* p = state.accumulator + row % POLYS * SIZE;
         begin_forward(state.spectra + row * POINTS, item % LANES, [&](u32 j) {
             const Word word = CLASSIC ? times_monomial_minus_one(p, SIZE, power, j) : p[j];
-            return to_double(digit(word, row / POLYS));
+            return to_double(digit(break_tie(word), row / POLYS));
         });
     });
 }

@@ -12,9 +12,9 @@ use crate::{BootstrapParameters, Complex, WARP, word};
 const RESIDENT_THREADS: usize = 256;
 /// In a larger block, a thread would have too few registers for a pass.
 const MOST_THREADS: usize = 512;
-/// Up to this many decomposed bits, rounding the accumulator to 32 adds no noise that matters.
-/// Beyond, rounding twice would give the digits a bias, which a binary key adds up.
-const MOST_NARROW_BITS: u32 = 24;
+/// Up to this many decomposed bits, rounding the accumulator to 32 adds about 1% to the variance of
+/// the digits' own rounding, or less.
+const MOST_NARROW_BITS: u32 = 28;
 /// Longer loops over rows are not unrolled.
 const MOST_UNROLLED_ROWS: usize = 5;
 

@@ -16,7 +16,7 @@ const OPTIONS: &str = "-w -O3 -std=c++17 -DCUDA_ARCH=900 -DNDEBUG --no-exception
                        --expt-relaxed-constexpr --use_fast_math \
                        -Xcompiler -fPIC,-fopenmp,-ffunction-sections";
 
-/// What the rows reach, of the backend's `cuda/src`. The rest would triple the time.
+/// What the rows reach, of the backend's `cuda/src`. The rest would only cost time.
 const UNITS: &[&str] = &[
     "crypto/ciphertext",
     "crypto/keyswitch",

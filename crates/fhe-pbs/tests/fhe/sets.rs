@@ -14,6 +14,8 @@ use tfhe::shortint::parameters::v1_8::*;
 use tfhe::shortint::parameters::{ClassicPBSParameters, PBSParameters};
 use tfhe::shortint::{Ciphertext, ClientKey, CompressedServerKey};
 
+use crate::{noise, shifts, tables};
+
 /// Far too small to be secure, for tests of what does not depend on the sizes.
 pub(crate) const TOY: ClassicPBSParameters = ClassicPBSParameters {
     lwe_dimension: LweDimension(2),
@@ -101,9 +103,9 @@ fn shortened(mut set: Set) -> Set {
 
 fn small(set: Set) -> Result<()> {
     let keys = Keys::new(&testing::device(), shortened(set))?;
-    crate::tables::check(&keys, Scale::Small)?;
-    crate::tables::check_box_edges(&keys)?;
-    crate::shifts::check(&keys, Scale::Small)
+    tables::check(&keys, Scale::Small)?;
+    tables::check_box_edges(&keys)?;
+    shifts::check(&keys, Scale::Small)
 }
 
 fn whole(set: Set) -> Result<()> {
@@ -111,9 +113,23 @@ fn whole(set: Set) -> Result<()> {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let keys = Keys::new(&testing::gpu(), set)?;
-    crate::tables::check(&keys, Scale::Whole)?;
-    crate::shifts::check(&keys, Scale::Whole)?;
-    crate::noise::check(&keys)
+    tables::check(&keys, Scale::Whole)?;
+    shifts::check(&keys, Scale::Whole)?;
+    // A bootstrap of six bits takes fifty times as long.
+    let rounds = if keys.values() > 16 { 1 } else { 24 };
+    let ratio = noise::ours(&keys, 4224, rounds)? / noise::theirs(&keys, 4224);
+    println!("the variance of {} bootstraps is {ratio:.3} of TFHE-rs'", 4224 * rounds);
+    assert!(ratio <= 1.1);
+    Ok(())
+}
+
+/// These seeded bootstraps give 6.0e-11, and 8.5e-11 if the rotation rounds its ties up.
+#[test]
+fn ties_leave_no_bias_in_a_large_sample() -> Result<()> {
+    let set = V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128;
+    let variance = noise::ours(&Keys::new(&testing::device(), shortened(set.into()))?, 400, 1)?;
+    assert!(variance < 7e-11, "{variance:e}");
+    Ok(())
 }
 
 macro_rules! sets {
