@@ -95,7 +95,7 @@ fn a_full_card_shrinks_the_parts_and_then_refuses_without_loss() -> Result<()> {
 }
 
 #[test]
-fn a_batch_larger_than_both_devices_is_spread_over_them_in_parts() -> Result<()> {
+fn a_batch_that_fits_neither_device_is_spread_over_them_in_parts() -> Result<()> {
     let Keys { client, compressed, .. } = &Keys::toy()?;
     let devices = [testing::private_device(), testing::private_device()];
     let keys = devices
