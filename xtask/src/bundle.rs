@@ -83,7 +83,7 @@ fn add_tests(sh: &Shell, root: &Path) -> Result<()> {
 }
 
 /// The name and the path of each program that a cargo command builds.
-fn executables(cargo: Cmd) -> Result<Vec<(String, PathBuf)>> {
+pub(crate) fn executables(cargo: Cmd) -> Result<Vec<(String, PathBuf)>> {
     let messages = cargo.arg("--message-format=json-render-diagnostics").read()?;
     let mut programs = Vec::new();
     for message in Message::parse_stream(messages.as_bytes()) {

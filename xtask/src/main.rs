@@ -9,7 +9,7 @@ mod tools;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 use limbwise_fixtures::layout;
 use xshell::{Shell, cmd};
@@ -57,12 +57,7 @@ fn main() -> Result<()> {
         Task::Demo => demo(&sh),
         Task::Test { gpu } => test(&sh, gpu),
         Task::Lint { fix } => lint(&sh, fix),
-        Task::Kernels { arguments } => {
-            tools::nvrtc(&sh)?;
-            // Examples bring in the features of the tests, so that no dependency is built twice.
-            cmd!(sh, "cargo build --quiet --workspace --examples --bin limbwise-kernels").run()?;
-            Ok(cmd!(sh, "target/debug/limbwise-kernels {arguments...}").run()?)
-        }
+        Task::Kernels { arguments } => kernels(&sh, &arguments),
         Task::Bundle(options) => bundle::write(&sh, &options),
         Task::CheckProofs { archive } => proofs::check_archive(&sh, &std::path::absolute(archive)?),
     }
@@ -99,6 +94,16 @@ fn test(sh: &Shell, gpu: bool) -> Result<()> {
     let (optimised, ignored_too) = gpu.then_some((OPTIMISED_TFHE, "--include-ignored")).unzip();
     cmd!(sh, "cargo test --workspace --no-fail-fast {optimised...} -- {ignored_too...}").run()?;
     proofs::check(sh, proofs.path())
+}
+
+fn kernels(sh: &Shell, arguments: &[String]) -> Result<()> {
+    tools::nvrtc(sh)?;
+    // Examples bring in the features of the tests, so that no dependency is built twice.
+    let build = cmd!(sh, "cargo build --quiet --workspace --examples --bin limbwise-kernels");
+    let built =
+        bundle::executables(build)?.into_iter().find(|(name, _)| name == "limbwise-kernels");
+    let (_, program) = built.context("cargo did not name the program")?;
+    Ok(sh.cmd(program).args(arguments).run()?)
 }
 
 fn lint(sh: &Shell, fix: bool) -> Result<()> {
