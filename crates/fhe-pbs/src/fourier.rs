@@ -101,7 +101,7 @@ impl<W: Word> Fft<W> {
     /// `a` and `b` in magnitude: 16 log2(N) N a b / 2^53, to the nearest integer. At 0 it is exact.
     ///
     /// Each of the three transforms adds under five roundings a layer to the relative error, and the
-    /// factors' norms bound the result. On random input the error is thousands of times smaller.
+    /// factors' norms bound the result. On random input the error is under a hundredth of it.
     pub fn max_error(&self, a: u64, b: u64) -> f64 {
         let roundings = 16.0 * f64::from(self.size.ilog2());
         (roundings * f64::EPSILON / 2.0 * self.size as f64 * a as f64 * b as f64).round()

@@ -1,7 +1,9 @@
 //! Radix ciphertexts, `FheUint` and `FheInt`.
 
 use limbwise_runtime::{Error, Result};
-use tfhe::integer::{IntegerCiphertext, RadixCiphertext, SignedRadixCiphertext};
+use tfhe::integer::{
+    IntegerCiphertext, IntegerRadixCiphertext, RadixCiphertext, SignedRadixCiphertext,
+};
 use tfhe::shortint::Ciphertext;
 use tfhe::{FheInt, FheIntId, FheUint, FheUintId, ReRandomizationMetadata, Tag};
 
@@ -50,7 +52,7 @@ mod sealed {
                 }
 
                 fn to_blocks(&self) -> Vec<Ciphertext> {
-                    self.clone().into_raw_parts().0.to_blocks()
+                    self.clone().into_raw_parts().0.into_blocks()
                 }
 
                 fn of_blocks(blocks: Vec<Ciphertext>, bytes: &[u8]) -> Self {

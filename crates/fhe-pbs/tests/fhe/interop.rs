@@ -17,7 +17,7 @@ use tfhe::shortint::parameters::{
 use tfhe::xof_key_set::CompressedXofKeySet;
 use tfhe::{
     ClientKey, CompressedServerKey, ConfigBuilder, FheInt64, FheUint8, FheUint64,
-    FheUint64ConformanceParams, Seed, Tag, set_server_key,
+    FheUint64ConformanceParams, Seed, Tag, integer, set_server_key,
 };
 
 use crate::sets::TOY;
@@ -104,5 +104,17 @@ fn a_key_out_of_an_xof_key_set_expands_rightly() -> Result<()> {
         Vec::<u8>::from_iter(rotated.iter().map(|byte| byte.decrypt(&client))),
         [0x8d, 0x72]
     );
+    Ok(())
+}
+
+#[test]
+fn a_key_of_the_integer_api_shifts_its_radix_in_one_wave() -> Result<()> {
+    let client = integer::ClientKey::new(TOY);
+    let compressed = integer::CompressedServerKey::new_radix_compressed_server_key(&client);
+    let key = ServerKey::from_tfhe(&testing::device(), &compressed)?;
+    let byte = Integers::from_tfhe(&key, &[client.encrypt_radix(0x5bu8, 4)])?;
+    let shift = key.shift(&byte, Shift::Left, &[3])?;
+    assert_eq!((shift.bootstraps(), shift.waves()), (3, 1));
+    assert_eq!(client.decrypt_radix::<u8>(&shift.run()?.to_tfhe(Export::Exact)?[0]), 0xd8);
     Ok(())
 }
