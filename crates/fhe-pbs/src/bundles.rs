@@ -51,7 +51,7 @@ impl Bundler {
 
     /// The values of the bundles of `count` ciphertexts.
     pub(crate) fn len(&self, count: usize) -> usize {
-        count * self.parameters.steps() * self.parameters.entries() * self.parameters.points()
+        count * self.parameters.rotation_len()
     }
 
     pub(crate) fn run(

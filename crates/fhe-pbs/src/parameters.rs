@@ -170,6 +170,11 @@ impl BootstrapParameters {
         self.polynomial_size() / 2
     }
 
+    /// The values that one blind rotation reads: a GGSW ciphertext's spectra for each step.
+    pub(crate) fn rotation_len(&self) -> usize {
+        self.steps() * self.entries() * self.points()
+    }
+
     pub(crate) fn powers(&self) -> usize {
         self.rotation.powers(self.lwe_dimension)
     }

@@ -130,7 +130,7 @@ impl Rotator {
         let (count, steps) = (jobs.len(), parameters.steps());
         let keys = if parameters.is_classic() { 1 } else { count };
         let powers = powers.slice(..count * parameters.powers())?;
-        let ggsws = ggsws.slice(..keys * steps * parameters.entries() * parameters.points())?;
+        let ggsws = ggsws.slice(..keys * parameters.rotation_len())?;
         let launch = Launch::new(outputs.device(), count, threads);
         // SAFETY: each block has its powers, its GGSW ciphertexts and its state, and `Jobs` vouches
         // for the rest.

@@ -104,7 +104,7 @@ impl Circuit {
         amount: u64,
     ) -> Result<Vec<Value>> {
         let blocks = self.propagate(blocks)?;
-        let block_bits = u64::from(self.encoding.message_modulus().ilog2());
+        let block_bits = self.encoding.message_bits()? as u64;
         let sources =
             (0..blocks.len() as u64 * block_bits).map(|bit| shift.source(kind, amount, bit));
         let locate = |bit: u64| ((bit / block_bits) as usize, bit % block_bits);
