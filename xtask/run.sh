@@ -83,7 +83,7 @@ test)
     each_suite start_tests "${2:-}"
     status=0
     report || status=1
-    proved=("$work"/proofs/gpu-plonk-*)
+    proved=("$work"/proofs/gpu-*)
     tar --create --gzip --file "$dist/proofs.tar.gz" --directory "$work/proofs" .
     echo "${#proved[@]} vectors proved on the GPU; for snarkjs: cargo xtask check-proofs dist/proofs.tar.gz"
     if [[ -z ${2:-} && ${#proved[@]} == 0 ]]; then status=1; fi

@@ -75,7 +75,7 @@ fn add_tests(sh: &Shell, root: &Path) -> Result<()> {
     cmd!(sh, "cp -r {circuits} {root}/circuits").run()?;
     if let Some(vectors) = sh.var_os(layout::VECTORS_VAR) {
         let mut folders = sh.read_dir(vectors)?;
-        folders.retain(|folder| layout::label_of(folder).starts_with("plonk-"));
+        folders.retain(|folder| folder.join(layout::ZKEY).exists());
         let bundled = sh.create_dir(root.join("vectors"))?;
         cmd!(sh, "cp -r --no-preserve=mode {folders...} {bundled}").run()?;
     }
