@@ -4,8 +4,18 @@
 #ifdef LIMBWISE_MODULUS
 #include "limbwise/prime_field.cuh"
 namespace limbwise {
-using Field = PrimeField<LIMBWISE_FORM, Modulus<LIMBWISE_MODULUS>, LIMBWISE_TWO_ADIC_ROOT>;
+using Prime = PrimeField<LIMBWISE_FORM, Modulus<LIMBWISE_MODULUS>, LIMBWISE_TWO_ADIC_ROOT>;
 }
+#ifdef LIMBWISE_QUADRATIC
+#include "limbwise/quadratic.cuh"
+namespace limbwise {
+using Field = Quadratic<Prime>;
+}
+#else
+namespace limbwise {
+using Field = Prime;
+}
+#endif
 #else
 #include "limbwise/qm31.cuh"
 namespace limbwise {

@@ -9,7 +9,7 @@ use limbwise_runtime::{Headers, Plain, source};
 ///
 /// It is implemented for the field of every [`MontConfig`], and for
 /// [`Canonical`](crate::Canonical) of each. So the one impl that adds a field is arkworks' own.
-/// [`M31`](crate::M31) and its extensions have it too.
+/// [`M31`](crate::M31) and its extensions have it too, and so has `Fq2` of both curves.
 pub trait Element: Plain + Debug + Eq + Arithmetic {
     /// What a program needs so that `#include "limbwise/field.cuh"` defines `limbwise::Field`.
     fn headers() -> Headers;

@@ -8,6 +8,7 @@ mod elementwise;
 mod indices;
 mod mersenne;
 mod pending;
+mod quadratic;
 mod random;
 mod registry;
 mod scan;

@@ -13,6 +13,8 @@ pub fn registry() -> Vec<Variant> {
         both_forms::<ark_bls12_381::Fr>("bls12-381-fr"),
         both_forms::<ark_bls12_381::Fq>("bls12-381-fq"),
         both_forms::<Stark252>("stark252"),
+        variants::<ark_bn254::Fq2>("bn254-fq2").into(),
+        variants::<ark_bls12_381::Fq2>("bls12-381-fq2").into(),
         variants::<M31>("m31").into(),
         variants::<CM31>("cm31").into(),
         variants::<QM31>("qm31").into(),

@@ -1,7 +1,8 @@
-//! One suite, stamped on every big field in both forms, and on the Mersenne tower.
+//! One suite, stamped on every big field in both forms, and on the extensions.
 #![expect(unsafe_code, reason = "the tests launch kernels of their own")]
 
 mod chains;
+mod extensions;
 mod mersenne;
 mod scalar;
 mod vectors;

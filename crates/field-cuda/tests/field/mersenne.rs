@@ -1,49 +1,13 @@
-//! M31 and its extensions, and columns of them.
+//! Columns of M31 and QM31.
 
-use ark_ff::Field;
-use limbwise_field_cuda::{CM31, Columns, Element, M31, QM31, Vectors};
-use limbwise_field_cuda::{concatenate, coordinates};
+use limbwise_field_cuda::{Columns, M31, QM31, concatenate, coordinates};
 use limbwise_fixtures::uniform;
 use limbwise_host_ref::circle;
 use limbwise_runtime::{Buffer, Error, Result, testing};
 
-use crate::vectors::{LENGTHS, match_the_host};
+use crate::vectors::LENGTHS;
 
 const P: u32 = (1 << 31) - 1;
-
-/// Every pair of elements whose coordinates are 0, 1 or −1, where sums of products are the largest.
-fn corners_match_arkworks<F: Field + Element>() -> Result<()> {
-    let (gpu, degree) = (testing::device(), F::extension_degree() as u32);
-    let corner = |index: u32| {
-        let digits = (0..degree).map(|k| i64::from(index / 3u32.pow(k) % 3) - 1);
-        F::from_base_prime_field_elems(digits.map(Into::into)).unwrap()
-    };
-    let corners: Vec<F> = (0..3u32.pow(degree)).map(corner).collect();
-    let (a, b): (Vec<F>, Vec<F>) =
-        corners.iter().flat_map(|&a| corners.iter().map(move |&b| (a, b))).unzip();
-    let (vectors, mut values, other) = (Vectors::<F>::new(&gpu)?, gpu.upload(&a)?, gpu.upload(&b)?);
-    vectors.mul(&mut values, &other)?;
-    vectors.add(&mut values, &gpu.upload(&a)?)?;
-    vectors.sub(&mut values, &other)?;
-    assert!(values.download()?.into_iter().eq(a.into_iter().zip(b).map(|(a, b)| a * b + a - b)));
-    Ok(())
-}
-
-macro_rules! tower {
-    ($($test:ident: $field:ty;)*) => {$(
-        #[test]
-        fn $test() -> Result<()> {
-            match_the_host::<$field, $field>(&LENGTHS);
-            corners_match_arkworks::<$field>()
-        }
-    )*};
-}
-
-tower! {
-    m31_vectors: M31;
-    cm31_vectors: CM31;
-    qm31_vectors: QM31;
-}
 
 #[test]
 fn both_layouts_convert() -> Result<()> {

@@ -1,0 +1,78 @@
+// The extension of a prime field by a square root u of -1: Fq2 of BN254 and of BLS12-381.
+#pragma once
+
+#include "limbwise/cuda.cuh"
+
+namespace limbwise {
+
+// c0 + c1 u. Both parts are always fully reduced.
+template <class Base>
+struct Quadratic {
+    using F = Quadratic;
+
+    Base c0, c1;
+
+    // A sum or difference of products that is yet to be reduced.
+    struct Wide {
+        typename Base::Wide c0, c1;
+
+        DEVICE F reduce() const { return {c0.reduce(), c1.reduce()}; }
+        friend DEVICE Wide operator+(const Wide& a, const Wide& b) {
+            return {a.c0 + b.c0, a.c1 + b.c1};
+        }
+        friend DEVICE Wide operator-(const Wide& a, const Wide& b) {
+            return {a.c0 - b.c0, a.c1 - b.c1};
+        }
+    };
+
+    static DEVICE F zero() { return {}; }
+    static DEVICE F one() { return {Base::one(), {}}; }
+
+    template <class Generator>
+    static DEVICE F draw(Generator& generator) {
+        return {Base::draw(generator), Base::draw(generator)};
+    }
+
+    friend DEVICE F operator+(const F& a, const F& b) { return {a.c0 + b.c0, a.c1 + b.c1}; }
+    friend DEVICE F operator-(const F& a, const F& b) { return {a.c0 - b.c0, a.c1 - b.c1}; }
+    friend DEVICE F operator*(const F& a, const F& b) { return a.wide_mul(b).reduce(); }
+    DEVICE F operator-() const { return {-c0, -c1}; }
+    DEVICE F& operator+=(const F& other) { return *this = *this + other; }
+    DEVICE F& operator-=(const F& other) { return *this = *this - other; }
+    DEVICE F& operator*=(const F& other) { return *this = *this * other; }
+    DEVICE F doubled() const { return *this + *this; }
+
+    // Karatsuba's three products, which then take two reductions.
+    DEVICE Wide wide_mul(const F& other) const {
+        const auto low = c0.wide_mul(other.c0), high = c1.wide_mul(other.c1);
+        return {low - high, (c0 + c1).wide_mul(other.c0 + other.c1) - low - high};
+    }
+
+    DEVICE F square() const { return {(c0 + c1) * (c0 - c1), c0.doubled() * c1}; }
+
+    DEVICE F pow(u64 exponent) const {
+        F power = one();
+        NO_UNROLL
+        for (int bit = 63 - __clzll(exponent); bit >= 0; bit--) {
+            power = power.square();
+            if (exponent >> bit & 1) power *= *this;
+        }
+        return power;
+    }
+
+    // The conjugate over the norm, so zero gives zero.
+    DEVICE F inverse() const {
+        const Base scale = (c0.wide_square() + c1.wide_square()).reduce().inverse();
+        return {c0 * scale, -c1 * scale};
+    }
+
+    DEVICE bool is_zero() const { return c0.is_zero() && c1.is_zero(); }
+    friend DEVICE bool operator==(const F& a, const F& b) { return a.c0 == b.c0 && a.c1 == b.c1; }
+    friend DEVICE bool operator!=(const F& a, const F& b) { return !(a == b); }
+
+    friend DEVICE F select(bool condition, const F& yes, const F& no) {
+        return {select(condition, yes.c0, no.c0), select(condition, yes.c1, no.c1)};
+    }
+};
+
+}  // namespace limbwise
