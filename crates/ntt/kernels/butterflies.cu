@@ -5,7 +5,7 @@
 // polynomial modulo X^2h - w^2 to its remainders modulo X^h -+ w. A `merge` is its transpose, and
 // maps a reversed order to a natural one. In both, w depends on the bits above b alone, and is that
 // entry of a table of the root's powers in bit-reversed order. So one table serves every layer, and
-// a batch is just further high bits.
+// a batch is just further high bits. With BY_COLUMN it is so too, and only the addresses differ.
 //
 // A block takes a tile of 2^TILE_BITS elements, with one thread for every 2^RADIX_BITS of them and
 // shared memory for all. Values are below p throughout.
@@ -28,6 +28,14 @@ struct Pass {
     // Whether this pass touches the coefficients: the input of a forward transform, or the output
     // of an inverse one.
     u32 scales;
+
+    DEVICE u64 polynomials() const { return len >> log_size; }
+
+    // Where `index` lies in memory, if each polynomial has only 2^log_len elements there.
+    DEVICE u64 address(u64 index, u32 log_len) const {
+        const u64 polynomial = index >> log_size, term = index & ((1ull << log_len) - 1);
+        return BY_COLUMN ? term * polynomials() + polynomial : polynomial << log_len | term;
+    }
 };
 
 // Coefficient i is scaled by low[i mod 2^h] * high[i / 2^h], or by low[0] if there is no `high`.
@@ -53,7 +61,13 @@ struct Tile {
     DEVICE explicit Tile(const Pass& pass)
         : columns(min(pass.low_bit, TILE_BITS - pass.layers)), low_bit(pass.low_bit) {
         const u32 between = low_bit - columns;
-        const u64 block = blockIdx.x, below = block & ((1ull << between) - 1);
+        u64 block = blockIdx.x;
+        // Neighbouring blocks take the same rows of neighbouring columns, and meet in the cache.
+        if (BY_COLUMN && pass.log_size > TILE_BITS) {
+            const u32 width = pass.polynomials();
+            block = blockIdx.x % width << (pass.log_size - TILE_BITS) | blockIdx.x / width;
+        }
+        const u64 below = block & ((1ull << between) - 1);
         origin = (block - below) << TILE_BITS | below << columns;
     }
 
@@ -166,8 +180,7 @@ DEVICE void run(Field* values, const Field* source, const Field* twiddles, Scali
     UNROLL
     for (u32 slot = 0; slot < RADIX; slot++) {
         const u64 index = tile.global(round.local(slot));
-        const u64 term = index & ((1ull << pass.source_log_size) - 1);
-        const u64 from = index >> pass.log_size << pass.source_log_size | term;
+        const u64 from = pass.address(index, pass.source_log_size);
         x[slot] = index < pass.len ? Field((source ? source : values)[from]) : Field::zero();
     }
     if (pass.scales && !pass.inverse) {
@@ -196,7 +209,8 @@ DEVICE void run(Field* values, const Field* source, const Field* twiddles, Scali
         const u64 index = tile.global(round.local(slot));
         if (pass.scales && pass.inverse)
             x[slot] = scaling.apply(x[slot], index, pass.log_size, Split);
-        if (index < pass.len) values[index] = x[slot];
+        if (index < pass.len)
+            values[BY_COLUMN ? pass.address(index, pass.log_size) : index] = x[slot];
     }
 }
 

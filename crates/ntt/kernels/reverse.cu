@@ -1,4 +1,5 @@
-// Bit reversal within each run of 2^log_size elements, in place, with a thread for each element.
+// Bit reversal of polynomials of 2^log_size elements, in place, with a thread for each element.
+// With a `stride` of 1 they follow one another, and otherwise that many are interleaved.
 //
 // An index is read as (row, middle, column), with up to 4 bits at each end. Reversal maps the
 // square of one middle to the square of another, and both have their rows contiguous in memory. A
@@ -12,9 +13,10 @@ struct Element {
     PIECE pieces[BYTES / sizeof(PIECE)];
 };
 
-KERNEL(256) reverse(Element* values, u32 log_size, u64 len) {
+KERNEL(256) reverse(Element* values, u32 log_size, u64 stride, u64 len) {
     if (thread_index() >= len) return;
-    const u64 thread = thread_index() & ((1ull << log_size) - 1);
+    const u64 thread =
+        stride == 1 ? thread_index() & ((1ull << log_size) - 1) : thread_index() / stride;
     const u32 edge = min(log_size / 2, 4u), edge_mask = (1 << edge) - 1;
     const u64 column = thread & edge_mask, row = thread >> edge & edge_mask;
     const u64 i = row << (log_size - edge) | thread >> 2 * edge << edge | column;
@@ -23,7 +25,7 @@ KERNEL(256) reverse(Element* values, u32 log_size, u64 len) {
     // Each pair is swapped from the square with the lower middle.
     const u64 middle = ((1ull << (log_size - edge)) - 1) & ~u64(edge_mask);
     if ((i & middle) == (j & middle) ? i >= j : (i & middle) > (j & middle)) return;
-    Element* run = values + (thread_index() - thread);
-    const Element a = run[i], b = run[j];
-    run[i] = b, run[j] = a;
+    Element* polynomial = values + (thread_index() - thread * stride);
+    const Element a = polynomial[i * stride], b = polynomial[j * stride];
+    polynomial[i * stride] = b, polynomial[j * stride] = a;
 }

@@ -1,11 +1,14 @@
 //! Cuts a transform's layers into passes over memory.
 #![expect(unsafe_code, reason = "kernel launches")]
 
+use std::sync::OnceLock;
+
 use limbwise_field_cuda::Field;
 use limbwise_runtime::{
     Buffer, Device, Error, Launch, Plain, Program, Result, View, ViewMut, kernels, source,
 };
 
+use crate::Batch;
 use crate::tables::Scaling;
 
 /// The shape of a pass. It is no part of the API: tests and sweeps vary it.
@@ -64,9 +67,10 @@ kernels! {
     }
 }
 
-pub(crate) fn program<F: Field>(tiling: Tiling) -> Program {
+pub(crate) fn program<F: Field>(tiling: Tiling, batch: Batch) -> Program {
     Program::new(source!("butterflies.cu"))
         .with(F::headers())
+        .define("BY_COLUMN", batch == Batch::Columns)
         .define("TILE_BITS", tiling.tile_bits)
         .define("RADIX_BITS", tiling.radix_bits)
         .define("RESIDENT_BLOCKS", (tiling.resident_threads / tiling.threads()).clamp(1, 16))
@@ -92,7 +96,9 @@ pub(crate) enum Network<'a, F> {
 /// The butterflies of one size and root.
 #[derive(Debug)]
 pub(crate) struct Butterflies<F> {
-    kernels: Kernels<F>,
+    by_row: Kernels<F>,
+    /// Few programs need these, so they compile on first use.
+    by_column: OnceLock<Kernels<F>>,
     tiling: Tiling,
     twiddles: Buffer<F>,
     log_size: u32,
@@ -109,8 +115,19 @@ impl<F: Field> Butterflies<F> {
                 format_args!("{tiling:?}"),
             ));
         }
-        let kernels = Kernels::load(twiddles.device(), &program::<F>(tiling))?;
-        Ok(Self { kernels, tiling, twiddles, log_size })
+        let by_row = Kernels::load(twiddles.device(), &program::<F>(tiling, Batch::Rows))?;
+        Ok(Self { by_row, by_column: OnceLock::new(), tiling, twiddles, log_size })
+    }
+
+    fn kernels(&self, batch: Batch) -> Result<&Kernels<F>> {
+        match (batch, self.by_column.get()) {
+            (Batch::Rows, _) => Ok(&self.by_row),
+            (Batch::Columns, Some(kernels)) => Ok(kernels),
+            (Batch::Columns, None) => {
+                let kernels = Kernels::load(self.device(), &program::<F>(self.tiling, batch))?;
+                Ok(self.by_column.get_or_init(|| kernels))
+            }
+        }
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -124,6 +141,7 @@ impl<F: Field> Butterflies<F> {
     pub(crate) unsafe fn run(
         &self,
         values: &mut ViewMut<F>,
+        batch: Batch,
         network: Network<F>,
         direction: Direction,
         scaling: Option<&Scaling<F>>,
@@ -132,6 +150,7 @@ impl<F: Field> Butterflies<F> {
             Network::SplitFrom { coefficients, log_size } => (Some(coefficients), log_size),
             Network::Split | Network::Merge => (None, self.log_size),
         };
+        let kernels = self.kernels(batch)?;
         let merges = matches!(network, Network::Merge);
         let mut passes = passes(source_log_size, self.tiling.tile_bits);
         if !merges {
@@ -159,9 +178,9 @@ impl<F: Field> Butterflies<F> {
             // SAFETY: the tiles cover `len` and stop there; the caller vouches for the other views.
             unsafe {
                 if merges {
-                    self.kernels.merge(launch, values, twiddles, low, high, pass)?;
+                    kernels.merge(launch, values, twiddles, low, high, pass)?;
                 } else {
-                    self.kernels.split(launch, values, source.take(), twiddles, low, high, pass)?;
+                    kernels.split(launch, values, source.take(), twiddles, low, high, pass)?;
                 }
             }
         }

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod batch;
 mod butterflies;
 mod circle;
 mod order;
@@ -8,6 +9,7 @@ mod registry;
 mod reverse;
 mod tables;
 
+pub use batch::Batch;
 #[doc(hidden)]
 pub use butterflies::Tiling;
 pub use circle::CircleFft;
@@ -16,4 +18,4 @@ pub use circle::{Direction, Twiddles};
 pub use order::Order;
 pub use plan::Ntt;
 pub use registry::registry;
-pub use reverse::bit_reverse;
+pub use reverse::{bit_reverse, bit_reverse_batch};

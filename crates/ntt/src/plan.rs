@@ -7,21 +7,22 @@ use limbwise_field_cuda::Field;
 use limbwise_runtime::{Device, Error, Result, View, ViewMut};
 use tracing::debug_span;
 
+use crate::batch::{self, Batch};
 use crate::butterflies::{Butterflies, Direction, Network};
-use crate::reverse::{self, batch_size};
 use crate::tables::{self, Scaling};
-use crate::{Order, Tiling};
+use crate::{Order, Tiling, reverse};
 
 /// Transforms between the coefficients of a polynomial and its values at `shift * root^i`.
 ///
 /// It holds half a vector of twiddles on the device, which its clones and cosets share. A view of
-/// several times the size is a batch, one transform after another. Work is queued on the stream of
-/// the view that it writes.
+/// several times the size is a batch, one transform after another unless [`Ntt::with_batch`] says
+/// otherwise. Work is queued on the stream of the view that it writes.
 #[derive(Clone, Debug)]
 pub struct Ntt<F> {
     log_size: u32,
     root: F,
     shift: F,
+    batch: Batch,
     butterflies: Arc<Butterflies<F>>,
     reversal: reverse::Kernels<F>,
     tables: tables::Kernels<F>,
@@ -64,6 +65,7 @@ impl<F: Field> Ntt<F> {
             log_size,
             root,
             shift: F::ONE,
+            batch: Batch::Rows,
             butterflies: Arc::new(Butterflies::new(twiddles, log_size, tiling)?),
             reversal: reverse::Kernels::load(device, &reverse::program::<F>())?,
             tables,
@@ -89,6 +91,12 @@ impl<F: Field> Ntt<F> {
             inverse_scaling: scaling(inverse * shift, inverse * size)?,
             ..self.clone()
         })
+    }
+
+    /// The same plan, for batches that lie as `batch` says. It shares every table, and so is free.
+    #[must_use]
+    pub fn with_batch(&self, batch: Batch) -> Self {
+        Self { batch, ..self.clone() }
     }
 
     /// The number of points.
@@ -117,7 +125,8 @@ impl<F: Field> Ntt<F> {
     }
 
     /// The low-degree extension: from the `values` of polynomials on `domain`, which is no larger
-    /// than this plan's, writes their values on this plan's to `extended`.
+    /// than this plan's, writes their values on this plan's to `extended`. Both views lie as this
+    /// plan's batches do.
     pub fn extend<'a>(
         &self,
         extended: impl Into<ViewMut<'a, F>>,
@@ -130,36 +139,44 @@ impl<F: Field> Ntt<F> {
             let expected = format_args!("at most {} points", self.size());
             return Err(Error::invalid("domain to extend from", expected, domain.size()));
         }
-        let batch = batch_size(values.len(), domain.log_size)?;
-        Error::check_len("extension", batch.saturating_mul(self.size()), extended.len())?;
+        let count = batch::count(values.len(), domain.log_size)?;
+        Error::check_len("extension", count.saturating_mul(self.size()), extended.len())?;
 
-        let _span = debug_span!("extend", self.log_size, batch).entered();
+        let _span = debug_span!("extend", self.log_size, batch = count).entered();
         let mut coefficients = values.on(extended.device()).to_buffer()?;
         let to_natural =
             if order.reversed_input() { Order::ReversedToNatural } else { Order::NaturalToNatural };
-        domain.inverse(&mut coefficients, to_natural)?;
+        domain.with_batch(self.batch).inverse(&mut coefficients, to_natural)?;
 
         let network =
             Network::SplitFrom { coefficients: coefficients.view(), log_size: domain.log_size };
         let scaling = self.forward_scaling.as_deref();
-        // SAFETY: both views hold `batch` transforms of their sizes, and the scaling is this
+        // SAFETY: both views hold `count` transforms of their sizes, and the scaling is this
         // plan's.
-        unsafe { self.butterflies.run(&mut extended, network, Direction::Forward, scaling)? };
-        if order.reversed_output() { Ok(()) } else { self.reversal.run(extended, self.log_size) }
+        unsafe {
+            self.butterflies.run(&mut extended, self.batch, network, Direction::Forward, scaling)?
+        };
+        if order.reversed_output() {
+            Ok(())
+        } else {
+            self.reversal.run(extended, self.log_size, self.batch)
+        }
     }
 
     fn transform(&self, mut values: ViewMut<F>, order: Order, direction: Direction) -> Result<()> {
-        let batch = batch_size(values.len(), self.log_size)?;
-        let _span = debug_span!("ntt", self.log_size, batch).entered();
+        let count = batch::count(values.len(), self.log_size)?;
+        let _span = debug_span!("ntt", self.log_size, batch = count).entered();
         let network = if order.reversed_input() { Network::Merge } else { Network::Split };
         let scaling = match direction {
             Direction::Forward => &self.forward_scaling,
             Direction::Inverse => &self.inverse_scaling,
         };
         // SAFETY: the view holds whole transforms, and the scaling is this plan's.
-        unsafe { self.butterflies.run(&mut values, network, direction, scaling.as_deref())? };
+        unsafe {
+            self.butterflies.run(&mut values, self.batch, network, direction, scaling.as_deref())?
+        };
         if order.reversed_input() == order.reversed_output() {
-            self.reversal.run(values, self.log_size)?;
+            self.reversal.run(values, self.log_size, self.batch)?;
         }
         Ok(())
     }

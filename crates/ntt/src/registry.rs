@@ -3,7 +3,7 @@
 use limbwise_field_cuda::{Field, M31, QM31, Stark252};
 use limbwise_runtime::Variant;
 
-use crate::{Tiling, butterflies, circle, reverse, tables};
+use crate::{Batch, Tiling, butterflies, circle, reverse, tables};
 
 /// Every program, for each field that Limbwise names and that has large roots of unity.
 pub fn registry() -> Vec<Variant> {
@@ -13,6 +13,7 @@ pub fn registry() -> Vec<Variant> {
         variants::<Stark252>("stark252"),
         circle::variants(),
         vec![
+            by_column::<ark_bn254::Fr>("bn254-fr by column"),
             reverse::Kernels::<M31>::variant("m31", reverse::program::<M31>()),
             reverse::Kernels::<QM31>::variant("qm31", reverse::program::<QM31>()),
         ],
@@ -20,9 +21,17 @@ pub fn registry() -> Vec<Variant> {
     .concat()
 }
 
+fn by_column<F: Field>(label: &str) -> Variant {
+    let program = butterflies::program::<F>(Tiling::DEFAULT, Batch::Columns);
+    butterflies::Kernels::<F>::variant(label, program)
+}
+
 fn variants<F: Field>(label: &str) -> Vec<Variant> {
     vec![
-        butterflies::Kernels::<F>::variant(label, butterflies::program::<F>(Tiling::DEFAULT)),
+        butterflies::Kernels::<F>::variant(
+            label,
+            butterflies::program::<F>(Tiling::DEFAULT, Batch::Rows),
+        ),
         reverse::Kernels::<F>::variant(label, reverse::program::<F>()),
         tables::Kernels::<F>::variant(label, tables::program::<F>()),
     ]

@@ -1,11 +1,13 @@
 //! Bit reversal.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use limbwise_runtime::{Error, Launch, Plain, Program, Result, ViewMut, kernels, source};
+use limbwise_runtime::{Launch, Plain, Program, Result, ViewMut, kernels, source};
+
+use crate::batch::{self, Batch};
 
 kernels! {
     pub(crate) struct Kernels<E: Plain> {
-        fn reverse(values: *mut E, log_size: u32, len: u64);
+        fn reverse(values: *mut E, log_size: u32, stride: u64, len: u64);
     }
 }
 
@@ -22,28 +24,29 @@ pub(crate) fn program<E: Plain>() -> Program {
 /// Within each run of `2^log_size` elements, moves each to the index whose bits are those of its
 /// own, reversed.
 pub fn bit_reverse<'a, E: Plain>(values: impl Into<ViewMut<'a, E>>, log_size: u32) -> Result<()> {
+    bit_reverse_batch(values, log_size, Batch::Rows)
+}
+
+/// [`bit_reverse`] of each polynomial of `2^log_size` elements. For [`Batch::Columns`], that
+/// permutes the rows of the matrix.
+pub fn bit_reverse_batch<'a, E: Plain>(
+    values: impl Into<ViewMut<'a, E>>,
+    log_size: u32,
+    batch: Batch,
+) -> Result<()> {
     let values = values.into();
-    Kernels::load(values.device(), &program::<E>())?.run(values, log_size)
+    Kernels::load(values.device(), &program::<E>())?.run(values, log_size, batch)
 }
 
 impl<E: Plain> Kernels<E> {
-    pub(crate) fn run(&self, values: ViewMut<E>, log_size: u32) -> Result<()> {
+    pub(crate) fn run(&self, values: ViewMut<E>, log_size: u32, batch: Batch) -> Result<()> {
         let len = values.len();
-        batch_size(len, log_size)?;
+        let stride = batch.stride(batch::count(len, log_size)?);
         if log_size < 2 {
             return Ok(());
         }
-        // SAFETY: the view is whole runs, and the kernel stays within each.
-        unsafe {
-            self.reverse(Launch::covering(values.device(), len, 256), values, log_size, len as u64)
-        }
-    }
-}
-
-/// How many runs of `2^log_size` elements make `len`.
-pub(crate) fn batch_size(len: usize, log_size: u32) -> Result<usize> {
-    match 1usize.checked_shl(log_size) {
-        Some(size) if len.is_multiple_of(size) => Ok(len / size),
-        _ => Err(Error::invalid("length", format_args!("a multiple of 2^{log_size}"), len)),
+        let launch = Launch::covering(values.device(), len, 256);
+        // SAFETY: the view is whole polynomials, and the kernel stays within each.
+        unsafe { self.reverse(launch, values, log_size, stride as u64, len as u64) }
     }
 }

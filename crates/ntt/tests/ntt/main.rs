@@ -1,4 +1,5 @@
 //! Every transform against `host-ref`.
 
+mod checks;
 mod circle;
 mod prime;

@@ -1,0 +1,92 @@
+//! A plan's operations in every order, over any field.
+
+use limbwise_field_cuda::Field;
+use limbwise_fixtures::{edge_values, uniform};
+use limbwise_host_ref::ntt as host;
+use limbwise_ntt::{Batch, Ntt, Order, Tiling};
+use limbwise_runtime::{Result, testing};
+
+/// Each order, and whether its input and its output are reversed.
+pub(crate) const ORDERS: [(Order, bool, bool); 4] = [
+    (Order::NaturalToNatural, false, false),
+    (Order::NaturalToReversed, false, true),
+    (Order::ReversedToNatural, true, false),
+    (Order::ReversedToReversed, true, true),
+];
+
+/// A number of polynomials, and how they lie.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shape(pub(crate) usize, pub(crate) Batch);
+
+impl Shape {
+    /// From polynomials in natural order, one after another.
+    pub(crate) fn arrange<F: Copy>(self, values: &[F], reversed: bool) -> Vec<F> {
+        let Self(count, batch) = self;
+        let (mut values, size) = (values.to_vec(), values.len() / count);
+        if reversed {
+            values.chunks_mut(size).for_each(host::bit_reverse);
+        }
+        match batch {
+            Batch::Rows => values,
+            Batch::Columns => {
+                (0..values.len()).map(|at| values[at % count * size + at / count]).collect()
+            }
+        }
+    }
+}
+
+/// A plan whose root is not arkworks' own.
+pub(crate) fn plan<F: Field>(log_size: u32, shift: F, tiling: Tiling) -> Result<Ntt<F>> {
+    let root = F::get_root_of_unity(1 << log_size).unwrap().pow([3]);
+    Ntt::with_tiling(&testing::device(), log_size, root, tiling)?.coset(shift)
+}
+
+fn check_transforms<F: Field>(ntt: &Ntt<F>, shape: Shape) -> Result<()> {
+    let (gpu, ntt, size) = (testing::device(), ntt.with_batch(shape.1), ntt.size());
+    let mut coefficients = uniform::<F>(size as u64, shape.0 * size);
+    coefficients.iter_mut().skip(size).zip(edge_values()).for_each(|(term, edge)| *term = edge);
+    let mut values = coefficients.clone();
+    values.chunks_mut(size).for_each(|run| host::forward(run, ntt.root(), ntt.shift()));
+
+    for (order, input, output) in ORDERS {
+        let case = format!("{shape:?} of size {size}, {order:?}, shift {}", ntt.shift());
+        let mut buffer = gpu.upload(&shape.arrange(&coefficients, input))?;
+        ntt.forward(&mut buffer, order)?;
+        assert!(buffer.download()? == shape.arrange(&values, output), "forward: {case}");
+        buffer.view_mut().write(&shape.arrange(&values, input))?;
+        ntt.inverse(&mut buffer, order)?;
+        assert!(buffer.download()? == shape.arrange(&coefficients, output), "inverse: {case}");
+    }
+    Ok(())
+}
+
+/// Both directions, on the subgroup and on a coset.
+pub(crate) fn check_sizes<F: Field>(
+    log_sizes: impl IntoIterator<Item = u32>,
+    shape: Shape,
+    tiling: Tiling,
+) -> Result<()> {
+    for log_size in log_sizes {
+        for shift in [F::ONE, F::GENERATOR] {
+            check_transforms(&plan(log_size, shift, tiling)?, shape)?;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn check_extension<F: Field>(small: &Ntt<F>, big: &Ntt<F>, shape: Shape) -> Result<()> {
+    let gpu = testing::device();
+    let values = uniform::<F>(5, shape.0 * small.size());
+    let extend = |run| {
+        host::extend(run, small.root(), small.shift(), big.size().ilog2(), big.root(), big.shift())
+    };
+    let expected: Vec<F> = values.chunks(small.size()).flat_map(extend).collect();
+    for (order, input, output) in ORDERS {
+        let source = gpu.upload(&shape.arrange(&values, input))?;
+        let mut extended = gpu.alloc(expected.len())?;
+        big.with_batch(shape.1).extend(&mut extended, &source, small, order)?;
+        let case = format!("{shape:?} from {} to {}, {order:?}", small.size(), big.size());
+        assert!(extended.download()? == shape.arrange(&expected, output), "{case}");
+    }
+    Ok(())
+}
