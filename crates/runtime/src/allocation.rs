@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::driver::Address;
+use crate::driver::{Address, Memory};
 use crate::stream::{Mark, Stream};
 use crate::{Device, Error, Result};
 
@@ -17,7 +17,9 @@ const MOST_USES: usize = 16;
 pub(crate) struct Allocation {
     pub(crate) device: Device,
     pub(crate) address: Address,
+    /// Zero if the memory is not ours to free.
     bytes: usize,
+    pub(crate) memory: Memory,
     /// The uses that no later one is known to follow. Two halves of a buffer can be written at
     /// once, so there may be several writes.
     uses: Mutex<Vec<(Mark, Access)>>,
@@ -30,22 +32,55 @@ pub(crate) enum Access {
 }
 
 impl Allocation {
+    /// On a full device, it has others give up memory for as long as they can.
     pub(crate) fn new(device: &Device, requested: u128) -> Result<Self> {
-        let stream = &device.stream;
-        let context = &stream.context;
+        loop {
+            match Self::on_device(device, requested) {
+                Err(Error::OutOfMemory { .. }) if device.stream.context.reclaim(requested)? => {}
+                result => return result,
+            }
+        }
+    }
+
+    fn on_device(device: &Device, requested: u128) -> Result<Self> {
+        let context = &device.stream.context;
         let bytes = context.reserve(requested)?;
-        let allocated = match bytes {
-            0 => Ok(Some(0)),
-            _ => context.driver.allocate(stream.id, bytes),
-        };
-        let Ok(Some(address)) = allocated else {
+        let allocated = Self::from_driver(device, Memory::Device, bytes);
+        let Ok(Some(allocation)) = allocated else {
             context.release(bytes);
             allocated?;
             return Err(Error::OutOfMemory { requested, available: device.free_memory()? });
         };
         context.note_peak();
-        let uses = Mutex::new(vec![(stream.mark(), Access::Write)]);
-        Ok(Self { device: device.clone(), address, bytes, uses })
+        Ok(allocation)
+    }
+
+    pub(crate) fn pinned(device: &Device, requested: u128) -> Result<Self> {
+        let bytes = isize::try_from(requested).ok();
+        let allocated =
+            bytes.map(|bytes| Self::from_driver(device, Memory::Pinned, bytes as usize));
+        let allocation = allocated.transpose()?.flatten();
+        let allocation = allocation.ok_or(Error::OutOfHostMemory { requested })?;
+        device.stream.context.counters.lock().pinned_memory_in_use += allocation.bytes;
+        Ok(allocation)
+    }
+
+    pub(crate) fn foreign(device: &Device, address: Address) -> Self {
+        Self::at(device, Memory::Device, address, 0)
+    }
+
+    fn from_driver(device: &Device, memory: Memory, bytes: usize) -> Result<Option<Self>> {
+        let stream = &device.stream;
+        let address = match bytes {
+            0 => Some(0),
+            _ => stream.context.driver.allocate(stream.id, memory, bytes)?,
+        };
+        Ok(address.map(|address| Self::at(device, memory, address, bytes)))
+    }
+
+    fn at(device: &Device, memory: Memory, address: Address, bytes: usize) -> Self {
+        let uses = Mutex::new(vec![(device.stream.mark(), Access::Write)]);
+        Self { device: device.clone(), address, bytes, memory, uses }
     }
 
     fn wait_until_ready(&self, stream: &Stream, access: Access) -> Result<()> {
@@ -100,9 +135,12 @@ impl Drop for Allocation {
         let stream = &self.device.stream;
         if self.bytes > 0 && self.wait_until_ready(stream, Access::Write).is_ok() {
             // SAFETY: no view outlives this, and the stream now waits for every use.
-            unsafe { stream.context.driver.free(stream.id, self.address) };
+            unsafe { stream.context.driver.free(stream.id, self.memory, self.address) };
         }
-        stream.context.release(self.bytes);
+        match self.memory {
+            Memory::Device => stream.context.release(self.bytes),
+            Memory::Pinned => stream.context.counters.lock().pinned_memory_in_use -= self.bytes,
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::ops::RangeBounds;
 
 use crate::allocation::Allocation;
+use crate::driver::Memory;
 use crate::{Device, Plain, Result, View, ViewMut};
 
 /// An array on a device. Dropping it returns its memory to the device's pool, without waiting.
@@ -15,9 +16,13 @@ pub struct Buffer<T> {
 }
 
 impl<T: Plain> Buffer<T> {
-    pub(crate) fn new(device: &Device, len: usize) -> Result<Self> {
+    /// `allocate` gets the bytes of `len` elements.
+    pub(crate) fn new(
+        len: usize,
+        allocate: impl FnOnce(u128) -> Result<Allocation>,
+    ) -> Result<Self> {
         const { assert!(size_of::<T>() > 0, "a buffer's elements must have a size") };
-        let allocation = Allocation::new(device, len as u128 * size_of::<T>() as u128)?;
+        let allocation = allocate(len as u128 * size_of::<T>() as u128)?;
         Ok(Self { allocation, len, element: PhantomData })
     }
 
@@ -29,6 +34,11 @@ impl<T: Plain> Buffer<T> {
     /// Whether it has no elements.
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// Whether it lies in the host's memory, as those of [`Device::alloc_pinned`] do.
+    pub fn is_pinned(&self) -> bool {
+        self.allocation.memory == Memory::Pinned
     }
 
     /// The device and stream that it was made on.

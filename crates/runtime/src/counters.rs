@@ -17,7 +17,11 @@ pub struct Counters {
     pub bytes_downloaded: u64,
     /// Copies to the host, each of which waits for the device.
     pub downloads: u64,
-    /// Bytes that live buffers hold now.
+    /// Bytes copied from other devices.
+    pub bytes_from_peers: u64,
+    /// Bytes that live buffers hold in pinned host memory.
+    pub pinned_memory_in_use: usize,
+    /// Bytes that live buffers hold on the device.
     pub memory_in_use: usize,
     /// The most that `memory_in_use` has been.
     pub peak_memory: usize,

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use crate::allocation::Allocation;
 use crate::driver::{Driver, KernelId};
 use crate::stream::Stream;
 use crate::{Buffer, Counters, Error, Plain, Program, Result, Signature, Timing, cuda};
@@ -49,7 +50,15 @@ pub(crate) struct Context {
     pub(crate) streams_created: AtomicU64,
     info: DeviceInfo,
     memory_limit: Mutex<usize>,
+    reclaimers: Mutex<Vec<Weak<dyn Reclaim>>>,
     programs: Mutex<HashMap<(Program, Vec<Signature>), Loaded>>,
+}
+
+/// A holder of device memory that can do without some of it.
+#[doc(hidden)]
+pub trait Reclaim: Send + Sync {
+    /// Frees a buffer, or returns false.
+    fn reclaim(&self) -> Result<bool>;
 }
 
 /// Locked while its program compiles, so that other programs need not wait.
@@ -73,10 +82,11 @@ impl Device {
             counters: Mutex::default(),
             streams_created: AtomicU64::default(),
             memory_limit: Mutex::new(usize::MAX),
+            reclaimers: Mutex::default(),
             info,
             programs: Mutex::default(),
         };
-        Ok(Self { stream: Stream::new(Arc::new(context))? })
+        Ok(Self { stream: Stream::new(Arc::new(context), None)? })
     }
 
     /// Facts about the card.
@@ -87,7 +97,7 @@ impl Device {
     /// A handle to the same card, memory and kernels, whose work may overlap with this one's.
     /// Buffers may be used from both: the runtime orders whatever conflicts.
     pub fn new_stream(&self) -> Result<Self> {
-        Ok(Self { stream: Stream::new(self.stream.context.clone())? })
+        Ok(Self { stream: Stream::new(self.stream.context.clone(), None)? })
     }
 
     /// Whether the two are streams of one opened device, and so can use each other's buffers.
@@ -102,7 +112,13 @@ impl Device {
 
     /// A buffer whose contents are unspecified until written.
     pub fn alloc<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        Buffer::new(self, len)
+        Buffer::new(len, |bytes| Allocation::new(self, bytes))
+    }
+
+    /// The same in pinned host memory, which takes nothing from the card or its limit. Copies and
+    /// kernels reach it over the bus, in stream order like any buffer.
+    pub fn alloc_pinned<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::new(len, |bytes| Allocation::pinned(self, bytes))
     }
 
     /// A buffer of zero bytes.
@@ -132,6 +148,14 @@ impl Device {
         *self.stream.context.memory_limit.lock() = bytes.unwrap_or(usize::MAX);
     }
 
+    /// For as long as `holder` lives, it is asked for memory before an allocation is refused.
+    #[doc(hidden)]
+    pub fn reclaim_from(&self, holder: Weak<dyn Reclaim>) {
+        let mut reclaimers = self.stream.context.reclaimers.lock();
+        reclaimers.retain(|holder| holder.strong_count() > 0);
+        reclaimers.push(holder);
+    }
+
     /// Starts or stops the measuring of [`Counters::device_time`].
     pub fn set_timing(&self, timing: Timing) {
         self.stream.context.driver.set_timing(timing);
@@ -149,8 +173,9 @@ impl Device {
     pub fn reset_counters(&self) -> Result<()> {
         self.counters()?;
         let mut counters = self.stream.context.counters.lock();
-        let memory_in_use = counters.memory_in_use;
-        *counters = Counters { memory_in_use, peak_memory: memory_in_use, ..Counters::default() };
+        let Counters { memory_in_use, pinned_memory_in_use, .. } = *counters;
+        let in_use = Counters { memory_in_use, pinned_memory_in_use, ..Counters::default() };
+        *counters = Counters { peak_memory: memory_in_use, ..in_use };
         Ok(())
     }
 }
@@ -158,13 +183,27 @@ impl Device {
 impl Context {
     /// Counts bytes against the limit, before the driver is asked for them.
     pub(crate) fn reserve(&self, requested: u128) -> Result<usize> {
-        let limit = self.info.memory.min(*self.memory_limit.lock());
+        let limit = self.limit();
         let mut counters = self.counters.lock();
         let available = limit.saturating_sub(counters.memory_in_use);
         let fitting = usize::try_from(requested).ok().filter(|&bytes| bytes <= available);
         let bytes = fitting.ok_or(Error::OutOfMemory { requested, available })?;
         counters.memory_in_use += bytes;
         Ok(bytes)
+    }
+
+    fn limit(&self) -> usize {
+        self.info.memory.min(*self.memory_limit.lock())
+    }
+
+    /// Whether something was freed. Nothing is, for a request that could never be met.
+    pub(crate) fn reclaim(&self, requested: u128) -> Result<bool> {
+        if requested > self.limit() as u128 {
+            return Ok(false);
+        }
+        let holders = self.reclaimers.lock().clone();
+        let mut outcomes = holders.iter().filter_map(Weak::upgrade).map(|holder| holder.reclaim());
+        outcomes.find(|outcome| *outcome != Ok(false)).unwrap_or(Ok(false))
     }
 
     pub(crate) fn note_peak(&self) {

@@ -11,8 +11,22 @@ use crate::{Program, Result, Signature, Timing};
 pub(crate) type Address = u64;
 
 /// A driver's name for a stream.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct StreamId(pub(crate) usize);
+
+/// How another driver of the same kind reaches a card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Peer {
+    pub(crate) card: i32,
+    pub(crate) context: usize,
+}
+
+/// Where an allocation lies. Kernels and copies reach either.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Memory {
+    Device,
+    Pinned,
+}
 
 /// A driver's name for a loaded kernel, good for as long as the driver lives.
 #[derive(Clone, Copy, Debug)]
@@ -36,10 +50,24 @@ pub(crate) trait Driver: Send + Sync {
     /// Makes later work on `stream` wait for all that is queued on `other`.
     fn wait(&self, stream: StreamId, other: StreamId) -> Result<()>;
 
+    /// `None` for the emulator.
+    fn as_peer(&self) -> Option<Peer>;
+    /// As `wait`, for a stream of another device.
+    fn wait_for_peer(&self, stream: StreamId, peer: Option<Peer>, other: StreamId) -> Result<()>;
+    /// Lets another card read this one's memory directly, if the two are connected.
+    fn admit(&self, peer: Option<Peer>) -> Result<()>;
+    unsafe fn copy_from_peer(
+        &self,
+        stream: StreamId,
+        to: Address,
+        from: (Option<Peer>, Address),
+        bytes: usize,
+    ) -> Result<()>;
+
     fn free_memory(&self) -> Result<usize>;
     /// `None` if there is no room.
-    fn allocate(&self, stream: StreamId, bytes: usize) -> Result<Option<Address>>;
-    unsafe fn free(&self, stream: StreamId, address: Address);
+    fn allocate(&self, stream: StreamId, memory: Memory, bytes: usize) -> Result<Option<Address>>;
+    unsafe fn free(&self, stream: StreamId, memory: Memory, address: Address);
     unsafe fn zero(&self, stream: StreamId, to: Address, bytes: usize) -> Result<()>;
     unsafe fn copy(&self, stream: StreamId, to: Address, from: Address, bytes: usize)
     -> Result<()>;

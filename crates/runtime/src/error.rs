@@ -33,6 +33,9 @@ pub enum Error {
     )]
     OutOfMemory { requested: u128, available: usize },
 
+    #[error("the host cannot pin {requested} more bytes; free some memory, or use a smaller input")]
+    OutOfHostMemory { requested: u128 },
+
     #[error("{what}: expected {expected}, got {got}")]
     Invalid { what: &'static str, expected: String, got: String },
 

@@ -12,6 +12,8 @@ mod driver;
 #[cfg(feature = "emulator")]
 mod emulator;
 mod error;
+mod exchange;
+mod foreign;
 mod kernel;
 mod launch;
 mod nvrtc;
@@ -29,8 +31,11 @@ pub use buffer::Buffer;
 pub use cache::KernelCache;
 pub use counters::{Counters, Timing};
 pub use cuda::driver_version;
+#[doc(hidden)]
+pub use device::Reclaim;
 pub use device::{Device, DeviceInfo, Version};
 pub use error::{Error, Result};
+pub use exchange::{Transfer, exchange};
 #[doc(hidden)]
 pub use kernel::Module;
 pub use kernel::{Signature, Variant};

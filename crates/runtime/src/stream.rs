@@ -13,6 +13,9 @@ use crate::driver::StreamId;
 pub(crate) struct Stream {
     pub(crate) context: Arc<Context>,
     pub(crate) id: StreamId,
+    /// What others wait for. It is `id`, unless that is foreign and so may be gone by then: then
+    /// it is a stream of ours that follows every mark.
+    watched: StreamId,
     /// Unlike `id`, never used again.
     serial: u64,
     /// How many marks were made. Each is made after its work is queued.
@@ -52,19 +55,24 @@ impl Mark {
 
     /// True only if the work before it has ended.
     pub(crate) fn has_passed(&self) -> bool {
-        self.stream.context.driver.is_idle(self.stream.id)
+        self.stream.context.driver.is_idle(self.stream.watched)
     }
 }
 
 impl Stream {
-    pub(crate) fn new(context: Arc<Context>) -> Result<Arc<Self>> {
-        let id = context.driver.create_stream()?;
+    pub(crate) fn new(context: Arc<Context>, foreign: Option<StreamId>) -> Result<Arc<Self>> {
+        let watched = context.driver.create_stream()?;
         let serial = context.streams_created.fetch_add(1, Ordering::Relaxed);
-        Ok(Arc::new(Self { context, id, serial, clock: 0.into(), awaited: Mutex::default() }))
+        let (id, clock, awaited) = (foreign.unwrap_or(watched), 0.into(), Mutex::default());
+        Ok(Arc::new(Self { context, id, watched, serial, clock, awaited }))
     }
 
     /// Marks the end of what is queued so far.
     pub(crate) fn mark(self: &Arc<Self>) -> Mark {
+        if self.watched != self.id {
+            // This fails only in a broken context, which the next call reports.
+            let _ = self.context.driver.wait(self.watched, self.id);
+        }
         Mark { stream: self.clone(), time: self.clock.fetch_add(1, Ordering::AcqRel) + 1 }
     }
 
@@ -78,7 +86,7 @@ impl Stream {
         let awaited = awaited.entry(other.serial).or_default();
         if awaited.until < mark.time {
             let until = other.clock.load(Ordering::Acquire);
-            self.context.driver.wait(self.id, other.id)?;
+            self.context.driver.wait(self.id, other.watched)?;
             *awaited = Wait { until, since: self.clock.load(Ordering::Acquire) };
         }
         Ok(())
@@ -87,6 +95,6 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        self.context.driver.destroy_stream(self.id);
+        self.context.driver.destroy_stream(self.watched);
     }
 }

@@ -120,7 +120,14 @@ impl<'a, T: Plain> View<'a, T> {
         Ok(buffer)
     }
 
-    fn bytes(&self) -> usize {
+    /// The same in pinned host memory, without waiting.
+    pub fn to_pinned(&self) -> Result<Buffer<T>> {
+        let mut buffer = self.device.alloc_pinned(self.len)?;
+        buffer.view_mut().copy_from(*self)?;
+        Ok(buffer)
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
         self.len * size_of::<T>()
     }
 }

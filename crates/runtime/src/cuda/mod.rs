@@ -3,6 +3,7 @@
 mod call;
 mod event;
 mod library;
+mod pinned;
 mod pool;
 mod probe;
 mod staging;
@@ -21,11 +22,12 @@ use rayon::prelude::*;
 use self::call::{call, get};
 use self::event::Event;
 use self::library::Library;
+use self::pinned::PinnedPool;
 use self::pool::Pool;
 pub use self::probe::driver_version;
 pub(crate) use self::probe::{count, info};
 use self::staging::{CHUNK, Staging};
-use crate::driver::{Address, Driver, Grid, KernelId, StreamId};
+use crate::driver::{Address, Driver, Grid, KernelId, Memory, Peer, StreamId};
 use crate::{DeviceInfo, Error, Nvrtc, Program, Result, Signature, Timing, Version};
 
 pub(crate) struct Cuda {
@@ -33,6 +35,7 @@ pub(crate) struct Cuda {
     capability: Version,
     library: Library,
     pool: Pool,
+    pinned: PinnedPool,
     staging: Staging,
     timing: AtomicBool,
     timed: Mutex<Vec<(&'static str, Event, Event)>>,
@@ -68,6 +71,7 @@ impl Cuda {
             capability,
             library: Library::new(info.shared_memory as i32),
             pool: Pool::new(card)?,
+            pinned: PinnedPool::default(),
             staging: Staging::default(),
             timing: AtomicBool::new(false),
             timed: Mutex::default(),
@@ -79,6 +83,10 @@ impl Cuda {
     fn enter(&self, stream: StreamId) -> Result<CUstream> {
         self.context.enter()?;
         Ok(ptr::with_exposed_provenance_mut(stream.0))
+    }
+
+    fn context_of(&self, peer: Option<Peer>) -> sys::CUcontext {
+        peer.map_or(self.context.handle, |peer| ptr::with_exposed_provenance_mut(peer.context))
     }
 
     fn timestamp(&self, stream: CUstream) -> Result<Event> {
@@ -112,10 +120,38 @@ impl Driver for Cuda {
     }
 
     fn wait(&self, stream: StreamId, other: StreamId) -> Result<()> {
-        let (stream, other) = (self.enter(stream)?, self.enter(other)?);
+        self.wait_for_peer(stream, None, other)
+    }
+
+    fn as_peer(&self) -> Option<Peer> {
+        Some(Peer { card: self.context.card, context: self.context.handle.expose_provenance() })
+    }
+
+    fn wait_for_peer(&self, stream: StreamId, peer: Option<Peer>, other: StreamId) -> Result<()> {
+        // An event is recorded in its own context, and can be awaited in any.
+        // SAFETY: the peer's device retains its context.
+        unsafe { call!(cuCtxSetCurrent(self.context_of(peer)))? };
         let event = Event::untimed()?;
-        event.record(other)?;
-        event.hold_back(stream)
+        event.record(ptr::with_exposed_provenance_mut(other.0))?;
+        event.hold_back(self.enter(stream)?)
+    }
+
+    fn admit(&self, peer: Option<Peer>) -> Result<()> {
+        self.context.enter()?;
+        peer.map_or(Ok(()), |peer| self.pool.admit(peer.card))
+    }
+
+    unsafe fn copy_from_peer(
+        &self,
+        stream: StreamId,
+        to: Address,
+        (peer, from): (Option<Peer>, Address),
+        bytes: usize,
+    ) -> Result<()> {
+        let (stream, own, other) =
+            (self.enter(stream)?, self.context.handle, self.context_of(peer));
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { call!(cuMemcpyPeerAsync(to, own, from, other, bytes, stream)) }
     }
 
     fn free_memory(&self) -> Result<usize> {
@@ -123,13 +159,19 @@ impl Driver for Cuda {
         self.pool.available()
     }
 
-    fn allocate(&self, stream: StreamId, bytes: usize) -> Result<Option<Address>> {
-        self.pool.allocate(self.enter(stream)?, bytes)
+    fn allocate(&self, stream: StreamId, memory: Memory, bytes: usize) -> Result<Option<Address>> {
+        match memory {
+            Memory::Device => self.pool.allocate(self.enter(stream)?, bytes),
+            Memory::Pinned => self.pinned.allocate(self.enter(stream)?, bytes),
+        }
     }
 
-    unsafe fn free(&self, stream: StreamId, address: Address) {
-        // SAFETY: the caller gives up the allocation.
-        let _ = self.enter(stream).map(|stream| unsafe { sys::cuMemFreeAsync(address, stream) });
+    unsafe fn free(&self, stream: StreamId, memory: Memory, address: Address) {
+        let _ = self.enter(stream).and_then(|stream| match memory {
+            // SAFETY: the caller gives up the allocation.
+            Memory::Device => unsafe { call!(cuMemFreeAsync(address, stream)) },
+            Memory::Pinned => self.pinned.free(stream, address),
+        });
     }
 
     unsafe fn zero(&self, stream: StreamId, to: Address, bytes: usize) -> Result<()> {
@@ -151,7 +193,7 @@ impl Driver for Cuda {
             return Ok(());
         }
         // SAFETY: the caller vouches for both ranges.
-        unsafe { call!(cuMemcpyDtoDAsync_v2(to, from, bytes, self.enter(stream)?)) }
+        unsafe { call!(cuMemcpyAsync(to, from, bytes, self.enter(stream)?)) }
     }
 
     unsafe fn upload(&self, stream: StreamId, to: Address, from: &[u8]) -> Result<()> {

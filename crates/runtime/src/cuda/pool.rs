@@ -3,6 +3,7 @@
 use std::mem;
 
 use cudarc::driver::sys::{self, CUdevice, CUmemPool_attribute as Attribute, CUresult, CUstream};
+use parking_lot::Mutex;
 
 use super::call::{call, check, get};
 use crate::Result;
@@ -14,7 +15,12 @@ const USED: Attribute = Attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT;
 const WORTH_ASKING: usize = 4 << 30;
 
 /// Its methods want its context to be current.
-pub(super) struct Pool(sys::CUmemoryPool);
+pub(super) struct Pool {
+    handle: sys::CUmemoryPool,
+    card: CUdevice,
+    /// The cards whose access has been settled, one way or the other.
+    peers: Mutex<Vec<CUdevice>>,
+}
 
 impl Pool {
     pub(super) fn new(card: CUdevice) -> Result<Self> {
@@ -24,11 +30,12 @@ impl Pool {
             properties.allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
             properties.location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
             properties.location.id = card;
-            let pool = Self(get!(cuMemPoolCreate(&properties))?);
+            let handle = get!(cuMemPoolCreate(&properties))?;
+            let pool = Self { handle, card, peers: Mutex::new(vec![card]) };
             // By default each synchronisation gives the memory back, and mapping it again is slow.
             let mut keep_all = u64::MAX;
             let threshold = Attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-            call!(cuMemPoolSetAttribute(pool.0, threshold, (&raw mut keep_all).cast()))?;
+            call!(cuMemPoolSetAttribute(handle, threshold, (&raw mut keep_all).cast()))?;
             Ok(pool)
         }
     }
@@ -46,7 +53,7 @@ impl Pool {
             // SAFETY: the pool is live, and trimming touches only memory that is not in use.
             unsafe {
                 call!(cuCtxSynchronize())?;
-                call!(cuMemPoolTrimTo(self.0, 0))?;
+                call!(cuMemPoolTrimTo(self.handle, 0))?;
             }
         }
         Ok(None)
@@ -55,9 +62,30 @@ impl Pool {
     fn try_allocate(&self, stream: CUstream, bytes: usize) -> Result<Option<Address>> {
         let mut address = 0;
         // SAFETY: both handles are live.
-        match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, self.0, stream) } {
+        match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, self.handle, stream) } {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
             status => check("cuMemAllocFromPoolAsync", status).map(|()| Some(address)),
+        }
+    }
+
+    /// Without this, the driver sends a copy between two cards through the host.
+    pub(super) fn admit(&self, peer: CUdevice) -> Result<()> {
+        let mut peers = self.peers.lock();
+        if peers.contains(&peer) {
+            return Ok(());
+        }
+        peers.push(peer);
+        // SAFETY: both cards come from the driver, and zero is valid for every field.
+        unsafe {
+            let connected: i32 = get!(cuDeviceCanAccessPeer(peer, self.card))?;
+            if connected == 0 {
+                return Ok(());
+            }
+            let mut access: sys::CUmemAccessDesc = mem::zeroed();
+            access.location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
+            access.location.id = peer;
+            access.flags = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+            call!(cuMemPoolSetAccess(self.handle, &access, 1))
         }
     }
 
@@ -69,7 +97,7 @@ impl Pool {
     fn read(&self, attribute: Attribute) -> Result<usize> {
         let mut bytes = 0u64;
         // SAFETY: no attribute of a pool is wider than a u64.
-        unsafe { call!(cuMemPoolGetAttribute(self.0, attribute, (&raw mut bytes).cast()))? };
+        unsafe { call!(cuMemPoolGetAttribute(self.handle, attribute, (&raw mut bytes).cast()))? };
         Ok(bytes as usize)
     }
 }
@@ -82,6 +110,6 @@ fn free_on_card() -> Result<usize> {
 impl Drop for Pool {
     fn drop(&mut self) {
         // SAFETY: the driver keeps a pool until its last allocation is freed.
-        let _ = unsafe { sys::cuMemPoolDestroy(self.0) };
+        let _ = unsafe { sys::cuMemPoolDestroy(self.handle) };
     }
 }

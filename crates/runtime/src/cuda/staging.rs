@@ -42,7 +42,7 @@ impl Staging {
             // SAFETY: the slot is idle and holds a chunk, and stays untouched until its event.
             unsafe {
                 ptr::copy_nonoverlapping(from.as_ptr(), slot.memory.cast(), from.len());
-                call!(cuMemcpyHtoDAsync_v2(to, slot.memory, from.len(), stream))?;
+                call!(cuMemcpyAsync(to, slot.address(), from.len(), stream))?;
             }
             slot.last_copy.record(stream)
         })
@@ -60,7 +60,7 @@ impl Staging {
     ) -> Result<()> {
         // SAFETY: the slot is idle and holds a chunk, and is read only after its event.
         self.with_slot(|slot| unsafe {
-            call!(cuMemcpyDtoHAsync_v2(slot.memory, from, bytes, stream))?;
+            call!(cuMemcpyAsync(slot.address(), from, bytes, stream))?;
             slot.last_copy.record(stream)?;
             slot.last_copy.synchronize()?;
             ptr::copy_nonoverlapping(slot.memory.cast(), to, bytes);
@@ -87,6 +87,11 @@ impl Slot {
         let last_copy = Event::untimed()?;
         // SAFETY: the driver only writes the pointer. No flags: write-combined memory reads slowly.
         Ok(Self { memory: unsafe { get!(cuMemHostAlloc(CHUNK, 0)) }?, last_copy })
+    }
+
+    /// Addresses are unified, so a copy finds its own direction. The other side may be pinned too.
+    fn address(&self) -> Address {
+        self.memory.expose_provenance() as Address
     }
 }
 

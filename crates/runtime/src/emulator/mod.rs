@@ -19,7 +19,7 @@ use rand_chacha::ChaCha8Rng;
 
 use self::block::{Entry, Thread};
 use self::memory::Guarded;
-use crate::driver::{Address, Driver, Grid, KernelId, StreamId};
+use crate::driver::{Address, Driver, Grid, KernelId, Memory, Peer, StreamId};
 use crate::{Device, DeviceInfo, Error, Program, Result, Signature, Timing, Version};
 
 const MEMORY: usize = 2 << 30;
@@ -78,18 +78,41 @@ impl Driver for Emulator {
         Ok(())
     }
 
+    fn as_peer(&self) -> Option<Peer> {
+        None
+    }
+
+    fn wait_for_peer(&self, _: StreamId, _: Option<Peer>, _: StreamId) -> Result<()> {
+        Ok(())
+    }
+
+    fn admit(&self, _: Option<Peer>) -> Result<()> {
+        Ok(())
+    }
+
+    unsafe fn copy_from_peer(
+        &self,
+        stream: StreamId,
+        to: Address,
+        (_, from): (Option<Peer>, Address),
+        bytes: usize,
+    ) -> Result<()> {
+        // SAFETY: all emulators share the host's memory; the caller vouches for both ranges.
+        unsafe { self.copy(stream, to, from, bytes) }
+    }
+
     fn free_memory(&self) -> Result<usize> {
         Ok(MEMORY)
     }
 
-    fn allocate(&self, _: StreamId, bytes: usize) -> Result<Option<Address>> {
+    fn allocate(&self, _: StreamId, _: Memory, bytes: usize) -> Result<Option<Address>> {
         let memory = Guarded::new(bytes);
         let address = memory.start().expose_provenance() as Address;
         self.allocations.lock().insert(address, memory);
         Ok(Some(address))
     }
 
-    unsafe fn free(&self, _: StreamId, address: Address) {
+    unsafe fn free(&self, _: StreamId, _: Memory, address: Address) {
         self.allocations.lock().remove(&address);
     }
 

@@ -3,6 +3,7 @@
 
 mod buffers;
 mod emulator;
+mod exchange;
 mod launches;
 mod nvrtc;
 

@@ -1,0 +1,75 @@
+//! A stream-ordered pool of pinned host memory. Pinning takes longer than a copy and unpinning
+//! waits for the card, so blocks are kept for reuse.
+
+use std::collections::HashMap;
+use std::ptr;
+
+use cudarc::driver::sys::{self, CUresult, CUstream};
+use parking_lot::Mutex;
+
+use super::call::check;
+use super::event::Event;
+use crate::Result;
+use crate::driver::Address;
+
+/// Its methods want its context to be current.
+#[derive(Default)]
+pub(super) struct PinnedPool {
+    in_use: Mutex<HashMap<Address, Block>>,
+    /// Each with the point at which its last user is done, the oldest first.
+    idle: Mutex<Vec<(Block, Event)>>,
+}
+
+struct Block {
+    address: Address,
+    bytes: usize,
+}
+
+impl PinnedPool {
+    /// `None` if the host has no room, even without the idle blocks.
+    pub(super) fn allocate(&self, stream: CUstream, bytes: usize) -> Result<Option<Address>> {
+        let mut idle = self.idle.lock();
+        let fitting = bytes..=bytes.saturating_add(bytes / 8);
+        let mut block = match idle.iter().position(|(block, _)| fitting.contains(&block.bytes)) {
+            Some(index) => {
+                idle[index].1.hold_back(stream)?;
+                Some(idle.remove(index).0)
+            }
+            None => Block::pin(bytes)?,
+        };
+        if block.is_none() {
+            idle.iter().try_for_each(|(_, done)| done.synchronize())?;
+            idle.clear();
+            block = Block::pin(bytes)?;
+        }
+        Ok(block.map(|block| self.in_use.lock().entry(block.address).or_insert(block).address))
+    }
+
+    pub(super) fn free(&self, stream: CUstream, address: Address) -> Result<()> {
+        let done = Event::untimed()?;
+        done.record(stream)?;
+        let block = self.in_use.lock().remove(&address);
+        self.idle.lock().extend(block.map(|block| (block, done)));
+        Ok(())
+    }
+}
+
+impl Block {
+    fn pin(bytes: usize) -> Result<Option<Self>> {
+        let mut memory = ptr::null_mut();
+        // SAFETY: the driver only writes the pointer. Portable memory can go to any card.
+        match unsafe { sys::cuMemHostAlloc(&mut memory, bytes, sys::CU_MEMHOSTALLOC_PORTABLE) } {
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
+            status => check("cuMemHostAlloc", status)
+                .map(|()| Some(Self { address: memory.expose_provenance() as Address, bytes })),
+        }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        let memory = ptr::with_exposed_provenance_mut(self.address as usize);
+        // SAFETY: the block owns the memory, and is dropped only once the card is done with it.
+        let _ = unsafe { sys::cuMemFreeHost(memory) };
+    }
+}

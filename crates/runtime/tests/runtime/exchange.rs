@@ -1,0 +1,97 @@
+//! Memory beyond a device's own: that of peers, of the host, and of other libraries.
+
+use std::ptr;
+
+use limbwise_runtime::{Buffer, Error, Launch, Result, Transfer, exchange, testing};
+
+use crate::{counting, probes};
+
+const SLOW: u32 = 20_000;
+
+#[test]
+fn a_transfer_waits_for_its_source_and_holds_back_its_overwriting() -> Result<()> {
+    let [sender, receiver] = [(); 2].map(|()| testing::private_device());
+    let (values, mut sent) = (sender.upload(&counting(32))?, sender.zeros(32)?);
+    let (mut received, mut kept) = (receiver.zeros(32)?, sender.zeros(8)?);
+    let (busy, idle) = (sender.new_stream()?, receiver.zeros(32)?);
+    // SAFETY: each view has an element for each thread.
+    unsafe {
+        probes(&sender).slow_copy(Launch::new(&busy, 1, 32), &mut sent, &values, SLOW)?;
+        probes(&receiver).slow_copy(
+            Launch::new(&receiver, 1, 32),
+            &mut received,
+            &idle,
+            2 * SLOW,
+        )?;
+    }
+    let (front, back) = received.view_mut().split_at(8)?;
+    exchange(vec![
+        Transfer { from: sent.slice(24..)?, to: front },
+        Transfer { from: sent.slice(..24)?, to: back },
+        Transfer { from: sent.slice(..8)?, to: kept.view_mut() },
+    ])?;
+    sent.view_mut().on(&busy).zero()?;
+
+    let mut rotated = counting(32);
+    rotated.rotate_right(8);
+    assert_eq!((received.download()?, kept.download()?), (rotated, counting(8)));
+    assert_eq!([sender, receiver].map(|gpu| gpu.counters().unwrap().bytes_from_peers), [0, 128]);
+    Ok(())
+}
+
+#[test]
+fn a_group_with_one_bad_transfer_copies_nothing() -> Result<()> {
+    let [sender, receiver] = [(); 2].map(|()| testing::private_device());
+    let (sent, mut received) = (sender.upload(&counting(4))?, receiver.zeros(4)?);
+    let (front, back) = received.view_mut().split_at(2)?;
+    let refusal = exchange(vec![
+        Transfer { from: sent.slice(2..)?, to: front },
+        Transfer { from: sent.slice(1..)?, to: back },
+    ]);
+    assert_eq!(refusal, Err(Error::invalid("source of a transfer", "2 elements", 3)));
+    assert_eq!(received.download()?, [0; 4]);
+    Ok(())
+}
+
+#[test]
+fn pinned_buffers_work_as_any_other_beyond_the_limit() -> Result<()> {
+    let [gpu, peer] = [(); 2].map(|()| testing::private_device());
+    let ones = gpu.upload(&[1; 300])?;
+    gpu.set_memory_limit(Some(0));
+    // The second round reuses the first one's memory.
+    for _ in 0..2 {
+        let (mut values, other) = (gpu.alloc_pinned(300)?, ones.view().to_pinned()?);
+        values.view_mut().write(&counting(300))?;
+        values.slice_mut(..1)?.zero()?;
+        // SAFETY: both views have that many elements.
+        unsafe { probes(&gpu).add_scaled(Launch::new(&gpu, 2, 256), &mut values, &other, 300)? };
+        let mut received: Buffer<u32> = peer.alloc(300)?;
+        exchange(vec![Transfer { from: values.view(), to: received.view_mut() }])?;
+        assert_eq!(values.download()?, Vec::from_iter(10..310));
+        assert_eq!(received.download()?, values.download()?);
+        assert!(values.is_pinned() && !ones.is_pinned());
+        assert_eq!(gpu.counters()?.pinned_memory_in_use, 2400);
+    }
+    assert_eq!(gpu.counters()?.pinned_memory_in_use, 0);
+    let refusal = gpu.alloc_pinned::<u64>(usize::MAX);
+    assert!(matches!(refusal, Err(Error::OutOfHostMemory { .. })));
+    Ok(())
+}
+
+#[test]
+fn an_adopted_stream_is_ordered_with_ours() -> Result<()> {
+    let gpu = testing::device();
+    let (values, mut copy) = (gpu.upload(&counting(32))?, gpu.zeros(32)?);
+    // SAFETY: the default stream is always there, and each view has an element for each thread.
+    unsafe {
+        let foreign = gpu.adopt_stream(ptr::null_mut())?;
+        probes(&gpu).slow_copy(Launch::new(&foreign, 1, 32), &mut copy, &values, SLOW)?;
+    }
+    assert_eq!(copy.download()?, counting(32));
+    for address in [0, 8] {
+        // SAFETY: the address is refused.
+        let refusal = unsafe { gpu.adopt::<[u64; 4]>(ptr::without_provenance_mut(address), 1) };
+        assert!(matches!(refusal, Err(Error::Invalid { what: "device address", .. })));
+    }
+    Ok(())
+}
