@@ -34,6 +34,14 @@ fn resident_blocks<C: Curve>(tuning: Tuning) -> usize {
     tuning.resident_blocks.unwrap_or(if size_of::<C::BaseField>() <= 32 { 4 } else { 2 })
 }
 
+/// The threads that share `entries` entries.
+pub(crate) fn threads<C: Curve>(device: &Device, entries: usize, tuning: Tuning) -> usize {
+    let wave = device.info().multiprocessors * resident_blocks::<C>(tuning);
+    let wanted = entries.div_ceil(THREADS * LEAST_SHARE);
+    // All blocks take equally long, so a part of a wave would cost as much as a whole one.
+    THREADS * if wanted < wave { wanted } else { wave * (wanted / wave).min(tuning.waves).max(1) }
+}
+
 /// For each thread, the part of a bucket that an earlier thread owns, if it has one.
 pub(crate) struct Leftovers<C: Curve> {
     pub(crate) points: Buffer<Xyzz<C>>,
@@ -58,15 +66,10 @@ impl<C: Curve> Kernels<C> {
         tuning: Tuning,
     ) -> Result<Leftovers<C>> {
         let (entries, device) = (&sorted.entries, sorted.entries.device());
-        let wave = device.info().multiprocessors * resident_blocks::<C>(tuning);
-        let wanted = entries.len().div_ceil(THREADS * LEAST_SHARE);
-        // All blocks take equally long, so a part of a wave would cost as much as a whole one.
-        let blocks =
-            if wanted < wave { wanted } else { wave * (wanted / wave).min(tuning.waves).max(1) };
-
-        let mut leftovers = Leftovers::new(device, blocks * THREADS)?;
+        let threads = threads::<C>(device, entries.len(), tuning);
+        let mut leftovers = Leftovers::new(device, threads)?;
         let (points, owners) = (&mut leftovers.points, &mut leftovers.buckets);
-        let launch = Launch::new(device, blocks, THREADS);
+        let launch = Launch::covering(device, threads, THREADS);
         // SAFETY: each thread has its leftover; the caller vouches for the entries.
         unsafe {
             self.accumulate(launch, buckets, points, owners, entries, sorted.count()?, bases)?

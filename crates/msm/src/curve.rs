@@ -8,7 +8,7 @@ use limbwise_runtime::{Headers, Program, Source, source};
 
 pub(crate) const THREADS: usize = 128;
 
-/// The group G1 of BN254 or of BLS12-381, named by its arkworks `g1::Config`.
+/// G1 or G2 of BN254 or of BLS12-381, named by its arkworks `g1::Config` or `g2::Config`.
 pub trait Curve:
     SWCurveConfig<BaseField: Element, ScalarField: Field, ZeroFlag = ()> + sealed::Sealed
 {
@@ -18,10 +18,14 @@ mod sealed {
     pub trait Sealed {}
 }
 
-impl sealed::Sealed for ark_bn254::g1::Config {}
-impl Curve for ark_bn254::g1::Config {}
-impl sealed::Sealed for ark_bls12_381::g1::Config {}
-impl Curve for ark_bls12_381::g1::Config {}
+macro_rules! groups {
+    ($($group:ty),*) => {$(
+        impl sealed::Sealed for $group {}
+        impl Curve for $group {}
+    )*};
+}
+groups!(ark_bn254::g1::Config, ark_bn254::g2::Config);
+groups!(ark_bls12_381::g1::Config, ark_bls12_381::g2::Config);
 
 /// `Xyzz` of `curve.cuh`.
 pub(crate) type Xyzz<C> = [<C as ark_ec::CurveConfig>::BaseField; 4];

@@ -3,6 +3,7 @@
 mod accumulate;
 mod curve;
 mod digits;
+mod memory;
 mod pending;
 mod plan;
 mod precompute;
@@ -12,6 +13,8 @@ mod sort;
 mod windows;
 
 pub use curve::Curve;
+#[doc(hidden)]
+pub use memory::Memory;
 pub use pending::PendingPoint;
 pub use plan::{Msm, Precompute};
 pub use registry::registry;

@@ -1,6 +1,7 @@
 //! Step 5: the last few hundred additions, which are serial and so faster on the host.
 
 use std::fmt;
+use std::iter::Sum;
 
 use ark_ec::short_weierstrass::Projective;
 use ark_ff::AdditiveGroup;
@@ -9,17 +10,22 @@ use limbwise_runtime::{Buffer, Result};
 use crate::Curve;
 use crate::curve::{Xyzz, projective};
 
-/// The result of a queued multi-scalar multiplication.
+/// The result of a queued multi-scalar multiplication. A sum of several is one too.
 pub struct PendingPoint<C: Curve> {
-    /// The bit sums of each piece of the input.
-    pub(crate) pieces: Vec<Buffer<Xyzz<C>>>,
-    pub(crate) width: usize,
+    /// The bit sums of each piece of the input, and the width of its windows.
+    pub(crate) pieces: Vec<(Buffer<Xyzz<C>>, u32)>,
 }
 
 impl<C: Curve> PendingPoint<C> {
     /// Waits for the point.
     pub fn wait(self) -> Result<Projective<C>> {
-        self.pieces.iter().map(|sums| Ok(horner(&sums.download()?, self.width))).sum()
+        self.pieces.iter().map(|(sums, width)| Ok(horner(&sums.download()?, *width as usize))).sum()
+    }
+}
+
+impl<C: Curve> Sum for PendingPoint<C> {
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        Self { pieces: terms.flat_map(|term| term.pieces).collect() }
     }
 }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use ark_ec::short_weierstrass::{Affine, Projective};
 use limbwise_runtime::{Buffer, Device, Error, Result, View};
 
-use crate::windows::Windows;
+use crate::memory::{Memory, Placement, Plan};
 use crate::{Curve, PendingPoint, Tuning, accumulate, digits, precompute, reduce, sort};
 
 /// How much memory and set-up to spend on faster multiplications.
@@ -24,9 +24,9 @@ pub enum Precompute {
 pub struct Msm<C: Curve> {
     /// The bases, then their multiples if any.
     tables: Buffer<Affine<C>>,
-    len: usize,
-    /// The windows that the multiples were made for.
-    precomputed: Option<Windows>,
+    plan: Plan,
+    /// Whether the memory allows several multiplications at once.
+    roomy: bool,
     tuning: Tuning,
     digits: digits::Kernels<C::ScalarField>,
     sort: sort::Kernels,
@@ -37,8 +37,43 @@ pub struct Msm<C: Curve> {
 impl<C: Curve> Msm<C> {
     /// Copies bases to a device. They must lie in the group of prime order, as arkworks' checked
     /// constructors ensure; infinity and repeats are fine.
+    ///
+    /// It makes do with [`Device::free_memory`]: first it drops the precomputation, then it works in
+    /// pieces, and last it streams the bases from pinned host memory.
     pub fn new(device: &Device, bases: &[Affine<C>], precompute: Precompute) -> Result<Self> {
-        Self::with_tuning(device, bases, precompute, Tuning::DEFAULT)
+        let (most, least) = (
+            Memory::most::<C>(device, bases.len(), precompute),
+            Memory::least::<C>(device, bases.len()),
+        );
+        Self::within(device, bases, precompute, most.share_of(device.free_memory()?, least))
+    }
+
+    /// Takes bases that are in a buffer already, whatever the memory. From a pinned one and
+    /// without precomputation, it streams them.
+    pub fn from_buffer(bases: Buffer<Affine<C>>, precompute: Precompute) -> Result<Self> {
+        let (device, tuning) = (&bases.device().clone(), Tuning::DEFAULT);
+        let placement = match Placement::fastest(precompute) {
+            Placement::Resident if bases.is_pinned() => Placement::Streamed,
+            placement => placement,
+        };
+        let plan = Plan::within::<C>(device, placement, bases.len(), Memory::UNLIMITED, tuning)?;
+        let tables = match plan.placement {
+            Placement::Precomputed => {
+                precompute::tables(device, plan.len, plan.windows, |mut to| to.copy_from(&bases))?
+            }
+            Placement::Resident | Placement::Streamed => bases,
+        };
+        Self::with_tables(tables, plan, Memory::UNLIMITED, tuning)
+    }
+
+    #[doc(hidden)]
+    pub fn within(
+        device: &Device,
+        bases: &[Affine<C>],
+        precompute: Precompute,
+        budget: Memory,
+    ) -> Result<Self> {
+        Self::upload(device, bases, precompute, budget, Tuning::DEFAULT)
     }
 
     #[doc(hidden)]
@@ -48,33 +83,66 @@ impl<C: Curve> Msm<C> {
         precompute: Precompute,
         tuning: Tuning,
     ) -> Result<Self> {
+        Self::upload(device, bases, precompute, Memory::UNLIMITED, tuning)
+    }
+
+    /// With another width, unless the precomputation has fixed it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn tuned(self, Tuning { width, .. }: Tuning) -> Self {
+        Self { tuning: Tuning { width, ..self.tuning }, ..self }
+    }
+
+    fn upload(
+        device: &Device,
+        bases: &[Affine<C>],
+        precompute: Precompute,
+        budget: Memory,
+        tuning: Tuning,
+    ) -> Result<Self> {
         let len = bases.len();
-        let precomputed = (precompute == Precompute::AllWindows)
-            .then(|| Windows::choose::<C>(len, precompute, tuning));
-        let tables = match precomputed {
-            None => device.upload(bases)?,
-            // An entry has 32 bits to name a multiple.
-            Some(windows) if u32::try_from(len * windows.count as usize).is_err() => {
-                let expected = format_args!("at most {}", u32::MAX / windows.count);
-                return Err(Error::invalid("bases to precompute for", expected, len));
+        let plan = Plan::within::<C>(device, Placement::fastest(precompute), len, budget, tuning)?;
+        let tables = match plan.placement {
+            Placement::Precomputed => {
+                precompute::tables(device, len, plan.windows, |mut to| to.write(bases))?
             }
-            Some(windows) => precompute::tables(device, bases, windows)?,
+            Placement::Resident => device.upload(bases)?,
+            Placement::Streamed => {
+                let mut pinned = device.alloc_pinned(len)?;
+                pinned.view_mut().write(bases).map(|()| pinned)?
+            }
         };
+        Self::with_tables(tables, plan, budget, tuning)
+    }
+
+    fn with_tables(
+        tables: Buffer<Affine<C>>,
+        plan: Plan,
+        budget: Memory,
+        tuning: Tuning,
+    ) -> Result<Self> {
+        let device = tables.device();
         Ok(Self {
-            tables,
-            len,
-            precomputed,
+            plan,
+            roomy: plan.can_overlap::<C>(device, budget.scratch),
             tuning,
             digits: digits::Kernels::load(device, &digits::program::<C::ScalarField>())?,
             sort: sort::Kernels::load(device, &sort::program())?,
             accumulate: accumulate::Kernels::load(device, &accumulate::program::<C>(tuning))?,
             reduce: reduce::Kernels::load(device, &reduce::program::<C>())?,
+            tables,
         })
     }
 
     /// The bytes that it keeps on the device.
     pub fn memory(&self) -> usize {
-        self.tables.len() * size_of::<Affine<C>>()
+        if self.tables.is_pinned() { 0 } else { self.tables.len() * size_of::<Affine<C>>() }
+    }
+
+    /// Whether its budget has room for multiplications on several streams at once.
+    #[doc(hidden)]
+    pub fn can_overlap(&self) -> bool {
+        self.roomy
     }
 
     /// The sum of `scalars[i] * bases[i]`. With fewer scalars than bases, it takes the first bases.
@@ -92,37 +160,48 @@ impl<C: Curve> Msm<C> {
     ) -> Result<PendingPoint<C>> {
         let scalars = scalars.into();
         let (device, len) = (scalars.device(), scalars.len());
-        if len > self.len {
-            let expected = format_args!("at most {}, one for each base", self.len);
+        if len > self.plan.len {
+            let expected = format_args!("at most {}, one for each base", self.plan.len);
             return Err(Error::invalid("scalars", expected, len));
         }
-        let (windows, table_stride) = match self.precomputed {
-            Some(windows) => (windows, self.len as u32),
-            None => (Windows::choose::<C>(len, Precompute::None, self.tuning), 0),
-        };
+        let Plan { placement, piece, windows, .. } = self.plan_for(len);
+        let table_stride = if placement == Placement::Precomputed { self.plan.len } else { 0 };
         let _span = tracing::debug_span!("msm", len, windows.width).entered();
-        let piece_len = self.tuning.piece.clamp(1, windows.most_scalars());
 
-        let piece = |start: usize| {
-            let digits =
-                self.digits.digits(scalars.slice(start..len.min(start + piece_len))?, windows)?;
+        let multiply = |start: usize| {
+            let range = start..len.min(start + piece);
+            let digits = self.digits.digits(scalars.slice(range.clone())?, windows)?;
+            // Each base is read once for every window, at random: too often to do over the bus.
+            let fetch = || self.tables.slice(range)?.on(device).to_buffer();
+            let fetched = (placement == Placement::Streamed).then(fetch).transpose()?;
+            let bases =
+                fetched.as_ref().map_or_else(|| self.tables.slice(start..), |b| b.slice(..))?;
             // SAFETY: each step gets the last one's output for the same windows, and every scalar
-            // from `start` on has its base in each table.
-            unsafe {
-                let sorted = self.sort.sort(digits, windows, table_stride)?;
+            // of the piece has its base in each table.
+            let sums = unsafe {
+                let sorted = self.sort.sort(digits, windows, table_stride as u32)?;
                 let mut buckets = device.zeros(windows.buckets())?;
-                let bases = self.tables.slice(start..)?;
                 let leftovers = self.accumulate.fill(&mut buckets, sorted, bases, self.tuning)?;
-                self.reduce.bit_sums(buckets, leftovers, windows)
-            }
+                self.reduce.bit_sums(buckets, leftovers, windows)?
+            };
+            Ok((if self.roomy { sums } else { sums.view().to_pinned()? }, windows.width))
         };
-        let pieces = (0..len).step_by(piece_len).map(piece).collect::<Result<_>>()?;
-        Ok(PendingPoint { pieces, width: windows.width as usize })
+        Ok(PendingPoint { pieces: (0..len).step_by(piece).map(multiply).collect::<Result<_>>()? })
+    }
+
+    /// Fewer scalars want narrower windows, which take more memory for each.
+    fn plan_for(&self, len: usize) -> Plan {
+        match self.plan.placement {
+            placement @ (Placement::Resident | Placement::Streamed) if self.roomy => {
+                Plan::whole::<C>(placement, len, Tuning { piece: self.plan.piece, ..self.tuning })
+            }
+            _ => self.plan,
+        }
     }
 }
 
 impl<C: Curve> fmt::Debug for Msm<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Msm").field("bases", &self.len).finish_non_exhaustive()
+        f.debug_struct("Msm").field("bases", &self.plan.len).finish_non_exhaustive()
     }
 }

@@ -3,7 +3,7 @@
 
 use ark_ec::short_weierstrass::Affine;
 use limbwise_field_cuda::Vectors;
-use limbwise_runtime::{Buffer, Device, Launch, Program, Result, kernels, source};
+use limbwise_runtime::{Buffer, Device, Launch, Program, Result, ViewMut, kernels, source};
 
 use crate::Curve;
 use crate::curve::{THREADS, program_on_points};
@@ -26,16 +26,17 @@ pub(crate) fn program<C: Curve>() -> Program {
     program_on_points::<C>(source!("precompute.cu"))
 }
 
-/// One table after another: that of window `w` holds `2^(w * width)` times each base.
+/// One table after another: that of window `w` holds `2^(w * width)` times each of the `len`
+/// bases, which `write_bases` supplies.
 pub(crate) fn tables<C: Curve>(
     device: &Device,
-    bases: &[Affine<C>],
+    len: usize,
     windows: Windows,
+    write_bases: impl FnOnce(ViewMut<Affine<C>>) -> Result<()>,
 ) -> Result<Buffer<Affine<C>>> {
-    let len = bases.len();
     let mut tables = device.alloc(len * windows.count as usize)?;
     let mut denominators = device.alloc(len)?;
-    tables.slice_mut(..len)?.write(bases)?;
+    write_bases(tables.slice_mut(..len)?)?;
 
     let (kernels, vectors) = (Kernels::<C>::load(device, &program::<C>())?, Vectors::new(device)?);
     let (launch, width) = (Launch::covering(device, len, THREADS), windows.width);

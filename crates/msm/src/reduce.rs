@@ -8,7 +8,7 @@ use crate::accumulate::Leftovers;
 use crate::curve::{THREADS, Xyzz, program_on_points};
 use crate::windows::Windows;
 
-const FAN_IN: usize = 4;
+pub(crate) const FAN_IN: usize = 4;
 
 kernels! {
     pub(crate) struct Kernels<C: Curve> {

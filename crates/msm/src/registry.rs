@@ -1,20 +1,30 @@
 //! The programs of this crate, for tools that compile them ahead of time.
 
+use limbwise_field_cuda::Field;
 use limbwise_runtime::Variant;
 
 use crate::{Curve, Tuning, accumulate, digits, precompute, reduce, sort};
 
-/// Every program, for each curve.
+/// Every program, for each group.
 pub fn registry() -> Vec<Variant> {
-    let mut all = vec![sort::Kernels::variant("any", sort::program())];
+    let mut all = vec![
+        sort::Kernels::variant("any", sort::program()),
+        recoding::<ark_bn254::Fr>("bn254-fr"),
+        recoding::<ark_bls12_381::Fr>("bls12-381-fr"),
+    ];
     all.extend(variants::<ark_bn254::g1::Config>("bn254-g1"));
+    all.extend(variants::<ark_bn254::g2::Config>("bn254-g2"));
     all.extend(variants::<ark_bls12_381::g1::Config>("bls12-381-g1"));
+    all.extend(variants::<ark_bls12_381::g2::Config>("bls12-381-g2"));
     all
 }
 
-fn variants<C: Curve>(label: &str) -> [Variant; 4] {
+fn recoding<F: Field>(label: &str) -> Variant {
+    digits::Kernels::<F>::variant(label, digits::program::<F>())
+}
+
+fn variants<C: Curve>(label: &str) -> [Variant; 3] {
     [
-        digits::Kernels::<C::ScalarField>::variant(label, digits::program::<C::ScalarField>()),
         accumulate::Kernels::<C>::variant(label, accumulate::program::<C>(Tuning::DEFAULT)),
         reduce::Kernels::<C>::variant(label, reduce::program::<C>()),
         precompute::Kernels::<C>::variant(label, precompute::program::<C>()),

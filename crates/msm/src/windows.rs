@@ -33,15 +33,15 @@ pub(crate) struct Windows {
 }
 
 impl Windows {
+    /// The cheapest for pieces of `len` scalars.
     pub(crate) fn choose<C: Curve>(len: usize, precompute: Precompute, tuning: Tuning) -> Self {
+        // A bucket takes two full additions and some memory traffic: about four entries' worth.
+        let cost = |windows: &Self| len * windows.count as usize + 4 * windows.buckets();
         let of_width = |width| {
             let count = C::ScalarField::MODULUS_BIT_SIZE.div_ceil(width);
             let sets = if precompute == Precompute::None { count } else { 1 };
             Self { width, count, sets }
         };
-        // A bucket takes two full additions and some memory traffic: about four entries' worth.
-        let cost =
-            |windows: &Self| len.min(tuning.piece) * windows.count as usize + 4 * windows.buckets();
         let width = tuning.width.filter(|width| WIDTHS.contains(width));
         let widths = width.map_or(WIDTHS, |width| width..=width);
         widths.map(of_width).min_by_key(cost).expect("there is a width")

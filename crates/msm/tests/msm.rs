@@ -5,11 +5,13 @@ use ark_ec::{AffineRepr, CurveGroup, PrimeGroup};
 use ark_ff::PrimeField;
 use limbwise_fixtures::{edge_values, uniform};
 use limbwise_host_ref::msm::msm as host;
-use limbwise_msm::{Curve, Msm, Precompute, Tuning};
+use limbwise_msm::{Curve, Msm, PendingPoint, Precompute, Tuning};
 use limbwise_runtime::{Error, Result, testing};
 
 type Bn254 = ark_bn254::g1::Config;
 type Bls12_381 = ark_bls12_381::g1::Config;
+type Bn254G2 = ark_bn254::g2::Config;
+type Bls12_381G2 = ark_bls12_381::g2::Config;
 
 /// Distinct points, at one addition each.
 fn bases<C: Curve>(len: usize) -> Vec<Affine<C>> {
@@ -93,6 +95,16 @@ fn awkward_bases_and_scalars_on_bls12_381() -> Result<()> {
     awkward_input::<Bls12_381>(33)
 }
 
+#[test]
+fn awkward_bases_and_scalars_in_g2_of_bn254() -> Result<()> {
+    awkward_input::<Bn254G2>(10)
+}
+
+#[test]
+fn awkward_bases_and_scalars_in_g2_of_bls12_381() -> Result<()> {
+    awkward_input::<Bls12_381G2>(5)
+}
+
 /// 2 divides BN254's 254 bits, and 5 the other's 255, so the top window is full. At 14 a tile of
 /// the sort spans more bins than it tallies by itself.
 #[test]
@@ -151,8 +163,52 @@ fn too_many_scalars_and_too_little_memory_are_refused() -> Result<()> {
 }
 
 #[test]
+fn less_memory_drops_the_precomputation_and_then_streams_the_bases() -> Result<()> {
+    let gpu = testing::private_device();
+    let (bases, scalars) = (bases::<Bn254>(300), uniform(10, 300));
+    let (uploaded, plain) = (gpu.upload(&scalars)?, size_of_val(&bases[..]));
+    let within = |bytes| {
+        gpu.set_memory_limit(Some(size_of_val(&scalars[..]) + bytes));
+        Msm::new(&gpu, &bases, Precompute::AllWindows)
+    };
+    let Err(Error::OutOfMemory { requested, available: 0 }) = within(0) else {
+        panic!("no refusal")
+    };
+    let least = requested as usize;
+    assert!(matches!(within(least - 1), Err(Error::OutOfMemory { .. })));
+
+    for (bytes, kept) in
+        [(least, 0..=0), (2 * least, plain..=plain), (8 << 20, 9 * plain..=99 * plain)]
+    {
+        let msm = within(bytes)?;
+        assert!(kept.contains(&msm.memory()), "{} of {bytes} bytes", msm.memory());
+        for len in [300, 70] {
+            assert_eq!(msm.compute(uploaded.slice(..len)?)?, host(&bases[..len], &scalars[..len]));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn bases_from_a_buffer_on_the_card_or_pinned() -> Result<()> {
+    let (gpu, bases, scalars) = (testing::device(), bases::<Bn254>(20), uniform(11, 20));
+    let (on_card, uploaded) = (gpu.upload(&bases)?, gpu.upload(&scalars)?);
+    let mut queued = Vec::new();
+    for precompute in [Precompute::None, Precompute::AllWindows] {
+        for buffer in [on_card.view().to_buffer()?, on_card.view().to_pinned()?] {
+            queued.push(Msm::from_buffer(buffer, precompute)?.queue(&uploaded)?);
+        }
+    }
+    let total = queued.into_iter().sum::<PendingPoint<_>>().wait()?;
+    assert_eq!(total, host(&bases, &scalars) * ark_bn254::Fr::from(4));
+    Ok(())
+}
+
+#[test]
 #[ignore = "needs a GPU"]
 fn large_and_awkward() -> Result<()> {
     awkward_input::<Bn254>((1 << 17) + 1)?;
-    awkward_input::<Bls12_381>((1 << 15) + 1)
+    awkward_input::<Bls12_381>((1 << 15) + 1)?;
+    awkward_input::<Bn254G2>((1 << 14) + 1)?;
+    awkward_input::<Bls12_381G2>((1 << 13) + 1)
 }
