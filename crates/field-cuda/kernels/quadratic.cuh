@@ -1,4 +1,7 @@
 // The extension of a prime field by a square root u of -1: Fq2 of BN254 and of BLS12-381.
+//
+// Products are calls. Inlined, an addition of points outgrows the instruction cache, and takes
+// minutes to compile.
 #pragma once
 
 #include "limbwise/cuda.cuh"
@@ -12,19 +15,6 @@ struct Quadratic {
 
     Base c0, c1;
 
-    // A sum or difference of products that is yet to be reduced.
-    struct Wide {
-        typename Base::Wide c0, c1;
-
-        DEVICE F reduce() const { return {c0.reduce(), c1.reduce()}; }
-        friend DEVICE Wide operator+(const Wide& a, const Wide& b) {
-            return {a.c0 + b.c0, a.c1 + b.c1};
-        }
-        friend DEVICE Wide operator-(const Wide& a, const Wide& b) {
-            return {a.c0 - b.c0, a.c1 - b.c1};
-        }
-    };
-
     static DEVICE F zero() { return {}; }
     static DEVICE F one() { return {Base::one(), {}}; }
 
@@ -35,20 +25,13 @@ struct Quadratic {
 
     friend DEVICE F operator+(const F& a, const F& b) { return {a.c0 + b.c0, a.c1 + b.c1}; }
     friend DEVICE F operator-(const F& a, const F& b) { return {a.c0 - b.c0, a.c1 - b.c1}; }
-    friend DEVICE F operator*(const F& a, const F& b) { return a.wide_mul(b).reduce(); }
+    friend DEVICE F operator*(const F& a, const F& b) { return outlined_product(a, b); }
     DEVICE F operator-() const { return {-c0, -c1}; }
     DEVICE F& operator+=(const F& other) { return *this = *this + other; }
     DEVICE F& operator-=(const F& other) { return *this = *this - other; }
     DEVICE F& operator*=(const F& other) { return *this = *this * other; }
     DEVICE F doubled() const { return *this + *this; }
-
-    // Karatsuba's three products, which then take two reductions.
-    DEVICE Wide wide_mul(const F& other) const {
-        const auto low = c0.wide_mul(other.c0), high = c1.wide_mul(other.c1);
-        return {low - high, (c0 + c1).wide_mul(other.c0 + other.c1) - low - high};
-    }
-
-    DEVICE F square() const { return {(c0 + c1) * (c0 - c1), c0.doubled() * c1}; }
+    DEVICE F square() const { return outlined_square(*this); }
 
     DEVICE F pow(u64 exponent) const {
         F power = one();
@@ -72,6 +55,18 @@ struct Quadratic {
 
     friend DEVICE F select(bool condition, const F& yes, const F& no) {
         return {select(condition, yes.c0, no.c0), select(condition, yes.c1, no.c1)};
+    }
+
+  private:
+    // Karatsuba's three products, which then take two reductions.
+    static OUTLINED F outlined_product(F a, F b) {
+        const auto low = a.c0.wide_mul(b.c0), high = a.c1.wide_mul(b.c1);
+        const auto cross = (a.c0 + a.c1).wide_mul(b.c0 + b.c1) - low - high;
+        return {(low - high).reduce(), cross.reduce()};
+    }
+
+    static OUTLINED F outlined_square(F a) {
+        return {(a.c0 + a.c1) * (a.c0 - a.c1), a.c0.doubled() * a.c1};
     }
 };
 

@@ -1,6 +1,6 @@
 //! A result that is still on its way.
 
-use limbwise_runtime::{Buffer, Result};
+use limbwise_runtime::{Buffer, Result, View};
 
 use crate::Element;
 
@@ -12,5 +12,10 @@ impl<E: Element> Pending<E> {
     /// Waits for the element.
     pub fn wait(self) -> Result<E> {
         Ok(self.0.download()?[0])
+    }
+
+    /// The element on its device, for further work that need not wait.
+    pub fn view(&self) -> View<'_, E> {
+        self.0.view()
     }
 }

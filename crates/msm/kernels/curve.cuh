@@ -5,6 +5,15 @@
 
 namespace limbwise {
 
+// a b - c d. A prime field reduces that once.
+DEVICE Field determinant(const Field& a, const Field& b, const Field& c, const Field& d) {
+#ifdef LIMBWISE_QUADRATIC
+    return a * b - c * d;
+#else
+    return (a.wide_mul(b) - c.wide_mul(d)).reduce();
+#endif
+}
+
 // As arkworks holds it: infinity is (0, 0), which is on no such curve.
 struct Affine {
     Field x, y;
@@ -73,7 +82,7 @@ struct Xyzz {
         const Field run3 = run2 * run, scaled_x = x * run2;
         zzz *= run3;
         x = rise.square() - scaled_x.doubled() - select(tangent, Field::zero(), run3);
-        y = (rise.wide_mul(scaled_x - x) - y.wide_mul(run3)).reduce();
+        y = determinant(rise, scaled_x - x, y, run3);
     }
 };
 

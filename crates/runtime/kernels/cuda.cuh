@@ -7,6 +7,8 @@
 #define DEVICE __device__ inline
 // For a function that would be wrong as a call.
 #define ALWAYS_INLINE __device__ __forceinline__
+// A real call. Its name must start with `outlined`, or `cargo xtask kernels` refuses it.
+#define OUTLINED __device__ __attribute__((noinline))
 // Launch bounds: the most threads in a block, then optionally the least blocks on a multiprocessor.
 #define KERNEL(...) extern "C" __global__ void __launch_bounds__(__VA_ARGS__)
 

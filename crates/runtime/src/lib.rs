@@ -43,4 +43,6 @@ pub use launch::Launch;
 pub use nvrtc::{Compiled, Nvrtc};
 pub use plain::Plain;
 pub use program::{Headers, Program, Source};
+#[doc(hidden)]
+pub use view::checked_range;
 pub use view::{View, ViewMut};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 
 use crate::allocation::{Access, Allocation, in_order};
 use crate::driver::Address;
@@ -23,6 +23,26 @@ pub struct View<'a, T> {
 /// A range of a [`Buffer`], to write: the device's `&mut [T]`.
 #[derive(Debug)]
 pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
+
+/// A range of `len` elements, with both its ends.
+#[doc(hidden)]
+pub fn checked_range(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    if start > end || end > len {
+        let expected = format_args!("one within 0..{}", len);
+        return Err(Error::invalid("range", expected, format_args!("{start}..{end}")));
+    }
+    Ok(start..end)
+}
 
 impl<'a, T: Plain> View<'a, T> {
     /// The number of elements.
@@ -49,20 +69,7 @@ impl<'a, T: Plain> View<'a, T> {
 
     /// A range of it.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&start) => start.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&end) => end.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => self.len,
-        };
-        if start > end || end > self.len {
-            let expected = format_args!("one within 0..{}", self.len);
-            return Err(Error::invalid("range", expected, format_args!("{start}..{end}")));
-        }
+        let Range { start, end } = checked_range(range, self.len)?;
         let address = self.address + (start * size_of::<T>()) as Address;
         Ok(Self { address, len: end - start, ..self })
     }

@@ -6,11 +6,12 @@ use anyhow::{Context, Result, ensure};
 use limbwise_runtime::{Compiled, Variant};
 use regex::Regex;
 
-/// A line for each kernel. Fails on a warning or a call, or unless Rust declares exactly what was
+/// A line for each kernel. Fails on a warning or an unintended call, or unless Rust declares exactly what was
 /// compiled.
 pub(crate) fn table(variant: &Variant, compiled: &Compiled) -> Result<String> {
     ensure!(!compiled.log.contains("warning"), "{}", compiled.log);
-    ensure!(!compiled.ptx.contains(".func"), "a device function was not inlined");
+    let mut functions = compiled.ptx.lines().filter(|line| line.contains(".func"));
+    ensure!(functions.all(|line| line.contains("outlined")), "a device function was not inlined");
     let (declared, entries) = (variant.signatures.len(), compiled.ptx.matches(".entry ").count());
     ensure!(declared == entries, "Rust declares {declared} kernels, and there are {entries}");
 
