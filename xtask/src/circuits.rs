@@ -1,8 +1,9 @@
-//! Builds the example circuit on both curves, with circom and snarkjs.
+//! Builds the example circuit on both curves and for both protocols, with circom and snarkjs.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use limbwise_circom::Protocol;
 use limbwise_fixtures::{CurveName, layout};
 use xshell::{Shell, cmd};
 
@@ -21,18 +22,12 @@ pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
         recipe += &sh.read_file(input)?;
     }
     cached(sh, "circuits", &recipe, |circuits| {
-        CurveName::ALL.into_iter().try_for_each(|curve| {
-            let folder = sh.create_dir(circuits.join(format!("{}basket", curve.plonk_prefix())))?;
-            build_on(sh, &node, curve, &folder)
-        })
+        CurveName::ALL.into_iter().try_for_each(|curve| build_on(sh, &node, curve, circuits))
     })
 }
 
-fn build_on(sh: &Shell, node: &Node, curve: CurveName, folder: &Path) -> Result<()> {
+fn build_on(sh: &Shell, node: &Node, curve: CurveName, circuits: &Path) -> Result<()> {
     let input = sh.current_dir().join(INPUT);
-    let [zkey, witness, key, proof, public] =
-        [layout::ZKEY, layout::WITNESS, layout::VERIFICATION_KEY, layout::PROOF, layout::PUBLIC]
-            .map(|name| folder.join(name));
     // circom runs as WebAssembly, and sees only the folder that it starts in.
     sh.copy_file(SOURCE, &node.folder)?;
     let _inside = sh.push_dir(&node.folder);
@@ -49,8 +44,26 @@ fn build_on(sh: &Shell, node: &Node, curve: CurveName, folder: &Path) -> Result<
     let snarkjs = |words: &str, files: &[&PathBuf]| {
         node.snarkjs(sh).args(words.split(' ')).args(files).quiet().run()
     };
-    snarkjs("plonk setup basket.r1cs", &[&setup, &zkey])?;
-    snarkjs("zkey export verificationkey", &[&zkey, &key])?;
-    snarkjs("wtns calculate basket_js/basket.wasm", &[&input, &witness])?;
-    Ok(snarkjs("plonk prove", &[&zkey, &witness, &proof, &public])?)
+    for protocol in [Protocol::Groth16, Protocol::Plonk] {
+        let folder = sh.create_dir(circuits.join(curve.prefix(protocol) + "basket"))?;
+        let [zkey, witness, key, proof, public] = [
+            layout::ZKEY,
+            layout::WITNESS,
+            layout::VERIFICATION_KEY,
+            layout::PROOF,
+            layout::PUBLIC,
+        ]
+        .map(|name| folder.join(name));
+        let name = protocol.to_string().to_lowercase();
+        snarkjs(&format!("{name} setup basket.r1cs"), &[&setup, &zkey])?;
+        if protocol == Protocol::Groth16 {
+            // Until someone contributes, δ equals γ, and a test could take one for the other.
+            sh.copy_file(&zkey, "first.zkey")?;
+            snarkjs("zkey contribute -e=test first.zkey", &[&zkey])?;
+        }
+        snarkjs("zkey export verificationkey", &[&zkey, &key])?;
+        snarkjs("wtns calculate basket_js/basket.wasm", &[&input, &witness])?;
+        snarkjs(&format!("{name} prove"), &[&zkey, &witness, &proof, &public])?;
+    }
+    Ok(())
 }

@@ -21,31 +21,46 @@ pub(crate) fn check(sh: &Shell, proofs: &Path) -> Result<()> {
     ensure!(!submissions.is_empty(), "the tests submitted no proof");
     for folder in &submissions {
         let label = layout::label_of(folder);
-        check_one(sh, &node, folder).with_context(|| format!("snarkjs rejects {label}"))?;
-        println!("snarkjs accepts {label}");
+        let is_true = !label.starts_with(layout::FALSE);
+        check_one(sh, &node, folder, is_true)
+            .with_context(|| format!("snarkjs disagrees on {label}"))?;
+        println!("snarkjs {} {label}", if is_true { "accepts" } else { "rejects, as it must," });
     }
     Ok(())
 }
 
-fn check_one(sh: &Shell, node: &Node, folder: &Path) -> Result<()> {
+fn check_one(sh: &Shell, node: &Node, folder: &Path, is_true: bool) -> Result<()> {
     use layout::{PROOF, PUBLIC, VERIFICATION_KEY, WITNESS, ZKEY};
 
     let _inside = sh.push_dir(folder);
-    let snarkjs = |arguments: &[&str]| {
+    let run = |arguments: &[&str]| {
         let output = node.snarkjs(sh).args(arguments).ignore_status().output()?;
         let said =
             String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "{arguments:?}: {said}");
+        anyhow::Ok((output.status.success(), said.into_owned()))
+    };
+    let snarkjs = |arguments: &[&str]| {
+        let (succeeded, said) = run(arguments)?;
+        ensure!(succeeded, "{arguments:?}: {said}");
         Ok(())
     };
-    snarkjs(&["plonk", "verify", VERIFICATION_KEY, PUBLIC, PROOF])?;
+    let json = |name| anyhow::Ok(serde_json::from_str::<Value>(&sh.read_file(name)?)?);
+    let key = json(VERIFICATION_KEY)?;
+    let protocol = key["protocol"].as_str().context("the key names no protocol")?;
+    let verify = [protocol, "verify", VERIFICATION_KEY, PUBLIC, PROOF];
 
+    if !is_true {
+        // A crash would fail too, but is no verdict.
+        let (accepted, said) = run(&verify)?;
+        ensure!(!accepted && said.contains("valid"), "{said}");
+        return Ok(());
+    }
+    snarkjs(&verify)?;
     if sh.path_exists(ZKEY) {
-        let json = |name| anyhow::Ok(serde_json::from_str::<Value>(&sh.read_file(name)?)?);
         snarkjs(&["zkey", "export", "verificationkey", ZKEY, "its-key.json"])?;
-        ensure!(json("its-key.json")? == json(VERIFICATION_KEY)?, "it exports another key");
-        snarkjs(&["plonk", "prove", ZKEY, WITNESS, "its-proof.json", "its-public.json"])?;
-        snarkjs(&["plonk", "verify", VERIFICATION_KEY, PUBLIC, "its-proof.json"])?;
+        ensure!(json("its-key.json")? == key, "it exports another key");
+        snarkjs(&[protocol, "prove", ZKEY, WITNESS, "its-proof.json", "its-public.json"])?;
+        snarkjs(&[protocol, "verify", VERIFICATION_KEY, PUBLIC, "its-proof.json"])?;
     }
     Ok(())
 }

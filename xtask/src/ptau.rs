@@ -1,5 +1,5 @@
 //! Powers of tau from a secret that everyone knows: for tests only. snarkjs takes minutes to make
-//! and prepare such a file, and its PLONK set-up reads only these four sections.
+//! and prepare such a file, and its set-ups read only these parts of it.
 
 use std::io;
 use std::iter::successors;
@@ -12,15 +12,27 @@ use limbwise_circom::Curve;
 use limbwise_fixtures::{container, uniform};
 
 pub(crate) fn write<E: Curve>(path: &Path, log_size: u32) -> io::Result<()> {
-    let tau = uniform::<E::ScalarField>(2019, 1)[0];
+    let [tau, alpha, beta] = uniform::<E::ScalarField>(2019, 3)[..] else { unreachable!() };
     let g1 = |scalars: &[_]| container::points(&E::G1::generator().batch_mul(scalars));
-    let lagrange: Vec<_> = (0..=log_size).flat_map(|log| lagrange_values::<E>(log, tau)).collect();
+    let g2 = |scalars: &[_]| container::points(&E::G2::generator().batch_mul(scalars));
+    let lagrange = |last, factor: E::ScalarField| -> Vec<_> {
+        (0..=last)
+            .flat_map(|log| lagrange_values::<E>(log, tau))
+            .map(|value| value * factor)
+            .collect()
+    };
     let header = [container::modulus::<E::BaseField>(), container::words([log_size; 2])];
     let sections = [
         (1, header.concat()),
         (2, g1(&powers(tau, (2 << log_size) - 1))),
-        (3, container::points(&E::G2::generator().batch_mul(&powers(tau, 2)))),
-        (12, g1(&lagrange)),
+        (3, g2(&powers(tau, 2))),
+        (4, g1(&[alpha])),
+        (5, g1(&[beta])),
+        (6, g2(&[beta])),
+        (12, g1(&lagrange(log_size + 1, Field::ONE))),
+        (13, g2(&lagrange(log_size, Field::ONE))),
+        (14, g1(&lagrange(log_size, alpha))),
+        (15, g1(&lagrange(log_size, beta))),
     ];
     container::write(path, b"ptau", 1, &sections)
 }

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
@@ -97,16 +98,8 @@ impl<R: Read + Seek> Container<R> {
         count: usize,
         size: usize,
     ) -> Result<Section<'_, R>> {
-        let (section, claimed) = (self.section(id, name)?, count as u128 * size as u128);
-        if u128::from(section.left) != claimed {
-            let expected = format_args!("{claimed} bytes, as the header claims");
-            return Err(Error::invalid(
-                format_args!("section {id} ({name})"),
-                expected,
-                section.left,
-            ));
-        }
-        Ok(section)
+        let section = self.section(id, name)?;
+        section.expect_items(id, count, size).map(|()| section)
     }
 }
 
@@ -116,6 +109,16 @@ impl<R: Read + Seek> Section<'_, R> {
         let truncated = || Error::Truncated { what: self.name.to_owned(), needed, available };
         self.left = available.checked_sub(needed).ok_or_else(truncated)?;
         Ok(())
+    }
+
+    /// Refuses any other rest than `count` items of `size` bytes.
+    pub(crate) fn expect_items(&self, id: u32, count: usize, size: usize) -> Result<()> {
+        let claimed = count as u128 * size as u128;
+        if u128::from(self.left) == claimed {
+            return Ok(());
+        }
+        let expected = format_args!("{claimed} bytes, as the header claims");
+        Err(Error::invalid(format_args!("section {id} ({})", self.name), expected, self.left))
     }
 
     pub(crate) fn skip(&mut self, bytes: u64) -> Result<()> {
@@ -161,26 +164,32 @@ impl<R: Read + Seek> Section<'_, R> {
     }
 
     /// As [`Self::item`], `count` times.
-    pub(crate) fn items<T: Clone + Default + Send>(
+    pub(crate) fn items<T: Default + Send>(
         &mut self,
         count: usize,
         size: usize,
         parse: impl Fn(&[u8]) -> Option<T> + Sync,
     ) -> Result<Vec<T>> {
+        self.claim(count as u64 * size as u64)?;
         let mut items = Vec::new();
+        let too_many = |_| Error::invalid(self.name, "what fits the host's memory", count);
+        items.try_reserve_exact(count).map_err(too_many)?;
+        let mut batch = vec![0; count.min(BATCH / size) * size];
         while items.len() < count {
-            let (start, batch) = (items.len(), (count - items.len()).min(BATCH / size));
-            let bytes = self.bytes(batch * size)?;
-            items.resize(start + batch, T::default());
-            let pairs = items[start..].par_iter_mut().zip(bytes.par_chunks(size));
-            let refused = pairs
-                .position_first(|(item, bytes)| parse(bytes).map(|value| *item = value).is_none());
-            if let Some(index) = refused {
-                return Err(Error::NotBelowModulus(format!(
-                    "entry {} of {}",
-                    start + index,
-                    self.name
-                )));
+            let (start, damaged) = (items.len(), AtomicBool::new(false));
+            batch.truncate((count - start) * size);
+            self.reader.read_exact(&mut batch)?;
+            // All cores write fresh pages, which takes longer than the parsing does.
+            items.par_extend(batch.par_chunks(size).map(|bytes| {
+                parse(bytes).unwrap_or_else(|| {
+                    damaged.store(true, Ordering::Relaxed);
+                    T::default()
+                })
+            }));
+            if damaged.into_inner() {
+                let good = batch.chunks(size).map_while(&parse).count();
+                let entry = format!("entry {} of {}", start + good, self.name);
+                return Err(Error::NotBelowModulus(entry));
             }
         }
         Ok(items)

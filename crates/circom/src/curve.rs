@@ -6,6 +6,7 @@ use ark_ec::AffineRepr;
 use ark_ec::pairing::Pairing;
 use ark_ec::short_weierstrass::{Affine, Projective, SWCurveConfig};
 use ark_ff::{BigInteger, FftField, Field, PrimeField};
+use rayon::prelude::*;
 
 use crate::stored::Stored;
 use crate::{Error, Result};
@@ -123,4 +124,13 @@ pub(crate) fn check_point<C: SWCurveConfig>(point: &Affine<C>, name: &str) -> Re
     } else {
         Ok(())
     }
+}
+
+/// Refuses the first point that is off the curve, by the name of its index.
+pub(crate) fn check_on_curve<C: SWCurveConfig>(
+    points: &[Affine<C>],
+    name: impl Fn(usize) -> String,
+) -> Result<()> {
+    let off_curve = points.par_iter().position_first(|point| !point.is_on_curve());
+    off_curve.map_or(Ok(()), |index| Err(Error::NotOnCurve(name(index))))
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io;
 
-use crate::CurveId;
+use crate::{CurveId, Protocol};
 
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -30,8 +30,14 @@ pub enum Error {
     #[error("its curve is {0}; BN254 (bn128) and BLS12-381 are supported")]
     UnknownCurve(String),
 
-    #[error("it is for {0}, which is not supported; make a key with `snarkjs plonk setup`")]
-    WrongProtocol(String),
+    #[error("it is for {found}, and {expected} is expected")]
+    WrongProtocol { expected: Protocol, found: Protocol },
+
+    #[error(
+        "it is for {0}, which is not supported; make a key with `snarkjs groth16 setup` or \
+         `snarkjs plonk setup`"
+    )]
+    UnknownProtocol(String),
 
     #[error("{0} is not below the modulus")]
     NotBelowModulus(String),

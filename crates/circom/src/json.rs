@@ -11,10 +11,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::curve::check_point;
-use crate::{CurveId, Error, Result, container};
+use crate::{Curve, CurveId, Error, KeyKind, Protocol, Result, container};
 
 /// More digits than any modulus has. Parsing is quadratic, so a longer number is not parsed.
 const MOST_DIGITS: usize = 256;
+
+pub(crate) const KEY: &str = "a verification key";
+const PROOF: &str = "a proof";
 
 /// A number as it was written. Left to serde, an unquoted one would be rounded to an `f64`.
 #[derive(Serialize, Deserialize)]
@@ -30,7 +33,7 @@ pub(crate) type G2 = [[Number; 2]; 3];
 #[derive(Deserialize)]
 struct Label {
     protocol: String,
-    curve: String,
+    curve: Option<String>,
 }
 
 /// Parses UTF-8, or whatever a byte order mark announces.
@@ -48,17 +51,26 @@ pub(crate) fn print(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("strings and arrays are always JSON") + "\n"
 }
 
-/// The curve of a PLONK key or proof. This comes first, as other protocols have other fields.
-pub(crate) fn plonk_curve(json: &[u8], expected: &'static str) -> Result<CurveId> {
+/// This is read first, as each protocol has its own fields.
+pub(crate) fn label(json: &[u8], expected: &'static str) -> Result<(Protocol, Option<CurveId>)> {
     // serde would take an array of two strings for a label.
     if encoding_rs::UTF_8.decode(json).0.trim_start().starts_with('[') {
         return Err(Error::WrongFile { expected, found: "an array, as public signals are".into() });
     }
     let label: Label = parse(json, expected)?;
-    if !label.protocol.trim().eq_ignore_ascii_case("plonk") {
-        return Err(Error::WrongProtocol(format!("{:?}", label.protocol)));
-    }
-    CurveId::from_name(&label.curve)
+    let protocol = Protocol::from_name(&label.protocol)?;
+    Ok((protocol, label.curve.as_deref().map(CurveId::from_name).transpose()?))
+}
+
+pub(crate) fn check_key_label<E: Curve>(json: &[u8], protocol: Protocol) -> Result<()> {
+    KeyKind::of_verification_key(json)?.expect::<E>(protocol)
+}
+
+/// rapidsnark's proofs name no curve.
+pub(crate) fn proof<E: Curve, T: DeserializeOwned>(json: &[u8], protocol: Protocol) -> Result<T> {
+    let (named, curve) = label(json, PROOF)?;
+    KeyKind { protocol: named, curve: curve.unwrap_or(E::ID) }.expect::<E>(protocol)?;
+    parse(json, PROOF)
 }
 
 impl Number {

@@ -3,7 +3,9 @@
 mod container;
 mod curve;
 mod error;
+pub mod groth16;
 mod json;
+mod kind;
 pub mod plonk;
 mod public;
 mod stored;
@@ -12,5 +14,6 @@ mod zkey;
 
 pub use curve::{Curve, CurveId};
 pub use error::{Error, Result};
+pub use kind::{KeyKind, Protocol};
 pub use public::{public_from_json, public_to_json};
 pub use witness::{Witness, WitnessError};

@@ -6,8 +6,8 @@ use serde::de::IgnoredAny;
 use crate::json::{self, Number};
 use crate::{Error, Result};
 
-/// A key holds a polynomial for each, so none has nearly as many.
-const MOST_SIGNALS: usize = 1 << 20;
+/// A verifier works on each, so no circuit has nearly as many.
+pub(crate) const MOST_SIGNALS: usize = 1 << 20;
 
 /// Reads at most 2^20 public signals.
 pub fn public_from_json<F: PrimeField>(json: &[u8]) -> Result<Vec<F>> {

@@ -24,6 +24,9 @@ pub enum WitnessError {
     #[error("the witness does not satisfy the circuit: gate {index} is the first that fails")]
     Gate { index: usize },
 
+    #[error("the witness does not satisfy the circuit: constraint {index} is the first that fails")]
+    Constraint { index: usize },
+
     #[error("the wires break the key's copy constraints; the key is probably damaged")]
     Copy,
 }
@@ -47,6 +50,12 @@ impl<E: Curve> Witness<E> {
     /// All its values.
     pub fn values(&self) -> &[E::ScalarField] {
         &self.values
+    }
+
+    /// The same, if there are as many as a key wants.
+    pub fn values_of_len(&self, expected: usize) -> Result<&[E::ScalarField], WitnessError> {
+        let got = self.values.len();
+        if got == expected { Ok(&self.values) } else { Err(WitnessError::Length { expected, got }) }
     }
 }
 

@@ -2,32 +2,47 @@
 
 use std::io::{Read, Seek};
 
+use ark_ff::{BigInteger, PrimeField};
+
 use crate::container::{Container, Section};
-use crate::{CurveId, Error, Result};
+use crate::{Curve, CurveId, Error, KeyKind, Protocol, Result};
 
-impl CurveId {
-    /// The curve of a `.zkey`, from its header alone.
-    pub fn of_zkey(reader: impl Read + Seek) -> Result<Self> {
-        Ok(header(&mut open(reader)?)?.0)
-    }
-}
-
-/// Refuses another protocol's key.
-pub(crate) fn open<R: Read + Seek>(reader: R) -> Result<Container<R>> {
-    let mut file = Container::open(reader, b"zkey")?;
-    match file.section(1, "the protocol")?.u32()? {
-        2 => Ok(file),
-        1 => Err(Error::WrongProtocol("groth16".to_owned())),
-        10 => Err(Error::WrongProtocol("fflonk".to_owned())),
-        other => Err(Error::WrongProtocol(format!("protocol {other}"))),
-    }
-}
-
-/// The curve, the modulus of its base field, and the protocol's own part of the header.
-pub(crate) fn header<R: Read + Seek>(
+/// The key's kind, the modulus of its base field, and the protocol's own part of the header.
+pub(crate) fn preamble<R: Read + Seek>(
     file: &mut Container<R>,
-) -> Result<(CurveId, Vec<u8>, Section<'_, R>)> {
+) -> Result<(KeyKind, Vec<u8>, Section<'_, R>)> {
+    let protocol = match file.section(1, "the protocol")?.u32()? {
+        1 => Protocol::Groth16,
+        2 => Protocol::Plonk,
+        10 => return Err(Error::UnknownProtocol("fflonk".to_owned())),
+        other => return Err(Error::UnknownProtocol(format!("protocol {other}"))),
+    };
     let mut header = file.section(2, "the header")?;
     let base_modulus = header.modulus()?;
-    Ok((CurveId::from_scalar_modulus(&header.modulus()?)?, base_modulus, header))
+    let curve = CurveId::from_scalar_modulus(&header.modulus()?)?;
+    Ok((KeyKind { protocol, curve }, base_modulus, header))
+}
+
+/// The `N` counts that start the protocol's own part of the header, and the rest of that.
+pub(crate) fn header<E: Curve, R: Read + Seek, const N: usize>(
+    file: &mut Container<R>,
+    protocol: Protocol,
+) -> Result<([usize; N], Section<'_, R>)> {
+    let (kind, base_modulus, mut header) = preamble(file)?;
+    kind.expect::<E>(protocol)?;
+    if base_modulus != E::BaseField::MODULUS.to_bytes_le() {
+        return Err(Error::invalid("base field", format_args!("that of {}", E::ID), "another"));
+    }
+    let mut counts = [0; N];
+    for count in &mut counts {
+        *count = header.u32()? as usize;
+    }
+    Ok((counts, header))
+}
+
+pub(crate) fn log_rows(rows: usize) -> Result<u32> {
+    if rows.is_power_of_two() {
+        return Ok(rows.ilog2());
+    }
+    Err(Error::invalid("rows", "a power of two", rows))
 }

@@ -1,49 +1,82 @@
-//! `--device`.
+//! `--device` and `--max-device-memory`.
 
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
+use bytesize::ByteSize;
 use limbwise_runtime::Device;
 
 use crate::progress::Progress;
 use crate::tell;
 
-#[derive(Clone, Copy)]
-pub(crate) enum Choice {
+/// Kernels and their stacks take memory too, when they are first used.
+const RESERVE: usize = 512 << 20;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// auto takes a GPU if one is usable, and otherwise the CPU
+    #[arg(long, value_name = "auto|cpu|cuda:N[,cuda:N...]", default_value = "auto")]
+    device: Choice,
+    /// The most that buffers may take on each device, such as 8GiB [default: what is free]
+    #[arg(long, value_name = "BYTES")]
+    max_device_memory: Option<ByteSize>,
+}
+
+#[derive(Clone)]
+enum Choice {
     Auto,
-    Cpu,
-    Cuda(usize),
+    /// None at all is the CPU.
+    Cards(Vec<usize>),
 }
 
 impl FromStr for Choice {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let ordinal = |card: &str| card.trim().strip_prefix("cuda:")?.parse().ok();
         match text {
             "auto" => Some(Self::Auto),
-            "cpu" => Some(Self::Cpu),
-            _ => {
-                text.strip_prefix("cuda:").and_then(|ordinal| ordinal.parse().ok()).map(Self::Cuda)
-            }
+            "cpu" => Some(Self::Cards(Vec::new())),
+            _ => text.split(',').map(ordinal).collect::<Option<_>>().map(Self::Cards),
         }
-        .ok_or("expected auto, cpu or cuda:N, such as cuda:0")
+        .ok_or("expected auto, cpu or cuda:N, such as cuda:0, or a list such as cuda:0,cuda:1")
     }
 }
 
-impl Choice {
-    /// `None` is the CPU.
-    pub(crate) fn open(self, progress: &Progress) -> Result<Option<Device>> {
-        match self {
-            Self::Cpu => Ok(None),
-            Self::Cuda(ordinal) => {
-                Device::open(ordinal).map(Some).with_context(|| format!("cuda:{ordinal}"))
-            }
-            Self::Auto => Ok(first_usable()
-                .inspect_err(|reason| {
-                    progress.aside(|| tell(format_args!("Proving on the CPU: {reason}")))
-                })
-                .ok()),
+impl Options {
+    /// How many devices, or CPUs, are asked for.
+    pub(crate) fn count(&self) -> usize {
+        match &self.device {
+            Choice::Auto => 1,
+            Choice::Cards(ordinals) => ordinals.len().max(1),
         }
+    }
+
+    /// Each with its limit set. None at all is the CPU.
+    pub(crate) fn open(&self, progress: &Progress) -> Result<Vec<Device>> {
+        let open = |ordinal| Device::open(ordinal).with_context(|| format!("cuda:{ordinal}"));
+        let devices: Vec<_> = match &self.device {
+            Choice::Cards(ordinals) => {
+                let entries = |ordinal| ordinals.iter().filter(|&&other| other == ordinal).count();
+                ordinals
+                    .iter()
+                    .map(|&card| Ok((open(card)?, entries(card))))
+                    .collect::<Result<_>>()?
+            }
+            Choice::Auto => {
+                let say = |reason: &_| {
+                    progress.aside(|| tell(format_args!("Proving on the CPU: {reason}")))
+                };
+                first_usable().inspect_err(say).map(|device| (device, 1)).into_iter().collect()
+            }
+        };
+        let asked = self.max_device_memory.map_or(usize::MAX, |size| size.as_u64() as usize);
+        let limited = |(device, entries): (Device, usize)| {
+            let free = device.free_memory()?;
+            device.set_memory_limit(Some(asked.min((free - RESERVE.min(free / 2)) / entries)));
+            Ok(device)
+        };
+        devices.into_iter().map(limited).collect()
     }
 }
 

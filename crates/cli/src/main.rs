@@ -3,9 +3,12 @@
 mod device;
 mod doctor;
 mod input;
+mod names;
 mod output;
 mod progress;
 mod prove;
+mod prove_many;
+mod system;
 mod verify;
 
 use std::io::{self, Write};
@@ -13,12 +16,14 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Proves and verifies circom PLONK circuits, on the GPU.
+/// Proves and verifies circom circuits with Groth16 or PLONK, on the GPU.
 #[derive(Parser)]
 #[command(version, after_help = "Exit status: 0 success, 1 a rejected proof, 2 any error.")]
 enum Command {
-    /// Proves a witness with a snarkjs PLONK key
+    /// Proves a witness with a snarkjs key
     Prove(prove::Arguments),
+    /// Proves many witnesses with one key, which stays on the GPU
+    ProveMany(prove_many::Arguments),
     /// Checks a proof, on the CPU
     Verify(verify::Arguments),
     /// Reports on the driver, the cards, NVRTC and the kernel cache, and tests each card
@@ -31,6 +36,7 @@ const ERROR: u8 = 2;
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Prove(arguments) => prove::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::ProveMany(arguments) => prove_many::run(&arguments).map(|()| ExitCode::SUCCESS),
         Command::Verify(arguments) => verify::run(&arguments).map(|verdict| match verdict {
             Ok(()) => {
                 // The status is the answer, whether or not anyone reads this.

@@ -1,4 +1,4 @@
-//! A spinner that follows the libraries' spans. It shows only on a terminal.
+//! A spinner that follows the libraries' spans, or a bar. Both show only on a terminal.
 
 use std::time::Duration;
 
@@ -25,6 +25,18 @@ impl Progress {
         self.0.set_message(message);
     }
 
+    /// Turns the spinner into a bar with a rate.
+    pub(crate) fn count_to(&self, total: usize) {
+        let style = ProgressStyle::with_template("{bar:30} {pos}/{len}  {per_sec}  {eta} left");
+        self.0.set_style(style.expect("a valid template"));
+        self.0.set_length(total as u64);
+        self.0.reset();
+    }
+
+    pub(crate) fn advance(&self) {
+        self.0.inc(1);
+    }
+
     /// Hides the spinner while `print` writes.
     pub(crate) fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
         self.0.suspend(print)
@@ -42,6 +54,7 @@ impl<S: Subscriber> Layer<S> for FollowSpans {
         self.0.set_message(match span.metadata().name() {
             "compile" => "compiling kernels, which later runs find in the cache",
             "load" => "copying the key to the GPU",
+            "groth16" => "proving",
             "wires" => "round 1 of 5: wires",
             "permutation" => "round 2 of 5: permutation",
             "quotient" => "round 3 of 5: quotient",

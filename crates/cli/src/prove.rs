@@ -1,22 +1,22 @@
 //! `limbwise prove`.
 
-use std::path::PathBuf;
+use std::panic::resume_unwind;
+use std::path::{Path, PathBuf};
+use std::thread;
 
-use anyhow::{Context, Result, bail};
-use limbwise_circom::plonk::ProvingKey;
-use limbwise_circom::{CurveId, Witness, public_to_json};
-use limbwise_host_ref::plonk as host;
-use limbwise_prover::plonk::Prover;
-use limbwise_prover::{Curve, Precompute};
+use anyhow::{Result, ensure};
+use limbwise_circom::{KeyKind, Witness, public_to_json};
+use limbwise_prover::Precompute;
+use limbwise_runtime::Device;
 
-use crate::device::Choice;
-use crate::input;
 use crate::output::{self, Output};
 use crate::progress::Progress;
+use crate::system::{System, for_kind};
+use crate::{device, input};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The key that `snarkjs plonk setup` made
+    /// A Groth16 or PLONK key of snarkjs
     #[arg(value_name = "CIRCUIT.zkey")]
     key: PathBuf,
     /// The witness
@@ -28,41 +28,48 @@ pub(crate) struct Arguments {
     /// Where to write the public signals
     #[arg(value_name = "PUBLIC.json")]
     public: PathBuf,
-    /// auto takes a GPU if one is usable, and otherwise the CPU
-    #[arg(long, value_name = "auto|cpu|cuda:N", default_value = "auto")]
-    device: Choice,
+    #[command(flatten)]
+    devices: device::Options,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
-    match input::binary(&arguments.key, CurveId::of_zkey)? {
-        CurveId::Bn254 => prove::<ark_bn254::Bn254>(arguments),
-        CurveId::Bls12_381 => prove::<ark_bls12_381::Bls12_381>(arguments),
-        other => bail!("there is no prover for {other}"),
-    }
+    let count = arguments.devices.count();
+    ensure!(
+        matches!(count, 1 | 2 | 4 | 8),
+        "a proof is divided among 1, 2, 4 or 8 devices, not {count}"
+    );
+    for_kind!(input::binary(&arguments.key, KeyKind::of_zkey)?, prove(arguments))
 }
 
 /// The quick checks come first, and the large key last.
-fn prove<E: Curve>(arguments: &Arguments) -> Result<()> {
-    let Arguments { key, witness, proof, public, device } = arguments;
+fn prove<S: System>(arguments: &Arguments) -> Result<()> {
+    let Arguments { key, witness, proof, public, devices } = arguments;
     let progress = Progress::start();
     progress.step("reading the witness");
-    let witness_values = input::binary(witness, Witness::<E>::read)?;
+    let witness_values = input::binary(witness, Witness::read)?;
     let proof_file = Output::check(proof, &[key, witness, public])?;
     let public_file = Output::check(public, &[key, witness])?;
-    progress.step("opening the device");
-    let gpu = device.open(&progress)?;
-    progress.step("reading the key");
-    let (key, witness) = (input::binary(key, ProvingKey::<E>::read)?, witness_values);
-    let public = key.public_signals(&witness)?;
+    let ((key, devices), witness) =
+        (key_and_devices::<S>(key, devices, &progress)?, witness_values);
+    let public = S::public_signals(&key, &witness)?;
 
-    let proof = match gpu {
-        // One proof does not repay any precomputation.
-        Some(gpu) => Prover::new(&gpu, &key, Precompute::None)?.prove(&witness)?,
-        None => host::prove(&key, &witness)?,
-    };
-
+    // One proof does not repay any precomputation.
+    let gpu = S::load(&devices, &key, Precompute::None)?;
+    let proof = S::prove(gpu.as_ref(), &key, &witness)?;
     progress.step("verifying the proof");
-    host::verify(key.verification_key(), public, &proof)
-        .context("the new proof does not verify, so the key is probably damaged")?;
-    output::write_both([(&public_file, &public_to_json(public)), (&proof_file, &proof.to_json())])
+    let proof = S::verified_json(&key, public, &proof)?;
+    output::write_both([(&public_file, &public_to_json(public)), (&proof_file, &proof)])
+}
+
+/// Both take a while, so they go side by side. A device that fails does not wait for the key.
+pub(crate) fn key_and_devices<S: System>(
+    key: &Path,
+    devices: &device::Options,
+    progress: &Progress,
+) -> Result<(S::Key, Vec<Device>)> {
+    progress.step("reading the key");
+    let path = key.to_owned();
+    let reader = thread::spawn(move || input::binary(&path, S::read_key));
+    let devices = devices.open(progress)?;
+    Ok((reader.join().unwrap_or_else(|panic| resume_unwind(panic))?, devices))
 }

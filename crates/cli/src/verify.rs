@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
-use limbwise_circom::plonk::{Proof, VerificationKey};
-use limbwise_circom::{Curve, CurveId, Error, public_from_json};
-use limbwise_host_ref::plonk::verify;
+use anyhow::{Context, Result};
+use limbwise_circom::{Error, KeyKind, public_from_json};
 
 use crate::input;
+use crate::system::{System, for_kind};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -28,22 +27,17 @@ pub(crate) type Verdict = Result<()>;
 /// An error means that the files could not be understood, and so there is no verdict.
 pub(crate) fn run(arguments: &Arguments) -> Result<Verdict> {
     // The key is read once, as it may be a pipe.
-    let (curve, key) = input::json(&arguments.key, |json| {
-        Ok((CurveId::of_verification_key(json)?, json.to_vec()))
+    let (kind, key) = input::json(&arguments.key, |json| {
+        Ok((KeyKind::of_verification_key(json)?, json.to_vec()))
     })?;
-    match curve {
-        CurveId::Bn254 => judge::<ark_bn254::Bn254>(&key, arguments),
-        CurveId::Bls12_381 => judge::<ark_bls12_381::Bls12_381>(&key, arguments),
-        other => bail!("there is no verifier for {other}"),
-    }
+    for_kind!(kind, judge(&key, arguments))
 }
 
-fn judge<E: Curve>(key: &[u8], arguments: &Arguments) -> Result<Verdict> {
-    let key = VerificationKey::<E>::from_json(key)
-        .with_context(|| arguments.key.display().to_string())?;
+fn judge<S: System>(key: &[u8], arguments: &Arguments) -> Result<Verdict> {
+    let key = S::read_verification_key(key).with_context(|| arguments.key.display().to_string())?;
     let public = understood(input::json(&arguments.public, public_from_json))?;
-    let proof = understood(input::json(&arguments.proof, Proof::from_json))?;
-    Ok(public.and_then(|public| Ok(verify(&key, &public, &proof?)?)))
+    let proof = understood(input::json(&arguments.proof, S::read_proof))?;
+    Ok(public.and_then(|public| Ok(S::verify(&key, &public, &proof?)?)))
 }
 
 /// A well-formed file with a value outside its field or group is a false claim, not an error.

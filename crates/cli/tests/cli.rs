@@ -8,7 +8,8 @@ use std::{env, fs};
 
 use ark_bn254::Fr;
 use ark_ff::{BigInteger, Field, PrimeField};
-use limbwise_fixtures::{Circuit, CurveName, container, plonk_circuits, submit_proof};
+use limbwise_circom::Protocol::Plonk;
+use limbwise_fixtures::{Circuit, CurveName, circuits, container, submit_proof};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -37,7 +38,7 @@ impl Folder {
     }
 
     fn without_gpu() -> Self {
-        Self::new(&Circuit::example(CurveName::Bn254)).with("CUDA_VISIBLE_DEVICES", "")
+        Self::new(&Circuit::example(Plonk, CurveName::Bn254)).with("CUDA_VISIBLE_DEVICES", "")
     }
 
     fn with(mut self, variable: &'static str, value: impl Into<OsString>) -> Self {
@@ -87,7 +88,7 @@ impl Folder {
 }
 
 fn proves_every_circuit(device: &str) {
-    for circuit in plonk_circuits() {
+    for circuit in circuits(Plonk) {
         let folder = Folder::new(&circuit);
         let theirs = folder.text("proof.json");
         assert_eq!(folder.expect(&format!("{PROVE} --device {device}"), 0, ""), "");
@@ -113,7 +114,7 @@ fn proves_on_the_cpu() {
 #[ignore = "needs a GPU"]
 fn proves_on_the_gpu() {
     proves_every_circuit("cuda:0");
-    let folder = Folder::new(&Circuit::example(CurveName::Bn254));
+    let folder = Folder::new(&Circuit::example(Plonk, CurveName::Bn254));
     assert_eq!(folder.expect(PROVE, 0, ""), "");
     folder.expect("doctor", 0, "its NTT and MSM equal the CPU's");
     folder.expect(&format!("{PROVE} --device cuda:99"), 2, "there is no GPU 99");
@@ -145,11 +146,15 @@ fn bad_input_is_named_and_changes_nothing() {
     let folder = Folder::without_gpu();
     let zkey = fs::read(folder.path("circuit.zkey")).unwrap();
     folder.write("cut.zkey", &zkey[..zkey.len() / 2]);
-    folder.write("bls.wtns", fs::read(Circuit::example(CurveName::Bls12_381).witness()).unwrap());
+    folder.write(
+        "bls.wtns",
+        fs::read(Circuit::example(Plonk, CurveName::Bls12_381).witness()).unwrap(),
+    );
     container::write(&folder.path("fflonk.zkey"), b"zkey", 1, &[(1, container::words([10]))])
         .unwrap();
 
-    let good = Circuit::example(CurveName::Bn254).load::<ark_bn254::Bn254>().1.values().to_vec();
+    let good =
+        Circuit::example(Plonk, CurveName::Bn254).plonk::<ark_bn254::Bn254>().1.values().to_vec();
     let write_witness = |name, claimed: usize, values: Vec<u8>| {
         let header = [container::modulus::<Fr>(), container::words([claimed as u32])].concat();
         container::write(&folder.path(name), b"wtns", 2, &[(1, header), (2, values)]).unwrap();
@@ -259,7 +264,7 @@ fn verify_tells_false_claims_from_errors() {
 
     // (4, y) is on BLS12-381, but not in its subgroup.
     let point = ark_bls12_381::G1Affine::get_point_from_x_unchecked(4.into(), false).unwrap();
-    let folder = Folder::new(&Circuit::example(CurveName::Bls12_381));
+    let folder = Folder::new(&Circuit::example(Plonk, CurveName::Bls12_381));
     folder.edit("proof.json", |proof| proof["Z"] = json!(["4", point.y.to_string(), "1"]));
     folder.expect(VERIFY, 1, "Z is not in the subgroup");
 }

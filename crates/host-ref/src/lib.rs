@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod circle;
+pub mod groth16;
 pub mod merkle;
 pub mod msm;
 pub mod multilinear;
@@ -8,9 +9,12 @@ pub mod ntt;
 pub mod plonk;
 pub mod polynomial;
 pub mod poseidon;
+mod rejection;
 pub mod stark;
 pub mod tfhe;
 pub mod vector;
+
+pub use rejection::Rejection;
 
 /// Elements in one parallel task: enough to hide the power or the inversion that starts it.
 const CHUNK: usize = 1 << 12;

@@ -1,5 +1,5 @@
-// PLONK's constraints at each of the `len` points of the domain, or of one coset, with a thread for
-// each. Every column has `len` values in natural order, and `len` is a power of two.
+// PLONK's constraints at `len` points of the domain, or of one coset, with a thread for each. Every
+// column has a value for each point.
 #include "limbwise/field.cuh"
 
 using namespace limbwise;
@@ -11,12 +11,15 @@ struct Table {
     DEVICE Field operator[](int column) const { return columns[column][thread_index()]; }
 };
 
-// These three mirror the arrays of `constraints.rs`.
+// These mirror the lists of `constraints.rs`.
 struct GateColumns : Table<9> {
     enum { A, B, C, QM, QL, QR, QO, QC, PUBLIC };
 };
 struct CopyColumns : Table<7> {
     enum { A, B, C, SIGMA_A, SIGMA_B, SIGMA_C, X };
+};
+struct ProductColumns : Table<3> {
+    enum { Z, NEXT_Z, FIRST_ROW };
 };
 struct Challenges {
     // Beta times the shift of each wire's labels: 1, k1 and k2.
@@ -63,14 +66,13 @@ copy_ratios(Field* numerators, Field* denominators, CopyColumns copies, Challeng
 
 // All constraints, joined by powers of alpha, over X^n - 1. That is constant on a coset.
 KERNEL(THREADS)
-quotient(Field* values, GateColumns gates, CopyColumns copies, const Field* z,
-         const Field* first_row, Challenges challenges, Field alpha, Field inverse_vanishing,
-         u64 len) {
+quotient(Field* values, GateColumns gates, CopyColumns copies, ProductColumns product,
+         Challenges challenges, Field alpha, Field inverse_vanishing, u64 len) {
     const u64 i = thread_index();
     if (i >= len) return;
     const Ratio ratio(copies, challenges);
-    const Field here = z[i], next = z[(i + 1) & (len - 1)];
-    const Field start = (here - Field::one()) * Field(first_row[i]);
+    const Field here = product[product.Z], next = product[product.NEXT_Z];
+    const Field start = (here - Field::one()) * product[product.FIRST_ROW];
     const auto step = here.wide_mul(ratio.own) - next.wide_mul(ratio.permuted);
     const Field permutation = (step + alpha.wide_mul(start)).reduce();
     values[i] = (gate(gates) + alpha * permutation) * inverse_vanishing;

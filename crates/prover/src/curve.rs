@@ -3,7 +3,14 @@
 use limbwise_field_cuda::Field;
 
 /// `ark_bn254::Bn254` or `ark_bls12_381::Bls12_381`.
-pub trait Curve: limbwise_circom::Curve<G1Config: limbwise_msm::Curve, ScalarField: Field> {}
+pub trait Curve:
+    limbwise_circom::Curve<
+        G1Config: limbwise_msm::Curve,
+        G2Config: limbwise_msm::Curve,
+        ScalarField: Field,
+    >
+{
+}
 
 impl Curve for ark_bn254::Bn254 {}
 impl Curve for ark_bls12_381::Bls12_381 {}

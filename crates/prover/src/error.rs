@@ -9,6 +9,17 @@ pub enum Error {
     /// The witness does not fit the key.
     #[error(transparent)]
     Witness(#[from] WitnessError),
+    /// The circuit is too large for the devices, even with the host's memory beside them.
+    #[error(
+        "the circuit needs {needed} bytes on each device, and {available} are available; \
+         free some memory, raise the limit, or add devices"
+    )]
+    DoesNotFit {
+        /// The least with which it can be proved.
+        needed: usize,
+        /// What the fullest device has free, within its limit.
+        available: usize,
+    },
     /// The device refused or failed.
     #[error(transparent)]
     Device(#[from] limbwise_runtime::Error),

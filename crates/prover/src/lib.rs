@@ -1,9 +1,12 @@
 #![doc = include_str!("../README.md")]
 
+mod budget;
 mod curve;
 mod error;
+pub mod groth16;
 pub mod plonk;
 mod registry;
+mod shards;
 pub mod stark;
 mod store;
 
@@ -11,4 +14,5 @@ pub use curve::Curve;
 pub use error::Error;
 pub use limbwise_msm::Precompute;
 pub use registry::registry;
-pub use store::{Edit, Form, PolynomialStore};
+use registry::{THREADS, program};
+pub use store::{Bases, Edit, Form, PolynomialStore};

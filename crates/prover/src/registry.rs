@@ -1,21 +1,31 @@
 //! The programs of this crate, for tools that compile them ahead of time.
 
 use limbwise_field_cuda::Field;
-use limbwise_runtime::Variant;
+use limbwise_runtime::{Program, Source, Variant};
 
+use crate::groth16::matrices;
 use crate::plonk::{constraints, signals};
-use crate::stark;
+use crate::{shards, stark};
+
+/// In a block of any kernel over a curve's scalars.
+pub(crate) const THREADS: usize = 128;
+
+pub(crate) fn program<F: Field>(source: Source) -> Program {
+    Program::new(source).with(F::headers()).define("THREADS", THREADS)
+}
 
 /// Every program, for each curve.
 pub fn registry() -> Vec<Variant> {
-    let plonk =
+    let snarks =
         [variants::<ark_bn254::Fr>("bn254-fr"), variants::<ark_bls12_381::Fr>("bls12-381-fr")];
-    [plonk.concat(), stark::variants()].concat()
+    [snarks.concat(), stark::variants()].concat()
 }
 
-fn variants<F: Field>(label: &str) -> [Variant; 2] {
+fn variants<F: Field>(label: &str) -> [Variant; 4] {
     [
         constraints::Kernels::<F>::variant(label, constraints::program::<F>()),
         signals::Kernels::<F>::variant(label, signals::program::<F>()),
+        matrices::Kernels::<F>::variant(label, matrices::program::<F>()),
+        shards::kernels::Kernels::<F>::variant(label, shards::kernels::program::<F>()),
     ]
 }

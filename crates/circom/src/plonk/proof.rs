@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::curve::check_point;
 use crate::json::{self, G1, Number, read_point, write_g1};
-use crate::{Curve, Result};
+use crate::{Curve, Protocol, Result};
 
 const POINT_NAMES: [&str; 9] = ["A", "B", "C", "Z", "T1", "T2", "T3", "Wxi", "Wxiw"];
 
@@ -53,15 +53,13 @@ struct File {
     eval_s2: Number,
     eval_zw: Number,
     protocol: String,
-    curve: String,
+    curve: Option<String>,
 }
 
 impl<E: Curve> Proof<E> {
     /// Reads a proof, and checks that its points are in the group.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        const EXPECTED: &str = "a proof";
-        json::plonk_curve(json, EXPECTED)?.expect::<E>()?;
-        let file: File = json::parse(json, EXPECTED)?;
+        let file: File = json::proof::<E, _>(json, Protocol::Plonk)?;
         let g1 = |point: G1, name| read_point(&point, name);
         Ok(Self {
             wires: [g1(file.A, "A")?, g1(file.B, "B")?, g1(file.C, "C")?],
@@ -99,8 +97,8 @@ impl<E: Curve> Proof<E> {
             eval_s1: Number::quoted(sigmas[0]),
             eval_s2: Number::quoted(sigmas[1]),
             eval_zw: Number::quoted(shifted_z),
-            protocol: "plonk".to_owned(),
-            curve: E::ID.snarkjs_name().to_owned(),
+            protocol: Protocol::Plonk.snarkjs_name().to_owned(),
+            curve: Some(E::ID.snarkjs_name().to_owned()),
         })
     }
 

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use rayon::prelude::*;
-
 use super::VerificationKey;
+use crate::curve::check_on_curve;
 use crate::{Curve, Error, Result, Witness, WitnessError};
 
 /// What a prover knows of a circuit. Every index in it is in range, and every array has its length.
@@ -48,10 +47,8 @@ impl<E: Curve> ProvingKey<E> {
         parts.verification_key.check()?;
         check_lengths(&parts)?;
         check_signals(&parts)?;
-        match parts.powers.par_iter().position_first(|power| !power.is_on_curve()) {
-            Some(index) => Err(Error::NotOnCurve(format!("power {index} of the secret"))),
-            None => Ok(Self(parts)),
-        }
+        check_on_curve(&parts.powers, |index| format!("power {index} of the secret"))?;
+        Ok(Self(parts))
     }
 
     /// Its contents.
@@ -69,11 +66,7 @@ impl<E: Curve> ProvingKey<E> {
         &self,
         witness: &'a Witness<E>,
     ) -> Result<&'a [E::ScalarField], WitnessError> {
-        let (expected, got) = (self.0.witness_len, witness.values().len());
-        if got != expected {
-            return Err(WitnessError::Length { expected, got });
-        }
-        Ok(&witness.values()[1..=self.verification_key().public_len])
+        Ok(&witness.values_of_len(self.0.witness_len)?[1..=self.verification_key().public_len])
     }
 }
 

@@ -6,11 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::curve::check_point;
 use crate::json::{self, G1, G2, Number, read_point, write_g1, write_point};
-use crate::{Curve, CurveId, Error, Result};
+use crate::{Curve, Error, Protocol, Result};
 
 pub(super) const SELECTOR_NAMES: [&str; 5] = ["Qm", "Ql", "Qr", "Qo", "Qc"];
 pub(super) const SIGMA_NAMES: [&str; 3] = ["S1", "S2", "S3"];
-const EXPECTED: &str = "a verification key";
 
 /// What a verifier knows of a circuit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,18 +49,11 @@ struct File {
     w: Option<Number>,
 }
 
-impl CurveId {
-    /// The curve of a `verification_key.json`.
-    pub fn of_verification_key(json: &[u8]) -> Result<Self> {
-        json::plonk_curve(json, EXPECTED)
-    }
-}
-
 impl<E: Curve> VerificationKey<E> {
     /// Reads a key, and checks it.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        CurveId::of_verification_key(json)?.expect::<E>()?;
-        let file: File = json::parse(json, EXPECTED)?;
+        json::check_key_label::<E>(json, Protocol::Plonk)?;
+        let file: File = json::parse(json, json::KEY)?;
         let g1 = |point: G1, name| read_point(&point, name);
         let key = Self {
             log_size: file.power.count("power")?,
@@ -87,7 +79,7 @@ impl<E: Curve> VerificationKey<E> {
     /// The key as snarkjs exports it.
     pub fn to_json(&self) -> String {
         json::print(&File {
-            protocol: "plonk".to_owned(),
+            protocol: Protocol::Plonk.snarkjs_name().to_owned(),
             curve: E::ID.snarkjs_name().to_owned(),
             nPublic: Number::bare(self.public_len),
             power: Number::bare(self.log_size as usize),

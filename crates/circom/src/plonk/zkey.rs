@@ -6,13 +6,12 @@
 use std::io::{Read, Seek};
 
 use ark_ec::AffineRepr;
-use ark_ff::{BigInteger, PrimeField};
 
 use super::verification_key::{SELECTOR_NAMES, SIGMA_NAMES};
 use super::{Addition, KeyParts, ProvingKey, VerificationKey};
 use crate::container::{Container, Section};
-use crate::stored::{Stored, point, point_size};
-use crate::{Curve, Error, Result, zkey};
+use crate::stored::{Stored, point, point_size, word};
+use crate::{Curve, Error, Protocol, Result, zkey};
 
 const ADDITIONS: u32 = 3;
 const FIRST_WIRES: u32 = 4;
@@ -28,9 +27,9 @@ struct Header<E: Curve> {
 }
 
 impl<E: Curve> ProvingKey<E> {
-    /// Reads a `.zkey`. [`CurveId::of_zkey`](crate::CurveId::of_zkey) tells which curve to ask for.
+    /// Reads a `.zkey`. [`KeyKind::of_zkey`](crate::KeyKind::of_zkey) tells which curve to ask for.
     pub fn read(reader: impl Read + Seek) -> Result<Self> {
-        let mut file = zkey::open(reader)?;
+        let mut file = Container::open(reader, b"zkey")?;
         let Header { verification_key, witness_len, additions, gates } = header::<E, _>(&mut file)?;
         let (rows, scalar) = (1 << verification_key.log_size, size_of::<E::ScalarField>());
 
@@ -70,19 +69,9 @@ impl<E: Curve> ProvingKey<E> {
 }
 
 fn header<E: Curve, R: Read + Seek>(file: &mut Container<R>) -> Result<Header<E>> {
-    let (curve, base_modulus, mut header) = zkey::header(file)?;
-    curve.expect::<E>()?;
-    if base_modulus != E::BaseField::MODULUS.to_bytes_le() {
-        return Err(Error::invalid("base field", format_args!("that of {curve}"), "another"));
-    }
-    let mut counts = [0; 5];
-    for count in &mut counts {
-        *count = header.u32()? as usize;
-    }
-    let [signals, public_len, rows, additions, gates] = counts;
-    if !rows.is_power_of_two() {
-        return Err(Error::invalid("rows", "a power of two", rows));
-    }
+    let ([signals, public_len, rows, additions, gates], mut header) =
+        zkey::header::<E, _, _>(file, Protocol::Plonk)?;
+    let log_size = zkey::log_rows(rows)?;
     let too_many = || Error::invalid("additions", format_args!("at most {signals}"), additions);
     let witness_len = signals.checked_sub(additions).ok_or_else(too_many)?;
 
@@ -96,7 +85,6 @@ fn header<E: Curve, R: Read + Seek>(file: &mut Container<R>) -> Result<Header<E>
     }
     let secret_g2 = header.item("X_2", point_size::<E::G2Config>(), point)?;
 
-    let log_size = rows.ilog2();
     let verification_key =
         VerificationKey { log_size, public_len, coset_shifts, selectors, sigmas, secret_g2 };
     verification_key.check()?;
@@ -115,8 +103,4 @@ fn addition<F: Stored>(bytes: &[u8]) -> Option<Addition<F>> {
         signals: [word(bytes)?, word(&bytes[4..])?],
         factors: [F::from_montgomery_bytes(left)?, F::from_montgomery_bytes(right)?],
     })
-}
-
-fn word(bytes: &[u8]) -> Option<u32> {
-    bytes.first_chunk().copied().map(u32::from_le_bytes)
 }

@@ -5,9 +5,10 @@ use std::ops::Range;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use ark_ff::{BigInteger, PrimeField};
+use limbwise_circom::Protocol::Plonk;
 use limbwise_circom::plonk::{ProvingKey, VerificationKey};
-use limbwise_circom::{Curve, CurveId, Result, Witness, public_from_json};
-use limbwise_fixtures::{Circuit, CurveName, assert_refused, plonk_circuits, rng};
+use limbwise_circom::{Curve, KeyKind, Result, Witness, public_from_json};
+use limbwise_fixtures::{Circuit, CurveName, assert_refused, circuits, rng};
 use rand::Rng;
 
 /// Where the five counts start in a BN254 key's header, behind the two moduli.
@@ -22,7 +23,7 @@ fn witness(bytes: &[u8]) -> Result<Witness<Bn254>> {
 }
 
 fn files() -> (Vec<u8>, Vec<u8>) {
-    let circuit = Circuit::example(CurveName::Bn254);
+    let circuit = Circuit::example(Plonk, CurveName::Bn254);
     (fs::read(circuit.zkey()).unwrap(), fs::read(circuit.witness()).unwrap())
 }
 
@@ -43,7 +44,8 @@ fn patched(file: &[u8], id: u8, offset: usize, bytes: &[u8]) -> Vec<u8> {
 }
 
 fn agrees_with_snarkjs<E: Curve>(circuit: &Circuit) -> Result<()> {
-    assert_eq!(CurveId::of_zkey(fs::File::open(circuit.zkey())?)?, E::ID);
+    let kind = KeyKind::of_zkey(fs::File::open(circuit.zkey())?)?;
+    assert_eq!((kind.protocol, kind.curve), (Plonk, E::ID));
     let key = ProvingKey::<E>::read(fs::File::open(circuit.zkey())?)?;
     let witness = Witness::read(fs::File::open(circuit.witness())?)?;
     let exported = VerificationKey::from_json(&fs::read(circuit.verification_key())?)?;
@@ -57,7 +59,7 @@ fn agrees_with_snarkjs<E: Curve>(circuit: &Circuit) -> Result<()> {
 
 #[test]
 fn keys_and_witnesses_agree_with_what_snarkjs_exports() -> Result<()> {
-    plonk_circuits().iter().try_for_each(|circuit| match circuit.curve {
+    circuits(Plonk).iter().try_for_each(|circuit| match circuit.curve {
         CurveName::Bn254 => agrees_with_snarkjs::<Bn254>(circuit),
         CurveName::Bls12_381 => agrees_with_snarkjs::<Bls12_381>(circuit),
     })
@@ -92,7 +94,7 @@ fn foreign_files_are_named() {
     assert_refused(key(&patched(&zkey, 1, 0, &[10])), "it is for fflonk");
     assert_refused(key(&patched(&zkey, 2, 40, &[3])), "its curve is one of order");
     assert_refused(key(&patched(&zkey, 2, 4, &[3])), "base field");
-    let other = fs::read(Circuit::example(CurveName::Bls12_381).witness()).unwrap();
+    let other = fs::read(Circuit::example(Plonk, CurveName::Bls12_381).witness()).unwrap();
     assert_refused(witness(&other), "it is for BLS12-381, and the key is for BN254");
 }
 

@@ -4,9 +4,10 @@ use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fq, Fr};
 use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
 use ark_ff::PrimeField;
+use limbwise_circom::Protocol::Plonk;
 use limbwise_circom::plonk::{Proof, VerificationKey};
 use limbwise_circom::{Curve, Result, public_from_json, public_to_json};
-use limbwise_fixtures::{Circuit, CurveName, assert_refused, plonk_circuits};
+use limbwise_fixtures::{Circuit, CurveName, assert_refused, circuits};
 use serde_json::{Value, json};
 
 fn value(json: impl AsRef<[u8]>) -> Value {
@@ -34,7 +35,7 @@ fn outside_the_subgroup<C: SWCurveConfig>() -> Affine<C> {
 
 #[test]
 fn we_write_what_snarkjs_wrote() -> Result<()> {
-    plonk_circuits().iter().try_for_each(|circuit| match circuit.curve {
+    circuits(Plonk).iter().try_for_each(|circuit| match circuit.curve {
         CurveName::Bn254 => round_trips::<Bn254>(circuit),
         CurveName::Bls12_381 => round_trips::<Bls12_381>(circuit),
     })
@@ -42,7 +43,7 @@ fn we_write_what_snarkjs_wrote() -> Result<()> {
 
 #[test]
 fn files_as_windows_saves_them_read_the_same() -> Result<()> {
-    let clean = fs::read_to_string(Circuit::example(CurveName::Bn254).proof())?;
+    let clean = fs::read_to_string(Circuit::example(Plonk, CurveName::Bn254).proof())?;
     let marked = format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n"));
     let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for saved in [marked.as_bytes(), &utf16, &with(clean.as_bytes(), "curve", json!("BN-254"))] {
@@ -74,7 +75,7 @@ fn other_numbers_are_refused() {
 
 #[test]
 fn swapped_and_foreign_files_are_named() -> Result<()> {
-    let circuit = Circuit::example(CurveName::Bn254);
+    let circuit = Circuit::example(Plonk, CurveName::Bn254);
     let (key, proof) = (fs::read(circuit.verification_key())?, fs::read(circuit.proof())?);
     let read = Proof::<Bn254>::from_json;
     assert_refused(read(&key), "expected a proof, but this is other JSON: missing field `A`");
@@ -97,7 +98,7 @@ fn swapped_and_foreign_files_are_named() -> Result<()> {
 
 #[test]
 fn points_must_be_in_their_group() -> Result<()> {
-    let circuit = Circuit::example(CurveName::Bn254);
+    let circuit = Circuit::example(Plonk, CurveName::Bn254);
     let proof = fs::read(circuit.proof())?;
     let with_z = |point| Proof::<Bn254>::from_json(&with(&proof, "Z", point));
     for point in [["1", "3", "1"], ["0", "0", "1"], ["1", "2", "2"], ["1", "2", "0"]] {
@@ -115,8 +116,9 @@ fn points_must_be_in_their_group() -> Result<()> {
         "X_2 is not in the subgroup",
     );
 
-    let mut proof =
-        Proof::<Bls12_381>::from_json(&fs::read(Circuit::example(CurveName::Bls12_381).proof())?)?;
+    let mut proof = Proof::<Bls12_381>::from_json(&fs::read(
+        Circuit::example(Plonk, CurveName::Bls12_381).proof(),
+    )?)?;
     proof.openings[1] = outside_the_subgroup();
     assert_refused(proof.check_points(), "Wxiw is not in the subgroup");
     assert_refused(

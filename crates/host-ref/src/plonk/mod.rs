@@ -4,4 +4,4 @@ mod prover;
 mod verifier;
 
 pub use prover::{prove, prove_with_rng};
-pub use verifier::{Rejection, verify};
+pub use verifier::verify;

@@ -1,26 +1,11 @@
 //! Checks both openings of a proof with one product of two pairings.
 
 use ark_ec::{AffineRepr, CurveGroup};
-use ark_ff::Zero;
 use limbwise_circom::Curve;
 use limbwise_circom::plonk::{Proof, Transcript, VerificationKey};
 
 use crate::msm::msm;
-
-/// Why a proof is not accepted.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its fields are")]
-pub enum Rejection {
-    #[error("the key wants {expected} public signals, and there are {got}")]
-    PublicSignals { expected: usize, got: usize },
-
-    #[error(transparent)]
-    Malformed(#[from] limbwise_circom::Error),
-
-    #[error("the pairing check fails")]
-    Pairing,
-}
+use crate::rejection::{Rejection, check_pairings, check_public_len};
 
 /// Accepts a proof that the key's circuit has a witness with these public signals.
 pub fn verify<E: Curve>(
@@ -30,9 +15,7 @@ pub fn verify<E: Curve>(
 ) -> Result<(), Rejection> {
     key.check()?;
     proof.check_points()?;
-    if public.len() != key.public_len {
-        return Err(Rejection::PublicSignals { expected: key.public_len, got: public.len() });
-    }
+    check_public_len(key.public_len, public.len())?;
 
     let mut transcript = Transcript::new(key, public);
     transcript.after_wires(&proof.wires);
@@ -50,9 +33,5 @@ pub fn verify<E: Curve>(
 
     let (openings, right_side) = (at_next * u + at_xi, first + second * u);
     let g1 = [openings.into_affine(), (-right_side).into_affine()];
-    let product = E::multi_miller_loop(g1, [key.secret_g2, E::G2Affine::generator()]);
-    match E::final_exponentiation(product) {
-        Some(product) if product.is_zero() => Ok(()),
-        _ => Err(Rejection::Pairing),
-    }
+    check_pairings::<E, 2>(g1, [key.secret_g2, E::G2Affine::generator()])
 }

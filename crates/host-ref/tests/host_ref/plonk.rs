@@ -4,10 +4,12 @@ use ark_bls12_381::Bls12_381;
 use ark_bn254::Bn254;
 use ark_ec::{AffineRepr, CurveGroup};
 use ark_ff::Field;
+use limbwise_circom::Protocol::Plonk;
 use limbwise_circom::plonk::{Proof, ProvingKey};
 use limbwise_circom::{Curve, Witness, WitnessError, public_to_json};
-use limbwise_fixtures::{Circuit, CurveName, plonk_circuits, rng, submit_proof};
-use limbwise_host_ref::plonk::{Rejection, prove, prove_with_rng, verify};
+use limbwise_fixtures::{Circuit, CurveName, circuits, rng, submit_proof};
+use limbwise_host_ref::Rejection;
+use limbwise_host_ref::plonk::{prove, prove_with_rng, verify};
 
 fn points<E: Curve>(proof: &mut Proof<E>) -> Vec<&mut E::G1Affine> {
     let Proof { wires, z, quotient, openings, .. } = proof;
@@ -20,7 +22,7 @@ fn scalars<E: Curve>(proof: &mut Proof<E>) -> Vec<&mut E::ScalarField> {
 }
 
 fn accepts_snarkjs_and_no_variation<E: Curve>(circuit: &Circuit) {
-    let (key, witness) = circuit.load::<E>();
+    let (key, witness) = circuit.plonk::<E>();
     let (public, key) = (key.public_signals(&witness).unwrap(), key.verification_key());
     let proof = Proof::from_json(&fs::read(circuit.proof()).unwrap()).unwrap();
     verify(key, public, &proof).unwrap();
@@ -50,7 +52,7 @@ fn accepts_snarkjs_and_no_variation<E: Curve>(circuit: &Circuit) {
 }
 
 fn proves<E: Curve>(circuit: &Circuit) {
-    let (key, witness) = circuit.load::<E>();
+    let (key, witness) = circuit.plonk::<E>();
     let public = key.public_signals(&witness).unwrap();
     let mut proof = prove(&key, &witness).unwrap();
     verify(key.verification_key(), public, &proof).unwrap();
@@ -71,7 +73,7 @@ fn proves<E: Curve>(circuit: &Circuit) {
 
 #[test]
 fn the_verifier_accepts_snarkjs_proofs_and_no_variation_of_them() {
-    for circuit in plonk_circuits() {
+    for circuit in circuits(Plonk) {
         match circuit.curve {
             CurveName::Bn254 => accepts_snarkjs_and_no_variation::<Bn254>(&circuit),
             CurveName::Bls12_381 => accepts_snarkjs_and_no_variation::<Bls12_381>(&circuit),
@@ -81,7 +83,7 @@ fn the_verifier_accepts_snarkjs_proofs_and_no_variation_of_them() {
 
 #[test]
 fn the_prover_makes_fresh_proofs_for_snarkjs() {
-    for circuit in plonk_circuits() {
+    for circuit in circuits(Plonk) {
         match circuit.curve {
             CurveName::Bn254 => proves::<Bn254>(&circuit),
             CurveName::Bls12_381 => proves::<Bls12_381>(&circuit),
@@ -91,7 +93,7 @@ fn the_prover_makes_fresh_proofs_for_snarkjs() {
 
 #[test]
 fn bad_witnesses_are_refused() {
-    let (key, witness) = Circuit::example(CurveName::Bn254).load::<Bn254>();
+    let (key, witness) = Circuit::example(Plonk, CurveName::Bn254).plonk::<Bn254>();
     let prove =
         |key, values: &[_]| prove_with_rng(key, &Witness::new(values.to_vec()), &mut rng(0));
     let mut values = witness.values().to_vec();

@@ -1,12 +1,19 @@
 //! The constraints as fused kernels over the store's polynomials.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use limbwise_field_cuda::Field;
-use limbwise_runtime::{Buffer, Launch, Program, Result, View, kernels, source};
+use std::array;
 
-use super::THREADS;
-use super::names::{FIRST_ROW, PUBLIC, SELECTORS, SIGMAS, WIRES, X, Z};
+use limbwise_field_cuda::Field;
+use limbwise_runtime::{Program, Result, View, kernels, source};
+
+use super::names::{FIRST_ROW, NEXT_Z, PUBLIC, SELECTORS, SIGMAS, WIRES, X, Z};
+use crate::shards::{Sharded, Shards};
+use crate::store::Rows;
 use crate::{Form, PolynomialStore};
+
+const GATES: &[&[&str]] = &[&WIRES, &SELECTORS, &[PUBLIC]];
+const COPIES: &[&[&str]] = &[&WIRES, &SIGMAS, &[X]];
+const PRODUCT: &[&[&str]] = &[&[Z, NEXT_Z, FIRST_ROW]];
 
 /// Mirrors `Challenges` in `constraints.cu`: β, β k1, β k2 and γ.
 pub(super) type Challenges<F> = [F; 4];
@@ -25,8 +32,7 @@ kernels! {
             values: *mut F,
             gates: [*const F; 9],
             copies: [*const F; 7],
-            z: *const F,
-            first_row: *const F,
+            product: [*const F; 3],
             challenges: Challenges<F>,
             alpha: F,
             inverse_vanishing: F,
@@ -36,52 +42,26 @@ kernels! {
 }
 
 pub(crate) fn program<F: Field>() -> Program {
-    Program::new(source!("constraints.cu")).with(F::headers()).define("THREADS", THREADS)
+    crate::program::<F>(source!("constraints.cu"))
 }
 
-/// The n values of each polynomial on the domain, or on one coset.
-struct Points<'a, F> {
-    store: &'a PolynomialStore<F>,
-    form: Form,
-}
+/// The kernels on each shard.
+#[derive(Debug)]
+pub(super) struct Constraints<F>(Vec<Kernels<F>>);
 
-impl<'a, F: Field> Points<'a, F> {
-    fn new(store: &'a PolynomialStore<F>, form: Form) -> Self {
-        assert_ne!(form, Form::Coefficients, "only values are sure to number n");
-        Self { store, form }
+impl<F: Field> Constraints<F> {
+    pub(super) fn new(shards: &Shards<F>) -> Result<Self> {
+        shards.each(|_, device| Kernels::load(device, &program::<F>())).map(Self)
     }
 
-    fn columns<const N: usize>(&self, names: &[&[&str]]) -> Result<[View<'a, F>; N]> {
-        let views = names.concat().into_iter().map(|name| self.store.view(name, self.form));
-        Ok(views.collect::<Result<Vec<_>>>()?.try_into().expect("a name for each column"))
-    }
-
-    fn gates(&self) -> Result<[View<'a, F>; 9]> {
-        self.columns(&[&WIRES, &SELECTORS, &[PUBLIC]])
-    }
-
-    fn copies(&self) -> Result<[View<'a, F>; 7]> {
-        self.columns(&[&WIRES, &SIGMAS, &[X]])
-    }
-
-    fn launch(&self) -> (Launch<'a>, u64) {
-        let size = self.store.size();
-        (Launch::covering(self.store.device(), size, THREADS), size as u64)
-    }
-
-    fn output(&self) -> Result<Buffer<F>> {
-        self.store.device().alloc(self.store.size())
-    }
-}
-
-impl<F: Field> Kernels<F> {
     /// The first row whose gate does not hold. It waits for the answer.
     pub(super) fn failing_gate(&self, store: &PolynomialStore<F>) -> Result<Option<usize>> {
-        let points = Points::new(store, Form::Values);
-        let ((launch, len), mut first) = (points.launch(), store.device().upload(&[u32::MAX])?);
-        // SAFETY: every column has `len` values.
-        unsafe { self.find_failing_gate(launch, &mut first, points.gates()?, len)? };
-        Ok(Some(first.download()?[0]).filter(|&row| row != u32::MAX).map(|row| row as usize))
+        store.find_row(GATES, |rows, first| {
+            // SAFETY: every column has `len` values.
+            unsafe {
+                self.0[rows.shard].find_failing_gate(rows.launch, first, rows.columns, rows.len)
+            }
+        })
     }
 
     /// The numerators and the denominators of the grand product.
@@ -89,15 +69,12 @@ impl<F: Field> Kernels<F> {
         &self,
         store: &PolynomialStore<F>,
         challenges: Challenges<F>,
-    ) -> Result<[Buffer<F>; 2]> {
-        let points = Points::new(store, Form::Values);
-        let ((launch, len), mut own, mut permuted) =
-            (points.launch(), points.output()?, points.output()?);
-        // SAFETY: every column and both outputs have `len` values.
-        unsafe {
-            self.copy_ratios(launch, &mut own, &mut permuted, points.copies()?, challenges, len)?
-        };
-        Ok([own, permuted])
+    ) -> Result<[Sharded<F>; 2]> {
+        store.compute(COPIES, Form::Values, |rows, [own, permuted]| {
+            let Rows { shard, launch, columns, len } = rows;
+            // SAFETY: every column and both outputs have `len` values.
+            unsafe { self.0[shard].copy_ratios(launch, own, permuted, columns, challenges, len) }
+        })
     }
 
     /// The quotient's values on one coset.
@@ -107,27 +84,23 @@ impl<F: Field> Kernels<F> {
         coset: Form,
         challenges: Challenges<F>,
         alpha: F,
-    ) -> Result<Buffer<F>> {
-        let points = Points::new(store, coset);
-        let ((launch, len), mut values) = (points.launch(), points.output()?);
-        let (gates, copies, [z, first_row]) =
-            (points.gates()?, points.copies()?, points.columns(&[&[Z, FIRST_ROW]])?);
-        let scale = F::ONE / (store.first_point(coset)?.pow([len]) - F::ONE);
-        // SAFETY: every column and the output have `len` values, which is a power of two.
-        unsafe {
-            self.quotient(
-                launch,
-                &mut values,
-                gates,
-                copies,
-                z,
-                first_row,
-                challenges,
-                alpha,
-                scale,
-                len,
-            )?
-        };
+    ) -> Result<Sharded<F>> {
+        let scale = F::ONE / (store.first_point(coset)?.pow([store.size() as u64]) - F::ONE);
+        let names = [GATES, COPIES, PRODUCT].concat();
+        let [values] = store.compute(&names, coset, |rows: Rows<F, 19>, [values]| {
+            let Rows { shard, launch, columns, len } = rows;
+            let (gates, copies, product) =
+                (from(&columns, 0), from(&columns, 9), from(&columns, 16));
+            // SAFETY: every column and the output have `len` values.
+            unsafe {
+                self.0[shard]
+                    .quotient(launch, values, gates, copies, product, challenges, alpha, scale, len)
+            }
+        })?;
         Ok(values)
     }
+}
+
+fn from<'a, F: Field, const N: usize>(columns: &[View<'a, F>], first: usize) -> [View<'a, F>; N] {
+    array::from_fn(|index| columns[first + index])
 }

@@ -7,5 +7,3 @@ mod rounds;
 pub(crate) mod signals;
 
 pub use prover::Prover;
-
-const THREADS: usize = 128;

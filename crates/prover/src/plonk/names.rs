@@ -10,6 +10,8 @@ pub(super) const FIRST_ROW: &str = "first row";
 pub(super) const WIRES: [&str; 3] = ["a", "b", "c"];
 pub(super) const PUBLIC: &str = "public";
 pub(super) const Z: &str = "z";
+/// z one row on.
+pub(super) const NEXT_Z: &str = "next z";
 pub(super) const QUOTIENT_PARTS: [&str; 3] = ["t low", "t middle", "t high"];
 
 /// The quotient has degree 3n + 5, so it takes four cosets.

@@ -14,7 +14,7 @@ use tracing::info_span;
 
 use super::Prover;
 use super::constraints::Challenges;
-use super::names::{FACTOR, PUBLIC, QUOTIENT_PARTS, SELECTORS, SIGMAS, WIRES, Z, cosets};
+use super::names::{FACTOR, NEXT_Z, PUBLIC, QUOTIENT_PARTS, SELECTORS, SIGMAS, WIRES, Z, cosets};
 use crate::Form::{Coefficients, Values};
 use crate::{Curve, Error, PolynomialStore};
 
@@ -57,7 +57,8 @@ impl<E: Curve> Rounds<'_, E> {
         blinders: [[E::ScalarField; 2]; 3],
     ) -> Result<[E::G1Affine; 3]> {
         let _span = info_span!("wires").entered();
-        for (name, values) in WIRES.into_iter().zip(self.prover.wiring.wire_values(witness)?) {
+        let wires = self.prover.wiring.wire_values(self.store.shards(), witness)?;
+        for (name, values) in WIRES.into_iter().zip(wires) {
             self.store.insert(name, Values, values)?;
         }
         self.store.allocate(PUBLIC, Values)?;
@@ -108,10 +109,11 @@ impl<E: Curve> Rounds<'_, E> {
     ) -> Result<[E::G1Affine; 3]> {
         let _span = info_span!("quotient").entered();
         for coset in cosets() {
+            self.store.copy_shifted(Z, NEXT_Z, coset, 1)?;
             let values =
                 self.prover.constraints.quotient_on(&self.store, coset, challenges, alpha)?;
             self.store.insert("t", coset, values)?;
-            for name in WIRES.into_iter().chain([PUBLIC, Z]) {
+            for name in WIRES.into_iter().chain([PUBLIC, Z, NEXT_Z]) {
                 self.store.free_form(name, coset);
             }
         }

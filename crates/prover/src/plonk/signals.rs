@@ -1,12 +1,16 @@
 //! From a witness to the values on the wires.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use limbwise_circom::plonk::ProvingKey;
-use limbwise_field_cuda::{Field, Indices, Vectors};
-use limbwise_runtime::{Buffer, Device, Launch, Program, Result, kernels, source};
+use std::ops::Range;
+use std::sync::Arc;
 
-use super::THREADS;
-use crate::Curve;
+use limbwise_circom::plonk::{KeyParts, ProvingKey};
+use limbwise_field_cuda::{Field, Indices};
+use limbwise_runtime::{Buffer, Launch, Program, Result, kernels, source};
+
+use crate::budget::Budget;
+use crate::shards::{Page, Pager, Run, Sharded, Shards};
+use crate::{Curve, THREADS};
 
 kernels! {
     pub(crate) struct Kernels<F: Field> {
@@ -15,27 +19,43 @@ kernels! {
 }
 
 pub(crate) fn program<F: Field>() -> Program {
-    Program::new(source!("signals.cu")).with(F::headers()).define("THREADS", THREADS)
+    crate::program::<F>(source!("signals.cu"))
 }
 
-/// A key's additions and wire maps, on the device.
+/// A key's additions and wire maps. A gate may take any signal, so every device works out all.
 #[derive(Debug)]
 pub(super) struct Wiring<F> {
-    kernels: Kernels<F>,
-    vectors: Vectors<F>,
     signals: usize,
     rows: usize,
+    /// The additions of each depth.
+    levels: Vec<Range<usize>>,
+    shares: Vec<Share<F>>,
+}
+
+#[derive(Debug)]
+struct Share<F> {
+    kernels: Kernels<F>,
     /// The additions, in order of their depth.
-    indices: Buffer<[u32; 3]>,
-    factors: Buffer<[F; 2]>,
-    /// How many there are of each depth.
-    levels: Vec<usize>,
+    indices: Page<[u32; 3]>,
+    factors: Page<[F; 2]>,
+    /// Of this shard's rows.
     wires: Vec<Indices>,
 }
 
 impl<F: Field> Wiring<F> {
+    pub(super) fn budget<'a, E: Curve<ScalarField = F>>(
+        budget: Budget<'a>,
+        key: &KeyParts<E>,
+    ) -> Budget<'a> {
+        let wires = (size_of::<[u32; 3]>() << key.verification_key.log_size) / budget.shards();
+        let signals = (key.witness_len + key.additions.len()) * size_of::<F>();
+        budget
+            .on_each(wires + signals)
+            .tables(key.additions.len() * size_of::<([u32; 3], [F; 2])>())
+    }
+
     pub(super) fn new<E: Curve<ScalarField = F>>(
-        device: &Device,
+        shards: &Shards<F>,
         key: &ProvingKey<E>,
     ) -> Result<Self> {
         let key = key.parts();
@@ -55,48 +75,69 @@ impl<F: Field> Wiring<F> {
         };
         let (indices, factors): (Vec<_>, Vec<_>) = order.iter().map(in_order).unzip();
 
-        let padded = |wires: &Vec<u32>| {
-            let mut wires = wires.clone();
-            wires.resize(rows, 0);
-            Indices::upload(device, &wires)
+        let mut end = 0;
+        let level = |level: &[usize]| {
+            end += level.len();
+            end - level.len()..end
         };
-        Ok(Self {
-            kernels: Kernels::load(device, &program::<F>())?,
-            vectors: Vectors::new(device)?,
-            signals: first + key.additions.len(),
-            rows,
-            indices: device.upload(&indices)?,
-            factors: device.upload(&factors)?,
-            levels: order.chunk_by(|&a, &b| depths[a] == depths[b]).map(<[_]>::len).collect(),
-            wires: key.wires.iter().map(padded).collect::<Result<_>>()?,
-        })
+        let levels = order.chunk_by(|&a, &b| depths[a] == depths[b]).map(level).collect();
+
+        let share = |(run, pager): (Run, &Arc<Pager>)| {
+            let own = |wires: &Vec<u32>| {
+                let signal = |row| wires.get(row).copied().unwrap_or(0);
+                Indices::upload(pager.device(), &run.global.clone().map(signal).collect::<Vec<_>>())
+            };
+            Ok(Share {
+                kernels: Kernels::load(pager.device(), &program::<F>())?,
+                wires: key.wires.iter().map(own).collect::<Result<_>>()?,
+                indices: pager.table(&indices)?,
+                factors: pager.table(&factors)?,
+            })
+        };
+        let shares =
+            shards.layout.runs(0..rows).zip(&shards.pagers).map(share).collect::<Result<_>>()?;
+        Ok(Self { signals: first + key.additions.len(), rows, levels, shares })
     }
 
     /// The values of a, b and c. The witness must have the key's length.
-    pub(super) fn wire_values(&self, witness: &[F]) -> Result<Vec<Buffer<F>>> {
-        let device = self.indices.device();
-        let mut signals = device.alloc(self.signals)?;
+    pub(super) fn wire_values(&self, shards: &Shards<F>, witness: &[F]) -> Result<Vec<Sharded<F>>> {
+        let signals = shards.each(|shard, device| {
+            let mut signals = device.alloc(self.signals)?;
+            self.work_out(&mut signals, &self.shares[shard], witness).map(|()| signals)
+        })?;
+        let wire = |wire: usize| {
+            let mut values = shards.alloc(self.rows)?;
+            for (shard, values) in values.iter_mut().enumerate() {
+                shards.vectors[shard].gather(
+                    values,
+                    &signals[shard],
+                    &self.shares[shard].wires[wire],
+                )?;
+            }
+            Ok(shards.keep(values))
+        };
+        (0..3).map(wire).collect()
+    }
+
+    fn work_out(&self, signals: &mut Buffer<F>, share: &Share<F>, witness: &[F]) -> Result<()> {
+        let (indices, factors) = (share.indices.read(), share.factors.read());
+        signals.slice_mut(..self.signals - indices.len())?.write(witness)?;
         // snarkjs keeps constants in the selectors, and uses signal 0 for a wire that is not there.
-        signals.slice_mut(..self.signals - self.indices.len())?.write(witness)?;
         signals.slice_mut(..1)?.zero()?;
 
-        let mut start = 0;
-        for &len in &self.levels {
-            let level = start..start + len;
-            let (indices, factors) =
-                (self.indices.slice(level.clone())?, self.factors.slice(level)?);
-            let launch = Launch::covering(device, len, THREADS);
-            // SAFETY: both views have `len` entries, and a checked key names only its own signals.
+        self.levels.iter().try_for_each(|level| {
+            let launch = Launch::covering(indices.device(), level.len(), THREADS);
+            let (indices, factors) = (indices.slice(level.clone())?, factors.slice(level.clone())?);
+            // SAFETY: both views have that many entries, and a checked key names only its own signals.
             unsafe {
-                self.kernels.add_signals(launch, &mut signals, indices, factors, len as u64)?
-            };
-            start += len;
-        }
-
-        let gather = |indices| {
-            let mut values = device.alloc(self.rows)?;
-            self.vectors.gather(&mut values, &signals, indices).map(|()| values)
-        };
-        self.wires.iter().map(gather).collect()
+                share.kernels.add_signals(
+                    launch,
+                    &mut *signals,
+                    indices,
+                    factors,
+                    level.len() as u64,
+                )
+            }
+        })
     }
 }

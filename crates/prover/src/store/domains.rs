@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::sync::Arc;
 
 use limbwise_field_cuda::Field;
-use limbwise_ntt::Ntt;
+use limbwise_ntt::{Batch, Ntt};
 use limbwise_runtime::{Device, Error, Result};
 use parking_lot::Mutex;
+
+use crate::shards::{Shards, Transform};
 
 /// How a polynomial is held. The domain is the n powers of a root of unity ω, in natural order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +19,8 @@ pub enum Form {
     Coefficients,
     /// Its n values on the domain.
     Values,
+    /// Its n values halfway between the domain's points: at `Ω ω^j`, where `Ω² = ω`.
+    Midpoints,
     /// Its n values at `g Ω^index ω^j`, where g generates the field and `Ω^factor = ω`. Together
     /// the cosets of one factor are an extension of that many times n points, none in the domain.
     Coset {
@@ -29,32 +34,43 @@ pub enum Form {
 /// Plans are made on first use, and kept.
 #[derive(Debug)]
 pub(super) struct Domains<F> {
-    device: Device,
+    pub(super) shards: Shards<F>,
+    pub(super) log_size: u32,
     two_adic_root: F,
-    pub(super) base: Ntt<F>,
-    cosets: Mutex<HashMap<(usize, usize), Ntt<F>>>,
-    extensions: Mutex<HashMap<usize, Ntt<F>>>,
+    pub(super) base: Arc<Transform<F>>,
+    cosets: Mutex<HashMap<Form, Arc<Transform<F>>>>,
+    across_cosets: Mutex<HashMap<usize, Vec<Ntt<F>>>>,
 }
 
 impl<F: Field> Domains<F> {
-    pub(super) fn new(device: &Device, log_size: u32, two_adic_root: F) -> Result<Self> {
+    pub(super) fn new(devices: &[Device], log_size: u32, two_adic_root: F) -> Result<Self> {
         if root_of_order(two_adic_root, 1) != -F::ONE {
             let expected = format_args!("one of order 2^{}", F::TWO_ADICITY);
             return Err(Error::invalid("two-adic root", expected, two_adic_root));
         }
-        let base = Ntt::with_root(device, log_size, root_of_order(two_adic_root, log_size))?;
-        let (cosets, extensions) = Default::default();
-        Ok(Self { device: device.clone(), two_adic_root, base, cosets, extensions })
+        if log_size > Self::MOST_BITS {
+            let expected = format_args!("at most 2^{}, the limit for this field", Self::MOST_BITS);
+            return Err(Error::invalid("size of a domain", expected, format_args!("2^{log_size}")));
+        }
+        let shards = Shards::new(devices, log_size)?;
+        let base =
+            Transform::new(&shards, log_size, root_of_order(two_adic_root, log_size))?.into();
+        let (cosets, across_cosets) = Default::default();
+        Ok(Self { shards, log_size, two_adic_root, base, cosets, across_cosets })
     }
 
-    pub(super) fn log_size(&self) -> u32 {
-        self.base.size().ilog2()
-    }
+    /// Of any size or extension.
+    const MOST_BITS: u32 =
+        if F::TWO_ADICITY < usize::BITS { F::TWO_ADICITY } else { usize::BITS - 1 };
 
     /// Refuses a coset that the field does not have.
     pub(super) fn check(&self, form: Form) -> Result<()> {
-        let Form::Coset { factor, index } = form else { return Ok(()) };
-        let most = F::TWO_ADICITY.min(usize::BITS - 1) - self.log_size();
+        let (factor, index) = match form {
+            Form::Coefficients | Form::Values => return Ok(()),
+            Form::Midpoints => (2, 1),
+            Form::Coset { factor, index } => (factor, index),
+        };
+        let most = Self::MOST_BITS - self.log_size;
         if !factor.is_power_of_two() || factor.ilog2() > most {
             return Err(Error::invalid(
                 "factor",
@@ -69,29 +85,34 @@ impl<F: Field> Domains<F> {
     }
 
     /// The transform between coefficients and a form, unless that is the coefficients themselves.
-    pub(super) fn plan(&self, form: Form) -> Result<Option<Ntt<F>>> {
+    pub(super) fn plan(&self, form: Form) -> Result<Option<Arc<Transform<F>>>> {
         self.check(form)?;
-        match form {
-            Form::Coefficients => Ok(None),
-            Form::Values => Ok(Some(self.base.clone())),
+        let shift = match form {
+            Form::Coefficients => return Ok(None),
+            Form::Values => return Ok(Some(self.base.clone())),
+            Form::Midpoints => self.extended_root(2),
             Form::Coset { factor, index } => {
-                let shift = || F::GENERATOR * self.extended_root(factor).pow([index as u64]);
-                cached(&self.cosets, (factor, index), || self.base.coset(shift())).map(Some)
+                F::GENERATOR * self.extended_root(factor).pow([index as u64])
             }
-        }
+        };
+        cached(&self.cosets, form, || self.base.coset(shift).map(Arc::new)).map(Some)
     }
 
-    /// The transform of all the cosets of a factor at once.
-    pub(super) fn extension(&self, factor: usize) -> Result<Ntt<F>> {
-        self.check(Form::Coset { factor, index: 0 })?;
-        cached(&self.extensions, factor, || {
-            let log_size = self.log_size() + factor.ilog2();
-            Ntt::with_root(&self.device, log_size, self.extended_root(factor))?.coset(F::GENERATOR)
+    /// For each shard, the transform of columns at the values that `X^n` has on the cosets.
+    pub(super) fn across_cosets(&self, factor: usize) -> Result<Vec<Ntt<F>>> {
+        cached(&self.across_cosets, factor, || {
+            let root = root_of_order(self.two_adic_root, factor.ilog2());
+            let shift = F::GENERATOR.pow([1 << self.log_size]);
+            self.shards.each(|_, device| {
+                Ntt::with_root(device, factor.ilog2(), root)?
+                    .with_batch(Batch::Columns)
+                    .coset(shift)
+            })
         })
     }
 
     fn extended_root(&self, factor: usize) -> F {
-        root_of_order(self.two_adic_root, self.log_size() + factor.ilog2())
+        root_of_order(self.two_adic_root, self.log_size + factor.ilog2())
     }
 }
 

@@ -1,15 +1,16 @@
 //! Arithmetic on the entries of one polynomial.
 
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 
 use limbwise_field_cuda::{Field, Indices, Pending, Vectors};
-use limbwise_runtime::{Error, Result, View, ViewMut};
+use limbwise_runtime::{Buffer, Error, Result, Transfer, View, ViewMut, checked_range, exchange};
 use rand::RngCore;
 
 use super::{Form, PolynomialStore};
+use crate::shards::{Run, Sharded};
 
-type Range = (Bound<usize>, Bound<usize>);
-const WHOLE: Range = (Bound::Unbounded, Bound::Unbounded);
+type Bounds = (Bound<usize>, Bound<usize>);
+const WHOLE: Bounds = (Bound::Unbounded, Bound::Unbounded);
 
 /// One form of one polynomial, or a range of it, to change in place.
 ///
@@ -22,7 +23,7 @@ pub struct Edit<'a, F> {
     store: &'a mut PolynomialStore<F>,
     name: &'a str,
     form: Form,
-    range: Range,
+    range: Bounds,
 }
 
 impl<F: Field> PolynomialStore<F> {
@@ -42,13 +43,15 @@ impl<F: Field> Edit<'_, F> {
 
     /// Sets the entries from the host.
     pub fn write(&mut self, entries: &[F]) -> Result<()> {
-        self.apply(|_, mut own| own.write(entries))
+        self.with_slice(entries, |_, mut own, entries| own.write(entries))
     }
 
     /// Adds entries from the host.
     pub fn add_slice(&mut self, entries: &[F]) -> Result<()> {
-        let entries = self.store.device.upload(entries)?;
-        self.apply(|vectors, own| vectors.add(own, &entries))
+        self.with_slice(entries, |vectors, own, entries| {
+            let entries = own.device().upload(entries)?;
+            vectors.add(own, &entries)
+        })
     }
 
     /// Sets each entry to a constant.
@@ -56,15 +59,21 @@ impl<F: Field> Edit<'_, F> {
         self.apply(|vectors, own| vectors.fill(own, constant))
     }
 
-    /// Sets the entries as [`Vectors::random`] does.
+    /// Sets the entries as [`Vectors::random`] does. All are drawn on the first device.
     pub fn random(&mut self, rng: &mut impl RngCore) -> Result<()> {
-        self.apply(|vectors, own| vectors.random(own, rng))
+        let shards = self.store.shards();
+        let mut drawn = shards.device(0).alloc(self.selected()?.len())?;
+        shards.vectors[0].random(&mut drawn, rng)?;
+        self.scatter(&drawn)
     }
 
-    /// Sets the entries to those at `indices` of all of `other`.
+    /// Sets the entries to those at `indices` of all of `other`. That is done on the first device,
+    /// where the indices must be.
     pub fn gather(&mut self, other: &str, indices: &Indices) -> Result<()> {
-        let other = self.store.entry(other, self.form)?.clone();
-        self.apply(|vectors, own| vectors.gather(own, other.view(), indices))
+        let (other, shards) = (self.store.entry(other, self.form)?, self.store.shards());
+        let mut found = shards.device(0).alloc(self.selected()?.len())?;
+        shards.gathered(other, 0, |other| shards.vectors[0].gather(&mut found, other, indices))?;
+        self.scatter(&found)
     }
 
     /// Adds another polynomial.
@@ -90,8 +99,13 @@ impl<F: Field> Edit<'_, F> {
     /// Multiplies by the entries of another polynomial.
     pub fn mul(&mut self, other: &str) -> Result<()> {
         let other = self.store.entry(other, self.form)?.clone();
-        let other = other.slice(self.range)?;
-        self.apply(|vectors, own| vectors.mul(own, other))
+        let range = self.selected()?;
+        Error::check_len(
+            "second operand",
+            range.len(),
+            checked_range(self.range, other.len)?.len(),
+        )?;
+        self.combine(range, &other, |vectors, own, other| vectors.mul(own, other))
     }
 
     /// Negates each entry.
@@ -126,36 +140,83 @@ impl<F: Field> Edit<'_, F> {
 
     /// Multiplies entry i of the range by `first * ratio^i`.
     pub fn mul_powers(&mut self, first: F, ratio: F) -> Result<()> {
-        self.apply(|vectors, own| vectors.mul_powers(own, first, ratio))
+        let (range, (shards, own)) =
+            (self.selected()?, self.store.entry_mut(self.name, self.form)?);
+        shards.mul_powers(own, range, first, ratio)
     }
 
     /// Replaces each entry by the product of those before it, and returns the product of all.
     pub fn prefix_product(&mut self) -> Result<Pending<F>> {
-        self.apply(|vectors, own| vectors.prefix_product(own))
+        let (range, (shards, own)) =
+            (self.selected()?, self.store.entry_mut(self.name, self.form)?);
+        shards.prefix_product(own, range)
     }
 
-    fn apply<T>(
+    fn selected(&self) -> Result<Range<usize>> {
+        checked_range(self.range, self.store.entry(self.name, self.form)?.len)
+    }
+
+    fn apply(&mut self, operation: impl Fn(&Vectors<F>, ViewMut<F>) -> Result<()>) -> Result<()> {
+        let (range, (shards, own)) =
+            (self.selected()?, self.store.entry_mut(self.name, self.form)?);
+        shards.update_shares(own, &range, |shard, _, own| operation(&shards.vectors[shard], own))
+    }
+
+    fn with_slice(
         &mut self,
-        operation: impl FnOnce(&Vectors<F>, ViewMut<F>) -> Result<T>,
-    ) -> Result<T> {
-        let vectors = self.store.vectors.clone();
-        operation(&vectors, self.store.buffer_mut(self.name, self.form)?.slice_mut(self.range)?)
+        entries: &[F],
+        operation: impl Fn(&Vectors<F>, ViewMut<F>, &[F]) -> Result<()>,
+    ) -> Result<()> {
+        let range = self.selected()?;
+        Error::check_len("entries from the host", range.len(), entries.len())?;
+        let (start, (shards, own)) = (range.start, self.store.entry_mut(self.name, self.form)?);
+        let change = |run: &Run, own: ViewMut<F>| {
+            operation(
+                &shards.vectors[run.shard],
+                own,
+                &entries[run.global.start - start..][..run.local.len()],
+            )
+        };
+        shards.update_runs(own, range, change).map(drop)
     }
 
-    /// The operand is held while the target is written, so an operand that is the target is read
-    /// from before the copy that this forces.
+    fn scatter(&mut self, entries: &Buffer<F>) -> Result<()> {
+        let (range, (shards, own)) =
+            (self.selected()?, self.store.entry_mut(self.name, self.form)?);
+        let start = range.start;
+        let change = |run: &Run, to: ViewMut<F>| {
+            let from = entries.slice(run.global.start - start..run.global.end - start)?;
+            exchange(vec![Transfer { from, to }])
+        };
+        shards.update_runs(own, range, change).map(drop)
+    }
+
     fn linear(
         &mut self,
         other: &str,
-        operation: impl FnOnce(&Vectors<F>, ViewMut<F>, View<F>) -> Result<()>,
+        operation: impl Fn(&Vectors<F>, ViewMut<F>, View<F>) -> Result<()>,
     ) -> Result<()> {
         let other = self.store.entry(other, self.form)?.clone();
-        let (other, own) = (other.slice(self.range)?, self.store.view(self.name, self.form)?);
+        let (range, own) = (checked_range(self.range, other.len)?, self.selected()?);
         if self.range != WHOLE {
-            Error::check_len("second operand", own.slice(self.range)?.len(), other.len())?;
-        } else if own.len() < other.len() {
-            self.store.resize(self.name, other.len())?;
+            Error::check_len("second operand", own.len(), range.len())?;
+        } else if own.len() < other.len {
+            self.store.resize(self.name, other.len)?;
         }
-        self.apply(|vectors, own| operation(vectors, own.into_slice(..other.len())?, other))
+        self.combine(range, &other, operation)
+    }
+
+    /// The caller holds `other` while the target is written, so an operand that is the target is
+    /// read from before the copy that this forces.
+    fn combine(
+        &mut self,
+        range: Range<usize>,
+        other: &Sharded<F>,
+        operation: impl Fn(&Vectors<F>, ViewMut<F>, View<F>) -> Result<()>,
+    ) -> Result<()> {
+        let (shards, own) = self.store.entry_mut(self.name, self.form)?;
+        shards.update_shares(own, &range, |shard, local, own| {
+            operation(&shards.vectors[shard], own, other.pages[shard].read().slice(local)?)
+        })
     }
 }

@@ -1,60 +1,79 @@
 //! Changes of form, and polynomials that are known in every form.
 
+use std::ops::Range;
+
 use limbwise_field_cuda::Field;
-use limbwise_ntt::{Ntt, Order, bit_reverse};
-use limbwise_runtime::{Buffer, Error, Result, View};
+use limbwise_ntt::Order;
+use limbwise_runtime::{Error, Result};
 
 use super::{Form, PolynomialStore};
+use crate::shards::{Sharded, Transform};
 
 impl<F: Field> PolynomialStore<F> {
     /// Computes the form `to` of a polynomial from its form `from`, which stays. Coefficients may
     /// have any degree; n values stand for the polynomial of degree below n.
     pub fn convert(&mut self, name: &str, from: Form, to: Form) -> Result<()> {
-        let entries = self.view(name, from)?;
+        let (entries, shards) = (self.entry(name, from)?, self.shards());
+        let values = || shards.resized(entries, self.size());
         let converted = match (self.domains.plan(from)?, self.domains.plan(to)?) {
+            (None, None) => return Ok(()),
             _ if from == to => return Ok(()),
             (None, Some(to)) => self.evaluate_on(&to, entries)?,
-            (from, to) => {
-                let mut buffer = entries.to_buffer()?;
-                from.map(|from| from.inverse(&mut buffer, Order::NaturalToNatural)).transpose()?;
-                to.map(|to| to.forward(&mut buffer, Order::NaturalToNatural)).transpose()?;
-                buffer
-            }
+            (Some(from), None) => shards.keep(from.inverse(shards, values()?)?),
+            (Some(from), Some(to)) => shards.keep(from.onto(&to, shards, values()?)?),
         };
         self.insert(name, to, converted)
     }
 
     /// Computes the `factor * n` coefficients of a polynomial from all its cosets of that factor.
     pub fn interpolate(&mut self, name: &str, factor: usize) -> Result<()> {
-        self.domains.check(Form::Coset { factor, index: 0 })?;
-        let coset = |index| self.view(name, Form::Coset { factor, index });
-        let cosets: Vec<_> = (0..factor).map(coset).collect::<Result<_>>()?;
+        let coset = |index| Form::Coset { factor, index };
+        self.domains.check(coset(0))?;
+        (0..factor).try_for_each(|index| self.entry(name, coset(index)).map(drop))?;
 
-        // In bit-reversed order the extension is one coset after another, both levels reversed.
-        let size = self.size();
-        let mut all = self.device.alloc(factor * size)?;
-        for (index, coset) in cosets.into_iter().enumerate() {
-            let place = index.reverse_bits().unbounded_shr(usize::BITS - factor.ilog2());
-            all.slice_mut(place * size..(place + 1) * size)?.copy_from(coset)?;
+        // Cut the polynomial into rows of n coefficients. X^n is constant on a coset, so each coset
+        // interpolates to one combination of the rows, and a transform of the columns undoes those.
+        let (shards, size) = (self.shards(), self.size());
+        let mut rows = shards.alloc(factor * size)?;
+        for index in 0..factor {
+            let plan = self.domains.plan(coset(index))?.expect("a coset has a transform");
+            let values = shards.resized(self.entry(name, coset(index))?, size)?;
+            let row = index.reverse_bits().unbounded_shr(usize::BITS - factor.ilog2());
+            for (rows, terms) in rows.iter_mut().zip(plan.inverse(shards, values)?) {
+                rows.slice_mut(row * terms.len()..(row + 1) * terms.len())?.copy_from(&terms)?;
+            }
         }
-        bit_reverse(&mut all, self.domains.log_size())?;
-        self.domains.extension(factor)?.inverse(&mut all, Order::ReversedToNatural)?;
-        self.insert(name, Form::Coefficients, all)
+        for (ntt, rows) in self.domains.across_cosets(factor)?.iter().zip(&mut rows) {
+            ntt.inverse(rows, Order::ReversedToNatural)?;
+        }
+        self.insert(name, Form::Coefficients, shards.keep(rows))
+    }
+
+    /// Moves each of the n entries of one form to the index whose bits are those of its own,
+    /// reversed. All other methods take entries to be in natural order.
+    pub fn bit_reverse(&mut self, name: &str, form: Form) -> Result<()> {
+        let (entries, shards) = (self.entry(name, form)?, self.shards());
+        Error::check_len("entries to reverse", self.size(), entries.len)?;
+        let reversed = shards.bit_reverse(shards.resized(entries, entries.len)?)?;
+        self.insert(name, form, shards.keep(reversed))
     }
 
     /// Sets one form of `to` to `from(ω^steps X)`: value j becomes that of row `j + steps`.
     pub fn copy_shifted(&mut self, from: &str, to: &str, form: Form, steps: i64) -> Result<()> {
-        let (entries, size) = (self.view(from, form)?, self.size());
+        let (entries, shards, size) = (self.entry(from, form)?, self.shards(), self.size());
         let steps = i128::from(steps).rem_euclid(size as i128) as usize;
-        let mut shifted = self.device.alloc(entries.len())?;
-        if form == Form::Coefficients {
-            shifted.view_mut().copy_from(entries)?;
-            self.vectors.mul_powers(&mut shifted, F::ONE, self.root().pow([steps as u64]))?;
+        let shifted = if form == Form::Coefficients {
+            let mut terms = shards.keep(shards.resized(entries, entries.len)?);
+            shards.mul_powers(
+                &mut terms,
+                0..entries.len,
+                F::ONE,
+                self.root().pow([steps as u64]),
+            )?;
+            terms
         } else {
-            let (mut front, mut back) = shifted.view_mut().split_at(size - steps)?;
-            front.copy_from(entries.slice(steps..)?)?;
-            back.copy_from(entries.slice(..steps)?)?;
-        }
+            shards.keep(shards.join(entries, &[steps..size, 0..steps], size)?)
+        };
         self.insert(to, form, shifted)
     }
 
@@ -62,7 +81,7 @@ impl<F: Field> PolynomialStore<F> {
     pub fn set_x(&mut self, name: &str, form: Form) -> Result<()> {
         let entries = match self.domains.plan(form)? {
             None => self.unit_vector(self.size().max(2), 1)?,
-            Some(domain) => self.powers(domain.shift(), domain.root())?,
+            Some(domain) => self.powers(domain.shift, domain.root)?,
         };
         self.insert(name, form, entries)
     }
@@ -79,34 +98,49 @@ impl<F: Field> PolynomialStore<F> {
         let entries = match self.domains.plan(form)? {
             None => coefficients()?,
             Some(_) if form == Form::Values => self.unit_vector(size, row)?,
-            Some(coset) => self.evaluate_on(&coset, coefficients()?.view())?,
+            Some(coset) => self.evaluate_on(&coset, &coefficients()?)?,
         };
         self.insert(name, form, entries)
     }
 
-    /// `X^n` is constant on a coset, so the terms from n on fold onto the first n.
-    fn evaluate_on(&self, coset: &Ntt<F>, coefficients: View<F>) -> Result<Buffer<F>> {
-        let (size, len) = (self.size(), coefficients.len());
-        let mut values = self.resized(coefficients, size)?;
-        for start in (size..len).step_by(size) {
-            let terms = coefficients.slice(start..len.min(start + size))?;
-            let factor = coset.shift().pow([start as u64]);
-            self.vectors.add_scaled(values.slice_mut(..terms.len())?, terms, factor)?;
+    /// `X^n` is constant on a coset, so the terms from n on fold onto the first n. A term and the
+    /// one that it folds onto lie on one device.
+    fn evaluate_on(&self, coset: &Transform<F>, coefficients: &Sharded<F>) -> Result<Sharded<F>> {
+        let (shards, size) = (self.shards(), self.size());
+        let mut folded = shards.resized(coefficients, size)?;
+        for start in (size..coefficients.len).step_by(size) {
+            let (terms, factor) =
+                (start..coefficients.len.min(start + size), coset.shift.pow([start as u64]));
+            for (shard, folded) in folded.iter_mut().enumerate() {
+                let share = coefficients.pages[shard].read();
+                let terms = share.slice(shards.layout.local(shard, &terms))?;
+                shards.vectors[shard].add_scaled(
+                    folded.slice_mut(..terms.len())?,
+                    terms,
+                    factor,
+                )?;
+            }
         }
-        coset.forward(&mut values, Order::NaturalToNatural)?;
-        Ok(values)
+        Ok(shards.keep(coset.forward(shards, folded)?))
     }
 
-    fn unit_vector(&self, len: usize, index: usize) -> Result<Buffer<F>> {
-        let mut entries = self.device.zeros(len)?;
-        self.vectors.fill(entries.slice_mut(index..=index)?, F::ONE)?;
+    fn unit_vector(&self, len: usize, index: usize) -> Result<Sharded<F>> {
+        self.filled(len, index..index + 1, F::ONE)
+    }
+
+    fn powers(&self, first: F, ratio: F) -> Result<Sharded<F>> {
+        let mut entries = self.filled(self.size(), 0..self.size(), first)?;
+        self.shards().mul_powers(&mut entries, 0..self.size(), F::ONE, ratio)?;
         Ok(entries)
     }
 
-    fn powers(&self, first: F, ratio: F) -> Result<Buffer<F>> {
-        let mut entries = self.device.alloc(self.size())?;
-        self.vectors.fill(&mut entries, first)?;
-        self.vectors.mul_powers(&mut entries, F::ONE, ratio)?;
+    /// Zeros, but for a range.
+    fn filled(&self, len: usize, range: Range<usize>, value: F) -> Result<Sharded<F>> {
+        let shards = self.shards();
+        let mut entries = shards.keep(shards.zeros(len)?);
+        shards.update_shares(&mut entries, &range, |shard, _, own| {
+            shards.vectors[shard].fill(own, value)
+        })?;
         Ok(entries)
     }
 }

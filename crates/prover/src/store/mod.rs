@@ -1,37 +1,43 @@
-//! Polynomials on a device, by name and form.
+//! Polynomials on one or more devices, by name and form.
 
+mod bases;
 mod domains;
 mod edit;
 mod forms;
+mod fused;
 mod queries;
 
 use std::collections::HashMap;
 use std::ops::RangeBounds;
+use std::slice;
 use std::sync::Arc;
 
-use limbwise_field_cuda::{Field, Vectors};
-use limbwise_runtime::{Buffer, Device, Error, Result, View};
+use limbwise_field_cuda::Field;
+use limbwise_runtime::{Device, Error, Result, View, checked_range};
 
+pub use self::bases::Bases;
+use self::bases::SideStreams;
 use self::domains::Domains;
 pub use self::domains::Form;
 pub use self::edit::Edit;
-use self::queries::Rotation;
+pub(crate) use self::fused::Rows;
+use crate::shards::{Sharded, Shards};
 
-/// Polynomials over one domain of size n, kept on a device by name and [`Form`].
+/// Polynomials over one domain of size n, kept on devices by name and [`Form`].
 ///
 /// Each form of a name is an entry of its own: writing one leaves the others as they were. Work is
 /// queued, and [`Self::get`] and the results' `wait` wait for it. Where a method takes a source and
 /// a destination, the source comes first. Clones of a polynomial, or of the whole store, share
 /// memory until one is written.
 ///
-/// No buffer ever leaves the store, so where a polynomial lies is the store's own affair.
+/// No buffer ever leaves the store, so where a polynomial lies is the store's own affair. When a card
+/// is full or at its [limit](Device::set_memory_limit), the oldest move to pinned host memory. What
+/// one operation writes must fit on the cards.
 #[derive(Clone, Debug)]
 pub struct PolynomialStore<F> {
-    device: Device,
-    vectors: Vectors<F>,
     domains: Arc<Domains<F>>,
-    commit_streams: Arc<Rotation>,
-    polynomials: HashMap<String, HashMap<Form, Arc<Buffer<F>>>>,
+    side_streams: Arc<Vec<SideStreams>>,
+    polynomials: HashMap<String, HashMap<Form, Arc<Sharded<F>>>>,
 }
 
 impl<F: Field> PolynomialStore<F> {
@@ -43,29 +49,31 @@ impl<F: Field> PolynomialStore<F> {
     /// The same, with every root of unity a power of `two_adic_root`, whose order must be the
     /// largest power of two that the field has.
     pub fn with_root(device: &Device, log_size: u32, two_adic_root: F) -> Result<Self> {
-        Ok(Self {
-            domains: Arc::new(Domains::new(device, log_size, two_adic_root)?),
-            device: device.clone(),
-            vectors: Vectors::new(device)?,
-            commit_streams: Arc::new(Rotation::new(device)?),
-            polynomials: HashMap::new(),
-        })
+        Self::sharded(slice::from_ref(device), log_size, two_adic_root)
+    }
+
+    /// The same, with each polynomial divided among 1, 2, 4 or 8 devices, of which it uses at most
+    /// √n. One card may be opened several times for that. Every result is that of one device.
+    pub fn sharded(devices: &[Device], log_size: u32, two_adic_root: F) -> Result<Self> {
+        let domains = Arc::new(Domains::new(devices, log_size, two_adic_root)?);
+        let side_streams = Arc::new(domains.shards.each(|_, device| SideStreams::new(device))?);
+        Ok(Self { domains, side_streams, polynomials: HashMap::new() })
     }
 
     /// n, the size of the domain.
     pub fn size(&self) -> usize {
-        self.domains.base.size()
+        1 << self.domains.log_size
     }
 
     /// ω, which generates the domain.
     pub fn root(&self) -> F {
-        self.domains.base.root()
+        self.domains.base.root
     }
 
     /// The point at which a form has its first value: 1 for the domain itself.
     pub fn first_point(&self, form: Form) -> Result<F> {
         let no_points = || Error::invalid("form", "values or a coset", "coefficients");
-        Ok(self.domains.plan(form)?.ok_or_else(no_points)?.shift())
+        Ok(self.domains.plan(form)?.ok_or_else(no_points)?.shift)
     }
 
     /// Whether it holds a polynomial in a form.
@@ -75,28 +83,32 @@ impl<F: Field> PolynomialStore<F> {
 
     /// Sets a polynomial to n zeros.
     pub fn allocate(&mut self, name: &str, form: Form) -> Result<()> {
-        self.insert(name, form, self.device.zeros(self.size())?)
+        self.insert(name, form, self.shards().keep(self.shards().zeros(self.size())?))
     }
 
     /// Sets a polynomial from the host: n values, or any number of coefficients.
     pub fn set(&mut self, name: &str, form: Form, entries: &[F]) -> Result<()> {
-        self.insert(name, form, self.device.upload(entries)?)
+        let (shards, len) = (self.shards(), entries.len());
+        let mut uploaded = shards.keep(shards.alloc(len)?);
+        shards.update_runs(&mut uploaded, 0..len, |run, mut own| {
+            own.write(&entries[run.global.clone()])
+        })?;
+        self.insert(name, form, uploaded)
     }
 
-    /// The same, from the device.
+    /// The same, from any device.
     pub fn set_from<'a>(
         &mut self,
         name: &str,
         form: Form,
         entries: impl Into<View<'a, F>>,
     ) -> Result<()> {
-        let copy = entries.into().on(&self.device).to_buffer()?;
-        self.insert(name, form, copy)
+        self.insert(name, form, self.shards().keep(self.shards().scatter(entries.into())?))
     }
 
     /// Waits for a polynomial, and copies it to the host.
     pub fn get(&self, name: &str, form: Form) -> Result<Vec<F>> {
-        self.view(name, form)?.download()
+        self.shards().download(self.entry(name, form)?)
     }
 
     /// Drops every form of a polynomial, if there is any.
@@ -140,56 +152,47 @@ impl<F: Field> PolynomialStore<F> {
         to: &str,
         range: impl RangeBounds<usize>,
     ) -> Result<()> {
-        let part = self.view(from, Form::Coefficients)?.slice(range)?.to_buffer()?;
-        self.insert(to, Form::Coefficients, part)
+        let (terms, shards) = (self.entry(from, Form::Coefficients)?, self.shards());
+        let range = checked_range(range, terms.len)?;
+        let part = shards.join(terms, slice::from_ref(&range), range.len())?;
+        self.insert(to, Form::Coefficients, shards.keep(part))
     }
 
     /// Cuts the coefficients to a length, or pads them with zeros.
     pub fn resize(&mut self, name: &str, len: usize) -> Result<()> {
-        let resized = self.resized(self.view(name, Form::Coefficients)?, len)?;
-        self.insert(name, Form::Coefficients, resized)
+        let resized = self.shards().resized(self.entry(name, Form::Coefficients)?, len)?;
+        self.insert(name, Form::Coefficients, self.shards().keep(resized))
     }
 
-    fn resized(&self, entries: View<F>, len: usize) -> Result<Buffer<F>> {
-        let (mut buffer, kept) = (self.device.alloc(len)?, len.min(entries.len()));
-        let (mut front, mut back) = buffer.view_mut().split_at(kept)?;
-        front.copy_from(entries.slice(..kept)?)?;
-        back.zero()?;
-        Ok(buffer)
+    pub(crate) fn shards(&self) -> &Shards<F> {
+        &self.domains.shards
     }
 
-    fn entry(&self, name: &str, form: Form) -> Result<&Arc<Buffer<F>>> {
+    /// Any form but the coefficients has n entries.
+    pub(crate) fn entry(&self, name: &str, form: Form) -> Result<&Arc<Sharded<F>>> {
         let entry = self.polynomials.get(name).and_then(|forms| forms.get(&form));
         entry.ok_or_else(|| {
             Error::invalid("polynomial", "one in the store", format_args!("{name:?} as {form:?}"))
         })
     }
 
-    /// For this crate's fused kernels. Any form but the coefficients has n entries.
-    pub(crate) fn view(&self, name: &str, form: Form) -> Result<View<'_, F>> {
-        self.entry(name, form).map(|buffer| buffer.view())
-    }
-
     /// The entries to write, copied first if anything else shares them.
-    fn buffer_mut(&mut self, name: &str, form: Form) -> Result<&mut Buffer<F>> {
-        let entry = self.entry(name, form)?;
+    fn entry_mut(&mut self, name: &str, form: Form) -> Result<(&Shards<F>, &mut Sharded<F>)> {
+        let (entry, shards) = (self.entry(name, form)?, self.shards());
         if Arc::strong_count(entry) > 1 {
-            self.insert(name, form, entry.view().to_buffer()?)?;
+            self.insert(name, form, shards.keep(shards.resized(entry, entry.len)?))?;
         }
         let entry = self.polynomials.get_mut(name).and_then(|forms| forms.get_mut(&form));
-        Ok(entry.and_then(Arc::get_mut).expect("the entry is there, and is not shared"))
+        let entry = entry.and_then(Arc::get_mut).expect("the entry is there, and is not shared");
+        Ok((&self.domains.shards, entry))
     }
 
-    pub(crate) fn insert(&mut self, name: &str, form: Form, entries: Buffer<F>) -> Result<()> {
+    pub(crate) fn insert(&mut self, name: &str, form: Form, entries: Sharded<F>) -> Result<()> {
         self.domains.check(form)?;
         if form != Form::Coefficients {
-            Error::check_len("values of a polynomial", self.size(), entries.len())?;
+            Error::check_len("values of a polynomial", self.size(), entries.len)?;
         }
         self.polynomials.entry(name.to_owned()).or_default().insert(form, Arc::new(entries));
         Ok(())
-    }
-
-    pub(crate) fn device(&self) -> &Device {
-        &self.device
     }
 }

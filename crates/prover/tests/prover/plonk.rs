@@ -3,16 +3,17 @@ use std::fs;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use ark_ff::Field;
+use limbwise_circom::Protocol::Plonk;
 use limbwise_circom::plonk::ProvingKey;
 use limbwise_circom::{Witness, WitnessError, public_to_json};
-use limbwise_fixtures::{Circuit, CurveName, plonk_circuits, rng, submit_proof};
+use limbwise_fixtures::{Circuit, CurveName, circuits, rng, submit_proof};
 use limbwise_host_ref::plonk as host;
 use limbwise_prover::plonk::Prover;
 use limbwise_prover::{Curve, Error, Precompute};
 use limbwise_runtime::testing;
 
 fn proves_as_the_host_does<E: Curve>(circuit: &Circuit, precompute: Precompute) {
-    let (key, witness) = circuit.load::<E>();
+    let (key, witness) = circuit.plonk::<E>();
     let prover = Prover::new(&testing::device(), &key, precompute).unwrap();
     let proof = prover.prove_with_rng(&witness, &mut rng(1)).unwrap();
     assert_eq!(
@@ -28,7 +29,7 @@ fn proves_as_the_host_does<E: Curve>(circuit: &Circuit, precompute: Precompute) 
 }
 
 fn circuits_on(curve: CurveName) -> impl Iterator<Item = Circuit> {
-    plonk_circuits().into_iter().filter(move |circuit| circuit.curve == curve)
+    circuits(Plonk).into_iter().filter(move |circuit| circuit.curve == curve)
 }
 
 #[test]
@@ -48,7 +49,7 @@ fn proofs_equal_the_hosts_on_bls12_381() {
 #[test]
 fn a_prover_outlives_bad_witnesses_and_a_full_card() {
     let gpu = testing::private_device();
-    let (key, witness) = Circuit::example(CurveName::Bn254).load::<Bn254>();
+    let (key, witness) = Circuit::example(Plonk, CurveName::Bn254).plonk::<Bn254>();
     let prover = Prover::new(&gpu, &key, Precompute::None).unwrap();
     let resident = gpu.counters().unwrap().memory_in_use;
 
@@ -76,7 +77,7 @@ fn a_prover_outlives_bad_witnesses_and_a_full_card() {
 
 #[test]
 fn a_damaged_permutation_is_named() {
-    let (key, witness) = Circuit::example(CurveName::Bn254).load::<Bn254>();
+    let (key, witness) = Circuit::example(Plonk, CurveName::Bn254).plonk::<Bn254>();
     let mut parts = key.parts().clone();
     parts.sigmas.swap(0, 1);
     let prover =

@@ -1,0 +1,93 @@
+//! The sections of a Groth16 `.zkey`. Section 10, the ceremony's record, is not read.
+
+use std::io::{Read, Seek};
+
+use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
+use ark_ff::Field;
+use rayon::prelude::*;
+
+use super::matrix::Term;
+use super::proving_key::{check_rows, private_signals};
+use super::{KeyParts, Matrix, ProvingKey, Reduction, VerificationKey};
+use crate::container::Container;
+use crate::stored::{Stored, point, point_size, word};
+use crate::{Curve, Error, Protocol, Result, zkey};
+
+const TERMS: u32 = 4;
+
+impl<E: Curve> ProvingKey<E> {
+    /// Reads a `.zkey`. [`KeyKind::of_zkey`](crate::KeyKind::of_zkey) tells which curve to ask for.
+    pub fn read(reader: impl Read + Seek) -> Result<Self> {
+        let mut file = Container::open(reader, b"zkey")?;
+        let ([signals, public, rows], mut header) =
+            zkey::header::<E, _, _>(&mut file, Protocol::Groth16)?;
+        check_rows::<E>(rows)?;
+        let private = private_signals(signals, public)?;
+        let (g1, g2) = (point_size::<E::G1Config>(), point_size::<E::G2Config>());
+        let alpha_g1 = header.item("vk_alpha_1", g1, point)?;
+        let beta_g1 = header.item("beta in G1", g1, point)?;
+        let beta_g2 = header.item("vk_beta_2", g2, point)?;
+        let gamma_g2 = header.item("vk_gamma_2", g2, point)?;
+        let delta_g1 = header.item("delta in G1", g1, point)?;
+        let delta_g2 = header.item("vk_delta_2", g2, point)?;
+
+        let public_bases = points(&mut file, 3, "IC", public + 1)?;
+        // H comes before the matrices, as its size is what vouches for the number of rows.
+        let h = points(&mut file, 9, "H", rows)?;
+        Self::new(KeyParts {
+            verification_key: VerificationKey {
+                alpha_g1,
+                beta_g2,
+                gamma_g2,
+                delta_g2,
+                public_bases,
+            },
+            beta_g1,
+            delta_g1,
+            a: points(&mut file, 5, "A", signals)?,
+            b_g1: points(&mut file, 6, "B1", signals)?,
+            b_g2: points(&mut file, 7, "B2", signals)?,
+            c: points(&mut file, 8, "C", private)?,
+            h,
+            matrices: matrices(&mut file, rows)?,
+            reduction: Reduction::Snarkjs,
+        })
+    }
+}
+
+fn points<C: SWCurveConfig<BaseField: Field<BasePrimeField: Stored>>>(
+    file: &mut Container<impl Read + Seek>,
+    id: u32,
+    name: &'static str,
+    count: usize,
+) -> Result<Vec<Affine<C>>> {
+    file.array(id, name, count, point_size::<C>())?.items(count, point_size::<C>(), point)
+}
+
+fn matrices<F: Stored>(
+    file: &mut Container<impl Read + Seek>,
+    rows: usize,
+) -> Result<[Matrix<F>; 2]> {
+    let mut section = file.section(TERMS, "the coefficients")?;
+    let (count, size) = (section.u32()? as usize, 12 + size_of::<F>());
+    section.expect_items(TERMS, count, size)?;
+    let terms = section.items(count, size, |bytes| {
+        Some(Term {
+            matrix: word(bytes)?,
+            row: word(&bytes[4..])?,
+            signal: word(&bytes[8..])?,
+            factor: F::from_doubly_montgomery_bytes(&bytes[12..])?,
+        })
+    })?;
+    let is_stray = |term: &Term<F>| term.matrix > 1 || term.row as usize >= rows;
+    if let Some(index) = terms.par_iter().position_first(is_stray) {
+        let Term { matrix, row, .. } = terms[index];
+        return Err(Error::invalid(
+            format_args!("coefficient {index}"),
+            format_args!("matrix 0 or 1 and a row below {rows}"),
+            format_args!("matrix {matrix} and row {row}"),
+        ));
+    }
+    let select = |matrix| Matrix::select(&terms, matrix, rows);
+    Ok(rayon::join(|| select(0), || select(1)).into())
+}

@@ -1,0 +1,76 @@
+//! What a key says of itself, for choosing a prover or a verifier at run time.
+
+use std::fmt;
+use std::io::{Read, Seek};
+
+use crate::container::Container;
+use crate::{Curve, CurveId, Error, Result, json, zkey};
+
+/// A proof system of snarkjs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Protocol {
+    /// That of [`groth16`](crate::groth16).
+    Groth16,
+    /// That of [`plonk`](crate::plonk).
+    Plonk,
+}
+
+/// The protocol and the curve of a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct KeyKind {
+    /// Its protocol.
+    pub protocol: Protocol,
+    /// Its curve.
+    pub curve: CurveId,
+}
+
+impl KeyKind {
+    /// That of a `.zkey`, from its header alone.
+    pub fn of_zkey(reader: impl Read + Seek) -> Result<Self> {
+        Ok(zkey::preamble(&mut Container::open(reader, b"zkey")?)?.0)
+    }
+
+    /// That of a `verification_key.json`.
+    pub fn of_verification_key(json: &[u8]) -> Result<Self> {
+        let (protocol, curve) = json::label(json, json::KEY)?;
+        Ok(Self {
+            protocol,
+            curve: curve.ok_or_else(|| Error::invalid("curve", "a name", "none"))?,
+        })
+    }
+
+    pub(crate) fn expect<E: Curve>(self, protocol: Protocol) -> Result<()> {
+        self.protocol.expect(protocol)?;
+        self.curve.expect::<E>()
+    }
+}
+
+impl Protocol {
+    pub(crate) fn snarkjs_name(self) -> &'static str {
+        match self {
+            Self::Groth16 => "groth16",
+            Self::Plonk => "plonk",
+        }
+    }
+
+    pub(crate) fn from_name(name: &str) -> Result<Self> {
+        let is_named = |known: &Self| name.trim().eq_ignore_ascii_case(known.snarkjs_name());
+        let found = [Self::Groth16, Self::Plonk].into_iter().find(is_named);
+        found.ok_or_else(|| Error::UnknownProtocol(format!("{name:?}")))
+    }
+
+    pub(crate) fn expect(self, expected: Self) -> Result<()> {
+        if self == expected { Ok(()) } else { Err(Error::WrongProtocol { expected, found: self }) }
+    }
+}
+
+impl fmt::Display for Protocol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Groth16 => "Groth16",
+            Self::Plonk => "PLONK",
+        })
+    }
+}

@@ -1,0 +1,151 @@
+//! A protocol on a curve, so that each command is written once for all.
+
+use std::fs::File;
+use std::marker::PhantomData;
+
+use anyhow::{Context, Result};
+use ark_ec::pairing::Pairing;
+use limbwise_circom::{Witness, WitnessError};
+use limbwise_host_ref::Rejection;
+use limbwise_prover::{Curve, Precompute};
+use limbwise_runtime::Device;
+
+type Read<T> = limbwise_circom::Result<T>;
+pub(crate) type Signals<S> = [<<S as System>::Curve as Pairing>::ScalarField];
+
+pub(crate) trait System: 'static {
+    type Curve: Curve;
+    type Key: Send + Sync;
+    type VerificationKey;
+    type Prover: Send + Sync;
+    type Proof;
+
+    fn read_key(file: File) -> Read<Self::Key>;
+    fn read_verification_key(json: &[u8]) -> Read<Self::VerificationKey>;
+    fn read_proof(json: &[u8]) -> Read<Self::Proof>;
+    fn public_signals<'a>(
+        key: &Self::Key,
+        witness: &'a Witness<Self::Curve>,
+    ) -> Result<&'a Signals<Self>, WitnessError>;
+
+    /// `None` is the CPU, for which there are no devices.
+    fn load(
+        devices: &[Device],
+        key: &Self::Key,
+        precompute: Precompute,
+    ) -> Result<Option<Self::Prover>>;
+    fn prove(
+        gpu: Option<&Self::Prover>,
+        key: &Self::Key,
+        witness: &Witness<Self::Curve>,
+    ) -> Result<Self::Proof>;
+    fn verify(
+        key: &Self::VerificationKey,
+        public: &Signals<Self>,
+        proof: &Self::Proof,
+    ) -> Result<(), Rejection>;
+    /// A new proof's JSON, which is to be had only if it verifies.
+    fn verified_json(
+        key: &Self::Key,
+        public: &Signals<Self>,
+        proof: &Self::Proof,
+    ) -> Result<String>;
+}
+
+macro_rules! system {
+    ($name:ident, $module:ident, $diagnosis:literal) => {
+        pub(crate) struct $name<E>(PhantomData<E>);
+
+        impl<E: Curve> System for $name<E> {
+            type Curve = E;
+            type Key = limbwise_circom::$module::ProvingKey<E>;
+            type VerificationKey = limbwise_circom::$module::VerificationKey<E>;
+            type Prover = limbwise_prover::$module::Prover<E>;
+            type Proof = limbwise_circom::$module::Proof<E>;
+
+            fn read_key(file: File) -> Read<Self::Key> {
+                Self::Key::read(file)
+            }
+
+            fn read_verification_key(json: &[u8]) -> Read<Self::VerificationKey> {
+                Self::VerificationKey::from_json(json)
+            }
+
+            fn read_proof(json: &[u8]) -> Read<Self::Proof> {
+                Self::Proof::from_json(json)
+            }
+
+            fn public_signals<'a>(
+                key: &Self::Key,
+                witness: &'a Witness<E>,
+            ) -> Result<&'a Signals<Self>, WitnessError> {
+                key.public_signals(witness)
+            }
+
+            fn load(
+                devices: &[Device],
+                key: &Self::Key,
+                precompute: Precompute,
+            ) -> Result<Option<Self::Prover>> {
+                let load = || Self::Prover::sharded(devices, key, precompute);
+                Ok((!devices.is_empty()).then(load).transpose()?)
+            }
+
+            fn prove(
+                gpu: Option<&Self::Prover>,
+                key: &Self::Key,
+                witness: &Witness<E>,
+            ) -> Result<Self::Proof> {
+                Ok(match gpu {
+                    Some(prover) => prover.prove(witness)?,
+                    None => limbwise_host_ref::$module::prove(key, witness)?,
+                })
+            }
+
+            fn verify(
+                key: &Self::VerificationKey,
+                public: &Signals<Self>,
+                proof: &Self::Proof,
+            ) -> Result<(), Rejection> {
+                limbwise_host_ref::$module::verify(key, public, proof)
+            }
+
+            fn verified_json(
+                key: &Self::Key,
+                public: &Signals<Self>,
+                proof: &Self::Proof,
+            ) -> Result<String> {
+                let verdict = Self::verify(key.verification_key(), public, proof);
+                verdict.context(concat!("the new proof does not verify, so ", $diagnosis))?;
+                Ok(proof.to_json())
+            }
+        }
+    };
+}
+
+system!(
+    Groth16,
+    groth16,
+    "the witness does not satisfy the circuit (`snarkjs wtns check` says where), or the key is damaged"
+);
+system!(Plonk, plonk, "the key is probably damaged");
+
+/// Calls a function that is generic over the [`System`], for that of a `KeyKind`.
+macro_rules! for_kind {
+    ($kind:expr, $function:ident($($argument:expr),*)) => {{
+        use ark_bls12_381::Bls12_381;
+        use ark_bn254::Bn254;
+        use limbwise_circom::{CurveId, Protocol};
+        use $crate::system::{Groth16, Plonk};
+
+        let kind: limbwise_circom::KeyKind = $kind;
+        match (kind.protocol, kind.curve) {
+            (Protocol::Groth16, CurveId::Bn254) => $function::<Groth16<Bn254>>($($argument),*),
+            (Protocol::Groth16, CurveId::Bls12_381) => $function::<Groth16<Bls12_381>>($($argument),*),
+            (Protocol::Plonk, CurveId::Bn254) => $function::<Plonk<Bn254>>($($argument),*),
+            (Protocol::Plonk, CurveId::Bls12_381) => $function::<Plonk<Bls12_381>>($($argument),*),
+            (protocol, curve) => anyhow::bail!("{protocol} on {curve} is not supported"),
+        }
+    }};
+}
+pub(crate) use for_kind;

@@ -1,0 +1,97 @@
+//! Three products with matrices, their transforms, and five multi-scalar multiplications.
+
+use ark_ec::CurveGroup;
+use ark_ff::{FftField, Field, UniformRand};
+use limbwise_circom::groth16::{Matrix, Proof, ProvingKey, Reduction};
+use limbwise_circom::{Curve, Witness, WitnessError};
+use rand::rngs::OsRng;
+use rand::{CryptoRng, RngCore};
+use rayon::prelude::*;
+use tracing::info_span;
+
+use crate::msm::msm;
+use crate::{ntt, vector};
+
+/// A zero-knowledge proof, blinded from the operating system's generator.
+///
+/// Under a `.zkey`, a witness that breaks the constraints gets a proof too, which
+/// [`verify`](super::verify) rejects.
+pub fn prove<E: Curve>(
+    key: &ProvingKey<E>,
+    witness: &Witness<E>,
+) -> Result<Proof<E>, WitnessError> {
+    prove_with_rng(key, witness, &mut OsRng)
+}
+
+/// As [`prove`], with r and then s from `rng`. Whoever knows them may learn of the witness.
+pub fn prove_with_rng<E: Curve>(
+    key: &ProvingKey<E>,
+    witness: &Witness<E>,
+    rng: &mut (impl RngCore + CryptoRng),
+) -> Result<Proof<E>, WitnessError> {
+    let values = witness.values_of_len(key.witness_len())?;
+    let [r, s] = [(); 2].map(|()| E::ScalarField::rand(rng));
+    let _span = info_span!("groth16").entered();
+    let h = quotient(key, values)?;
+
+    let (parts, public) = (key.parts(), key.verification_key());
+    let a = msm(&parts.a, values) + public.alpha_g1 + parts.delta_g1 * r;
+    let b = msm(&parts.b_g2, values) + public.beta_g2 + public.delta_g2 * s;
+    let b_g1 = msm(&parts.b_g1, values) + parts.beta_g1 + parts.delta_g1 * s;
+    let private = msm(&parts.c, &values[public.public_bases.len()..]);
+    let c = private + msm(&parts.h, &h) + a * s + b_g1 * r - parts.delta_g1 * (r * s);
+    Ok(Proof { a: a.into_affine(), b: b.into_affine(), c: c.into_affine() })
+}
+
+/// A matrix times a vector.
+///
+/// # Panics
+///
+/// If the matrix names a signal beyond the vector.
+pub fn product<F: Field>(matrix: &Matrix<F>, vector: &[F]) -> Vec<F> {
+    let term = |index: usize| matrix.factors()[index] * vector[matrix.signals()[index] as usize];
+    matrix.starts().par_windows(2).map(|row| (row[0]..row[1]).map(term).sum()).collect()
+}
+
+/// The scalars of the bases H.
+fn quotient<E: Curve>(
+    key: &ProvingKey<E>,
+    values: &[E::ScalarField],
+) -> Result<Vec<E::ScalarField>, WitnessError> {
+    let [a, b] = key.parts().matrices.each_ref().map(|matrix| product(matrix, values));
+    let mut c = a.clone();
+    vector::mul(&mut c, &b);
+    let (rows, one) = (c.len(), E::ScalarField::ONE);
+
+    match &key.parts().reduction {
+        Reduction::Snarkjs => {
+            let shift = E::root_of_unity(key.log_size() + 1).expect("a checked size");
+            Ok(defect([a, b, c], shift.square(), shift))
+        }
+        Reduction::Arkworks { c: matrix } => {
+            let wanted = product(matrix, values);
+            if let Some(index) = (0..rows).find(|&row| wanted[row] != c[row]) {
+                return Err(WitnessError::Constraint { index });
+            }
+            let root = FftField::get_root_of_unity(rows as u64).expect("a checked size");
+            let shift = E::ScalarField::GENERATOR;
+            let mut h = defect([a, b, c], root, shift);
+            vector::mul_constant(&mut h, one / (shift.pow([rows as u64]) - one));
+            ntt::inverse(&mut h, root, shift);
+            h.truncate(rows - 1);
+            Ok(h)
+        }
+    }
+}
+
+/// From the values of a, b and c on a domain, those of `a b - c` on its coset.
+fn defect<F: Field>(mut polynomials: [Vec<F>; 3], root: F, shift: F) -> Vec<F> {
+    for values in &mut polynomials {
+        ntt::inverse(values, root, F::ONE);
+        ntt::forward(values, root, shift);
+    }
+    let [mut a, b, c] = polynomials;
+    vector::mul(&mut a, &b);
+    vector::sub(&mut a, &c);
+    a
+}

@@ -1,0 +1,34 @@
+//! What the SNARK verifiers share.
+
+use ark_ec::pairing::Pairing;
+use ark_ff::Zero;
+
+/// Why a proof is not accepted.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says what its fields are")]
+pub enum Rejection {
+    #[error("the key wants {expected} public signals, and there are {got}")]
+    PublicSignals { expected: usize, got: usize },
+
+    #[error(transparent)]
+    Malformed(#[from] limbwise_circom::Error),
+
+    #[error("the pairing check fails")]
+    Pairing,
+}
+
+pub(crate) fn check_public_len(expected: usize, got: usize) -> Result<(), Rejection> {
+    if got == expected { Ok(()) } else { Err(Rejection::PublicSignals { expected, got }) }
+}
+
+/// Accepts if the product of the pairings is 1.
+pub(crate) fn check_pairings<E: Pairing, const N: usize>(
+    g1: [E::G1Affine; N],
+    g2: [E::G2Affine; N],
+) -> Result<(), Rejection> {
+    match E::final_exponentiation(E::multi_miller_loop(g1, g2)) {
+        Some(product) if product.is_zero() => Ok(()),
+        _ => Err(Rejection::Pairing),
+    }
+}

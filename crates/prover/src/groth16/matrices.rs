@@ -1,0 +1,173 @@
+//! A key's matrices times the witness. Each device has the terms of its own rows.
+#![expect(unsafe_code, reason = "kernel launches")]
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use limbwise_circom::groth16::{Matrix, ProvingKey};
+use limbwise_field_cuda::Field;
+use limbwise_runtime::{Buffer, Error, Launch, Program, Result, View, kernels, source};
+
+use crate::budget::Budget;
+use crate::shards::{Page, Pager, Run, Sharded, Shards};
+use crate::{Curve, PolynomialStore, THREADS};
+
+/// A thread sums at most this many terms, so that one long row does not hold up the rest.
+const SEGMENT: u32 = 32;
+
+kernels! {
+    pub(crate) struct Kernels<F: Field> {
+        fn sum_segments(
+            sums: *mut F,
+            starts: *const u32,
+            signals: *const u32,
+            factors: *const F,
+            vector: *const F,
+            len: u64,
+        );
+        fn find_failing_row(first: *mut u32, rows: [*const F; 3], len: u64);
+    }
+}
+
+pub(crate) fn program<F: Field>() -> Program {
+    crate::program::<F>(source!("matrices.cu"))
+}
+
+#[derive(Debug)]
+pub(super) struct Matrices<F> {
+    witness_len: usize,
+    shares: Vec<(Kernels<F>, Vec<Rows<F>>)>,
+}
+
+/// Consecutive rows of one matrix.
+#[derive(Debug)]
+struct Rows<F> {
+    signals: Page<u32>,
+    factors: Page<F>,
+    /// The starts of the segments of the terms, then of those of their sums, until each row is one.
+    levels: Vec<Page<u32>>,
+}
+
+impl<F: Field> Matrices<F> {
+    /// Each device needs the whole witness beside its share, and the sums of the long rows' segments.
+    pub(super) fn budget<'a, E: Curve<ScalarField = F>>(
+        budget: Budget<'a>,
+        key: &ProvingKey<E>,
+    ) -> Budget<'a> {
+        let terms = || key.matrices().map(|matrix| matrix.factors().len());
+        let segments = terms().max().unwrap_or(0) / (SEGMENT as usize / 2);
+        let tables = terms().sum::<usize>() * (size_of::<u32>() + size_of::<F>()) / budget.shards();
+        budget.on_each((2 * key.witness_len() + segments) * size_of::<F>()).tables(tables)
+    }
+
+    pub(super) fn new<E: Curve<ScalarField = F>>(
+        shards: &Shards<F>,
+        key: &ProvingKey<E>,
+    ) -> Result<Self> {
+        let share = |(run, pager): (Run, &Arc<Pager>)| {
+            let matrices = key.matrices().map(|matrix| Rows::new(pager, matrix, &run.global));
+            Ok((Kernels::load(pager.device(), &program::<F>())?, matrices.collect::<Result<_>>()?))
+        };
+        let shares = shards.layout.runs(0..1 << key.log_size()).zip(&shards.pagers).map(share);
+        Ok(Self { witness_len: key.witness_len(), shares: shares.collect::<Result<_>>()? })
+    }
+
+    /// One vector for each matrix.
+    pub(super) fn products(
+        &self,
+        shards: &Shards<F>,
+        witness: &Sharded<F>,
+    ) -> Result<Vec<Sharded<F>>> {
+        Error::check_len("witness", self.witness_len, witness.len)?;
+        let mut products: Vec<_> = self.shares[0].1.iter().map(|_| Vec::new()).collect();
+        for (shard, (kernels, matrices)) in self.shares.iter().enumerate() {
+            shards.gathered(witness, shard, |witness| {
+                for (shares, rows) in products.iter_mut().zip(matrices) {
+                    // SAFETY: a checked key names only signals of a witness of its length.
+                    shares.push(unsafe { rows.times(kernels, witness)? });
+                }
+                Ok(())
+            })?;
+        }
+        Ok(products.into_iter().map(|shares| shards.keep(shares)).collect())
+    }
+
+    /// The first row at which the first two polynomials' product is not the third. It waits.
+    pub(super) fn failing_row(
+        &self,
+        store: &PolynomialStore<F>,
+        names: [&str; 3],
+    ) -> Result<Option<usize>> {
+        store.find_row(&[&names], |rows, first| {
+            let (kernels, _) = &self.shares[rows.shard];
+            // SAFETY: every column has `len` values.
+            unsafe { kernels.find_failing_row(rows.launch, first, rows.columns, rows.len) }
+        })
+    }
+}
+
+impl<F: Field> Rows<F> {
+    fn new(pager: &Arc<Pager>, matrix: &Matrix<F>, rows: &Range<usize>) -> Result<Self> {
+        let terms = matrix.starts()[rows.start]..matrix.starts()[rows.end];
+        if u32::try_from(terms.len()).is_err() {
+            return Err(Error::invalid(
+                "terms of a matrix on one device",
+                "fewer than 2^32",
+                terms.len(),
+            ));
+        }
+        let starts = matrix.starts()[rows.start..=rows.end].iter();
+        let levels = levels(starts.map(|start| (start - terms.start) as u32).collect());
+        Ok(Self {
+            signals: pager.table(&matrix.signals()[terms.clone()])?,
+            factors: pager.table(&matrix.factors()[terms])?,
+            levels: levels.iter().map(|starts| pager.table(starts)).collect::<Result<_>>()?,
+        })
+    }
+
+    /// # Safety
+    ///
+    /// The vector must have every signal that the rows name.
+    unsafe fn times(&self, kernels: &Kernels<F>, vector: View<F>) -> Result<Buffer<F>> {
+        let (device, mut last) = (vector.device(), None);
+        for starts in &self.levels {
+            let len = starts.read().len() - 1;
+            // It is made first, while the tables can still leave the card to make room.
+            let mut sums = device.alloc(len)?;
+            let (starts, signals, factors) =
+                (starts.read(), self.signals.read(), self.factors.read());
+            let (signals, factors) =
+                last.is_none().then(|| (signals.view(), factors.view())).unzip();
+            let (launch, input) = (
+                Launch::covering(device, len, THREADS),
+                last.as_ref().map_or(vector, Buffer::view),
+            );
+            // SAFETY: the first level's segments lie within the terms, and the others' within the
+            // sums of the level before.
+            unsafe {
+                kernels.sum_segments(
+                    launch, &mut sums, &*starts, signals, factors, input, len as u64,
+                )?
+            };
+            last = Some(sums);
+        }
+        Ok(last.expect("there is a level"))
+    }
+}
+
+/// Cuts rows into segments for as long as one is too long.
+fn levels(mut starts: Vec<u32>) -> Vec<Vec<u32>> {
+    let mut levels = Vec::new();
+    while starts.windows(2).any(|row| row[1] - row[0] > SEGMENT) {
+        let (mut segments, mut rows) = (Vec::new(), vec![0]);
+        for row in starts.windows(2) {
+            segments.extend((row[0]..row[1]).step_by(SEGMENT as usize));
+            rows.push(segments.len() as u32);
+        }
+        segments.extend(starts.last());
+        levels.push(segments);
+        starts = rows;
+    }
+    levels.push(starts);
+    levels
+}

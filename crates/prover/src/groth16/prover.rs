@@ -1,0 +1,187 @@
+//! A key on devices, and a proof from it.
+
+use std::{fmt, slice};
+
+use ark_ec::CurveGroup;
+use ark_ff::{FftField, Field, UniformRand};
+use limbwise_circom::groth16::{Proof, ProvingKey, Reduction};
+use limbwise_circom::{Witness, WitnessError};
+use limbwise_runtime::Device;
+use rand::rngs::OsRng;
+use rand::{CryptoRng, RngCore};
+use tracing::info_span;
+
+use super::matrices::Matrices;
+use crate::Form::{self, Coefficients, Values};
+use crate::budget::Budget;
+use crate::{Bases, Curve, Error, PolynomialStore, Precompute};
+
+const WITNESS: &str = "witness";
+const PRIVATE: &str = "private";
+const PRODUCTS: [&str; 3] = [A, B, C];
+const A: &str = "a";
+const B: &str = "b";
+const C: &str = "c";
+
+/// The most polynomials in use at once: the three products, and the sums of a matrix's segments.
+const WORKING: usize = 5;
+const LIVE: usize = 7;
+
+/// A proving key, resident on devices, that proves any number of witnesses.
+///
+/// A `.zkey` has no matrix C, so a witness that breaks the constraints gets a proof too. Only the
+/// pairing check finds that: call `limbwise_host_ref::groth16::verify` on a proof before it is sent.
+pub struct Prover<E: Curve> {
+    store: PolynomialStore<E::ScalarField>,
+    matrices: Matrices<E::ScalarField>,
+    /// Where `a b - c` is evaluated.
+    coset: Form,
+    witness_len: usize,
+    first_private: usize,
+    alpha_g1: E::G1Affine,
+    beta: (E::G1Affine, E::G2Affine),
+    delta: (E::G1Affine, E::G2Affine),
+    a: Bases<E::G1Config>,
+    b_g1: Bases<E::G1Config>,
+    b_g2: Bases<E::G2Config>,
+    c: Bases<E::G1Config>,
+    h: Bases<E::G1Config>,
+}
+
+impl<E: Curve> Prover<E> {
+    /// Copies a key to a device, after which the host's copy may be dropped. Precomputation makes
+    /// each proof faster, at the cost of memory and of time here.
+    ///
+    /// It makes do with [`Device::free_memory`], for one proof at a time.
+    pub fn new(
+        device: &Device,
+        key: &ProvingKey<E>,
+        precompute: Precompute,
+    ) -> Result<Self, Error> {
+        Self::sharded(slice::from_ref(device), key, precompute)
+    }
+
+    /// The same, with each proof divided among devices as in [`PolynomialStore::sharded`].
+    pub fn sharded(
+        devices: &[Device],
+        key: &ProvingKey<E>,
+        precompute: Precompute,
+    ) -> Result<Self, Error> {
+        let _span = info_span!("load").entered();
+        let (parts, public) = (key.parts(), key.verification_key());
+        let budget =
+            Budget::new::<E::ScalarField>(devices, key.log_size())?.polynomials(WORKING, LIVE);
+        let budget = Matrices::budget(budget, key).bases::<E::G2Config>(parts.b_g2.len());
+        let in_g1 = [&parts.a, &parts.b_g1, &parts.c, &parts.h].map(Vec::len);
+        let allowance = &mut in_g1
+            .into_iter()
+            .fold(budget, Budget::bases::<E::G1Config>)
+            .allowance(precompute)?;
+
+        let (root, coset) = match parts.reduction {
+            Reduction::Snarkjs => (E::two_adic_root(), Form::Midpoints),
+            Reduction::Arkworks { .. } => {
+                (FftField::TWO_ADIC_ROOT_OF_UNITY, Form::Coset { factor: 1, index: 0 })
+            }
+        };
+        let store = PolynomialStore::sharded(devices, key.log_size(), root)?;
+        Ok(Self {
+            coset,
+            witness_len: key.witness_len(),
+            first_private: public.public_bases.len(),
+            alpha_g1: public.alpha_g1,
+            beta: (parts.beta_g1, public.beta_g2),
+            delta: (parts.delta_g1, public.delta_g2),
+            b_g2: store.bases_within(&parts.b_g2, allowance)?,
+            a: store.bases_within(&parts.a, allowance)?,
+            b_g1: store.bases_within(&parts.b_g1, allowance)?,
+            c: store.bases_within(&parts.c, allowance)?,
+            h: store.bases_within(&parts.h, allowance)?,
+            matrices: Matrices::new(store.shards(), key)?,
+            store,
+        })
+    }
+
+    /// A zero-knowledge proof, blinded from the operating system's generator.
+    pub fn prove(&self, witness: &Witness<E>) -> Result<Proof<E>, Error> {
+        self.prove_with_rng(witness, &mut OsRng)
+    }
+
+    /// As [`Self::prove`], with r and then s from `rng`, as ark-groth16 draws them. Whoever knows them
+    /// may learn of the witness.
+    pub fn prove_with_rng(
+        &self,
+        witness: &Witness<E>,
+        rng: &mut (impl RngCore + CryptoRng),
+    ) -> Result<Proof<E>, Error> {
+        let values = witness.values_of_len(self.witness_len)?;
+        let [r, s] = [(); 2].map(|()| E::ScalarField::rand(rng));
+        let _span = info_span!("groth16", rows = self.store.size()).entered();
+        let mut store = self.store.clone();
+        store.set(WITNESS, Coefficients, values)?;
+        self.multiply(&mut store)?;
+
+        // The longest comes first, and all four overlap the transforms.
+        let b_g2 = store.commit(WITNESS, Coefficients, &self.b_g2)?;
+        let a = store.commit(WITNESS, Coefficients, &self.a)?;
+        let b_g1 = store.commit(WITNESS, Coefficients, &self.b_g1)?;
+        store.copy_coefficients(WITNESS, PRIVATE, self.first_private..)?;
+        store.free(WITNESS);
+        let private = store.commit(PRIVATE, Coefficients, &self.c)?;
+        store.free(PRIVATE);
+        let form = self.quotient(&mut store)?;
+        let h = store.commit(A, form, &self.h)?;
+
+        // The host's products are ordered to overlap the card's. In `s a + r b - r s δ`, the term
+        // `s δ` of b cancels the last.
+        let (a_offset, b_offset) =
+            (self.delta.0 * r + self.alpha_g1, self.delta.1 * s + self.beta.1);
+        let a = a.wait()? + a_offset;
+        let blinding = a * s + (b_g1.wait()? + self.beta.0) * r;
+        let b = (b_g2.wait()? + b_offset).into_affine();
+        let c = blinding + private.wait()? + h.wait()?;
+        Ok(Proof { a: a.into_affine(), b, c: c.into_affine() })
+    }
+
+    /// Sets the values of a, b and c.
+    fn multiply(&self, store: &mut PolynomialStore<E::ScalarField>) -> Result<(), Error> {
+        let products =
+            self.matrices.products(store.shards(), store.entry(WITNESS, Coefficients)?)?;
+        for (name, values) in PRODUCTS.into_iter().zip(products) {
+            store.insert(name, Values, values)?;
+        }
+        if !store.contains(C, Values) {
+            store.copy(A, C)?;
+            store.edit(C, Values).mul(B)?;
+        } else if let Some(index) = self.matrices.failing_row(store, PRODUCTS)? {
+            return Err(WitnessError::Constraint { index }.into());
+        }
+        Ok(())
+    }
+
+    /// Leaves the scalars of H in the place of a, and returns their form.
+    fn quotient(&self, store: &mut PolynomialStore<E::ScalarField>) -> Result<Form, Error> {
+        let (coset, size, one) = (self.coset, store.size(), E::ScalarField::ONE);
+        for name in PRODUCTS {
+            store.convert(name, Values, coset)?;
+            store.free_form(name, Values);
+        }
+        store.edit(A, coset).mul(B)?;
+        store.edit(A, coset).sub(C)?;
+        [B, C].into_iter().for_each(|name| store.free(name));
+        if coset == Form::Midpoints {
+            return Ok(coset);
+        }
+        let vanishing = store.first_point(coset)?.pow([size as u64]) - one;
+        store.edit(A, coset).mul_constant(one / vanishing)?;
+        store.convert(A, coset, Coefficients)?;
+        store.resize(A, size - 1)?;
+        Ok(Coefficients)
+    }
+}
+
+impl<E: Curve> fmt::Debug for Prover<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prover").field("rows", &self.store.size()).finish_non_exhaustive()
+    }
+}

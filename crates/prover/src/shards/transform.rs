@@ -1,0 +1,133 @@
+//! The NTT and the bit reversal of a vector that has one block on each of k devices.
+//!
+//! With n = k m, coefficient `a m + b` and point `g ω^(c + k d)` meet in the factor
+//! `(g^m ω^(m c))^a (g ω^c ω^(k d))^b`. So a transform is one of size k over a, across the blocks, and
+//! then on device c one of size m over b, on the coset of `g ω^c`. That leaves device c with every
+//! k-th value, which a last exchange deals out in blocks again.
+
+use limbwise_field_cuda::Field;
+use limbwise_ntt::{Batch, Ntt, Order, bit_reverse};
+use limbwise_runtime::{Buffer, Result};
+
+use super::kernels::transpose;
+use super::layout::redistribute;
+use super::{Shards, Shares, up_to};
+
+const NATURAL: Order = Order::NaturalToNatural;
+
+/// Between coefficients and the values at `shift * root^i`, both in natural order.
+#[derive(Debug)]
+pub(crate) struct Transform<F> {
+    pub(crate) root: F,
+    pub(crate) shift: F,
+    /// Empty on one device.
+    across: Vec<Ntt<F>>,
+    within: Vec<Ntt<F>>,
+}
+
+impl<F: Field> Transform<F> {
+    pub(crate) fn new(shards: &Shards<F>, log_size: u32, root: F) -> Result<Self> {
+        let (count, log_count) = (shards.layout.shards, shards.layout.shards.ilog2());
+        let plans = |log_size, power| {
+            shards.each(|_, device| Ntt::with_root(device, log_size, root.pow([power])))
+        };
+        let within = plans(log_size - log_count, count as u64)?;
+        let across =
+            if count == 1 { Vec::new() } else { plans(log_count, within[0].size() as u64)? };
+        Self { root, shift: F::ONE, across, within }.coset(F::ONE)
+    }
+
+    /// It shares the twiddles.
+    pub(crate) fn coset(&self, shift: F) -> Result<Self> {
+        let block_shift = shift.pow([self.within[0].size() as u64]);
+        let across = |ntt: &Ntt<F>| ntt.with_batch(Batch::Columns).coset(block_shift);
+        let within = |(ntt, shard): (&Ntt<F>, u64)| ntt.coset(shift * self.root.pow([shard]));
+        Ok(Self {
+            root: self.root,
+            shift,
+            across: self.across.iter().map(across).collect::<Result<_>>()?,
+            within: self.within.iter().zip(0..).map(within).collect::<Result<_>>()?,
+        })
+    }
+
+    pub(crate) fn forward(&self, shards: &Shards<F>, mut shares: Shares<F>) -> Result<Shares<F>> {
+        let forward = |ntt: &Ntt<F>, share: &mut Buffer<F>| ntt.forward(share, NATURAL);
+        if self.across.is_empty() {
+            return apply(&self.within, shares, forward);
+        }
+        for plans in [&self.across, &self.within] {
+            shares = apply(plans, shards.all_to_all(shares)?, forward)?;
+        }
+        shards.interleave(shares)
+    }
+
+    pub(crate) fn inverse(&self, shards: &Shards<F>, mut shares: Shares<F>) -> Result<Shares<F>> {
+        let inverse = |ntt: &Ntt<F>, share: &mut Buffer<F>| ntt.inverse(share, NATURAL);
+        if self.across.is_empty() {
+            return apply(&self.within, shares, inverse);
+        }
+        shares = transposed(shares, shards.layout.finer().block())?;
+        for plans in [&self.within, &self.across] {
+            shares = apply(plans, shards.all_to_all(shares)?, inverse)?;
+        }
+        shards.all_to_all(shares)
+    }
+
+    /// From the values on this coset to those on another.
+    pub(crate) fn onto(
+        &self,
+        other: &Self,
+        shards: &Shards<F>,
+        mut shares: Shares<F>,
+    ) -> Result<Shares<F>> {
+        let [share] = &mut shares[..] else {
+            return other.forward(shards, self.inverse(shards, shares)?);
+        };
+        self.within[0].inverse(&mut *share, Order::NaturalToReversed)?;
+        other.within[0].forward(share, Order::ReversedToNatural)?;
+        Ok(shares)
+    }
+}
+
+impl<F: Field> Shards<F> {
+    /// The shares must be those of a domain.
+    pub(crate) fn bit_reverse(&self, mut shares: Shares<F>) -> Result<Shares<F>> {
+        let log_len = shares[0].len().ilog2();
+        shares.iter_mut().try_for_each(|share| bit_reverse(share, log_len))?;
+        if shares.len() == 1 {
+            return Ok(shares);
+        }
+        // A share's number is the top bits of the old index, and so the low bits of the new.
+        let mut numbered: Vec<_> = shares.into_iter().enumerate().collect();
+        numbered.sort_by_key(|(shard, _)| shard.reverse_bits());
+        self.interleave(numbered.into_iter().map(|(_, share)| share).collect())
+    }
+
+    /// Piece j of share i becomes piece i of share j.
+    fn all_to_all(&self, shares: Shares<F>) -> Result<Shares<F>> {
+        let len = self.layout.shards * self.layout.block();
+        let (source, mut received) =
+            (Vec::from_iter(shares.iter().map(Buffer::view)), self.alloc(len)?);
+        let target = (self.layout.finer(), received.iter_mut().map(Buffer::view_mut).collect());
+        redistribute((self.layout, &source), &[up_to(len)], target)?;
+        Ok(received)
+    }
+
+    /// The vector whose element `c + k d` is element d of share c.
+    fn interleave(&self, shares: Shares<F>) -> Result<Shares<F>> {
+        transposed(self.all_to_all(shares)?, self.layout.shards)
+    }
+}
+
+fn apply<F: Field>(
+    plans: &[Ntt<F>],
+    mut shares: Shares<F>,
+    transform: impl Fn(&Ntt<F>, &mut Buffer<F>) -> Result<()>,
+) -> Result<Shares<F>> {
+    plans.iter().zip(&mut shares).try_for_each(|(ntt, share)| transform(ntt, share))?;
+    Ok(shares)
+}
+
+fn transposed<F: Field>(shares: Shares<F>, rows: usize) -> Result<Shares<F>> {
+    shares.into_iter().map(|share| transpose(share, rows)).collect()
+}

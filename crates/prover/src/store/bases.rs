@@ -1,0 +1,114 @@
+//! Commitments: each device multiplies the entries that it holds by their bases.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use ark_ec::short_weierstrass::Affine;
+use limbwise_field_cuda::Field;
+use limbwise_msm::{Curve, Msm, PendingPoint, Precompute};
+use limbwise_runtime::{Device, Error, Result};
+
+use super::{Form, PolynomialStore};
+use crate::budget::Allowance;
+use crate::shards::Layout;
+
+/// Commitments take turns on this many streams, so that the thin end of one overlaps the next.
+const SIDE_STREAMS: usize = 3;
+
+/// Points that are divided among devices as a store's polynomials are.
+pub struct Bases<C: Curve> {
+    layout: Layout,
+    len: usize,
+    shares: Vec<Msm<C>>,
+}
+
+/// Streams that are handed out in turn.
+#[derive(Debug)]
+pub(super) struct SideStreams {
+    streams: Vec<Device>,
+    turn: AtomicUsize,
+}
+
+impl SideStreams {
+    pub(super) fn new(device: &Device) -> Result<Self> {
+        let streams = (0..SIDE_STREAMS).map(|_| device.new_stream()).collect::<Result<_>>()?;
+        Ok(Self { streams, turn: AtomicUsize::new(0) })
+    }
+
+    fn next(&self) -> &Device {
+        &self.streams[self.turn.fetch_add(1, Ordering::Relaxed) % SIDE_STREAMS]
+    }
+}
+
+impl<F: Field> PolynomialStore<F> {
+    /// Copies points to the devices as [`Msm::new`] does, for this store and its clones to commit
+    /// with. They take what is free now, so they are best made before the polynomials.
+    pub fn bases<C: Curve<ScalarField = F>>(
+        &self,
+        points: &[Affine<C>],
+        precompute: Precompute,
+    ) -> Result<Bases<C>> {
+        self.deal(points, |device, share| Msm::new(device, share, precompute))
+    }
+
+    /// The same, out of an allowance for several.
+    pub(crate) fn bases_within<C: Curve<ScalarField = F>>(
+        &self,
+        points: &[Affine<C>],
+        allowance: &mut Allowance,
+    ) -> Result<Bases<C>> {
+        let Allowance { precompute, memory } = *allowance;
+        let bases =
+            self.deal(points, |device, share| Msm::within(device, share, precompute, memory))?;
+        allowance.memory.kept -= bases.shares.iter().map(Msm::memory).max().unwrap_or(0);
+        Ok(bases)
+    }
+
+    /// The entries of one form times the first of `bases`: a KZG commitment, if those are the
+    /// set-up's powers and the form is the coefficients. It overlaps with the work that follows.
+    pub fn commit<C: Curve<ScalarField = F>>(
+        &self,
+        name: &str,
+        form: Form,
+        bases: &Bases<C>,
+    ) -> Result<PendingPoint<C>> {
+        let scalars = self.entry(name, form)?;
+        if bases.layout != self.shards().layout {
+            return Err(Error::invalid("bases", "those of this store", "those of another"));
+        }
+        if scalars.len > bases.len {
+            let expected = format_args!("at most {}, one for each base", bases.len);
+            return Err(Error::invalid("entries to commit to", expected, scalars.len));
+        }
+        let points = self.shards().each(|shard, device| {
+            let msm = &bases.shares[shard];
+            let stream = if msm.can_overlap() { self.side_streams[shard].next() } else { device };
+            msm.queue(scalars.pages[shard].read().view().on(stream))
+        })?;
+        Ok(points.into_iter().sum())
+    }
+
+    fn deal<C: Curve>(
+        &self,
+        points: &[Affine<C>],
+        upload: impl Fn(&Device, &[Affine<C>]) -> Result<Msm<C>>,
+    ) -> Result<Bases<C>> {
+        let (layout, len) = (self.shards().layout, points.len());
+        let shares = self.shards().each(|shard, device| {
+            let runs = layout.runs(0..len).filter(|run| run.shard == shard);
+            let share = match runs.map(|run| &points[run.global]).collect::<Vec<_>>()[..] {
+                [run] => Cow::Borrowed(run),
+                ref runs => runs.concat().into(),
+            };
+            upload(device, &share)
+        })?;
+        Ok(Bases { layout, len, shares })
+    }
+}
+
+impl<C: Curve> fmt::Debug for Bases<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Bases").field("len", &self.len).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,77 @@
+//! Lends this crate's kernels the rows that each device holds of several polynomials.
+
+use limbwise_field_cuda::Field;
+use limbwise_runtime::{Buffer, Launch, Result, View, ViewMut};
+
+use super::{Form, PolynomialStore};
+use crate::THREADS;
+use crate::shards::{Sharded, views};
+
+/// One shard's rows of `N` polynomials.
+pub(crate) struct Rows<'a, F, const N: usize> {
+    pub(crate) shard: usize,
+    /// With a thread for each row.
+    pub(crate) launch: Launch<'a>,
+    pub(crate) columns: [View<'a, F>; N],
+    /// That of each column.
+    pub(crate) len: u64,
+}
+
+impl<F: Field> PolynomialStore<F> {
+    /// `M` vectors of n values, of which `kernel` writes a shard's rows.
+    pub(crate) fn compute<const N: usize, const M: usize>(
+        &self,
+        names: &[&[&str]],
+        form: Form,
+        kernel: impl Fn(Rows<F, N>, [ViewMut<F>; M]) -> Result<()>,
+    ) -> Result<[Sharded<F>; M]> {
+        // They are made first, while the inputs can still leave the card to make room.
+        let outputs = (0..M).map(|_| self.shards().alloc(self.size()));
+        let mut outputs: [_; M] = array(outputs.collect::<Result<_>>()?);
+        for shard in 0..self.shards().layout.shards {
+            let own = outputs.each_mut().map(|shares| shares[shard].view_mut());
+            self.with_rows(shard, names, form, |rows| kernel(rows, own))?;
+        }
+        Ok(outputs.map(|shares| self.shards().keep(shares)))
+    }
+
+    /// The first row of the values that `kernel` reports, which it does by lowering a shard's word
+    /// to the index there. It waits for the answer.
+    pub(crate) fn find_row<const N: usize>(
+        &self,
+        names: &[&[&str]],
+        kernel: impl Fn(Rows<F, N>, &mut Buffer<u32>) -> Result<()>,
+    ) -> Result<Option<usize>> {
+        let firsts = self.shards().each(|shard, device| {
+            let mut first = device.upload(&[u32::MAX])?;
+            self.with_rows(shard, names, Form::Values, |rows| kernel(rows, &mut first))?;
+            Ok(first)
+        })?;
+        for (first, run) in firsts.iter().zip(self.shards().layout.runs(0..self.size())) {
+            let row = first.download()?[0];
+            if row != u32::MAX {
+                return Ok(Some(run.global.start + row as usize));
+            }
+        }
+        Ok(None)
+    }
+
+    fn with_rows<const N: usize>(
+        &self,
+        shard: usize,
+        names: &[&[&str]],
+        form: Form,
+        borrower: impl FnOnce(Rows<F, N>) -> Result<()>,
+    ) -> Result<()> {
+        assert_ne!(form, Form::Coefficients, "only values are sure to number n");
+        let page = |name| Ok(self.entry(name, form)?.pages[shard].read());
+        let pages: Vec<_> = names.concat().into_iter().map(page).collect::<Result<_>>()?;
+        let len = self.shards().layout.share(shard, self.size());
+        let launch = Launch::covering(self.shards().device(shard), len, THREADS);
+        borrower(Rows { shard, launch, columns: array(views(&pages)), len: len as u64 })
+    }
+}
+
+fn array<T, const N: usize>(items: Vec<T>) -> [T; N] {
+    items.try_into().ok().expect("as many items as the kernel declares")
+}
