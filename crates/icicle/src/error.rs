@@ -1,0 +1,49 @@
+//! Our errors as ICICLE's.
+
+use std::collections::BTreeSet;
+
+use icicle_core::error::{IcicleError, IcicleErrorCode};
+use icicle_cuda_runtime::error::CudaError;
+use limbwise_runtime::{Error, Result};
+use parking_lot::Mutex;
+
+const MOST_REASONS: usize = 1024;
+
+pub(crate) fn translate(error: Error) -> IcicleError {
+    let code = match error {
+        Error::Invalid { .. } | Error::NoDevice { .. } => IcicleErrorCode::InvalidArgument,
+        Error::OutOfMemory { .. } => IcicleErrorCode::MemoryAllocationError,
+        _ => IcicleErrorCode::InternalCudaError,
+    };
+    IcicleError::from_code_and_reason(code, reason(&error))
+}
+
+/// For the methods that return a bare code, whose message can only go to the log.
+pub(crate) fn status(result: Result<()>) -> CudaError {
+    let Err(error) = result else { return CudaError::cudaSuccess };
+    tracing::error!(%error);
+    match error {
+        Error::Invalid { .. } => CudaError::cudaErrorInvalidValue,
+        Error::OutOfMemory { .. } => CudaError::cudaErrorMemoryAllocation,
+        Error::NoDriver { .. } => CudaError::cudaErrorInsufficientDriver,
+        Error::NoDevice { .. } | Error::UnsupportedCard { .. } => CudaError::cudaErrorInvalidDevice,
+        Error::NoNvrtc { .. } => CudaError::cudaErrorJitCompilerNotFound,
+        _ => CudaError::cudaErrorUnknown,
+    }
+}
+
+/// ICICLE wants a message that lives for ever. Each is kept once, and their number is bounded.
+fn reason(error: &Error) -> &'static str {
+    static REASONS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let (message, mut reasons) = (error.to_string(), REASONS.lock());
+    if let Some(known) = reasons.get(message.as_str()) {
+        return known;
+    }
+    if reasons.len() == MOST_REASONS {
+        tracing::error!(%error);
+        return "the reason is in the log of `tracing`";
+    }
+    let reason = message.leak();
+    reasons.insert(reason);
+    reason
+}

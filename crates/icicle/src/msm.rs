@@ -1,0 +1,157 @@
+//! ICICLE's MSM. Scalar i goes with point i modulo the number of points, and each result is the sum
+//! of an equal share of the products.
+#![expect(unsafe_code, reason = "the caller's memory, and a config with no constructor")]
+
+use std::mem;
+
+use icicle_core::curve::{Affine, Projective};
+use icicle_core::msm::MSMConfig;
+use icicle_cuda_runtime::device_context::{DeviceContext, get_default_device_context};
+use icicle_cuda_runtime::memory::HostOrDeviceSlice as Slice;
+use limbwise_msm::{Msm, Precompute, Tuning};
+use limbwise_runtime::{Buffer, Error, Plain, Result, View};
+
+use crate::curve::{self, Group};
+use crate::montgomery::{self, Form};
+use crate::queue::{self, Queue, Return};
+use crate::slices::Packed;
+
+/// Mirrors [`MSMConfig`], which has private fields and no constructor.
+#[repr(C)]
+struct Mirror {
+    ctx: DeviceContext<'static>,
+    points_size: i32,
+    precompute_factor: i32,
+    c: i32,
+    bitsize: i32,
+    large_bucket_factor: i32,
+    batch_size: i32,
+    are_scalars_on_device: bool,
+    are_scalars_montgomery_form: bool,
+    are_points_on_device: bool,
+    are_points_montgomery_form: bool,
+    are_results_on_device: bool,
+    is_big_triangle: bool,
+    is_async: bool,
+}
+
+pub(crate) fn default_config() -> MSMConfig<'static> {
+    let config = Mirror {
+        ctx: get_default_device_context(),
+        points_size: 0,
+        precompute_factor: 1,
+        c: 0,
+        bitsize: 0,
+        large_bucket_factor: 10,
+        batch_size: 1,
+        are_scalars_on_device: false,
+        // ICICLE's docs say that both forms default to true, but its tests need false.
+        are_scalars_montgomery_form: false,
+        are_points_on_device: false,
+        are_points_montgomery_form: false,
+        are_results_on_device: false,
+        is_big_triangle: false,
+        is_async: false,
+    };
+    // SAFETY: both are `repr(C)` with the same fields, and ICICLE's version is pinned.
+    unsafe { mem::transmute::<Mirror, MSMConfig>(config) }
+}
+
+pub(crate) fn compute<C: Group>(
+    scalars: &Slice<C::ScalarField>,
+    points: &Slice<Affine<C>>,
+    config: &MSMConfig,
+    results: &mut Slice<Projective<C>>,
+) -> Result<()> {
+    check(config, scalars.len(), points.len(), results.len())?;
+    let (batch, share) = (results.len(), scalars.len() / results.len());
+    // After this many results the points come round again, so all later ones reuse their bases.
+    let period = (1..batch).find(|i| (i * share).is_multiple_of(points.len())).unwrap_or(batch);
+    let with_tables = config.precompute_factor > 1 && period < batch;
+    let precompute = if with_tables { Precompute::AllWindows } else { Precompute::None };
+    let tuning = Tuning { width: (config.c > 0).then_some(config.c as u32), ..Tuning::DEFAULT };
+    let prepare =
+        |bases| Msm::<C::Ark>::from_buffer(bases, precompute).map(|msm| msm.tuned(tuning));
+
+    queue::run(&config.ctx, Return::early_if(config.is_async), |queue| {
+        let scalar_form = Form::montgomery_if(config.are_scalars_montgomery_form);
+        let point_form = Form::montgomery_if(config.are_points_montgomery_form);
+        // SAFETY: both buffers are only read, and are dropped within this call.
+        let (scalars, points) =
+            unsafe { (operand(queue, scalars, scalar_form)?, operand(queue, points, point_form)?) };
+
+        let mut pending = Vec::with_capacity(batch);
+        let mut queue_results = |first: usize, msm: Msm<_>| {
+            (first..batch).step_by(period).try_for_each(|i| {
+                pending.push((i, msm.queue(scalars.slice(i * share..(i + 1) * share)?)?));
+                Ok::<_, Error>(())
+            })
+        };
+        if points.len() == share {
+            queue_results(0, prepare(points)?)?;
+        } else {
+            for first in 0..period {
+                queue_results(first, prepare(cycle(points.view(), first * share, share)?)?)?;
+            }
+        }
+
+        let mut sums = vec![Projective::zero(); batch];
+        for (i, sum) in pending {
+            sums[i] = curve::encode(sum.wait()?);
+        }
+        queue.store(results, &sums)
+    })
+}
+
+fn check(config: &MSMConfig, scalars: usize, points: usize, results: usize) -> Result<()> {
+    for (what, len) in [("points", points), ("results", results)] {
+        if len == 0 || !scalars.is_multiple_of(len) {
+            let expected = format_args!("a number that divides the {scalars} scalars");
+            return Err(Error::invalid(what, expected, len));
+        }
+    }
+    let settings = [
+        ("precompute_factor", config.precompute_factor),
+        ("c", config.c),
+        ("bitsize", config.bitsize),
+        ("large_bucket_factor", config.large_bucket_factor),
+    ];
+    let negative = settings.into_iter().find(|(_, value)| *value < 0);
+    negative.map_or(Ok(()), |(what, value)| Err(Error::invalid(what, "0 or more", value)))
+}
+
+/// A slice as arkworks' values, on the card.
+///
+/// # Safety
+///
+/// As for [`Queue::borrow`].
+unsafe fn operand<T: Packed, U: Plain>(
+    queue: &Queue,
+    values: &Slice<T>,
+    form: Form,
+) -> Result<Buffer<U>> {
+    if form == Form::Montgomery {
+        // SAFETY: the caller vouches for its use.
+        return unsafe { queue.borrow(values) }?.cast();
+    }
+    let mut copy = queue.copy(values)?;
+    montgomery::convert(copy.view_mut(), Form::Montgomery)?;
+    copy.cast()
+}
+
+/// `len` values from index `start` on, of the endless repetition of `values`.
+fn cycle<T: Plain>(values: View<T>, start: usize, len: usize) -> Result<Buffer<T>> {
+    let mut output = values.device().alloc(len)?;
+    let (start, mut filled) = (start % values.len(), len.min(values.len()));
+    let before_wrap = filled.min(values.len() - start);
+    output.slice_mut(..before_wrap)?.copy_from(values.slice(start..start + before_wrap)?)?;
+    output.slice_mut(before_wrap..filled)?.copy_from(values.slice(..filled - before_wrap)?)?;
+    // Whole rounds are filled, so each further copy can double them.
+    while filled < len {
+        let more = filled.min(len - filled);
+        let (done, rest) = output.view_mut().split_at(filled)?;
+        rest.into_slice(..more)?.copy_from(done.view().slice(..more)?)?;
+        filled += more;
+    }
+    Ok(output)
+}
