@@ -22,6 +22,8 @@ mkdir "$work/proofs" "$work/logs"
 
 export LIMBWISE_TEST_DEVICE=cuda LIMBWISE_CLI=$work/bin/limbwise LIMBWISE_PEERS=$work/peers
 export LIMBWISE_CIRCUITS=$work/circuits LIMBWISE_PROOFS=$work/proofs
+# The icicle suite links to the CUDA runtime.
+export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64
 unset LIMBWISE_VECTORS
 if [[ -d $work/vectors ]]; then export LIMBWISE_VECTORS=$work/vectors; fi
 

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use cargo_metadata::Message;
 use limbwise_fixtures::layout;
 use xshell::{Cmd, Shell, cmd};
 
-use crate::{OPTIMISED_TFHE, circuits, peers};
+use crate::{OPTIMISED_TFHE, circuits, icicle, peers};
 
 const MOST_BYTES: u64 = 55 << 20;
 
@@ -16,6 +16,9 @@ pub(crate) struct Options {
     /// Leave out the tests and their circuits
     #[arg(long)]
     no_tests: bool,
+    /// Leave out the tests of the ICICLE adapter, which need a CUDA toolkit and libclang to build
+    #[arg(long)]
+    no_icicle: bool,
     /// Leave out the benchmark runner and the peers
     #[arg(long)]
     no_bench: bool,
@@ -27,6 +30,12 @@ pub(crate) struct Options {
 pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
     let staging = sh.create_temp_dir()?;
     let root = staging.path();
+
+    // First, so that a missing toolkit is found before the long builds.
+    if !options.no_tests && !options.no_icicle {
+        let tests = icicle::build_tests(sh).context("--no-icicle leaves out what failed")?;
+        copy_stripped(sh, &tests, &root.join("tests"), "icicle")?;
+    }
 
     let runner = (!options.no_bench).then_some("--package=limbwise-benches");
     for (name, path) in

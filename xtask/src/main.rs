@@ -2,6 +2,7 @@
 
 mod bundle;
 mod circuits;
+mod icicle;
 mod peers;
 mod proofs;
 mod ptau;
@@ -40,6 +41,8 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Lints and tests the ICICLE adapter, which needs a CUDA toolkit and libclang
+    Icicle(icicle::Options),
     /// Writes dist/, which runs on a GPU host that has no Rust
     Bundle(bundle::Options),
     /// Has snarkjs verify the proofs that `dist/run test` made
@@ -58,6 +61,7 @@ fn main() -> Result<()> {
         Task::Test { gpu } => test(&sh, gpu),
         Task::Lint { fix } => lint(&sh, fix),
         Task::Kernels { arguments } => kernels(&sh, &arguments),
+        Task::Icicle(options) => icicle::run(&sh, &options),
         Task::Bundle(options) => bundle::write(&sh, &options),
         Task::CheckProofs { archive } => proofs::check_archive(&sh, &std::path::absolute(archive)?),
     }
@@ -82,15 +86,20 @@ fn demo(sh: &Shell) -> Result<()> {
         .run()?)
 }
 
-fn test(sh: &Shell, gpu: bool) -> Result<()> {
-    tools::nvrtc(sh)?;
-    circuits::build(sh)?;
-    let proofs = sh.create_temp_dir()?;
-    sh.set_var(layout::PROOFS_VAR, proofs.path());
+/// Gives the tests their compiler and cache, and with `gpu` forbids them the emulator.
+fn prepare_tests(sh: &Shell, gpu: bool) -> Result<()> {
     sh.set_var("LIMBWISE_CACHE", sh.current_dir().join("target/kernel-cache"));
     if gpu {
         sh.set_var("LIMBWISE_TEST_DEVICE", "cuda");
     }
+    tools::nvrtc(sh)
+}
+
+fn test(sh: &Shell, gpu: bool) -> Result<()> {
+    prepare_tests(sh, gpu)?;
+    circuits::build(sh)?;
+    let proofs = sh.create_temp_dir()?;
+    sh.set_var(layout::PROOFS_VAR, proofs.path());
     let (optimised, ignored_too) = gpu.then_some((OPTIMISED_TFHE, "--include-ignored")).unzip();
     cmd!(sh, "cargo test --workspace --no-fail-fast {optimised...} -- {ignored_too...}").run()?;
     proofs::check(sh, proofs.path())
@@ -114,8 +123,9 @@ fn lint(sh: &Shell, fix: bool) -> Result<()> {
     let (rust, cuda) =
         if fix { (None, &["-i"][..]) } else { (Some("--check"), &["--dry-run", "--Werror"][..]) };
     cmd!(sh, "cargo fmt --all {rust...}").run()?;
-    let peer = peers::tfhe::PEER;
-    cmd!(sh, "cargo fmt --manifest-path {peer}/Cargo.toml {rust...}").run()?;
+    for outsider in [peers::tfhe::PEER, icicle::FOLDER] {
+        cmd!(sh, "cargo fmt --manifest-path {outsider}/Cargo.toml {rust...}").run()?;
+    }
     cmd!(sh, "{clang_format} {cuda...} {sources...}").quiet().run()?;
     cmd!(sh, "cargo clippy --workspace --all-targets -- --deny warnings").run()?;
     // Alone, it is without its `tfhe` feature.
