@@ -12,7 +12,7 @@ use limbwise_fixtures::{Circuit, CurveName, assert_refused, circuits, rng};
 use rand::Rng;
 
 /// Where the five counts start in a BN254 key's header, behind the two moduli.
-const COUNTS: usize = 2 * (4 + 32);
+pub(crate) const COUNTS: usize = 2 * (4 + 32);
 
 fn key(bytes: &[u8]) -> Result<ProvingKey<Bn254>> {
     ProvingKey::read(Cursor::new(bytes))
@@ -28,7 +28,7 @@ fn files() -> (Vec<u8>, Vec<u8>) {
 }
 
 /// The id and the contents of each section.
-fn sections(file: &[u8]) -> Vec<(u8, Range<usize>)> {
+pub(crate) fn sections(file: &[u8]) -> Vec<(u8, Range<usize>)> {
     let section = |at: usize| {
         let len = u64::from_le_bytes(*file.get(at + 4..)?.first_chunk()?) as usize;
         Some((file[at], at + 12..at + 12 + len))
@@ -36,7 +36,7 @@ fn sections(file: &[u8]) -> Vec<(u8, Range<usize>)> {
     std::iter::successors(section(12), |(_, contents)| section(contents.end)).collect()
 }
 
-fn patched(file: &[u8], id: u8, offset: usize, bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn patched(file: &[u8], id: u8, offset: usize, bytes: &[u8]) -> Vec<u8> {
     let (_, contents) = sections(file).into_iter().find(|section| section.0 == id).unwrap();
     let mut file = file.to_vec();
     file[contents.start + offset..][..bytes.len()].copy_from_slice(bytes);
@@ -146,17 +146,21 @@ fn values_and_indices_must_be_in_range() {
     );
 }
 
-#[test]
-fn damage_to_a_header_never_panics() {
-    let (zkey, _) = files();
-    let (mut rng, sections) = (rng(0), sections(&zkey));
+/// Flips bits in each byte of the list of sections, and of the header up to the end of its counts.
+pub(crate) fn damage_is_refused<T>(zkey: &[u8], counts: usize, read: fn(&[u8]) -> Result<T>) {
+    let (mut rng, sections) = (rng(0), sections(zkey));
     let header = sections.iter().find(|section| section.0 == 2).unwrap().1.clone();
     let labels = sections.iter().flat_map(|(_, contents)| contents.start - 12..contents.start);
-    let places: Vec<_> = (0..12).chain(labels).chain(header.take(COUNTS + 20)).collect();
+    let places: Vec<_> = (0..12).chain(labels).chain(header.take(COUNTS + 4 * counts)).collect();
     let refusals = places.iter().filter(|&&place| {
-        let mut damaged = zkey.clone();
+        let mut damaged = zkey.to_vec();
         damaged[place] ^= rng.gen_range(1..=255);
-        key(&damaged).is_err()
+        read(&damaged).is_err()
     });
     assert!(refusals.count() > places.len() * 9 / 10);
+}
+
+#[test]
+fn damage_to_a_header_never_panics() {
+    damage_is_refused(&files().0, 5, key);
 }

@@ -10,11 +10,11 @@ use limbwise_circom::{Curve, Result, public_from_json, public_to_json};
 use limbwise_fixtures::{Circuit, CurveName, assert_refused, circuits};
 use serde_json::{Value, json};
 
-fn value(json: impl AsRef<[u8]>) -> Value {
+pub(crate) fn value(json: impl AsRef<[u8]>) -> Value {
     serde_json::from_slice(json.as_ref()).unwrap()
 }
 
-fn with(json: &[u8], field: &str, replacement: Value) -> Vec<u8> {
+pub(crate) fn with(json: &[u8], field: &str, replacement: Value) -> Vec<u8> {
     let mut file = value(json);
     file[field] = replacement;
     file.to_string().into()
@@ -29,7 +29,7 @@ fn round_trips<E: Curve>(circuit: &Circuit) -> Result<()> {
     Ok(())
 }
 
-fn outside_the_subgroup<C: SWCurveConfig>() -> Affine<C> {
+pub(crate) fn outside_the_subgroup<C: SWCurveConfig>() -> Affine<C> {
     (1u8..).find_map(|x| Affine::get_point_from_x_unchecked(x.into(), false)).unwrap()
 }
 

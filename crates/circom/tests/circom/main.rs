@@ -1,4 +1,5 @@
 //! The files that snarkjs wrote, whole and damaged.
 
 mod binary;
+mod groth16;
 mod json;

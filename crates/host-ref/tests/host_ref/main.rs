@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod circle;
+mod groth16;
 mod hashes;
 mod plonk;
 mod stwo_types;

@@ -4,13 +4,15 @@ use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use ark_ff::Field;
 use limbwise_circom::Protocol::Plonk;
-use limbwise_circom::plonk::ProvingKey;
+use limbwise_circom::plonk::{Proof, ProvingKey};
 use limbwise_circom::{Witness, WitnessError, public_to_json};
 use limbwise_fixtures::{Circuit, CurveName, circuits, rng, submit_proof};
 use limbwise_host_ref::plonk as host;
 use limbwise_prover::plonk::Prover;
 use limbwise_prover::{Curve, Error, Precompute};
 use limbwise_runtime::testing;
+
+use crate::placements::{Proving, devices};
 
 fn proves_as_the_host_does<E: Curve>(circuit: &Circuit, precompute: Precompute) {
     let (key, witness) = circuit.plonk::<E>();
@@ -46,6 +48,31 @@ fn proofs_equal_the_hosts_on_bls12_381() {
     }
 }
 
+fn with_the_example(check: impl FnOnce(Proving<Proof<Bn254>>)) {
+    let (key, witness) = Circuit::example(Plonk, CurveName::Bn254).plonk();
+    check(Proving {
+        prove: &|devices, precompute| {
+            Prover::sharded(devices, &key, precompute)?.prove_with_rng(&witness, &mut rng(2))
+        },
+        expected: host::prove_with_rng(&key, &witness, &mut rng(2)).unwrap(),
+    });
+}
+
+#[test]
+fn the_proof_is_the_same_on_two_and_four_shards() {
+    with_the_example(|proving| [2, 4].into_iter().for_each(|count| proving.is_the_same_on(count)));
+}
+
+#[test]
+fn the_proof_is_the_same_in_a_third_of_the_memory() {
+    with_the_example(|proving| proving.is_the_same_in_a_third_of_the_memory());
+}
+
+#[test]
+fn a_refusal_names_the_memory_that_is_enough() {
+    with_the_example(|proving| proving.needs_what_its_refusal_says(2));
+}
+
 #[test]
 fn a_prover_outlives_bad_witnesses_and_a_full_card() {
     let gpu = testing::private_device();
@@ -60,15 +87,20 @@ fn a_prover_outlives_bad_witnesses_and_a_full_card() {
     );
     values[expected / 2] += Fr::ONE;
     let wrong = Witness::new(values);
-    assert_eq!(prover.prove(&wrong), Err(host::prove(&key, &wrong).unwrap_err().into()));
+    let refusal = Err(host::prove(&key, &wrong).unwrap_err().into());
+    assert_eq!(prover.prove(&wrong), refusal);
+    assert_eq!(
+        Prover::sharded(&devices(4), &key, Precompute::None).unwrap().prove(&wrong),
+        refusal
+    );
+    assert_eq!(gpu.counters().unwrap().memory_in_use, resident);
 
-    gpu.set_memory_limit(Some(resident + (1 << 20)));
+    gpu.set_memory_limit(Some(300_000));
     let full = prover.prove(&witness);
     assert!(
         matches!(full, Err(Error::Device(limbwise_runtime::Error::OutOfMemory { .. }))),
         "{full:?}"
     );
-    assert_eq!(gpu.counters().unwrap().memory_in_use, resident);
 
     gpu.set_memory_limit(None);
     let proof = prover.prove(&witness).unwrap();

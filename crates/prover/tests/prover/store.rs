@@ -3,15 +3,15 @@ use ark_ff::{AdditiveGroup, FftField, Field};
 use limbwise_circom::Curve;
 use limbwise_field_cuda::Indices;
 use limbwise_fixtures::{rng, uniform};
-use limbwise_host_ref::{msm, polynomial, vector};
-use limbwise_msm::{Msm, Precompute};
+use limbwise_host_ref::{msm, ntt, polynomial, vector};
 use limbwise_prover::Form::{self, Coefficients, Values};
-use limbwise_prover::{Edit, PolynomialStore};
+use limbwise_prover::{Edit, PolynomialStore, Precompute};
 use limbwise_runtime::{Error, Result, testing};
 use rand::Rng;
 
 const COSET: Form = Form::Coset { factor: 8, index: 5 };
-const FORMS: [Form; 4] = [Coefficients, Values, COSET, Form::Coset { factor: 1, index: 0 }];
+const FORMS: [Form; 5] =
+    [Coefficients, Values, Form::Midpoints, COSET, Form::Coset { factor: 1, index: 0 }];
 
 /// On snarkjs' roots, which differ from arkworks' on this curve.
 fn store(log_size: u32) -> PolynomialStore<Fr> {
@@ -24,6 +24,7 @@ fn in_form(coefficients: &[Fr], log_size: u32, form: Form) -> Vec<Fr> {
         Form::Coset { factor, index } => {
             Fr::GENERATOR * root(log_size + factor.ilog2()).pow([index as u64])
         }
+        Form::Midpoints => root(log_size + 1),
         Values => Fr::ONE,
         _ => return coefficients.to_vec(),
     };
@@ -124,6 +125,11 @@ fn arithmetic_on_a_range_leaves_the_rest_and_every_clone() -> Result<()> {
     check(&|x| vector::mul_powers(x, c, q[0]), &|x| x.mul_powers(c, q[0]));
     check(&|x| _ = vector::prefix_product(x), &|x| x.prefix_product().map(drop));
     assert_eq!(store.sum("p", COSET)?.wait()?, vector::sum(&p));
+
+    let mut reversed = p.clone();
+    ntt::bit_reverse(&mut reversed);
+    store.bit_reverse("p", COSET)?;
+    assert_eq!(store.get("p", COSET)?, reversed);
     Ok(())
 }
 
@@ -182,7 +188,7 @@ fn products_openings_and_commitments() -> Result<()> {
     assert_eq!((store.get("z", Values)?, total), polynomial::grand_product(&top, &bottom));
 
     let bases = uniform::<G1Affine>(10, 40);
-    let powers = Msm::new(&testing::device(), &bases, Precompute::None)?;
+    let powers = store.bases(&bases, Precompute::None)?;
     for point in [Fr::from(77), Fr::ZERO, store.root().pow([3])] {
         store.set("p", Coefficients, &terms)?;
         // Both are queued before the division overwrites what they read.
@@ -204,6 +210,13 @@ fn bad_requests_are_refused_and_change_nothing() -> Result<()> {
     for refusal in [
         PolynomialStore::<Fr>::new(&testing::device(), 33).map(drop),
         PolynomialStore::with_root(&testing::device(), 3, store.root()).map(drop),
+        PolynomialStore::sharded(&vec![testing::device(); 3], 3, Fr::TWO_ADIC_ROOT_OF_UNITY)
+            .map(drop),
+        PolynomialStore::sharded(&[], 3, Fr::TWO_ADIC_ROOT_OF_UNITY).map(drop),
+        store
+            .bases(&uniform::<G1Affine>(0, 7), Precompute::None)
+            .and_then(|few| store.commit("p", Values, &few))
+            .map(drop),
         store.set("p", Values, &values[..7]),
         store.convert("p", Values, Form::Coset { factor: 3, index: 0 }),
         store.convert("p", Values, Form::Coset { factor: 4, index: 4 }),

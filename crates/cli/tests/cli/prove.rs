@@ -1,107 +1,24 @@
-//! The command as a user runs it.
-
-use std::ffi::OsString;
+use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::PathBuf;
-use std::process::Command;
-use std::{env, fs};
 
 use ark_bn254::Fr;
 use ark_ff::{BigInteger, Field, PrimeField};
-use limbwise_circom::Protocol::Plonk;
-use limbwise_fixtures::{Circuit, CurveName, circuits, container, submit_proof};
-use serde_json::{Value, json};
-use tempfile::TempDir;
+use limbwise_circom::Protocol::{self, Groth16, Plonk};
+use limbwise_fixtures::{Circuit, CurveName, circuits, container};
 
-const PROVE: &str = "prove circuit.zkey witness.wtns proof.json public.json";
-const VERIFY: &str = "verify key.json public.json proof.json";
-
-/// A scratch folder with a circuit's files, and snarkjs' proof where ours will go.
-struct Folder {
-    scratch: TempDir,
-    variables: Vec<(&'static str, OsString)>,
-}
-
-impl Folder {
-    fn new(circuit: &Circuit) -> Self {
-        let folder = Self { scratch: TempDir::new().unwrap(), variables: Vec::new() };
-        for (name, source) in [
-            ("circuit.zkey", circuit.zkey()),
-            ("witness.wtns", circuit.witness()),
-            ("key.json", circuit.verification_key()),
-            ("proof.json", circuit.proof()),
-            ("public.json", circuit.public()),
-        ] {
-            folder.write(name, fs::read(source).unwrap());
-        }
-        folder
-    }
-
-    fn without_gpu() -> Self {
-        Self::new(&Circuit::example(Plonk, CurveName::Bn254)).with("CUDA_VISIBLE_DEVICES", "")
-    }
-
-    fn with(mut self, variable: &'static str, value: impl Into<OsString>) -> Self {
-        self.variables.push((variable, value.into()));
-        self
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.scratch.path().join(name)
-    }
-
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.path(name), contents).unwrap();
-    }
-
-    fn text(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    fn edit(&self, name: &str, change: impl FnOnce(&mut Value)) {
-        let mut value = serde_json::from_str(&self.text(name)).unwrap();
-        change(&mut value);
-        self.write(name, value.to_string());
-    }
-
-    fn contents(&self) -> Vec<(PathBuf, Option<Vec<u8>>)> {
-        let paths = fs::read_dir(&self.scratch).unwrap().map(|entry| entry.unwrap().path());
-        let mut files: Vec<_> = paths.map(|path| (path.clone(), fs::read(path).ok())).collect();
-        files.sort();
-        files
-    }
-
-    /// Checks the status and a part of the output. A failure must leave every file as it was.
-    #[track_caller]
-    fn expect(&self, arguments: &str, status: i32, says: &str) -> String {
-        let before = self.contents();
-        let program = env::var_os("LIMBWISE_CLI").unwrap_or(env!("CARGO_BIN_EXE_limbwise").into());
-        let mut command = Command::new(program);
-        command.args(arguments.split(' ')).current_dir(&self.scratch).envs(self.variables.clone());
-        let output = command.output().unwrap();
-        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert_eq!(output.status.code(), Some(status), "{arguments}: {said}");
-        assert!(said.contains(says), "{arguments}: {said:?} does not say {says:?}");
-        assert!(status == 0 || self.contents() == before, "{arguments} changed a file");
-        said
-    }
-}
+use crate::folder::{Folder, PROVE, VERIFY};
 
 fn proves_every_circuit(device: &str) {
-    for circuit in circuits(Plonk) {
+    for circuit in [Groth16, Plonk].into_iter().flat_map(circuits) {
         let folder = Folder::new(&circuit);
         let theirs = folder.text("proof.json");
         assert_eq!(folder.expect(&format!("{PROVE} --device {device}"), 0, ""), "");
         assert_ne!(folder.text("proof.json"), theirs);
         folder.expect(VERIFY, 0, "valid");
-        let [key, public, proof] =
-            ["key.json", "public.json", "proof.json"].map(|name| folder.text(name));
-        submit_proof(
-            &format!("cli-{}-{}", device.replace(':', ""), circuit.name),
-            &key,
-            &public,
-            &proof,
-        );
+        // snarkjs gets the libraries' proofs of every circuit.
+        if circuit.name.ends_with("basket") {
+            folder.submit(&format!("cli-{}-{}", device.replace(':', ""), circuit.name));
+        }
     }
 }
 
@@ -125,12 +42,36 @@ fn proves_on_the_gpu() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
+fn proves_on_several_devices_and_in_little_memory() {
+    for protocol in [Groth16, Plonk] {
+        let folder = Folder::new(&Circuit::example(protocol, CurveName::Bn254));
+        for options in ["--device cuda:0,cuda:0", "--device cuda:0 --max-device-memory 1MiB"] {
+            assert_eq!(folder.expect(&format!("{PROVE} {options}"), 0, ""), "");
+            folder.expect(VERIFY, 0, "valid");
+        }
+        folder.expect(
+            &format!("{PROVE} --max-device-memory 1000"),
+            2,
+            "bytes on each device, and 1000 are",
+        );
+    }
+}
+
+#[test]
 fn without_a_gpu_only_auto_moves_to_the_cpu_and_says_why() {
     let folder = Folder::without_gpu();
     let said = folder.expect(PROVE, 0, "Proving on the CPU: ");
     assert!(said.contains("no usable NVIDIA driver") || said.contains("no GPU 0"), "{said}");
     folder.expect(&format!("{PROVE} --device cuda:0"), 2, "error: cuda:0: ");
     folder.expect(&format!("{PROVE} --device gpu"), 2, "expected auto, cpu or cuda:N");
+    folder.expect(&format!("{PROVE} --device cuda:0,cpu"), 2, "expected auto, cpu or cuda:N");
+    folder.expect(
+        &format!("{PROVE} --device cuda:0,cuda:1,cuda:2"),
+        2,
+        "1, 2, 4 or 8 devices, not 3",
+    );
+    folder.expect(&format!("{PROVE} --max-device-memory plenty"), 2, "--max-device-memory");
 }
 
 #[test]
@@ -143,7 +84,13 @@ fn doctor_says_how_to_mend_each_part() {
 
 #[test]
 fn bad_input_is_named_and_changes_nothing() {
-    let folder = Folder::without_gpu();
+    names_bad_input(Groth16);
+    names_bad_input(Plonk);
+}
+
+fn names_bad_input(protocol: Protocol) {
+    let folder =
+        Folder::new(&Circuit::example(protocol, CurveName::Bn254)).with("CUDA_VISIBLE_DEVICES", "");
     let zkey = fs::read(folder.path("circuit.zkey")).unwrap();
     folder.write("cut.zkey", &zkey[..zkey.len() / 2]);
     folder.write(
@@ -155,10 +102,7 @@ fn bad_input_is_named_and_changes_nothing() {
 
     let good =
         Circuit::example(Plonk, CurveName::Bn254).plonk::<ark_bn254::Bn254>().1.values().to_vec();
-    let write_witness = |name, claimed: usize, values: Vec<u8>| {
-        let header = [container::modulus::<Fr>(), container::words([claimed as u32])].concat();
-        container::write(&folder.path(name), b"wtns", 2, &[(1, header), (2, values)]).unwrap();
-    };
+    let write_witness = |name, claimed, values| folder.write_witness(name, claimed, values);
     write_witness("short.wtns", 3, container::canonical(good[..3].to_vec()));
     write_witness("boastful.wtns", 1 << 30, container::canonical(good.clone()));
     write_witness(
@@ -233,38 +177,4 @@ fn an_output_keeps_its_link_and_its_permissions() {
         fs::metadata(folder.path("proof.json")).unwrap().permissions().mode() & 0o777,
         0o640
     );
-}
-
-#[test]
-fn verify_tells_false_claims_from_errors() {
-    let check = |file, change: &dyn Fn(&mut Value), status, cause| {
-        let folder = Folder::without_gpu();
-        folder.edit(file, change);
-        folder.expect(VERIFY, status, cause);
-    };
-    let off_curve = json!(["1", "3", "1"]);
-    check("public.json", &|_| (), 0, "The proof is valid.");
-    check("public.json", &|public| public[1] = json!("5"), 1, "the pairing check fails");
-    check("public.json", &|public| public[0] = json!(Fr::MODULUS.to_string()), 1, "not below");
-    check("public.json", &|public| *public = json!([]), 1, "public signals, and there are 0");
-    check("proof.json", &|proof| proof["A"] = off_curve.clone(), 1, "A is not on the curve");
-    check("proof.json", &|proof| proof["curve"] = json!("bls12381"), 2, "it is for BLS12-381");
-    check(
-        "proof.json",
-        &|proof| proof["eval_a"] = json!(1.5),
-        2,
-        "eval_a: expected a whole number",
-    );
-    check("key.json", &|key| key["Qm"] = off_curve.clone(), 2, "key.json: Qm is not on the curve");
-    Folder::without_gpu().expect(
-        "verify key.json proof.json public.json",
-        2,
-        "proof.json: expected",
-    );
-
-    // (4, y) is on BLS12-381, but not in its subgroup.
-    let point = ark_bls12_381::G1Affine::get_point_from_x_unchecked(4.into(), false).unwrap();
-    let folder = Folder::new(&Circuit::example(Plonk, CurveName::Bls12_381));
-    folder.edit("proof.json", |proof| proof["Z"] = json!(["4", point.y.to_string(), "1"]));
-    folder.expect(VERIFY, 1, "Z is not in the subgroup");
 }
