@@ -8,7 +8,7 @@ use icicle_core::curve::{Affine, Projective};
 use icicle_core::msm::MSMConfig;
 use icicle_cuda_runtime::device_context::{DeviceContext, get_default_device_context};
 use icicle_cuda_runtime::memory::HostOrDeviceSlice as Slice;
-use limbwise_msm::{Msm, Precompute, Tuning};
+use limbwise_msm::{Msm, PendingPoint, Precompute, Tuning};
 use limbwise_runtime::{Buffer, Error, Plain, Result, View};
 
 use crate::curve::{self, Group};
@@ -95,11 +95,16 @@ pub(crate) fn compute<C: Group>(
             }
         }
 
-        let mut sums = vec![Projective::zero(); batch];
-        for (i, sum) in pending {
-            sums[i] = curve::encode(sum.wait()?);
+        pending.sort_by_key(|(i, _)| *i);
+        let pending: Vec<_> = pending.into_iter().map(|(_, sum)| sum).collect();
+        if config.is_async && results.is_on_device() {
+            return queue.fill(results, |mut coordinates| {
+                PendingPoint::write_all(&pending, coordinates.slice_mut(..)?.cast()?)?;
+                montgomery::convert(coordinates, Form::Integer)
+            });
         }
-        queue.store(results, &sums)
+        let sums = pending.into_iter().map(|sum| sum.wait().map(curve::encode));
+        queue.store(results, &sums.collect::<Result<Vec<_>>>()?)
     })
 }
 

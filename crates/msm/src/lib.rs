@@ -3,6 +3,7 @@
 mod accumulate;
 mod curve;
 mod digits;
+mod finish;
 mod memory;
 mod pending;
 mod plan;

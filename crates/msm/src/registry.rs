@@ -3,7 +3,7 @@
 use limbwise_field_cuda::Field;
 use limbwise_runtime::Variant;
 
-use crate::{Curve, Tuning, accumulate, digits, precompute, reduce, sort};
+use crate::{Curve, Tuning, accumulate, digits, finish, precompute, reduce, sort};
 
 /// Every program, for each group.
 pub fn registry() -> Vec<Variant> {
@@ -23,8 +23,9 @@ fn recoding<F: Field>(label: &str) -> Variant {
     digits::Kernels::<F>::variant(label, digits::program::<F>())
 }
 
-fn variants<C: Curve>(label: &str) -> [Variant; 3] {
+fn variants<C: Curve>(label: &str) -> [Variant; 4] {
     [
+        finish::Kernels::<C>::variant(label, finish::program::<C>()),
         accumulate::Kernels::<C>::variant(label, accumulate::program::<C>(Tuning::DEFAULT)),
         reduce::Kernels::<C>::variant(label, reduce::program::<C>()),
         precompute::Kernels::<C>::variant(label, precompute::program::<C>()),

@@ -2,7 +2,7 @@
 
 use ark_ec::short_weierstrass::{Affine, Projective};
 use ark_ec::{AffineRepr, CurveGroup, PrimeGroup};
-use ark_ff::PrimeField;
+use ark_ff::{PrimeField, Zero};
 use limbwise_fixtures::{edge_values, uniform};
 use limbwise_host_ref::msm::msm as host;
 use limbwise_msm::{Curve, Msm, PendingPoint, Precompute, Tuning};
@@ -204,11 +204,34 @@ fn bases_from_a_buffer_on_the_card_or_pinned() -> Result<()> {
     Ok(())
 }
 
+fn finishes_on_the_device<C: Curve>() -> Result<()> {
+    let (gpu, bases, scalars) = (testing::device(), bases::<C>(5), uniform(12, 5));
+    let msm = Msm::with_tuning(&gpu, &bases, Precompute::None, Tuning { piece: 3, ..Tuning::DEFAULT })?;
+    let inputs = [&scalars[..], &[], &[0.into()], &scalars[..1]];
+    let pending = inputs.map(|scalars| msm.queue(&gpu.upload(scalars).unwrap()).unwrap());
+    let mut points = gpu.alloc(inputs.len())?;
+    PendingPoint::write_all(&pending, &mut points)?;
+    for ([x, y, z], scalars) in points.download()?.into_iter().zip(inputs) {
+        assert!(!y.is_zero());
+        assert_eq!(Projective::new_unchecked(x * z, y * z * z, z), host(&bases[..scalars.len()], scalars));
+    }
+    assert!(PendingPoint::write_all(&pending[1..], &mut points).is_err());
+    Ok(())
+}
+
+#[test]
+fn points_can_stay_on_the_device() -> Result<()> {
+    finishes_on_the_device::<Bls12_381>()?;
+    finishes_on_the_device::<Bn254G2>()
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn large_and_awkward() -> Result<()> {
     awkward_input::<Bn254>((1 << 17) + 1)?;
     awkward_input::<Bls12_381>((1 << 15) + 1)?;
     awkward_input::<Bn254G2>((1 << 14) + 1)?;
-    awkward_input::<Bls12_381G2>((1 << 13) + 1)
+    awkward_input::<Bls12_381G2>((1 << 13) + 1)?;
+    finishes_on_the_device::<Bn254>()?;
+    finishes_on_the_device::<Bls12_381G2>()
 }

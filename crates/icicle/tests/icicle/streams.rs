@@ -1,7 +1,7 @@
 //! `ctx.stream` and `is_async`, on streams that no other stream waits for.
 
 use std::ffi::{c_int, c_void};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{ptr, thread};
 
 use ark_bn254::{Fr, g1};
@@ -17,6 +17,7 @@ use crate::msm::Case;
 use crate::{integers, on_device, read, sample};
 
 const SIZE: usize = 16;
+const DELAY: Duration = Duration::from_millis(100);
 
 unsafe extern "C" {
     fn cudaLaunchHostFunc(
@@ -34,7 +35,7 @@ fn new_stream() -> CudaStream {
 /// Holds a stream up, so that work which is not in its order runs too early.
 fn delay(stream: &CudaStream) {
     extern "C" fn sleep(_: *mut c_void) {
-        thread::sleep(Duration::from_millis(100));
+        thread::sleep(DELAY);
     }
     // SAFETY: the stream is live, and the function reads nothing.
     let status =
@@ -101,22 +102,33 @@ fn a_sum_runs_in_the_order_of_its_stream() {
     }
 }
 
-/// Its name keeps it from the sanitizers, under which every launch waits.
-#[test]
-#[ignore = "needs a GPU"]
-fn an_async_transform_returns_before_a_large_delay_ends() {
-    let (stream, ones) = (new_stream(), [ScalarField::one(); SIZE]);
-    let (config, input, mut output) =
-        (ntt_config(&stream, true), on_device(&ones), on_device(&ones));
+fn assert_returns_early(stream: &CudaStream, mut call: impl FnMut()) {
     // Compilation and other tests can hold up a call, but not every one.
     let mut returned_early = (0..50).map(|_| {
-        delay(&stream);
-        ntt(&input, NTTDir::kForward, &config, &mut output).unwrap();
-        thread::sleep(Duration::from_millis(10));
-        !is_idle(&stream)
+        delay(stream);
+        let start = Instant::now();
+        call();
+        start.elapsed() < DELAY / 2 && !is_idle(stream)
     });
     assert!(returned_early.any(|early| early));
     stream.synchronize().unwrap();
+}
+
+/// Its name keeps it from the sanitizers, under which every launch waits.
+#[test]
+#[ignore = "needs a GPU"]
+fn async_calls_return_before_a_large_delay_ends() {
+    let (stream, ones) = (new_stream(), [ScalarField::one(); SIZE]);
+    let (config, input, mut output) =
+        (ntt_config(&stream, true), on_device(&ones), on_device(&ones));
+    assert_returns_early(&stream, || ntt(&input, NTTDir::kForward, &config, &mut output).unwrap());
+
+    let (mut config, case) = (crate::msm::config(context(&stream)), Case::<g1::Config>::new(SIZE, SIZE, 1));
+    config.is_async = true;
+    let (scalars, points) = case.input::<CurveCfg>(&config);
+    let (scalars, points, mut results) = (on_device(&scalars), on_device(&points), on_device(&[G1Projective::zero()]));
+    assert_returns_early(&stream, || msm(&scalars, &points, &config, &mut results).unwrap());
+    case.assert_sums(&read(&results));
 }
 
 #[test]

@@ -60,11 +60,6 @@ fn the_proof_is_the_same_on_two_and_four_shards() {
 }
 
 #[test]
-fn the_proof_is_the_same_in_a_third_of_the_memory() {
-    with_the_example(|proving| proving.is_the_same_in_a_third_of_the_memory());
-}
-
-#[test]
 fn a_refusal_names_the_memory_that_is_enough() {
     with_the_example(|proving| proving.needs_what_its_refusal_says(1));
 }

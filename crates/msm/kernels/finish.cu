@@ -1,0 +1,48 @@
+// Step 5 on the device, for callers that must not wait: Horner's rule over the bit sums of
+// `reduce.cu`, with a thread for each of `len` points. It is serial, and takes milliseconds.
+#include "limbwise/curve.cuh"
+
+using namespace limbwise;
+
+// (x / z, y / z). Infinity is (0, 1, 0).
+struct Homogeneous {
+    Field x, y, z;
+};
+
+struct Shape {
+    u32 sets, width;
+};
+
+OUTLINED Xyzz outlined_sum(Xyzz a, Xyzz b) {
+    a += b;
+    return a;
+}
+
+// Each set has `width` sums, its total and then its bits, and weighs 2^width times the one before.
+DEVICE Xyzz horner(const Xyzz* sums, Shape shape) {
+    Xyzz sum = {};
+    NO_UNROLL
+    for (u32 set = shape.sets; set-- > 0;) {
+        const Xyzz* own = sums + set * shape.width;
+        sum = outlined_sum(sum, sum);
+        NO_UNROLL
+        for (u32 bit = shape.width - 1; bit > 0; bit--)
+            sum = outlined_sum(outlined_sum(sum, sum), own[bit]);
+        sum = outlined_sum(sum, own[0]);
+    }
+    return sum;
+}
+
+KERNEL(THREADS)
+finish(Homogeneous* points,
+       const u32* first_pieces,  // [len + 1]
+       const Xyzz* const* pieces, const Shape* shapes, u64 len) {
+    const u64 i = thread_index();
+    if (i >= len) return;
+    Xyzz sum = {};
+    NO_UNROLL
+    for (u32 piece = first_pieces[i]; piece < first_pieces[i + 1]; piece++)
+        sum = outlined_sum(sum, horner(pieces[piece], shapes[piece]));
+    points[i] = sum.is_infinity() ? Homogeneous{{}, Field::one(), {}}
+                                  : Homogeneous{sum.x * sum.zzz, sum.y * sum.zz, sum.zz * sum.zzz};
+}
