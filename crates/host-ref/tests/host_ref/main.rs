@@ -1,10 +1,12 @@
-//! The oracle against outside libraries: arkworks, snarkjs, stwo, starknet-crypto and TFHE-rs.
+//! The oracle against outside libraries: arkworks, snarkjs, Plonky3, stwo, starknet-crypto and
+//! TFHE-rs.
 
 mod arithmetic;
 mod circle;
 mod groth16;
 mod hashes;
 mod plonk;
+mod plonky3;
 mod stwo_types;
 mod tfhe_core;
 mod tfhe_keys;
