@@ -1,5 +1,6 @@
-// Between Montgomery's form and plain integers, with a thread for each of `len` elements.
+// Between a field's own form and plain integers, with a thread for each of `len` elements.
 #include "limbwise/field.cuh"
+#include "limbwise/prime_field.cuh"
 
 using namespace limbwise;
 

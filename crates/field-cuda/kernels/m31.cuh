@@ -3,31 +3,9 @@
 // 2^31 is 1, so a reduction adds the high bits to the low ones.
 #pragma once
 
-#include "limbwise/cuda.cuh"
+#include "limbwise/derived.cuh"
 
 namespace limbwise {
-
-// What every field of the tower derives from its `+`, `-` and `*`.
-#define LIMBWISE_DERIVED_ARITHMETIC(F)                                                   \
-    static DEVICE F zero() { return {}; }                                                \
-    DEVICE F operator-() const { return zero() - *this; }                                \
-    DEVICE F& operator+=(F other) { return *this = *this + other; }                      \
-    DEVICE F& operator-=(F other) { return *this = *this - other; }                      \
-    DEVICE F& operator*=(F other) { return *this = *this * other; }                      \
-    DEVICE F square() const { return *this * *this; }                                    \
-    DEVICE F doubled() const { return *this + *this; }                                   \
-    DEVICE bool is_zero() const { return *this == zero(); }                              \
-    friend DEVICE bool operator!=(F a, F b) { return !(a == b); }                        \
-    friend DEVICE F select(bool condition, F yes, F no) { return condition ? yes : no; } \
-    DEVICE F pow(u64 exponent) const {                                                   \
-        F power = one();                                                                 \
-        NO_UNROLL                                                                        \
-        for (int bit = 63 - __clzll(exponent); bit >= 0; bit--) {                        \
-            power = power.square();                                                      \
-            if (exponent >> bit & 1) power *= *this;                                     \
-        }                                                                                \
-        return power;                                                                    \
-    }
 
 struct M31 {
     static constexpr u32 P = 0x7fffffff;

@@ -7,16 +7,21 @@ use limbwise_runtime::{Headers, Plain, source};
 
 /// A field element whose bytes are those of `limbwise::Field` in device code.
 ///
-/// It is implemented for the field of every [`MontConfig`], and for
-/// [`Canonical`](crate::Canonical) of each. So the one impl that adds a field is arkworks' own.
+/// It is implemented for every [`Field`], and for [`Canonical`](crate::Canonical) of each. So the
+/// one impl that adds a field is arkworks' own [`MontConfig`].
 /// [`M31`](crate::M31) and its extensions have it too, and so has `Fq2` of both curves.
 pub trait Element: Plain + Debug + Eq + Arithmetic {
     /// What a program needs so that `#include "limbwise/field.cuh"` defines `limbwise::Field`.
     fn headers() -> Headers;
 }
 
-/// An arkworks prime field, in the Montgomery form that it has in memory.
-pub trait Field: Element + PrimeField<BigInt: Plain> {}
+/// An arkworks prime field, in the form that it has in memory: that of every [`MontConfig`],
+/// [`BabyBear`](crate::BabyBear) and [`Goldilocks`](crate::Goldilocks).
+pub trait Field: Element + PrimeField<BigInt: Plain> {
+    /// Whether device code holds it as a `WordField`.
+    #[doc(hidden)]
+    const IS_WORD: bool = false;
+}
 
 /// The little that the host computes on constants. Private, so it also seals [`Element`].
 pub trait Arithmetic: Sized {

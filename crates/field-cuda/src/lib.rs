@@ -13,6 +13,7 @@ mod random;
 mod registry;
 mod scan;
 mod vectors;
+mod words;
 
 pub use canonical::Canonical;
 pub use columns::{Columns, Coordinates, CoordinatesMut, concatenate, log_len};

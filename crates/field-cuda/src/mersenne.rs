@@ -20,6 +20,7 @@ tower!(M31 CM31 QM31);
 
 fn files() -> Headers {
     Headers::default().include([
+        source!("derived.cuh" in "limbwise"),
         source!("field.cuh" in "limbwise"),
         source!("m31.cuh" in "limbwise"),
         source!("qm31.cuh" in "limbwise"),

@@ -2,7 +2,7 @@
 
 use limbwise_runtime::Variant;
 
-use crate::{CM31, Canonical, Element, Field, M31, QM31, Stark252};
+use crate::{BabyBear, CM31, Canonical, Element, Field, Goldilocks, M31, QM31, Stark252};
 use crate::{columns, convert, elementwise, random, scan};
 
 /// Every program, for each field that Limbwise names, and for the big ones in both forms.
@@ -13,6 +13,8 @@ pub fn registry() -> Vec<Variant> {
         both_forms::<ark_bls12_381::Fr>("bls12-381-fr"),
         both_forms::<ark_bls12_381::Fq>("bls12-381-fq"),
         both_forms::<Stark252>("stark252"),
+        own_form::<BabyBear>("babybear"),
+        own_form::<Goldilocks>("goldilocks"),
         variants::<ark_bn254::Fq2>("bn254-fq2").into(),
         variants::<ark_bls12_381::Fq2>("bls12-381-fq2").into(),
         variants::<M31>("m31").into(),
@@ -23,11 +25,14 @@ pub fn registry() -> Vec<Variant> {
     .concat()
 }
 
-fn both_forms<F: Field>(label: &str) -> Vec<Variant> {
+fn own_form<F: Field>(label: &str) -> Vec<Variant> {
     let mut all = vec![convert::Kernels::<F>::variant(label, convert::program::<F>())];
     all.extend(variants::<F>(label));
-    all.extend(variants::<Canonical<F>>(&format!("{label} canonical")));
     all
+}
+
+fn both_forms<F: Field>(label: &str) -> Vec<Variant> {
+    [own_form::<F>(label), variants::<Canonical<F>>(&format!("{label} canonical")).into()].concat()
 }
 
 fn variants<E: Element>(label: &str) -> [Variant; 3] {

@@ -1,4 +1,4 @@
-//! One suite, stamped on every big field in both forms, and on the extensions.
+//! One suite, stamped on every big field in both forms, on the small ones and on the extensions.
 #![expect(unsafe_code, reason = "the tests launch kernels of their own")]
 
 mod chains;
@@ -6,6 +6,7 @@ mod extensions;
 mod mersenne;
 mod scalar;
 mod vectors;
+mod words;
 
 use ark_ff::{Fp64, Fp192, Fp256, MontBackend, MontConfig};
 use limbwise_field_cuda::{Canonical, Stark252};

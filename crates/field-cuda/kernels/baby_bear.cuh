@@ -1,0 +1,38 @@
+// The form of BabyBear, p = 15 * 2^27 + 1: x is held as x 2^32 mod p. It has no loose values.
+#pragma once
+
+#include "limbwise/modulus.cuh"
+
+namespace limbwise {
+
+struct BabyBear {
+    using Word = u32;
+    static constexpr u32 P = (15 << 27) + 1;
+
+    static DEVICE u32 reduce(u32 a) { return a; }
+
+    // Of each pair, the one that is not wanted has wrapped around, or is the larger anyway.
+    static DEVICE u32 add(u32 a, u32 b) { return min(a + b, a + b - P); }
+    static DEVICE u32 sub(u32 a, u32 b) { return min(a - b, a - b + P); }
+
+    // Montgomery's product, for which `a` may be any word.
+    static DEVICE u32 mul(u32 a, u32 b) {
+        constexpr u32 NEGATED_INVERSE = negated_inverse(P);
+        const u64 product = u64(a) * b;
+        const u32 below_2p = (product + u64(u32(product) * NEGATED_INVERSE) * P) >> 32;
+        return min(below_2p, below_2p - P);
+    }
+
+    // A factor that is used often may be prepared. This form gains nothing by that.
+    static DEVICE u32 prepare(u32 factor) { return factor; }
+    static DEVICE u32 mul_prepared(u32 a, u32 factor) { return mul(a, factor); }
+
+    // From any word, and back to an integer below p.
+    static DEVICE u32 encode(u32 x) {
+        constexpr u64 RADIX = (1ull << 32) % P;
+        return mul(x, RADIX * RADIX % P);
+    }
+    static DEVICE u32 decode(u32 a) { return mul(a, 1); }
+};
+
+}  // namespace limbwise

@@ -1,0 +1,69 @@
+// The form of Goldilocks, p = 2^64 - 2^32 + 1: the integer itself, of which any 64 bits are a loose
+// value. 2^64 is 2^32 - 1, and 2^96 is -1.
+#pragma once
+
+#include "limbwise/limbs.cuh"
+
+namespace limbwise {
+
+struct Goldilocks {
+    using Word = u64;
+    // What a carry is worth.
+    static constexpr u32 WRAP = ~0u;
+    static constexpr u64 P = 0 - u64(WRAP);
+
+    static DEVICE u64 reduce(u64 a) { return a < P ? a : a - P; }
+
+    // Loose, from a loose `a`. As `b` is below p, making up for a carry cannot carry again.
+    static DEVICE u64 add(u64 a, u64 b) {
+        Limbs<2> sum = halves(a);
+        const u32 carry = add_to(sum, halves(b));
+        return join(sum[0], sum[1]) + u64(carry) * WRAP;
+    }
+
+    // The same, and below p if `a` is.
+    static DEVICE u64 sub(u64 a, u64 b) {
+        Limbs<2> difference = halves(a);
+        const u32 wrap_or_zero = subtract_from(difference, halves(b));
+        return join(difference[0], difference[1]) - wrap_or_zero;
+    }
+
+    // Below p, from loose values.
+    static DEVICE u64 mul(u64 a, u64 b) {
+        const Limbs<4> x = product(a, b);
+        return reduce(add(sub(join(x[0], x[1]), x[3]), u64(x[2]) * WRAP));
+    }
+
+    // A factor that is used often is prepared for Montgomery's reduction, which takes fewer steps.
+    static DEVICE u64 prepare(u64 factor) { return mul(factor, WRAP); }
+
+    // Below p, from a loose `a`. 1 / p is 1 + 2^32 modulo 2^64, so m = (x[0], x[0] + x[1]) times p
+    // has the low half of x. Its high half is m, less the top word of m and that sum's carry.
+    static DEVICE u64 mul_prepared(u64 a, u64 factor) {
+        const Limbs<4> x = product(a, factor);
+        Chain chain;
+        const u32 top = chain.add(x[0], x[1]), excess = chain.add(top, 0);
+        return sub(join(x[2], x[3]), join(x[0], top) - excess);
+    }
+
+    static DEVICE u64 encode(u64 x) { return reduce(x); }
+    static DEVICE u64 decode(u64 a) { return reduce(a); }
+
+  private:
+    static DEVICE Limbs<2> halves(u64 a) { return {u32(a), u32(a >> 32)}; }
+    static DEVICE u64 join(u32 low, u32 high) { return u64(high) << 32 | low; }
+
+    static DEVICE Limbs<4> product(u64 a, u64 b) {
+        const Limbs<2> x = halves(a), y = halves(b);
+        const Limbs<2> low = halves(u64(x[0]) * y[0]), high = halves(u64(x[1]) * y[1]);
+        Limbs<3> middle = halves(u64(x[0]) * y[1]).window<3>();
+        Chain chain;
+        chain.mad(middle[0], middle[1], x[1], y[0]);
+        middle[2] = chain.add(0, 0);
+        Limbs<4> whole = {low[0], low[1], high[0], high[1]};
+        add_to<1>(whole, middle);
+        return whole;
+    }
+};
+
+}  // namespace limbwise

@@ -1,0 +1,88 @@
+// Elements of a prime field that fit one machine word, with the members of `PrimeField`.
+//
+// A `Form` has the arithmetic on words. Where the word has room, it may also take *loose* values:
+// any that are congruent to an element. Every operation of a `WordField` takes those, and gives a
+// result below p.
+#pragma once
+
+#include "limbwise/derived.cuh"
+#include "limbwise/modulus.cuh"
+
+namespace limbwise {
+
+// `Root` is the words of an element of order 2^TWO_ADICITY.
+template <class Arithmetic, u32... Root>
+struct WordField {
+    using Form = Arithmetic;
+    using Word = typename Form::Word;
+    using Modulus = limbwise::Modulus<u32(Form::P), u32(u64(Form::P) >> 32)>;
+    // As wide as arkworks' integer.
+    using Integer = Limbs<2>;
+    using F = WordField;
+
+    Word word;
+
+    // A reduction is too cheap to defer.
+    struct Wide {
+        Word word;
+
+        DEVICE F reduce() const { return {word}; }
+        friend DEVICE Wide operator+(Wide a, Wide b) { return {(a.reduce() + b.reduce()).word}; }
+        friend DEVICE Wide operator-(Wide a, Wide b) { return {(a.reduce() - b.reduce()).word}; }
+    };
+
+    static DEVICE F one() { return {Form::encode(1)}; }
+
+    // The integer must be below p.
+    static DEVICE F from_integer(Integer x) { return {Form::encode(Word(join(x[0], x[1])))}; }
+    DEVICE Integer to_integer() const {
+        const u64 x = Form::decode(word);
+        return {u32(x), u32(x >> 32)};
+    }
+
+    // As arkworks does, which never draws zero.
+    template <class Generator>
+    static DEVICE F draw(Generator& generator) {
+        for (;;) {
+            const u32 low = generator.next(), high = sizeof(Word) > 4 ? generator.next() : 0;
+            const u64 x = join(low, high) & ~0ull >> Modulus::SPARE_BITS;
+            if (x != 0 && x < Form::P) return {Form::encode(Word(x))};
+        }
+    }
+
+    // An element of order 2^log_size, for a size that divides p - 1.
+    static DEVICE F root_of_unity(u32 log_size) {
+        return from_integer({Root...}).pow(1ull << (Modulus::TWO_ADICITY - log_size));
+    }
+
+    // 1 / 2^log_size.
+    static DEVICE F inverse_size(u32 log_size) { return one().halved().pow(log_size); }
+
+    DEVICE F reduced() const { return {Form::reduce(word)}; }
+
+    friend DEVICE F operator+(F a, F b) { return F{Form::add(a.word, b.reduced().word)}.reduced(); }
+    friend DEVICE F operator-(F a, F b) { return F{Form::sub(a.word, b.reduced().word)}.reduced(); }
+    friend DEVICE F operator*(F a, F b) { return {Form::mul(a.word, b.word)}; }
+
+    DEVICE Wide wide_mul(F other) const { return {(*this * other).word}; }
+    DEVICE Wide wide_square() const { return wide_mul(*this); }
+    DEVICE F mul_small(u32 factor) const { return *this * F{Form::encode(factor)}; }
+    DEVICE F halved() const { return *this * F{Form::encode(Form::P / 2 + 1)}; }
+    DEVICE F pow(Integer exponent) const { return pow(join(exponent[0], exponent[1])); }
+
+    // By Fermat's theorem, so zero gives zero.
+    DEVICE F inverse() const { return pow(Form::P - 2); }
+
+    friend DEVICE bool operator==(F a, F b) { return a.reduced().word == b.reduced().word; }
+
+    // Order and parity are those of the integers.
+    friend DEVICE bool operator<(F a, F b) { return Form::decode(a.word) < Form::decode(b.word); }
+    DEVICE bool is_odd() const { return Form::decode(word) & 1; }
+
+    LIMBWISE_DERIVED_ARITHMETIC(F)
+
+  private:
+    static DEVICE u64 join(u32 low, u32 high) { return u64(high) << 32 | low; }
+};
+
+}  // namespace limbwise
