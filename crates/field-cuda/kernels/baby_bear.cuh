@@ -18,9 +18,10 @@ struct BabyBear {
     // Montgomery's product, for which `a` may be any word.
     static DEVICE u32 mul(u32 a, u32 b) {
         constexpr u32 NEGATED_INVERSE = negated_inverse(P);
-        const u64 product = u64(a) * b;
-        const u32 below_2p = (product + u64(u32(product) * NEGATED_INVERSE) * P) >> 32;
-        return min(below_2p, below_2p - P);
+        u32 low = 0, high = 0;
+        Chain().mad(low, high, a, b);
+        Chain().mad(low, high, low * NEGATED_INVERSE, P);
+        return min(high, high - P);
     }
 
     // A factor that is used often may be prepared. This form gains nothing by that.

@@ -55,12 +55,14 @@ struct Goldilocks {
 
     static DEVICE Limbs<4> product(u64 a, u64 b) {
         const Limbs<2> x = halves(a), y = halves(b);
-        const Limbs<2> low = halves(u64(x[0]) * y[0]), high = halves(u64(x[1]) * y[1]);
-        Limbs<3> middle = halves(u64(x[0]) * y[1]).window<3>();
+        Limbs<4> whole = {};
+        Limbs<3> middle = {};
+        Chain().mad(whole[0], whole[1], x[0], y[0]);
+        Chain().mad(whole[2], whole[3], x[1], y[1]);
+        Chain().mad(middle[0], middle[1], x[0], y[1]);
         Chain chain;
         chain.mad(middle[0], middle[1], x[1], y[0]);
         middle[2] = chain.add(0, 0);
-        Limbs<4> whole = {low[0], low[1], high[0], high[1]};
         add_to<1>(whole, middle);
         return whole;
     }

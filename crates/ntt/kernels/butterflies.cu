@@ -1,4 +1,4 @@
-// One pass of a transform: up to TILE_BITS layers of butterflies, in registers and shared memory.
+// One pass over a big field: up to TILE_BITS layers of butterflies, in registers and shared memory.
 //
 // The layer of index bit b pairs the elements that differ in that bit. A `split` runs the bits from
 // the top down and maps a natural order to a reversed one: (x, y) -> (x + w y, x - w y) takes a
@@ -9,7 +9,7 @@
 //
 // A block takes a tile of 2^TILE_BITS elements, with one thread for every 2^RADIX_BITS of them and
 // shared memory for all. Values are below p throughout.
-#include "limbwise/field.cuh"
+#include "limbwise/scaling.cuh"
 
 using namespace limbwise;
 
@@ -35,20 +35,6 @@ struct Pass {
     DEVICE u64 address(u64 index, u32 log_len) const {
         const u64 polynomial = index >> log_size, term = index & ((1ull << log_len) - 1);
         return BY_COLUMN ? term * polynomials() + polynomial : polynomial << log_len | term;
-    }
-};
-
-// Coefficient i is scaled by low[i mod 2^h] * high[i / 2^h], or by low[0] if there is no `high`.
-struct Scaling {
-    const Field *low, *high;
-
-    DEVICE Field apply(const Field& value, u64 index, u32 log_size, bool reversed) const {
-        const u32 h = log_size / 2;
-        const u64 i = reversed && log_size ? __brevll(index) >> (64 - log_size)
-                                           : index & ((1ull << log_size) - 1);
-        Field factor = low[high ? i & ((1ull << h) - 1) : 0];
-        if (high) factor *= Field(high[i >> h]);
-        return value * factor;
     }
 };
 
@@ -187,7 +173,7 @@ DEVICE void run(Field* values, const Field* source, const Field* twiddles, Scali
         UNROLL
         for (u32 slot = 0; slot < RADIX; slot++) {
             const u64 term = tile.global(round.local(slot)) & ((1ull << pass.source_log_size) - 1);
-            x[slot] = scaling.apply(x[slot], term, pass.log_size, !Split);
+            x[slot] *= scaling.factor(term, pass.log_size, !Split);
         }
     }
 
@@ -207,8 +193,7 @@ DEVICE void run(Field* values, const Field* source, const Field* twiddles, Scali
     UNROLL
     for (u32 slot = 0; slot < RADIX; slot++) {
         const u64 index = tile.global(round.local(slot));
-        if (pass.scales && pass.inverse)
-            x[slot] = scaling.apply(x[slot], index, pass.log_size, Split);
+        if (pass.scales && pass.inverse) x[slot] *= scaling.factor(index, pass.log_size, Split);
         if (index < pass.len)
             values[BY_COLUMN ? pass.address(index, pass.log_size) : index] = x[slot];
     }

@@ -1,35 +1,14 @@
-//! Cuts a transform's layers into passes over memory.
+//! Cuts the layers of a transform over a big field into passes over memory.
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use std::sync::OnceLock;
 
 use limbwise_field_cuda::Field;
-use limbwise_runtime::{
-    Buffer, Device, Error, Launch, Plain, Program, Result, View, ViewMut, kernels, source,
-};
+use limbwise_runtime::{Buffer, Error, Launch, Plain, Program, Result, ViewMut, kernels, source};
 
 use crate::Batch;
+use crate::network::{Direction, Job, Tiling};
 use crate::tables::Scaling;
-
-/// The shape of a pass. It is no part of the API: tests and sweeps vary it.
-#[derive(Clone, Copy, Debug)]
-pub struct Tiling {
-    /// A block transforms `2^tile_bits` elements.
-    pub tile_bits: u32,
-    /// A thread holds `2^radix_bits` of them.
-    pub radix_bits: u32,
-    /// The threads that should fit on a multiprocessor, which caps their registers.
-    pub resident_threads: u32,
-}
-
-impl Tiling {
-    /// The fastest on an H100.
-    pub const DEFAULT: Self = Self { tile_bits: 9, radix_bits: 2, resident_threads: 768 };
-
-    fn threads(self) -> u32 {
-        1 << (self.tile_bits - self.radix_bits)
-    }
-}
 
 /// Mirrors `Pass` in `butterflies.cu`.
 #[derive(Clone, Copy)]
@@ -69,28 +48,11 @@ kernels! {
 
 pub(crate) fn program<F: Field>(tiling: Tiling, batch: Batch) -> Program {
     Program::new(source!("butterflies.cu"))
-        .with(F::headers())
+        .with(Scaling::<F>::headers())
         .define("BY_COLUMN", batch == Batch::Columns)
         .define("TILE_BITS", tiling.tile_bits)
         .define("RADIX_BITS", tiling.radix_bits)
-        .define("RESIDENT_BLOCKS", (tiling.resident_threads / tiling.threads()).clamp(1, 16))
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Direction {
-    Forward,
-    Inverse,
-}
-
-/// Which way the layers run, and so which way the order changes.
-#[derive(Clone, Copy)]
-pub(crate) enum Network<'a, F> {
-    /// Natural to reversed.
-    Split,
-    /// The same, reading `2^log_size` coefficients for each transform from elsewhere.
-    SplitFrom { coefficients: View<'a, F>, log_size: u32 },
-    /// Reversed to natural.
-    Merge,
+        .define("RESIDENT_BLOCKS", tiling.resident_blocks())
 }
 
 /// The butterflies of one size and root.
@@ -124,60 +86,43 @@ impl<F: Field> Butterflies<F> {
             (Batch::Rows, _) => Ok(&self.by_row),
             (Batch::Columns, Some(kernels)) => Ok(kernels),
             (Batch::Columns, None) => {
-                let kernels = Kernels::load(self.device(), &program::<F>(self.tiling, batch))?;
+                let kernels =
+                    Kernels::load(self.twiddles.device(), &program::<F>(self.tiling, batch))?;
                 Ok(self.by_column.get_or_init(|| kernels))
             }
         }
     }
 
-    pub(crate) fn device(&self) -> &Device {
-        self.twiddles.device()
-    }
-
     /// # Safety
     ///
     /// `values` must be whole transforms, a source must have as many of its own smaller size, and
-    /// `scaling` must be for this size.
-    pub(crate) unsafe fn run(
-        &self,
-        values: &mut ViewMut<F>,
-        batch: Batch,
-        network: Network<F>,
-        direction: Direction,
-        scaling: Option<&Scaling<F>>,
-    ) -> Result<()> {
-        let (mut source, mut source_log_size) = match network {
-            Network::SplitFrom { coefficients, log_size } => (Some(coefficients), log_size),
-            Network::Split | Network::Merge => (None, self.log_size),
-        };
-        let kernels = self.kernels(batch)?;
-        let merges = matches!(network, Network::Merge);
+    /// a scaling must be for this size.
+    pub(crate) unsafe fn run(&self, values: &mut ViewMut<F>, job: Job<F>) -> Result<()> {
+        let (kernels, [low, high]) = (self.kernels(job.batch)?, job.tables());
+        let (mut source, mut source_log_size) = job.source(self.log_size);
         let mut passes = passes(source_log_size, self.tiling.tile_bits);
-        if !merges {
+        if !job.merges() {
             passes.reverse();
         }
-        let scaling_pass = if direction == Direction::Forward { 0 } else { passes.len() - 1 };
-        let low = scaling.map(|scaling| scaling.low.view());
-        let high = scaling.and_then(|scaling| scaling.high.as_ref()).map(Buffer::view);
 
         let tile = 1 << self.tiling.tile_bits;
-        let (blocks, threads) = (values.len().div_ceil(tile), self.tiling.threads() as usize);
+        let (blocks, threads) = (values.len().div_ceil(tile), self.tiling.threads());
         let launch =
             Launch::new(values.device(), blocks, threads).shared_bytes(tile * size_of::<F>());
-        for (index, (low_bit, layers)) in passes.into_iter().enumerate() {
+        for (index, &(low_bit, layers)) in passes.iter().enumerate() {
             let pass = Pass {
                 len: values.len() as u64,
                 log_size: self.log_size,
                 source_log_size: std::mem::replace(&mut source_log_size, self.log_size),
                 low_bit,
                 layers,
-                inverse: u32::from(direction == Direction::Inverse),
-                scales: u32::from(scaling.is_some() && index == scaling_pass),
+                inverse: u32::from(job.direction == Direction::Inverse),
+                scales: u32::from(job.scales(index, passes.len())),
             };
             let (values, twiddles) = (&mut *values, &self.twiddles);
             // SAFETY: the tiles cover `len` and stop there; the caller vouches for the other views.
             unsafe {
-                if merges {
+                if job.merges() {
                     kernels.merge(launch, values, twiddles, low, high, pass)?;
                 } else {
                     kernels.split(launch, values, source.take(), twiddles, low, high, pass)?;

@@ -3,18 +3,20 @@
 mod batch;
 mod butterflies;
 mod circle;
+mod network;
 mod order;
 mod plan;
 mod registry;
 mod reverse;
 mod tables;
+mod words;
 
 pub use batch::Batch;
-#[doc(hidden)]
-pub use butterflies::Tiling;
 pub use circle::CircleFft;
 #[doc(hidden)]
 pub use circle::{Direction, Twiddles};
+#[doc(hidden)]
+pub use network::Tiling;
 pub use order::Order;
 pub use plan::Ntt;
 pub use registry::registry;

@@ -8,17 +8,19 @@ use limbwise_runtime::{Device, Error, Result, View, ViewMut};
 use tracing::debug_span;
 
 use crate::batch::{self, Batch};
-use crate::butterflies::{Butterflies, Direction, Network};
+use crate::network::{Direction, Job, Network};
 use crate::tables::{self, Scaling};
-use crate::{Order, Tiling, reverse};
+use crate::{Order, Tiling, butterflies, reverse, words};
 
 /// Transforms between the coefficients of a polynomial and its values at `shift * root^i`.
 ///
-/// It holds half a vector of twiddles on the device, which its clones and cosets share. A view of
-/// several times the size is a batch, one transform after another unless [`Ntt::with_batch`] says
-/// otherwise. Work is queued on the stream of the view that it writes.
+/// It holds half a vector of twiddles on the device, or a whole one for BabyBear and Goldilocks,
+/// which its clones and cosets share. A view of several times the size is a batch, one transform
+/// after another unless [`Ntt::with_batch`] says otherwise. Work is queued on the stream of the view
+/// that it writes.
 #[derive(Clone, Debug)]
 pub struct Ntt<F> {
+    device: Device,
     log_size: u32,
     root: F,
     shift: F,
@@ -32,8 +34,15 @@ pub struct Ntt<F> {
     inverse_scaling: Option<Arc<Scaling<F>>>,
 }
 
+#[derive(Debug)]
+enum Butterflies<F> {
+    Big(butterflies::Butterflies<F>),
+    Word(words::Butterflies<F>),
+}
+
 impl<F: Field> Ntt<F> {
-    /// The subgroup of size `2^log_size`, with the root of unity that arkworks takes.
+    /// The subgroup of size `2^log_size`, with the root of unity that arkworks takes. For BabyBear
+    /// and Goldilocks that is Plonky3's too.
     pub fn new(device: &Device, log_size: u32) -> Result<Self> {
         check_size::<F>(log_size)?;
         let root = F::get_root_of_unity(1 << log_size);
@@ -42,7 +51,7 @@ impl<F: Field> Ntt<F> {
 
     /// The subgroup of a root of the caller's, whose order must be `2^log_size`.
     pub fn with_root(device: &Device, log_size: u32, root: F) -> Result<Self> {
-        Self::with_tiling(device, log_size, root, Tiling::DEFAULT)
+        Self::with_tiling(device, log_size, root, Tiling::of::<F>())
     }
 
     #[doc(hidden)]
@@ -60,13 +69,19 @@ impl<F: Field> Ntt<F> {
             ));
         }
         let tables = tables::Kernels::load(device, &tables::program::<F>())?;
-        let twiddles = tables.twiddles(device, log_size, root)?;
+        let butterflies = if F::IS_WORD {
+            Butterflies::Word(words::Butterflies::new(device, log_size, root, tiling)?)
+        } else {
+            let twiddles = tables.twiddles(device, log_size, root)?;
+            Butterflies::Big(butterflies::Butterflies::new(twiddles, log_size, tiling)?)
+        };
         let unscaled = Self {
+            device: device.clone(),
             log_size,
             root,
             shift: F::ONE,
             batch: Batch::Rows,
-            butterflies: Arc::new(Butterflies::new(twiddles, log_size, tiling)?),
+            butterflies: Arc::new(butterflies),
             reversal: reverse::Kernels::load(device, &reverse::program::<F>())?,
             tables,
             forward_scaling: None,
@@ -81,8 +96,7 @@ impl<F: Field> Ntt<F> {
         let inverse = (size * shift).inverse();
         let inverse = inverse.ok_or_else(|| Error::invalid("coset shift", "a nonzero one", 0))?;
         let scaling = |first, ratio| {
-            let scaling =
-                self.tables.scaling(self.butterflies.device(), self.log_size, first, ratio);
+            let scaling = self.tables.scaling(&self.device, self.log_size, first, ratio);
             scaling.map(|scaling| scaling.map(Arc::new))
         };
         Ok(Self {
@@ -150,12 +164,8 @@ impl<F: Field> Ntt<F> {
 
         let network =
             Network::SplitFrom { coefficients: coefficients.view(), log_size: domain.log_size };
-        let scaling = self.forward_scaling.as_deref();
-        // SAFETY: both views hold `count` transforms of their sizes, and the scaling is this
-        // plan's.
-        unsafe {
-            self.butterflies.run(&mut extended, self.batch, network, Direction::Forward, scaling)?
-        };
+        // SAFETY: both views hold `count` transforms of their sizes.
+        unsafe { self.run(&mut extended, network, Direction::Forward)? };
         if order.reversed_output() {
             Ok(())
         } else {
@@ -167,18 +177,35 @@ impl<F: Field> Ntt<F> {
         let count = batch::count(values.len(), self.log_size)?;
         let _span = debug_span!("ntt", self.log_size, batch = count).entered();
         let network = if order.reversed_input() { Network::Merge } else { Network::Split };
-        let scaling = match direction {
-            Direction::Forward => &self.forward_scaling,
-            Direction::Inverse => &self.inverse_scaling,
-        };
-        // SAFETY: the view holds whole transforms, and the scaling is this plan's.
-        unsafe {
-            self.butterflies.run(&mut values, self.batch, network, direction, scaling.as_deref())?
-        };
+        // SAFETY: the view holds whole transforms.
+        unsafe { self.run(&mut values, network, direction)? };
         if order.reversed_input() == order.reversed_output() {
             self.reversal.run(values, self.log_size, self.batch)?;
         }
         Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// `values` must be whole transforms, and a source must have as many of its own smaller size.
+    unsafe fn run(
+        &self,
+        values: &mut ViewMut<F>,
+        network: Network<F>,
+        direction: Direction,
+    ) -> Result<()> {
+        let scaling = match direction {
+            Direction::Forward => self.forward_scaling.as_deref(),
+            Direction::Inverse => self.inverse_scaling.as_deref(),
+        };
+        let job = Job { network, direction, batch: self.batch, scaling };
+        // SAFETY: the scaling is this plan's, and the caller vouches for the views.
+        unsafe {
+            match &*self.butterflies {
+                Butterflies::Big(butterflies) => butterflies.run(values, job),
+                Butterflies::Word(butterflies) => butterflies.run(values, job),
+            }
+        }
     }
 }
 

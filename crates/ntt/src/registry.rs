@@ -1,9 +1,9 @@
 //! The programs of this crate, for tools that compile them ahead of time.
 
-use limbwise_field_cuda::{Field, M31, QM31, Stark252};
+use limbwise_field_cuda::{BabyBear, Field, Goldilocks, M31, QM31, Stark252};
 use limbwise_runtime::Variant;
 
-use crate::{Batch, Tiling, butterflies, circle, reverse, tables};
+use crate::{Batch, Tiling, butterflies, circle, reverse, tables, words};
 
 /// Every program, for each field that Limbwise names and that has large roots of unity.
 pub fn registry() -> Vec<Variant> {
@@ -11,6 +11,8 @@ pub fn registry() -> Vec<Variant> {
         variants::<ark_bn254::Fr>("bn254-fr"),
         variants::<ark_bls12_381::Fr>("bls12-381-fr"),
         variants::<Stark252>("stark252"),
+        variants::<BabyBear>("babybear"),
+        variants::<Goldilocks>("goldilocks"),
         circle::variants(),
         vec![
             by_column::<ark_bn254::Fr>("bn254-fr by column"),
@@ -27,11 +29,16 @@ fn by_column<F: Field>(label: &str) -> Variant {
 }
 
 fn variants<F: Field>(label: &str) -> Vec<Variant> {
+    let tiling = Tiling::of::<F>();
     vec![
-        butterflies::Kernels::<F>::variant(
-            label,
-            butterflies::program::<F>(Tiling::DEFAULT, Batch::Rows),
-        ),
+        if F::IS_WORD {
+            words::Kernels::<F>::variant(label, words::program::<F>(tiling))
+        } else {
+            butterflies::Kernels::<F>::variant(
+                label,
+                butterflies::program::<F>(tiling, Batch::Rows),
+            )
+        },
         reverse::Kernels::<F>::variant(label, reverse::program::<F>()),
         tables::Kernels::<F>::variant(label, tables::program::<F>()),
     ]

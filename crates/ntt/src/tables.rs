@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use limbwise_field_cuda::Field;
-use limbwise_runtime::{Buffer, Device, Launch, Program, Result, kernels, source};
+use limbwise_runtime::{Buffer, Device, Headers, Launch, Program, Result, kernels, source};
 
 const THREADS: usize = 128;
 
@@ -22,6 +22,14 @@ pub(crate) fn program<F: Field>() -> Program {
 pub(crate) struct Scaling<F> {
     pub(crate) low: Buffer<F>,
     pub(crate) high: Option<Buffer<F>>,
+    pub(crate) ratio: F,
+}
+
+impl<F: Field> Scaling<F> {
+    /// What a program needs to include `limbwise/scaling.cuh`.
+    pub(crate) fn headers() -> Headers {
+        F::headers().include([source!("scaling.cuh" in "limbwise")])
+    }
 }
 
 impl<F: Field> Kernels<F> {
@@ -39,7 +47,7 @@ impl<F: Field> Kernels<F> {
         ratio: F,
     ) -> Result<Option<Scaling<F>>> {
         if ratio.is_one() {
-            let constant = || Ok(Scaling { low: device.upload(&[first])?, high: None });
+            let constant = || Ok(Scaling { low: device.upload(&[first])?, high: None, ratio });
             return (!first.is_one()).then(constant).transpose();
         }
         let low_bits = log_size / 2;
@@ -47,6 +55,7 @@ impl<F: Field> Kernels<F> {
         Ok(Some(Scaling {
             low: self.table(device, low_bits, [first, ratio], false)?,
             high: Some(self.table(device, log_size - low_bits, [F::ONE, stride], false)?),
+            ratio,
         }))
     }
 

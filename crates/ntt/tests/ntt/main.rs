@@ -3,3 +3,4 @@
 mod checks;
 mod circle;
 mod prime;
+mod words;
