@@ -41,6 +41,8 @@ fn main() -> anyhow::Result<()> {
     group("mul-bn254-barrett", &[24, 27, 30], &|log| rows::products::<Canonical<Fr>>(1 << log));
     group("ntt-bn254", &sizes, &|log| rows::ntt::<Bn254>(log, tiling));
     group("ntt-bls12-381", &sizes, &|log| rows::ntt::<Bls12_381>(log, tiling));
+    group("ntt-babybear", &sizes, &rows::baby_bear_ntt);
+    group("ntt-goldilocks", &sizes, &rows::goldilocks_ntt);
     group("msm-bn254", &sizes, &|log| rows::msm::<Bn254>(log, Uniform, AllWindows, tuning));
     group("msm-bn254-plain", &sizes, &|log| {
         rows::msm::<Bn254>(log, Uniform, Precompute::None, tuning)

@@ -1,15 +1,16 @@
 //! What the runner can run, by name.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
+use ark_ff::FftField;
 use limbwise_airs::Coefficients::{self, Dropped, Stored};
 use limbwise_airs::{Fibonacci, benchmark_config};
 use limbwise_fhe_pbs::Signedness::{self, Signed, Unsigned};
-use limbwise_field_cuda::{Canonical, Element};
+use limbwise_field_cuda::{BabyBear, Canonical, Element, Field, Goldilocks};
 use limbwise_msm::Precompute::{self, AllWindows};
 use limbwise_msm::Tuning;
-use limbwise_ntt::Tiling;
+use limbwise_ntt::{Ntt, Tiling};
 use limbwise_prover::Curve;
 use limbwise_runtime::Device;
 use limbwise_stwo::GpuBackend;
@@ -39,9 +40,29 @@ pub fn products<E: Element + From<Fr>>(count: usize) -> Build {
     Box::new(move |gpu| Ok(Box::new(Products::<Fr, E>::new(gpu, count)?)))
 }
 
-/// A forward NTT.
+/// A forward NTT over a curve's scalar field.
 pub fn ntt<E: Curve>(log_size: u32, tiling: Tiling) -> Build {
-    Box::new(move |gpu| Ok(Box::new(Transform::<E>::new(gpu, log_size, tiling)?)))
+    transform(E::ID.to_string(), log_size, E::root_of_unity(log_size), tiling)
+}
+
+/// A forward NTT over BabyBear.
+pub fn baby_bear_ntt(log_size: u32) -> Build {
+    let root = BabyBear::get_root_of_unity(1 << log_size);
+    transform("babybear".into(), log_size, root, Tiling::of::<BabyBear>())
+}
+
+/// A forward NTT over Goldilocks.
+pub fn goldilocks_ntt(log_size: u32) -> Build {
+    let root = Goldilocks::get_root_of_unity(1 << log_size);
+    transform("goldilocks".into(), log_size, root, Tiling::of::<Goldilocks>())
+}
+
+fn transform<F: Field>(peer: String, log_size: u32, root: Option<F>, tiling: Tiling) -> Build {
+    Box::new(move |gpu| {
+        let root = root.context("the field has no such domain")?;
+        let ntt = Ntt::with_tiling(gpu, log_size, root, tiling)?;
+        Ok(Box::new(Transform::new(gpu, ntt, peer.clone())?))
+    })
 }
 
 /// An MSM in G1.
@@ -103,6 +124,8 @@ pub fn published() -> Vec<Row> {
         ("ntt-bn254-20", ntt::<Bn254>(20, tiling)),
         ("ntt-bn254-24", ntt::<Bn254>(24, tiling)),
         ("ntt-bls12-381-24", ntt::<Bls12_381>(24, tiling)),
+        ("ntt-babybear-24", baby_bear_ntt(24)),
+        ("ntt-goldilocks-24", goldilocks_ntt(24)),
         ("msm-bn254-20", bn254_msm(20, Input::Uniform, AllWindows)),
         ("msm-bn254-20-plain", bn254_msm(20, Input::Uniform, plain)),
         ("msm-bn254-24", bn254_msm(24, Input::Uniform, AllWindows)),

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use ark_ec::short_weierstrass::Projective;
-use ark_ff::AdditiveGroup;
+use ark_ff::{AdditiveGroup, Field};
 use libloading::Library;
 use limbwise_circom::Curve;
 
@@ -16,38 +16,40 @@ use crate::workloads::{RUNS, bundled_peer, median_after_warm_up};
 pub(crate) const NAME: &str = "sppark 0.1.16";
 
 /// Never unloaded, as it has threads of its own.
+fn open(name: &str) -> Result<Option<ManuallyDrop<Library>>> {
+    // SAFETY: the bundle built this library from `peer.cu`.
+    let open = |path| Ok(ManuallyDrop::new(unsafe { Library::new(path) }?));
+    bundled_peer(&format!("sppark-{name}.so").to_lowercase()).map(open).transpose()
+}
+
+/// The faster of its two orders, from the library called `name`. `None` if that was not bundled.
+pub(crate) fn ntt<F: Field>(name: &str, input: &[F]) -> Result<Option<Duration>> {
+    let Some(library) = open(name)? else { return Ok(None) };
+    type Ntt<F> = unsafe extern "C" fn(*mut f64, u32, *mut F, u32, bool) -> i32;
+    // SAFETY: this is the function's type in `peer.cu`.
+    let ntt = unsafe { library.get::<Ntt<F>>("ntt")? };
+    let in_order = |reversed| {
+        let (mut values, log_size) = (input.to_vec(), input.len().ilog2());
+        // SAFETY: there is room for the times, and there are `2^log_size` values.
+        let time = median(|times, runs| unsafe {
+            ntt(times, runs, values.as_mut_ptr(), log_size, reversed)
+        })?;
+        // Whatever its root and order, the value at 1 comes first, and the values sum to n a_0.
+        let sum = |values: &[F]| values.iter().sum::<F>();
+        let size = F::from(input.len() as u64);
+        ensure!(values[0] == sum(input) && sum(&values) == size * input[0], "{NAME}: a wrong NTT");
+        Ok(time)
+    };
+    Ok(Some(in_order(false)?.min(in_order(true)?)))
+}
+
+/// The library of a curve.
 pub(crate) struct Sppark<E>(ManuallyDrop<Library>, PhantomData<E>);
 
 impl<E: Curve> Sppark<E> {
     /// `None` if it was not bundled.
     pub(crate) fn load() -> Result<Option<Self>> {
-        let name = format!("sppark-{}.so", E::ID).to_lowercase();
-        // SAFETY: the bundle built this library from `peer.cu`.
-        let open = |path| Ok(Self(ManuallyDrop::new(unsafe { Library::new(path) }?), PhantomData));
-        bundled_peer(&name).map(open).transpose()
-    }
-
-    /// The faster of its two orders.
-    pub(crate) fn ntt(&self, input: &[E::ScalarField]) -> Result<Duration> {
-        type Ntt<F> = unsafe extern "C" fn(*mut f64, u32, *mut F, u32, bool) -> i32;
-        // SAFETY: this is the function's type in `peer.cu`.
-        let ntt = unsafe { self.0.get::<Ntt<E::ScalarField>>("ntt")? };
-        let in_order = |reversed| {
-            let (mut values, log_size) = (input.to_vec(), input.len().ilog2());
-            // SAFETY: there is room for the times, and there are `2^log_size` values.
-            let time = median(|times, runs| unsafe {
-                ntt(times, runs, values.as_mut_ptr(), log_size, reversed)
-            })?;
-            // Whatever its root and order, the value at 1 comes first, and the values sum to n a_0.
-            let sum = |values: &[E::ScalarField]| values.iter().sum::<E::ScalarField>();
-            let size = E::ScalarField::from(input.len() as u64);
-            ensure!(
-                values[0] == sum(input) && sum(&values) == size * input[0],
-                "{NAME}: a wrong NTT"
-            );
-            Ok(time)
-        };
-        Ok(in_order(false)?.min(in_order(true)?))
+        Ok(open(&E::ID.to_string())?.map(|library| Self(library, PhantomData)))
     }
 
     pub(crate) fn msm(

@@ -31,6 +31,7 @@ fn each_check_passes_after_a_run_and_not_before() -> Result<()> {
     let msm = |input| rows::msm::<Bn254>(5, input, Precompute::None, Tuning::DEFAULT);
     let mut builds =
         vec![rows::ntt::<Bn254>(5, Tiling::DEFAULT), rows::plonk::<Bn254>(3, Precompute::None)];
+    builds.extend([rows::baby_bear_ntt(5), rows::goldilocks_ntt(5)]);
     builds.extend([rows::products::<Fr>(5000), rows::products::<Canonical<Fr>>(5000)]);
     builds.extend([Input::Uniform, Input::Bits, Input::EqualScalars, Input::EqualBases].map(msm));
     builds.extend([rows::circle_fft(5, 3), rows::blake2s(5, 3)]);

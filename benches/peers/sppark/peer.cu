@@ -2,6 +2,12 @@
 // Both return zero on success, and leave `runs` times in `milliseconds`.
 #include <chrono>
 
+#if defined(FEATURE_BABY_BEAR)
+#include <ff/baby_bear.hpp>
+#elif defined(FEATURE_GOLDILOCKS)
+#include <ff/goldilocks.hpp>
+#else
+#define HAS_CURVE
 #ifdef FEATURE_BN254
 #include <ff/alt_bn128.hpp>
 #else
@@ -17,6 +23,7 @@ using affine_t = bucket_t::affine_t;
 using scalar_t = fr_t;
 
 #include <msm/pippenger.cuh>
+#endif
 #include <ntt/ntt.cuh>
 
 #ifndef __CUDA_ARCH__
@@ -60,6 +67,7 @@ EXPORT int ntt(double* milliseconds, uint32_t runs, fr_t* values, uint32_t log_s
     return -1;
 }
 
+#ifdef HAS_CURVE
 EXPORT int msm(double* milliseconds, uint32_t runs, point_t* result, const affine_t* bases,
                const fr_t* scalars, size_t len) try {
     msm_t<bucket_t, point_t, affine_t, scalar_t> plan(nullptr, len, sizeof(affine_t), 0);
@@ -75,4 +83,5 @@ EXPORT int msm(double* milliseconds, uint32_t runs, point_t* result, const affin
 } catch (const std::exception&) {
     return -1;
 }
+#endif
 #endif

@@ -2,32 +2,36 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use limbwise_field_cuda::Field;
 use limbwise_host_ref::ntt as host;
-use limbwise_ntt::{Ntt, Order, Tiling};
-use limbwise_prover::Curve;
+use limbwise_ntt::{Ntt, Order};
 use limbwise_runtime::{Buffer, Device};
 
 use super::{Workload, random};
-use crate::sppark::{self, Sppark};
+use crate::sppark;
 
-/// Natural order in, bit-reversed order out, over a curve's scalar field.
-pub struct Transform<E: Curve> {
-    ntt: Ntt<E::ScalarField>,
-    input: Buffer<E::ScalarField>,
-    values: Buffer<E::ScalarField>,
+/// Natural order in, bit-reversed order out.
+pub struct Transform<F> {
+    peer: String,
+    ntt: Ntt<F>,
+    input: Buffer<F>,
+    values: Buffer<F>,
 }
 
-impl<E: Curve> Transform<E> {
-    /// Of `2^log_size` uniform coefficients.
-    pub fn new(gpu: &Device, log_size: u32, tiling: Tiling) -> Result<Self> {
-        let root = E::root_of_unity(log_size).context("the field has no such domain")?;
-        let ntt = Ntt::with_tiling(gpu, log_size, root, tiling)?;
-        Ok(Self { input: gpu.upload(&random(2, ntt.size()))?, values: gpu.alloc(ntt.size())?, ntt })
+impl<F: Field> Transform<F> {
+    /// Of uniform coefficients. `peer` names sppark's library for the field.
+    pub fn new(gpu: &Device, ntt: Ntt<F>, peer: String) -> Result<Self> {
+        Ok(Self {
+            input: gpu.upload(&random(2, ntt.size()))?,
+            values: gpu.alloc(ntt.size())?,
+            ntt,
+            peer,
+        })
     }
 }
 
-impl<E: Curve> Workload for Transform<E> {
+impl<F: Field> Workload for Transform<F> {
     fn reset(&mut self) -> Result<()> {
         Ok(self.values.view_mut().copy_from(&self.input)?)
     }
@@ -44,7 +48,6 @@ impl<E: Curve> Workload for Transform<E> {
     }
 
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
-        let Some(peer) = Sppark::<E>::load()? else { return Ok(None) };
-        Ok(Some((sppark::NAME, peer.ntt(&self.input.download()?)?)))
+        Ok(sppark::ntt(&self.peer, &self.input.download()?)?.map(|time| (sppark::NAME, time)))
     }
 }
