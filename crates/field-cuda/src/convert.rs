@@ -1,4 +1,4 @@
-//! Between a field's own form and plain integers. Few programs need it, so it compiles on first use.
+//! Between a field's form and plain integers. Few programs need it, so it compiles on first use.
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use limbwise_runtime::{Program, Result, View, ViewMut, kernels, source};

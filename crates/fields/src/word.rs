@@ -3,8 +3,8 @@
 
 /// Implements `SmallFpConfig` for a field that holds x as x R mod p, in one `$word`.
 ///
-/// The calling module defines the modulus `P`, `RADIX` as R mod p, and a constant function `product`
-/// that takes any two words to their product over R, below p.
+/// The calling module defines the modulus `P`, `RADIX` as R mod p, and a constant function
+/// `product` that takes any two words to their product over R, below p.
 macro_rules! word_field {
     ($field:ident, $config:ident, $word:ty, generator: $generator:literal) => {
         const TWO_ADICITY: u32 = (P - 1).trailing_zeros();

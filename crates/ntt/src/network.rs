@@ -21,7 +21,7 @@ impl Tiling {
     /// The fastest for a big field on an H100.
     pub const DEFAULT: Self = Self { tile_bits: 9, radix_bits: 2, resident_threads: 768 };
 
-    /// The fastest for `F` there.
+    /// That, or for a field of one word the best compromise over sizes and batches on an H200.
     pub const fn of<F: Field>() -> Self {
         match (F::IS_WORD, size_of::<F>()) {
             (false, _) => Self::DEFAULT,

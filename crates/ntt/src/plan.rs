@@ -16,8 +16,8 @@ use crate::{Order, Tiling, butterflies, reverse, words};
 ///
 /// It holds half a vector of twiddles on the device, or a whole one for BabyBear and Goldilocks,
 /// which its clones and cosets share. A view of several times the size is a batch, one transform
-/// after another unless [`Ntt::with_batch`] says otherwise. Work is queued on the stream of the view
-/// that it writes.
+/// after another unless [`Ntt::with_batch`] says otherwise. Work is queued on the stream of the
+/// view that it writes.
 #[derive(Clone, Debug)]
 pub struct Ntt<F> {
     device: Device,

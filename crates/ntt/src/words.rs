@@ -1,5 +1,5 @@
-//! The passes of a transform over a field of one word, where memory and not the multiplier is the
-//! limit. So tiles are large, and a thread holds many values.
+//! The passes of a transform over a field of one word. A product is cheap there beside the memory
+//! traffic, so tiles are large, and a thread holds many values.
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use std::array;

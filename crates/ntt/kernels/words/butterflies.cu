@@ -56,7 +56,7 @@ struct Consecutive {
 
 // A line is the 2^span rows of a column that differ in the pass's span of one round or two. Lines
 // are numbered as their first values lie in memory, and a tile is consecutive lines. So whatever
-// the width, memory is touched in runs and only the last tile has room to spare.
+// the width, only the last tile has room to spare, and runs in memory are as long as they can be.
 template <bool Split>
 struct Strided {
     Place first, last;
