@@ -7,8 +7,10 @@ use limbwise_airs::Coefficients::Stored;
 use limbwise_benches::rows::{self, Build};
 use limbwise_benches::workloads::fhe::Set::{Classic, MultiBit};
 use limbwise_benches::workloads::msm::Input::Uniform;
+use limbwise_benches::workloads::snark::Setting::Resident;
 use limbwise_benches::workloads::stark::Start::OnDevice;
 use limbwise_benches::workloads::time;
+use limbwise_circom::{groth16, plonk};
 use limbwise_fhe_pbs::Signedness::Unsigned;
 use limbwise_field_cuda::Canonical;
 use limbwise_msm::Precompute::{self, AllWindows};
@@ -48,7 +50,13 @@ fn main() -> anyhow::Result<()> {
         rows::msm::<Bn254>(log, Uniform, Precompute::None, tuning)
     });
     group("msm-bls12-381", &sizes, &|log| rows::msm::<Bls12_381>(log, Uniform, AllWindows, tuning));
-    group("plonk-bn254", &sizes[..3], &|log| rows::plonk::<Bn254>(log, AllWindows));
+    let resident = Resident(AllWindows);
+    group("groth16-bn254", &sizes[..3], &|log| {
+        rows::snark::<groth16::ProvingKey<Bn254>>(log, resident)
+    });
+    group("plonk-bn254", &sizes[..3], &|log| {
+        rows::snark::<plonk::ProvingKey<Bn254>>(log, resident)
+    });
     group("cfft-x16", &sizes, &|log| rows::circle_fft(log, 16));
     group("blake2s-x16", &sizes, &|log| rows::blake2s(log, 16));
     group("stark-fib", &sizes, &|log| {

@@ -6,6 +6,8 @@ use ark_bn254::{Bn254, Fr};
 use ark_ff::FftField;
 use limbwise_airs::Coefficients::{self, Dropped, Stored};
 use limbwise_airs::{Fibonacci, benchmark_config};
+use limbwise_circom::groth16::ProvingKey as Groth16;
+use limbwise_circom::plonk::ProvingKey as Plonk;
 use limbwise_fhe_pbs::Signedness::{self, Signed, Unsigned};
 use limbwise_field_cuda::{BabyBear, Canonical, Element, Field, Goldilocks};
 use limbwise_msm::Precompute::{self, AllWindows};
@@ -18,6 +20,7 @@ use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as Blake2s;
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel as Poseidon252;
 use stwo::prover::backend::BackendForChannel;
 
+use crate::circuits::Key;
 use crate::workloads::Workload;
 use crate::workloads::circle::CircleTransform;
 use crate::workloads::fhe::Set::{self, Classic, MultiBit};
@@ -25,8 +28,9 @@ use crate::workloads::fhe::{Bootstraps, Shifts};
 use crate::workloads::merkle::Commitment;
 use crate::workloads::msm::{Input, Multiplication};
 use crate::workloads::ntt::Transform;
-use crate::workloads::plonk::Proving;
 use crate::workloads::products::Products;
+use crate::workloads::snark::Setting::{self, Resident, Shards, Third};
+use crate::workloads::snark::{ColdProving, Proving};
 use crate::workloads::stark::{Channel, Settings, StarkProving, Start};
 
 /// Makes a workload's input, and puts it on a device.
@@ -72,9 +76,14 @@ pub fn msm<E: Curve>(log_len: u32, input: Input, precompute: Precompute, tuning:
     })
 }
 
-/// A PLONK proof.
-pub fn plonk<E: Curve>(log_size: u32, precompute: Precompute) -> Build {
-    Box::new(move |gpu| Ok(Box::new(Proving::<E>::new(gpu, log_size, precompute)?)))
+/// A proof under a key that is loaded.
+pub fn snark<K: Key>(log_size: u32, setting: Setting) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Proving::<K>::new(gpu, log_size, setting)?)))
+}
+
+/// A proof by the command, from files.
+pub fn cold_snark<K: Key>(log_size: u32) -> Build {
+    Box::new(move |_| Ok(Box::new(ColdProving::<K>::new(log_size)?)))
 }
 
 /// A forward circle FFT of many columns.
@@ -136,9 +145,20 @@ pub fn published() -> Vec<Row> {
         ("msm-bn254-22-equal-bases", bn254_msm(22, Input::EqualBases, AllWindows)),
         ("msm-bls12-381-24", msm::<Bls12_381>(24, Input::Uniform, AllWindows, tuning)),
         ("msm-bls12-381-24-plain", msm::<Bls12_381>(24, Input::Uniform, plain, tuning)),
-        ("plonk-bn254-20", plonk::<Bn254>(20, AllWindows)),
-        ("plonk-bn254-20-plain", plonk::<Bn254>(20, plain)),
-        ("plonk-bls12-381-20", plonk::<Bls12_381>(20, AllWindows)),
+        ("groth16-bn254-20", snark::<Groth16<Bn254>>(20, Resident(AllWindows))),
+        ("groth16-bn254-20-plain", snark::<Groth16<Bn254>>(20, Resident(plain))),
+        ("groth16-bn254-20-4-shards", snark::<Groth16<Bn254>>(20, Shards(4))),
+        ("groth16-bn254-20-third", snark::<Groth16<Bn254>>(20, Third)),
+        ("groth16-bn254-20-cold", cold_snark::<Groth16<Bn254>>(20)),
+        ("groth16-bn254-24", snark::<Groth16<Bn254>>(24, Resident(AllWindows))),
+        ("groth16-bls12-381-20", snark::<Groth16<Bls12_381>>(20, Resident(AllWindows))),
+        ("plonk-bn254-20", snark::<Plonk<Bn254>>(20, Resident(AllWindows))),
+        ("plonk-bn254-20-plain", snark::<Plonk<Bn254>>(20, Resident(plain))),
+        ("plonk-bn254-20-4-shards", snark::<Plonk<Bn254>>(20, Shards(4))),
+        ("plonk-bn254-20-third", snark::<Plonk<Bn254>>(20, Third)),
+        ("plonk-bn254-20-cold", cold_snark::<Plonk<Bn254>>(20)),
+        ("plonk-bn254-23", snark::<Plonk<Bn254>>(23, Resident(AllWindows))),
+        ("plonk-bls12-381-20", snark::<Plonk<Bls12_381>>(20, Resident(AllWindows))),
         ("cfft-20x128", circle_fft(20, 128)),
         ("cfft-22x128", circle_fft(22, 128)),
         ("cfft-24x16", circle_fft(24, 16)),

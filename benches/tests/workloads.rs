@@ -5,22 +5,24 @@ use std::fs::File;
 use anyhow::Result;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
+use ark_ec::AffineRepr;
 use limbwise_airs::{Coefficients, Fibonacci, benchmark_config};
+use limbwise_benches::circuits::{Key, write_witness};
+use limbwise_benches::rows;
 use limbwise_benches::workloads::fhe::Set;
 use limbwise_benches::workloads::msm::Input;
+use limbwise_benches::workloads::snark::Setting::{Resident, Shards, Third};
 use limbwise_benches::workloads::stark::{Settings, Start};
 use limbwise_benches::workloads::time;
-use limbwise_benches::{circuit, rows, zkey};
-use limbwise_circom::plonk::ProvingKey;
+use limbwise_circom::groth16::ProvingKey as Groth16;
+use limbwise_circom::plonk::ProvingKey as Plonk;
 use limbwise_circom::{Witness, public_to_json};
 use limbwise_fhe_pbs::Signedness::{Signed, Unsigned};
 use limbwise_field_cuda::Canonical;
-use limbwise_fixtures::{rng, submit_key_and_proof};
-use limbwise_host_ref::plonk as host;
+use limbwise_fixtures::submit_key_and_proof;
 use limbwise_msm::Tuning;
 use limbwise_ntt::Tiling;
-use limbwise_prover::plonk::Prover;
-use limbwise_prover::{Curve, Precompute};
+use limbwise_prover::{Error, Precompute};
 use limbwise_runtime::testing;
 use stwo::core::pcs::PcsConfig;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
@@ -29,8 +31,12 @@ use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
 fn each_check_passes_after_a_run_and_not_before() -> Result<()> {
     let gpu = testing::device();
     let msm = |input| rows::msm::<Bn254>(5, input, Precompute::None, Tuning::DEFAULT);
-    let mut builds =
-        vec![rows::ntt::<Bn254>(5, Tiling::DEFAULT), rows::plonk::<Bn254>(3, Precompute::None)];
+    let mut builds = vec![rows::ntt::<Bn254>(5, Tiling::DEFAULT)];
+    let resident = Resident(Precompute::None);
+    builds.extend([
+        rows::snark::<Groth16<Bn254>>(3, resident),
+        rows::snark::<Plonk<Bn254>>(3, resident),
+    ]);
     builds.extend([rows::baby_bear_ntt(5), rows::goldilocks_ntt(5)]);
     builds.extend([rows::products::<Fr>(5000), rows::products::<Canonical<Fr>>(5000)]);
     builds.extend([Input::Uniform, Input::Bits, Input::EqualScalars, Input::EqualBases].map(msm));
@@ -57,39 +63,74 @@ fn each_check_passes_after_a_run_and_not_before() -> Result<()> {
     Ok(())
 }
 
-fn submit_synthetic<E: Curve>(label: &str) -> Result<()> {
-    let (key, witness) = circuit::synthetic::<E>(6)?;
-    assert_eq!((key.parts().wires[0].len(), key.parts().additions.len()), (64, 16));
-    let proof = Prover::new(&testing::device(), &key, Precompute::None)?.prove(&witness)?;
-    let (exported, public) =
-        (key.verification_key().to_json(), public_to_json(key.public_signals(&witness)?));
-    submit_key_and_proof(label, &exported, &public, &proof.to_json(), |key_path, witness_path| {
-        zkey::write_key(key_path, &key).unwrap();
-        zkey::write_witness(witness_path, &witness).unwrap();
-        assert_eq!(ProvingKey::read(File::open(key_path).unwrap()).unwrap(), key);
-        assert_eq!(Witness::read(File::open(witness_path).unwrap()).unwrap(), witness);
-    });
-    Ok(())
+macro_rules! submit_synthetic {
+    ($label:literal, $key:ty) => {{
+        let (key, witness) = <$key>::synthetic(6)?;
+        let proof = key.load(&[testing::device()], Precompute::None)?.prove(&witness)?;
+        let (exported, public) = (key.verification_key().to_json(), public_to_json(key.public_signals(&witness)?));
+        submit_key_and_proof($label, &exported, &public, &proof.to_json(), |zkey, wtns| {
+            key.write(zkey).and_then(|()| write_witness(wtns, &witness)).unwrap();
+            assert_eq!(<$key>::read(File::open(zkey).unwrap()).unwrap(), key);
+            assert_eq!(Witness::read(File::open(wtns).unwrap()).unwrap(), witness);
+        });
+        key
+    }};
 }
 
 #[test]
-fn the_synthetic_key_and_its_proof_go_to_snarkjs() -> Result<()> {
-    submit_synthetic::<Bn254>("synthetic-bn254")?;
-    submit_synthetic::<Bls12_381>("synthetic-bls12-381")
+fn the_synthetic_keys_and_their_proofs_go_to_snarkjs() -> Result<()> {
+    let plonk = submit_synthetic!("synthetic-plonk-bn254", Plonk<Bn254>);
+    assert_eq!((plonk.parts().wires[0].len(), plonk.parts().additions.len()), (64, 16));
+    submit_synthetic!("synthetic-plonk-bls12-381", Plonk<Bls12_381>);
+
+    let groth16 = submit_synthetic!("synthetic-groth16-bn254", Groth16<Bn254>);
+    assert!(groth16.matrices().all(|matrix| matrix.signals().len() == 3 * 64));
+    assert!(!groth16.parts().a.iter().chain(&groth16.parts().b_g1).any(AffineRepr::is_zero));
+    submit_synthetic!("synthetic-groth16-bls12-381", Groth16<Bls12_381>);
+    Ok(())
+}
+
+fn equals_the_hosts_proof_wherever_it_lies<K: Key>() -> Result<()> {
+    let (key, witness) = K::synthetic(15)?;
+    let expected = key.prove_on_the_host(&witness)?;
+    let devices = [(); 8].map(|()| testing::gpu());
+    for count in [1, 2, 4, 8] {
+        let prover = key.load(&devices[..count], Precompute::AllWindows)?;
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| assert_eq!(K::prove(&prover, &witness).unwrap(), expected));
+            }
+        });
+        drop(prover);
+
+        let within = |limit| {
+            devices.iter().for_each(|device| device.set_memory_limit(limit));
+            key.load(&devices[..count], Precompute::AllWindows)
+        };
+        let Err(Error::DoesNotFit { needed, .. }) = within(Some(0)) else { panic!("no refusal") };
+        for limit in [Some(needed), Some(3 * needed), None] {
+            let prover = within(limit)?;
+            for _ in 0..2 {
+                assert_eq!(K::prove(&prover, &witness)?, expected, "{count} devices of {limit:?}");
+            }
+        }
+    }
+    for setting in [Shards(2), Third] {
+        let mut workload = rows::snark::<K>(14, setting)(&testing::gpu())?;
+        workload.run()?;
+        assert!(workload.check()?, "{setting:?}");
+    }
+    Ok(())
 }
 
 #[test]
 #[ignore = "needs a GPU"]
-fn large_proofs_equal_the_hosts_from_several_threads() -> Result<()> {
-    let (key, witness) = circuit::synthetic::<Bn254>(16)?;
-    let prover = Prover::new(&testing::device(), &key, Precompute::AllWindows)?;
-    let expected = host::prove_with_rng(&key, &witness, &mut rng(0))?;
-    std::thread::scope(|scope| {
-        for _ in 0..4 {
-            scope.spawn(|| {
-                assert_eq!(prover.prove_with_rng(&witness, &mut rng(0)).unwrap(), expected)
-            });
-        }
-    });
-    Ok(())
+fn large_groth16_proofs_equal_the_hosts() -> Result<()> {
+    equals_the_hosts_proof_wherever_it_lies::<Groth16<Bn254>>()
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn large_plonk_proofs_equal_the_hosts() -> Result<()> {
+    equals_the_hosts_proof_wherever_it_lies::<Plonk<Bn254>>()
 }

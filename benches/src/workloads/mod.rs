@@ -5,8 +5,8 @@ pub mod fhe;
 pub mod merkle;
 pub mod msm;
 pub mod ntt;
-pub mod plonk;
 pub mod products;
+pub mod snark;
 pub mod stark;
 
 use std::env;

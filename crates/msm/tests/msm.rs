@@ -206,14 +206,18 @@ fn bases_from_a_buffer_on_the_card_or_pinned() -> Result<()> {
 
 fn finishes_on_the_device<C: Curve>() -> Result<()> {
     let (gpu, bases, scalars) = (testing::device(), bases::<C>(5), uniform(12, 5));
-    let msm = Msm::with_tuning(&gpu, &bases, Precompute::None, Tuning { piece: 3, ..Tuning::DEFAULT })?;
+    let msm =
+        Msm::with_tuning(&gpu, &bases, Precompute::None, Tuning { piece: 3, ..Tuning::DEFAULT })?;
     let inputs = [&scalars[..], &[], &[0.into()], &scalars[..1]];
     let pending = inputs.map(|scalars| msm.queue(&gpu.upload(scalars).unwrap()).unwrap());
     let mut points = gpu.alloc(inputs.len())?;
     PendingPoint::write_all(&pending, &mut points)?;
     for ([x, y, z], scalars) in points.download()?.into_iter().zip(inputs) {
         assert!(!y.is_zero());
-        assert_eq!(Projective::new_unchecked(x * z, y * z * z, z), host(&bases[..scalars.len()], scalars));
+        assert_eq!(
+            Projective::new_unchecked(x * z, y * z * z, z),
+            host(&bases[..scalars.len()], scalars)
+        );
     }
     assert!(PendingPoint::write_all(&pending[1..], &mut points).is_err());
     Ok(())

@@ -123,10 +123,12 @@ fn async_calls_return_before_a_large_delay_ends() {
         (ntt_config(&stream, true), on_device(&ones), on_device(&ones));
     assert_returns_early(&stream, || ntt(&input, NTTDir::kForward, &config, &mut output).unwrap());
 
-    let (mut config, case) = (crate::msm::config(context(&stream)), Case::<g1::Config>::new(SIZE, SIZE, 1));
+    let (mut config, case) =
+        (crate::msm::config(context(&stream)), Case::<g1::Config>::new(SIZE, SIZE, 1));
     config.is_async = true;
     let (scalars, points) = case.input::<CurveCfg>(&config);
-    let (scalars, points, mut results) = (on_device(&scalars), on_device(&points), on_device(&[G1Projective::zero()]));
+    let (scalars, points, mut results) =
+        (on_device(&scalars), on_device(&points), on_device(&[G1Projective::zero()]));
     assert_returns_early(&stream, || msm(&scalars, &points, &config, &mut results).unwrap());
     case.assert_sums(&read(&results));
 }

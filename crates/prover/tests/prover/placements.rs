@@ -11,8 +11,10 @@ pub(crate) fn devices(count: usize) -> Vec<Device> {
 }
 
 /// A seeded proof from a prover that is loaded for it.
+type Prove<'a, P> = dyn Fn(&[Device], Precompute) -> Result<P, Error> + 'a;
+
 pub(crate) struct Proving<'a, P> {
-    pub(crate) prove: &'a dyn Fn(&[Device], Precompute) -> Result<P, Error>,
+    pub(crate) prove: &'a Prove<'a, P>,
     pub(crate) expected: P,
 }
 

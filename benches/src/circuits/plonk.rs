@@ -1,26 +1,23 @@
-//! A PLONK circuit of any size, with a key from a known secret. It needs neither circom nor a
-//! ceremony.
+//! A PLONK circuit of any size.
 
 use anyhow::{Context, Result};
-use ark_ec::scalar_mul::BatchMulPreprocessing;
 use ark_ec::{AffineRepr, CurveGroup, PrimeGroup};
 use ark_ff::Field;
 use limbwise_circom::plonk::{Addition, KeyParts, ProvingKey, VerificationKey};
 use limbwise_circom::{Curve, Witness};
 use limbwise_fixtures::rng;
-use limbwise_host_ref::{ntt, polynomial, vector};
+use limbwise_host_ref::{ntt, polynomial};
 use rand::Rng;
-use rayon::prelude::*;
 
+use super::{PUBLIC, multiples, powers};
 use crate::workloads::random;
 
-const PUBLIC: usize = 2;
 const DEEPEST_ADDITION: usize = 8;
 
 /// Gates that fill `2^log_size` rows, and a witness of as many uniform values. After the public
 /// rows, a quarter of the gates define additions, in chains of eight. The rest have uniform
 /// selectors, and wires drawn from all signals, which ties them together by copy constraints.
-pub fn synthetic<E: Curve>(log_size: u32) -> Result<(ProvingKey<E>, Witness<E>)> {
+pub(super) fn synthetic<E: Curve>(log_size: u32) -> Result<(ProvingKey<E>, Witness<E>)> {
     let root = E::root_of_unity(log_size).context("the field has no such domain")?;
     let (rows, coset_shifts) = (1 << log_size, [2u8, 3].map(E::ScalarField::from));
     let mut witness = random(10, rows);
@@ -42,11 +39,7 @@ pub fn synthetic<E: Curve>(log_size: u32) -> Result<(ProvingKey<E>, Witness<E>)>
         sigmas: sigmas.each_ref().map(commit),
         secret_g2: (E::G2Affine::generator() * secret).into_affine(),
     };
-    let table = BatchMulPreprocessing::new(E::G1::generator(), rows);
-    let powers = powers(secret, rows + 6)
-        .par_chunks(1 << 12)
-        .flat_map_iter(|chunk| table.batch_mul(chunk))
-        .collect();
+    let [powers] = multiples::<E::G1, 1>([&powers(secret, rows + 6)]);
 
     let parts = KeyParts {
         verification_key,
@@ -109,10 +102,4 @@ fn permutation<F: Field>(wires: &[Vec<u32>; 3], root: F, [k1, k2]: [F; 2]) -> [V
         }
     }
     [0, 1, 2].map(|wire| labels[wire * rows..][..rows].to_vec())
-}
-
-fn powers<F: Field>(base: F, len: usize) -> Vec<F> {
-    let mut powers = vec![F::ONE; len];
-    vector::mul_powers(&mut powers, F::ONE, base);
-    powers
 }
