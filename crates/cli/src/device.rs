@@ -9,9 +9,6 @@ use limbwise_runtime::Device;
 use crate::progress::Progress;
 use crate::tell;
 
-/// Kernels and their stacks take memory too, when they are first used.
-const RESERVE: usize = 512 << 20;
-
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// auto takes a GPU if one is usable, and otherwise the CPU
@@ -72,8 +69,7 @@ impl Options {
         };
         let asked = self.max_device_memory.map_or(usize::MAX, |size| size.as_u64() as usize);
         let limited = |(device, entries): (Device, usize)| {
-            let free = device.free_memory()?;
-            device.set_memory_limit(Some(asked.min((free - RESERVE.min(free / 2)) / entries)));
+            device.set_memory_limit(Some(asked.min(device.free_memory()? / entries)));
             Ok(device)
         };
         devices.into_iter().map(limited).collect()

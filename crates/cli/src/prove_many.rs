@@ -90,7 +90,10 @@ fn prove_all<S: System>(arguments: &Arguments) -> Result<()> {
     });
 
     let (proved, seconds) = (batch.proved.load(Relaxed), start.elapsed().as_secs_f64());
+    let untried = witnesses.iter().skip(batch.taken.load(Relaxed));
     drop(batch);
+    untried
+        .for_each(|path| tell(format_args!("error: {}: every device has failed", path.display())));
     let rate = proved as f64 / seconds;
     tell(format_args!("Proved {proved} of {total} in {seconds:.1} s: {rate:.2} a second."));
     ensure!(proved == total, "no proof for {} of the witnesses", total - proved);
@@ -124,7 +127,7 @@ impl<S: System> Batch<'_, S> {
             let public = S::public_signals(&self.key, &witness)?;
             let proof_file = Output::check(&proof_path, &[&public_path])?;
             let public_file = Output::check(&public_path, &[])?;
-            check_same_statement::<S>(&public_path, public)?;
+            self.check_same_statement(&proof_path, &public_path, public)?;
 
             let proof = S::prove(card.prover.lock().as_ref(), &self.key, &witness);
             let proof =
@@ -134,20 +137,28 @@ impl<S: System> Batch<'_, S> {
         };
         prove_and_write().with_context(|| path.display().to_string()).map(|()| proof_path)
     }
-}
 
-/// An earlier run may have left another witness's proof under this name.
-fn check_same_statement<S: System>(path: &Path, public: &Signals<S>) -> Result<()> {
-    let is_same = || {
-        input::json(path, public_from_json)
-            .is_ok_and(|earlier: Vec<_>| Signals::<S>::eq(&earlier, public))
-    };
-    ensure!(
-        !path.exists() || is_same(),
-        "{} holds other public signals; move it and its proof, or choose another folder",
-        path.display()
-    );
-    Ok(())
+    /// An earlier run may have left another witness's files under this name, or another circuit's.
+    fn check_same_statement(
+        &self,
+        proof: &Path,
+        signals: &Path,
+        public: &Signals<S>,
+    ) -> Result<()> {
+        let is_equal = |earlier: Vec<_>| Signals::<S>::eq(&earlier, public);
+        let verifies = |earlier| S::verified_json(&self.key, public, &earlier).is_ok();
+        for (path, is_same) in [
+            (signals, input::json(signals, public_from_json).is_ok_and(is_equal)),
+            (proof, input::json(proof, S::read_proof).is_ok_and(verifies)),
+        ] {
+            ensure!(
+                is_same || !path.exists(),
+                "{} is of another circuit or other public signals; move it, or choose another folder",
+                path.display()
+            );
+        }
+        Ok(())
+    }
 }
 
 fn is_fault(error: &anyhow::Error) -> bool {

@@ -77,7 +77,9 @@ impl<'a> Budget<'a> {
         };
         let least = lens().map(|len| Memory::least::<C>(device, len)).max().unwrap_or(0);
         self.bases.push((most(Precompute::AllWindows), most(Precompute::None), least));
-        self
+        // A result stays on the card until it is awaited: four coordinates for each bit of a scalar,
+        // and of the top window's rest.
+        self.on_each(4 * size_of::<C::BaseField>() * 9 * size_of::<C::ScalarField>())
     }
 
     /// Precomputation goes first, as it buys the least. Then the bases and the polynomials each keep

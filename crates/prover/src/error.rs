@@ -12,7 +12,7 @@ pub enum Error {
     /// The circuit is too large for the devices, even with the host's memory beside them.
     #[error(
         "the circuit needs {needed} bytes on each device, and {available} are available; \
-         free some memory, raise the limit, or add devices"
+         free some memory, raise the limit, or divide the proof among more devices"
     )]
     DoesNotFit {
         /// The least with which it can be proved.

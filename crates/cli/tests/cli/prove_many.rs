@@ -65,14 +65,22 @@ fn on_one_device_and_on_three() {
 }
 
 #[test]
-fn a_later_run_replaces_only_proofs_of_the_same_signals() {
+fn a_later_run_replaces_only_proofs_of_the_same_statement() {
     let (folder, prove) = (Folder::groth16(), "prove-many circuit.zkey . witness.wtns");
     folder.expect(prove, 0, "Proved 1 of 1");
     let first = folder.text("witness.proof.json");
     folder.expect(prove, 0, "witness.wtns -> ./witness.proof.json");
     assert_ne!(folder.text("witness.proof.json"), first);
+
+    // The same signals, under another key.
+    fs::copy(Circuit::example(Plonk, CurveName::Bn254).zkey(), folder.path("other.zkey")).unwrap();
+    folder.expect(
+        "prove-many other.zkey . witness.wtns",
+        2,
+        "witness.proof.json is of another circuit",
+    );
     folder.edit("witness.public.json", |public| public[0] = "5".into());
-    folder.expect(prove, 2, "witness.public.json holds other public signals");
+    folder.expect(prove, 2, "witness.public.json is of another circuit or other public signals");
 }
 
 #[test]

@@ -49,7 +49,7 @@ struct Rows<F> {
 }
 
 impl<F: Field> Matrices<F> {
-    /// Each device needs the whole witness beside its share, and the sums of the long rows' segments.
+    /// Each device needs the whole witness, and the sums of the long rows' segments.
     pub(super) fn budget<'a, E: Curve<ScalarField = F>>(
         budget: Budget<'a>,
         key: &ProvingKey<E>,
@@ -57,7 +57,7 @@ impl<F: Field> Matrices<F> {
         let terms = || key.matrices().map(|matrix| matrix.factors().len());
         let segments = terms().max().unwrap_or(0) / (SEGMENT as usize / 2);
         let tables = terms().sum::<usize>() * (size_of::<u32>() + size_of::<F>()) / budget.shards();
-        budget.on_each((2 * key.witness_len() + segments) * size_of::<F>()).tables(tables)
+        budget.on_each((key.witness_len() + segments) * size_of::<F>()).tables(tables)
     }
 
     pub(super) fn new<E: Curve<ScalarField = F>>(
@@ -79,17 +79,20 @@ impl<F: Field> Matrices<F> {
         witness: &Sharded<F>,
     ) -> Result<Vec<Sharded<F>>> {
         Error::check_len("witness", self.witness_len, witness.len)?;
-        let mut products: Vec<_> = self.shares[0].1.iter().map(|_| Vec::new()).collect();
+        let empty = |_| Sharded { len: 0, pages: Vec::new() };
+        let mut products: Vec<_> = self.shares[0].1.iter().map(empty).collect();
         for (shard, (kernels, matrices)) in self.shares.iter().enumerate() {
             shards.gathered(witness, shard, |witness| {
-                for (shares, rows) in products.iter_mut().zip(matrices) {
+                for (product, rows) in products.iter_mut().zip(matrices) {
                     // SAFETY: a checked key names only signals of a witness of its length.
-                    shares.push(unsafe { rows.times(kernels, witness)? });
+                    let share = unsafe { rows.times(kernels, witness)? };
+                    product.len += share.len();
+                    product.pages.push(shards.pagers[shard].keep(share));
                 }
                 Ok(())
             })?;
         }
-        Ok(products.into_iter().map(|shares| shards.keep(shares)).collect())
+        Ok(products)
     }
 
     /// The first row at which the first two polynomials' product is not the third. It waits.

@@ -23,8 +23,8 @@ const A: &str = "a";
 const B: &str = "b";
 const C: &str = "c";
 
-/// The most polynomials in use at once: the three products, and the sums of a matrix's segments.
-const WORKING: usize = 5;
+/// The most polynomials in use at once, an input and an output, and the most that exist at once.
+const WORKING: usize = 2;
 const LIVE: usize = 7;
 
 /// A proving key, resident on devices, that proves any number of witnesses.

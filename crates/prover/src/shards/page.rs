@@ -89,28 +89,24 @@ impl<T: Plain> Page<T> {
         self.slot.0.read_recursive()
     }
 
-    /// On the card.
+    /// On the card, unless someone is reading it elsewhere. That may be a caller of this thread.
     pub(super) fn fetch(&self) -> Result<RwLockReadGuard<'_, Buffer<T>>> {
-        let buffer = self.read();
-        if !buffer.is_pinned() {
-            return Ok(buffer);
-        }
-        drop(buffer);
-        self.bring_back().map(RwLockWriteGuard::downgrade)
+        self.slot.0.try_write().map(|mut buffer| self.bring_back(&mut buffer)).transpose()?;
+        Ok(self.read())
     }
 
     /// On the card.
     pub(super) fn write(&mut self) -> Result<RwLockWriteGuard<'_, Buffer<T>>> {
-        self.bring_back()
+        let mut buffer = self.slot.0.write();
+        self.bring_back(&mut buffer).map(|()| buffer)
     }
 
-    fn bring_back(&self) -> Result<RwLockWriteGuard<'_, Buffer<T>>> {
-        let mut buffer = self.slot.0.write();
+    fn bring_back(&self, buffer: &mut Buffer<T>) -> Result<()> {
         if buffer.is_pinned() {
             *buffer = buffer.view().to_buffer()?;
             self.pager.list(&self.slot);
         }
-        Ok(buffer)
+        Ok(())
     }
 }
 

@@ -61,7 +61,7 @@ fn the_proof_is_the_same_on_two_and_four_shards() {
 
 #[test]
 fn a_refusal_names_the_memory_that_is_enough() {
-    with_the_example(|proving| proving.needs_what_its_refusal_says(1));
+    with_the_example(|proving| proving.needs_what_its_refusal_says(2));
 }
 
 fn proves_as_arkworks_does<E: Curve>(constraints: usize, shards: usize) {

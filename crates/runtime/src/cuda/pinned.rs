@@ -1,5 +1,5 @@
 //! A stream-ordered pool of pinned host memory. Pinning takes longer than a copy and unpinning
-//! waits for the card, so blocks are kept for reuse.
+//! waits for the card, so blocks are kept for reuse: as many bytes as are in use.
 
 use std::collections::HashMap;
 use std::ptr;
@@ -11,6 +11,9 @@ use super::call::check;
 use super::event::Event;
 use crate::Result;
 use crate::driver::Address;
+
+/// This much may be idle even if nothing is in use.
+const ALWAYS_KEPT: usize = 256 << 20;
 
 /// Its methods want its context to be current.
 #[derive(Default)]
@@ -48,8 +51,13 @@ impl PinnedPool {
     pub(super) fn free(&self, stream: CUstream, address: Address) -> Result<()> {
         let done = Event::untimed()?;
         done.record(stream)?;
-        let block = self.in_use.lock().remove(&address);
-        self.idle.lock().extend(block.map(|block| (block, done)));
+        let (mut idle, mut in_use) = (self.idle.lock(), self.in_use.lock());
+        idle.extend(in_use.remove(&address).map(|block| (block, done)));
+        let most = ALWAYS_KEPT.max(in_use.values().map(|block| block.bytes).sum());
+        while idle.iter().map(|(block, _)| block.bytes).sum::<usize>() > most {
+            idle[0].1.synchronize()?;
+            idle.remove(0);
+        }
         Ok(())
     }
 }

@@ -11,8 +11,11 @@ use crate::driver::Address;
 
 const HELD: Attribute = Attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT;
 const USED: Attribute = Attribute::CU_MEMPOOL_ATTR_USED_MEM_CURRENT;
+/// What buffers leave on the card. The driver needs memory to load a kernel and for its stacks, and
+/// nothing can be moved out of its way.
+const RESERVE: usize = 512 << 20;
 /// From this size on, asking what is free costs little beside the work on the buffer.
-const WORTH_ASKING: usize = 4 << 30;
+const WORTH_ASKING: usize = 4 << 20;
 
 /// Its methods want its context to be current.
 pub(super) struct Pool {
@@ -42,12 +45,10 @@ impl Pool {
 
     /// `None` if there is no room, even after the frees that are still queued.
     pub(super) fn allocate(&self, stream: CUstream, bytes: usize) -> Result<Option<Address>> {
-        // On its way to a refusal the driver takes all that is free, which starves other programs.
-        if bytes >= WORTH_ASKING && bytes > free_on_card()? + self.read(HELD)? {
-            return Ok(None);
-        }
         for _ in 0..2 {
-            if let Some(address) = self.try_allocate(stream, bytes)? {
+            if self.may_try(bytes)?
+                && let Some(address) = self.try_allocate(stream, bytes)?
+            {
                 return Ok(Some(address));
             }
             // SAFETY: the pool is live, and trimming touches only memory that is not in use.
@@ -57,6 +58,11 @@ impl Pool {
             }
         }
         Ok(None)
+    }
+
+    /// On its way to a refusal the driver takes all that is free, which starves other programs too.
+    fn may_try(&self, bytes: usize) -> Result<bool> {
+        Ok(bytes < WORTH_ASKING || bytes <= self.unused()? || bytes <= self.available()?)
     }
 
     fn try_allocate(&self, stream: CUstream, bytes: usize) -> Result<Option<Address>> {
@@ -89,9 +95,13 @@ impl Pool {
         }
     }
 
-    /// The bytes that are free on the card, or that it holds and no buffer uses.
+    /// The bytes that are free on the card or unused here, less the reserve.
     pub(super) fn available(&self) -> Result<usize> {
-        Ok(free_on_card()? + self.read(HELD)?.saturating_sub(self.read(USED)?))
+        Ok((free_on_card()? + self.unused()?).saturating_sub(RESERVE))
+    }
+
+    fn unused(&self) -> Result<usize> {
+        Ok(self.read(HELD)?.saturating_sub(self.read(USED)?))
     }
 
     fn read(&self, attribute: Attribute) -> Result<usize> {
