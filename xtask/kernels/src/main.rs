@@ -2,6 +2,7 @@
 
 mod report;
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -20,6 +21,9 @@ struct Options {
     /// The architectures
     #[arg(long, value_delimiter = ',', default_value = "80,89,90")]
     sm: Vec<u32>,
+    /// Compile all programs for the first architecture, and one of each file for the others
+    #[arg(long)]
+    quick: bool,
     /// Keep the cubins in this folder, for cuobjdump
     #[arg(long)]
     keep: Option<PathBuf>,
@@ -43,6 +47,17 @@ fn title(variant: &Variant) -> String {
     format!("{} {}", variant.program.name(), variant.label)
 }
 
+/// Each variant with each of its architectures.
+fn jobs<'a>(variants: &'a [Variant], options: &Options) -> Vec<(&'a Variant, u32)> {
+    let (mut jobs, mut files) = (Vec::new(), HashSet::new());
+    for variant in variants {
+        let is_first_of_file = files.insert(variant.program.name());
+        let count = if options.quick && !is_first_of_file { 1 } else { options.sm.len() };
+        jobs.extend(options.sm.iter().take(count).map(|&sm| (variant, sm)));
+    }
+    jobs
+}
+
 fn main() -> Result<()> {
     let options = Options::parse();
     let nvrtc = Nvrtc::find()?;
@@ -50,9 +65,7 @@ fn main() -> Result<()> {
     variants.retain(|variant| title(variant).contains(&options.filter));
     ensure!(!variants.is_empty(), "no program matches {:?}", options.filter);
 
-    let jobs: Vec<_> =
-        variants.iter().flat_map(|v| options.sm.iter().map(move |&sm| (v, sm))).collect();
-    jobs.into_par_iter().with_max_len(1).try_for_each(|(variant, sm)| {
+    jobs(&variants, &options).into_par_iter().with_max_len(1).try_for_each(|(variant, sm)| {
         let title = format!("{} sm_{sm}", title(variant));
         let compiled =
             nvrtc.compile(&variant.program, Version { major: sm / 10, minor: sm % 10 })?;
