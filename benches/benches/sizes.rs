@@ -15,7 +15,6 @@ use limbwise_fhe_pbs::Signedness::Unsigned;
 use limbwise_field_cuda::Canonical;
 use limbwise_msm::Precompute::{self, AllWindows};
 use limbwise_msm::Tuning;
-use limbwise_ntt::Tiling;
 use limbwise_runtime::Device;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
 
@@ -38,7 +37,7 @@ fn main() -> anyhow::Result<()> {
         }
     };
 
-    let (tiling, tuning, sizes) = (Tiling::DEFAULT, Tuning::DEFAULT, [12, 16, 20, 24]);
+    let (tiling, tuning, sizes) = (None, Tuning::DEFAULT, [12, 16, 20, 24]);
     group("mul-bn254", &[24, 27, 30], &|log| rows::products::<Fr>(1 << log));
     group("mul-bn254-barrett", &[24, 27, 30], &|log| rows::products::<Canonical<Fr>>(1 << log));
     group("ntt-bn254", &sizes, &|log| rows::ntt::<Bn254>(log, tiling));

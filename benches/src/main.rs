@@ -27,6 +27,9 @@ struct Options {
     /// Try other tile and window sizes instead, with no peers
     #[arg(long)]
     sweep: bool,
+    /// Run NTTs and MSMs of every size instead
+    #[arg(long, conflicts_with = "sweep")]
+    sizes: bool,
 }
 
 #[derive(Serialize)]
@@ -47,8 +50,12 @@ struct Record {
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    let rows =
-        select(if options.sweep { rows::sweeps() } else { rows::published() }, &options.filters)?;
+    let rows = match options {
+        Options { sweep: true, .. } => rows::sweeps(),
+        Options { sizes: true, .. } => rows::sizes(),
+        _ => rows::published(),
+    };
+    let rows = select(rows, &options.filters)?;
     // This one keeps the context open, and sees the memory that each row's own device holds.
     let observer = Device::open(0)?;
     let mut json = options.json.as_ref().map(File::create).transpose()?;

@@ -45,23 +45,28 @@ pub fn products<E: Element + From<Fr>>(count: usize) -> Build {
 }
 
 /// A forward NTT over a curve's scalar field.
-pub fn ntt<E: Curve>(log_size: u32, tiling: Tiling) -> Build {
+pub fn ntt<E: Curve>(log_size: u32, tiling: Option<Tiling>) -> Build {
     transform(E::ID.to_string(), log_size, E::root_of_unity(log_size), tiling)
 }
 
 /// A forward NTT over BabyBear.
 pub fn baby_bear_ntt(log_size: u32) -> Build {
     let root = BabyBear::get_root_of_unity(1 << log_size);
-    transform("babybear".into(), log_size, root, Tiling::of::<BabyBear>())
+    transform("babybear".into(), log_size, root, None)
 }
 
 /// A forward NTT over Goldilocks.
 pub fn goldilocks_ntt(log_size: u32) -> Build {
     let root = Goldilocks::get_root_of_unity(1 << log_size);
-    transform("goldilocks".into(), log_size, root, Tiling::of::<Goldilocks>())
+    transform("goldilocks".into(), log_size, root, None)
 }
 
-fn transform<F: Field>(peer: String, log_size: u32, root: Option<F>, tiling: Tiling) -> Build {
+fn transform<F: Field>(
+    peer: String,
+    log_size: u32,
+    root: Option<F>,
+    tiling: Option<Tiling>,
+) -> Build {
     Box::new(move |gpu| {
         let root = root.context("the field has no such domain")?;
         let ntt = Ntt::with_tiling(gpu, log_size, root, tiling)?;
@@ -125,14 +130,14 @@ pub fn shifts(set: Set, signedness: Signedness, count: usize) -> Build {
 
 /// The rows of `docs/performance.md`.
 pub fn published() -> Vec<Row> {
-    let (tiling, tuning, plain) = (Tiling::DEFAULT, Tuning::DEFAULT, Precompute::None);
+    let (tuning, plain) = (Tuning::DEFAULT, Precompute::None);
     let bn254_msm = |log_len, input, precompute| msm::<Bn254>(log_len, input, precompute, tuning);
     let rows = [
         ("mul-bn254", products::<Fr>(1_000_000_000)),
         ("mul-bn254-barrett", products::<Canonical<Fr>>(1_000_000_000)),
-        ("ntt-bn254-20", ntt::<Bn254>(20, tiling)),
-        ("ntt-bn254-24", ntt::<Bn254>(24, tiling)),
-        ("ntt-bls12-381-24", ntt::<Bls12_381>(24, tiling)),
+        ("ntt-bn254-20", ntt::<Bn254>(20, None)),
+        ("ntt-bn254-24", ntt::<Bn254>(24, None)),
+        ("ntt-bls12-381-24", ntt::<Bls12_381>(24, None)),
         ("ntt-babybear-24", baby_bear_ntt(24)),
         ("ntt-goldilocks-24", goldilocks_ntt(24)),
         ("msm-bn254-20", bn254_msm(20, Input::Uniform, AllWindows)),
@@ -179,37 +184,56 @@ pub fn published() -> Vec<Row> {
     rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()
 }
 
+/// NTTs and MSMs of every size at which they are held against sppark.
+pub fn sizes() -> Vec<Row> {
+    fn of_curve<E: Curve>(name: &str) -> Vec<Row> {
+        let ntts = (12..=26).map(|log| (format!("ntt-{name}-{log}"), ntt::<E>(log, None)));
+        let msms = (12..=24).map(|log_len| {
+            let build = msm::<E>(log_len, Input::Uniform, Precompute::None, Tuning::DEFAULT);
+            (format!("msm-{name}-{log_len}-plain"), build)
+        });
+        ntts.chain(msms).collect()
+    }
+    let mut rows = of_curve::<Bn254>("bn254");
+    rows.extend(of_curve::<Bls12_381>("bls12-381"));
+    rows.extend((12..=26).map(|log| (format!("ntt-babybear-{log}"), baby_bear_ntt(log))));
+    rows.extend((12..=26).map(|log| (format!("ntt-goldilocks-{log}"), goldilocks_ntt(log))));
+    rows
+}
+
 /// The neighbours of the default sizes, to find the best ones on a card.
 pub fn sweeps() -> Vec<Row> {
     let mut rows = Vec::new();
-    for (tile_bits, radix_bits, resident_threads) in [
-        (10, 2, 512),
-        (10, 2, 768),
-        (10, 2, 1024),
-        (10, 1, 1024),
-        (10, 3, 384),
-        (10, 3, 512),
-        (9, 2, 640),
-        (9, 2, 768),
-        (8, 2, 768),
-    ] {
+    for (tile_bits, radix_bits, resident_threads) in [(9, 2, 640), (9, 2, 768), (8, 1, 1024)] {
         let tiling = Tiling { tile_bits, radix_bits, resident_threads };
         let id = |log_size| {
             format!("ntt-{log_size}-tile{tile_bits}-radix{radix_bits}-threads{resident_threads}")
         };
-        rows.extend([20, 23].map(|log_size| (id(log_size), ntt::<Bn254>(log_size, tiling))));
+        rows.extend([20, 23].map(|log_size| (id(log_size), ntt::<Bn254>(log_size, Some(tiling)))));
     }
 
-    let tuned = |precompute, tuning| msm::<Bn254>(20, Input::Uniform, precompute, tuning);
+    let tuned =
+        |log_len, precompute, tuning| msm::<Bn254>(log_len, Input::Uniform, precompute, tuning);
     for (precompute, widths) in [(AllWindows, [17, 19, 20]), (Precompute::None, [15, 16, 17])] {
         for width in widths {
             let tuning = Tuning { width: Some(width), ..Tuning::DEFAULT };
-            rows.push((format!("msm-20-{precompute:?}-width{width}"), tuned(precompute, tuning)));
+            rows.push((
+                format!("msm-20-{precompute:?}-width{width}"),
+                tuned(20, precompute, tuning),
+            ));
         }
     }
-    for (blocks, waves) in [(3, 2), (4, 1), (4, 2), (4, 4), (5, 2)] {
-        let tuning = Tuning { waves, resident_blocks: Some(blocks), ..Tuning::DEFAULT };
-        rows.push((format!("msm-20-blocks{blocks}-waves{waves}"), tuned(AllWindows, tuning)));
+    for share in [24, 48, 96] {
+        let tuning = Tuning { share, ..Tuning::DEFAULT };
+        rows.push((format!("msm-20-share{share}"), tuned(20, AllWindows, tuning)));
+    }
+    for (name, paired) in [("singly", false), ("paired", true)] {
+        let tuning = Tuning { paired: Some(paired), ..Tuning::DEFAULT };
+        rows.extend(
+            [22, 23].map(|log_len| {
+                (format!("msm-{log_len}-{name}"), tuned(log_len, AllWindows, tuning))
+            }),
+        );
     }
     rows
 }

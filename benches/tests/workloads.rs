@@ -21,7 +21,6 @@ use limbwise_fhe_pbs::Signedness::{Signed, Unsigned};
 use limbwise_field_cuda::Canonical;
 use limbwise_fixtures::submit_key_and_proof;
 use limbwise_msm::Tuning;
-use limbwise_ntt::Tiling;
 use limbwise_prover::{Error, Precompute};
 use limbwise_runtime::testing;
 use stwo::core::pcs::PcsConfig;
@@ -31,7 +30,7 @@ use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
 fn each_check_passes_after_a_run_and_not_before() -> Result<()> {
     let gpu = testing::device();
     let msm = |input| rows::msm::<Bn254>(5, input, Precompute::None, Tuning::DEFAULT);
-    let mut builds = vec![rows::ntt::<Bn254>(5, Tiling::DEFAULT)];
+    let mut builds = vec![rows::ntt::<Bn254>(5, None)];
     let resident = Resident(Precompute::None);
     builds.extend([
         rows::snark::<Groth16<Bn254>>(3, resident),

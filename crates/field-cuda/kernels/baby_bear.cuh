@@ -1,4 +1,4 @@
-// The form of BabyBear, p = 15 * 2^27 + 1: x is held as x 2^32 mod p. It has no loose values.
+// The form of BabyBear, p = 15 * 2^27 + 1: x is held as x 2^32 mod p. Loose values are below 2p.
 #pragma once
 
 #include "limbwise/modulus.cuh"
@@ -9,11 +9,13 @@ struct BabyBear {
     using Word = u32;
     static constexpr u32 P = (15 << 27) + 1;
 
-    static DEVICE u32 reduce(u32 a) { return a; }
+    // If the difference is not wanted, it has wrapped around.
+    static DEVICE u32 reduce(u32 a) { return min(a, a - P); }
 
-    // Of each pair, the one that is not wanted has wrapped around, or is the larger anyway.
-    static DEVICE u32 add(u32 a, u32 b) { return min(a + b, a + b - P); }
-    static DEVICE u32 sub(u32 a, u32 b) { return min(a - b, a - b + P); }
+    // Loose, from a loose `a` and a `b` below p. The assembler would put a sum of only two terms on
+    // the multiplier's pipe, which is the busier.
+    static DEVICE u32 add(u32 a, u32 b) { return reduce(a) + b + opaque<0>; }
+    static DEVICE u32 sub(u32 a, u32 b) { return reduce(a) - b + P; }
 
     // Montgomery's product, for which `a` may be any word.
     static DEVICE u32 mul(u32 a, u32 b) {
@@ -21,7 +23,7 @@ struct BabyBear {
         u32 low = 0, high = 0;
         Chain().mad(low, high, a, b);
         Chain().mad(low, high, low * NEGATED_INVERSE, P);
-        return min(high, high - P);
+        return reduce(high);
     }
 
     // A factor that is used often may be prepared. This form gains nothing by that.

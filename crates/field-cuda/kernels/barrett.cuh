@@ -14,6 +14,9 @@
 //
 // As 1 / t + 2 t^2 < 3, the total is below 1 for z >= 2, below 2 for z = 1 and below 4 for z = 0.
 // The last floor loses less than 1, so that many subtractions of p complete the remainder.
+//
+// Without the low z - 1 bits of mu, q starts on a word and needs no shift. The second term is then
+// below t^2, and the total still below 1 if z >= 2 and t <= 5/6.
 #pragma once
 
 #include "limbwise/modulus.cuh"
@@ -28,6 +31,7 @@ struct Barrett : M {
     using M::SPARE_BITS;
 
     static DEVICE Limbs<N> one() { return {1}; }
+    static DEVICE Limbs<N> one_encoded_twice() { return {1}; }
 
     static DEVICE Limbs<2 * N> product(const Limbs<N>& a, const Limbs<N>& b) {
         return karatsuba_product(a, b);
@@ -41,11 +45,18 @@ struct Barrett : M {
         constexpr int CORRECTIONS = SPARE_BITS >= 2 ? 1 : 4 >> SPARE_BITS;
         // The remainder is below (CORRECTIONS + 1) p, so its low words are all of it.
         constexpr int WORDS = SPARE_BITS >= 2 ? N : N + 1;
+        constexpr bool ALIGNS =
+            2 <= SPARE_BITS && SPARE_BITS < 32 && 6 * (M::TOP_WORD + 1ull) <= 5ull << (BITS % 32);
+        constexpr int COARSER = ALIGNS ? SPARE_BITS - 1 : 0;
 
-        const auto scaled = high_product(x.template window<N>(DROPPED), M::reciprocal());
-        const auto quotient = scaled.template window<N>(BITS + 63 - DROPPED);
-        auto remainder = x.template window<WORDS>();
-        subtract_from(remainder, low_product<WORDS>(quotient, M::p()));
+        const auto reciprocal = M::reciprocal().template window<N>(COARSER);
+        const auto scaled = high_product(x.template window<N>(DROPPED), reciprocal);
+        const auto quotient = scaled.template window<N>(BITS + 63 - DROPPED - COARSER);
+        Columns<WORDS> columns = {{x.template window<WORDS>()}};
+        UNROLL
+        for (int i = 0; i < N; i++)
+            columns.add_row(M::template negated<WORDS>(), 0, quotient[i], i, false);
+        auto remainder = columns.total();
         UNROLL
         for (int i = 0; i < CORRECTIONS; i++) remainder = reduce_once(remainder, M::p());
         return remainder.template window<N>();

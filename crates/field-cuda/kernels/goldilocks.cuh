@@ -17,15 +17,14 @@ struct Goldilocks {
     // Loose, from a loose `a`. As `b` is below p, making up for a carry cannot carry again.
     static DEVICE u64 add(u64 a, u64 b) {
         Limbs<2> sum = halves(a);
-        const u32 carry = add_to(sum, halves(b));
-        return join(sum[0], sum[1]) + u64(carry) * WRAP;
+        if (add_to(sum, halves(b))) subtract_from(sum, halves(P));
+        return join(sum[0], sum[1]);
     }
 
     // The same, and below p if `a` is.
     static DEVICE u64 sub(u64 a, u64 b) {
-        Limbs<2> difference = halves(a);
-        const u32 wrap_or_zero = subtract_from(difference, halves(b));
-        return join(difference[0], difference[1]) - wrap_or_zero;
+        const Limbs<2> difference = sub_mod(halves(a), halves(b), halves(P));
+        return join(difference[0], difference[1]);
     }
 
     // Below p, from loose values.
@@ -56,14 +55,14 @@ struct Goldilocks {
     static DEVICE Limbs<4> product(u64 a, u64 b) {
         const Limbs<2> x = halves(a), y = halves(b);
         Limbs<4> whole = {};
-        Limbs<3> middle = {};
+        u32 middle = 0;
         Chain().mad(whole[0], whole[1], x[0], y[0]);
-        Chain().mad(whole[2], whole[3], x[1], y[1]);
-        Chain().mad(middle[0], middle[1], x[0], y[1]);
-        Chain chain;
-        chain.mad(middle[0], middle[1], x[1], y[0]);
-        middle[2] = chain.add(0, 0);
-        add_to<1>(whole, middle);
+        Chain().mad(middle, whole[2], x[0], y[1]);
+        Chain across, upwards;
+        across.mad(middle, whole[2], x[1], y[0]);
+        whole[3] = across.add(0, 0);
+        whole[1] = upwards.add(whole[1], middle);
+        upwards.mad(whole[2], whole[3], x[1], y[1]);
         return whole;
     }
 };

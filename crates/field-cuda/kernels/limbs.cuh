@@ -37,6 +37,15 @@ struct Limbs {
         return __funnelshift_r(low, high, offset) & ((1u << width) - 1);
     }
 
+    // Shifts out the lowest bits, fewer than 32 of them.
+    DEVICE u32 take_low_bits(u32 count) {
+        const u32 taken = words[0] & ((1u << count) - 1);
+        UNROLL
+        for (int i = 0; i < N; i++)
+            words[i] = __funnelshift_r(words[i], word_or_zero(i + 1), count);
+        return taken;
+    }
+
     DEVICE bool is_zero() const {
         u32 any = 0;
         UNROLL

@@ -31,17 +31,33 @@ DEVICE constexpr Division<N> divide_power_of_two(int exponent, Limbs<N> p) {
 }
 
 template <int N>
-DEVICE constexpr Limbs<2 * N> constant_square(Limbs<N> a) {
-    Limbs<2 * N> square = {};
+DEVICE constexpr Limbs<2 * N> constant_product(Limbs<N> a, Limbs<N> b) {
+    Limbs<2 * N> product = {};
     for (int i = 0; i < N; i++) {
         u64 carry = 0;
         for (int j = 0; j < N; j++) {
-            carry += u64(a[i]) * a[j] + square[i + j];
-            square[i + j] = u32(carry), carry >>= 32;
+            carry += u64(a[i]) * b[j] + product[i + j];
+            product[i + j] = u32(carry), carry >>= 32;
         }
-        square[i + N] = u32(carry);
+        product[i + N] = u32(carry);
     }
-    return square;
+    return product;
+}
+
+// 2^(-32 words) mod p, by as many of Montgomery's steps.
+template <int N>
+DEVICE constexpr Limbs<N> inverse_word_power(int words, Limbs<N> p, u32 negated_inverse) {
+    Limbs<N> power = {1};
+    for (int step = 0; step < words; step++) {
+        const u32 multiple = power[0] * negated_inverse;
+        u64 carry = (u64(multiple) * p[0] + power[0]) >> 32;
+        for (int i = 1; i < N; i++) {
+            carry += u64(multiple) * p[i] + power[i];
+            power[i - 1] = u32(carry), carry >>= 32;
+        }
+        power[N - 1] = u32(carry);
+    }
+    return power;
 }
 
 // The index of the highest set bit, or of the lowest one above bit 0.
@@ -67,19 +83,44 @@ struct Modulus {
     static constexpr int BITS = find_bit(Limbs<N>{Words...}, true) + 1;
     static constexpr int SPARE_BITS = 32 * N - BITS;
     static constexpr int TWO_ADICITY = find_bit(Limbs<N>{Words...}, false);
+    static constexpr bool HAS_ZERO_WORD = ((Words == 0) || ...);
+    static constexpr u32 TOP_WORD = Limbs<N>{Words...}[N - 1];
     static constexpr u32 NEGATED_INVERSE = negated_inverse(Limbs<N>{Words...}[0]);
 
     static DEVICE constexpr Limbs<N> p() { return {Words...}; }
 
     static DEVICE Limbs<2 * N> p_squared() {
-        constexpr auto value = constant_square(p());
+        constexpr auto value = constant_product(p(), p());
         return value;
+    }
+
+    // -p modulo 2^(32 W). As p is odd, the one that completes its complement cannot carry.
+    template <int W>
+    static DEVICE Limbs<W> negated() {
+        auto value = p().template window<W>();
+        UNROLL
+        for (int i = 0; i < W; i++) value[i] = ~value[i] + (i == 0);
+        return value;
+    }
+
+    // p * Factor * 2^(32 Shift).
+    template <u32 Factor, int Shift = 0>
+    static DEVICE Limbs<2 * N> multiple() {
+        constexpr auto value = constant_product(p(), Limbs<N>{Factor});
+        return value.template window<2 * N>(-32 * Shift);
     }
 
     // 2^Exponent mod p.
     template <int Exponent>
     static DEVICE Limbs<N> power_of_two() {
         constexpr auto value = divide_power_of_two(Exponent, p()).remainder;
+        return value;
+    }
+
+    // 2^(-32 Count) mod p.
+    template <int Count>
+    static DEVICE Limbs<N> inverse_of_words() {
+        constexpr auto value = inverse_word_power(Count, p(), NEGATED_INVERSE);
         return value;
     }
 

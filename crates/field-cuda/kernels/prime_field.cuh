@@ -2,6 +2,7 @@
 #pragma once
 
 #include "limbwise/barrett.cuh"
+#include "limbwise/divsteps.cuh"
 #include "limbwise/montgomery.cuh"
 
 namespace limbwise {
@@ -109,12 +110,8 @@ struct alignas(M::N % 4 ? 8 : 16) PrimeField {
         return power;
     }
 
-    // By Fermat's theorem, so zero gives zero.
-    DEVICE F inverse() const {
-        Integer exponent = M::p();
-        subtract_from(exponent, Limbs<1>{2});
-        return pow(exponent, M::BITS);
-    }
+    // Zero gives zero. Its time depends on the element.
+    DEVICE F inverse() const { return {divide_modulo<M>(Form<M>::one_encoded_twice(), limbs)}; }
 
     DEVICE bool is_zero() const { return limbs.is_zero(); }
     friend DEVICE bool operator==(const F& a, const F& b) { return a.limbs == b.limbs; }

@@ -1,7 +1,7 @@
 // Integer products: whole, truncated, squared, and by Karatsuba.
 //
 // The multiplier's pipe is what limits big-field code: one IMAD.WIDE takes as long as two
-// additions, and the additions run beside it. So it pays to trade products for additions.
+// additions. Those run beside it, but each delays it by about a fifth of a product.
 #pragma once
 
 #include "limbwise/limbs.cuh"
@@ -16,22 +16,33 @@ namespace limbwise {
 template <int W>
 struct Columns {
     Limbs<W> sums[2] = {};
+    Chain chain = {};
 
     // Adds a[j] * b at column `shift + j`, for all j from `first` on. Each row must lie one column
     // above the last. Then its top product meets two empty words, and leaves a high word below
-    // 2^32 - 1, which has room for the carry of the other chain. `chain` is that of the top
-    // product.
+    // 2^32 - 1, which has room for the carry of the other chain.
     template <int N>
-    ALWAYS_INLINE void add_row(const Limbs<N>& a, int first, u32 b, int shift, bool can_carry,
-                               Chain chain = {}) {
-        add_products(chain, a, first, N - 1, b, shift);
-        Chain other;
-        add_products(other, a, first, N - 2, b, shift);
+    ALWAYS_INLINE void add_row(const Limbs<N>& a, int first, u32 b, int shift, bool can_carry) {
         const int top = shift + N;
-        if (can_carry && first <= N - 2 && top < W) {
-            u32& high_word = sums[(top - 1) & 1][top];
-            high_word = other.add(high_word, 0);
-        }
+        add_products(a, first, N - 1, b, shift);
+        chain = {};
+        add_products(a, first, N - 2, b, shift);
+        end_chain(can_carry && first <= N - 2, (top - 1) & 1, top);
+    }
+
+    // Adds a * b at column 0, any number of times. Each chain's carries gather in the word above
+    // it.
+    template <int N>
+    ALWAYS_INLINE void stack_row(const Limbs<N>& a, u32 b, bool even_carries, bool odd_carries) {
+        add_products(a, 0, N - 2, b, 0);
+        end_chain(even_carries, 0, N);
+        add_products(a, 0, N - 1, b, 0);
+        end_chain(odd_carries, 1, N + 1);
+    }
+
+    // Column i of both sums, whose carry enters the next row.
+    ALWAYS_INLINE u32 join(int i) {
+        return sums[i % 2][i] = chain.add(sums[i % 2][i], sums[1 - i % 2][i]);
     }
 
     // The sum of the columns from `First` on.
@@ -45,10 +56,19 @@ struct Columns {
     }
 
   private:
+    // The word that takes the carry has none itself, yet the next chain goes on from it. Otherwise
+    // the assembler would move that addition to the multiplier's pipe, and run out of predicates.
+    ALWAYS_INLINE void end_chain(bool can_carry, int sum, int column) {
+        if (can_carry && column < W) {
+            sums[sum][column] = chain.add(sums[sum][column], 0);
+        } else {
+            chain = {};
+        }
+    }
+
     // Every second product, up to that of a[last].
     template <int N>
-    ALWAYS_INLINE void add_products(Chain& chain, const Limbs<N>& a, int first, int last, u32 b,
-                                    int shift) {
+    ALWAYS_INLINE void add_products(const Limbs<N>& a, int first, int last, u32 b, int shift) {
         UNROLL
         for (int j = 0; j < N; j++) {
             const int column = shift + j;

@@ -9,6 +9,10 @@
 
 namespace limbwise {
 
+// A constant that the assembler cannot see.
+template <u32 Value>
+__constant__ u32 opaque = Value;
+
 class PortableChain {
   public:
     DEVICE u32 add(u32 a, u32 b) { return keep_carry(u64(a) + b + carry); }

@@ -64,8 +64,10 @@ pub(crate) fn headers<F: PrimeField>(form: &str) -> Headers {
     Headers::default()
         .include([
             source!("barrett.cuh" in "limbwise"),
+            source!("divsteps.cuh" in "limbwise"),
             source!("field.cuh" in "limbwise"),
             source!("limbs.cuh" in "limbwise"),
+            source!("loose.cuh" in "limbwise"),
             source!("modulus.cuh" in "limbwise"),
             source!("montgomery.cuh" in "limbwise"),
             source!("prime_field.cuh" in "limbwise"),

@@ -2,11 +2,32 @@
 #pragma once
 
 #include "limbwise/field.cuh"
+#include "limbwise/loose.cuh"
 
 namespace limbwise {
 
+// `Field` in its loose form, of the same bytes. Bases and results are tight.
+#ifdef LIMBWISE_QUADRATIC
+using Coordinate = Quadratic<Loose<Prime>>;
+DEVICE Field tight(const Coordinate& a) { return {a.c0.tight(), a.c1.tight()}; }
+#else
+using Coordinate = Loose<Prime>;
+DEVICE Field tight(const Coordinate& a) { return a.tight(); }
+#endif
+
+// For a tight coordinate, or the difference of two, which cannot be the other multiple of p.
+DEVICE bool is_plain_zero(const Coordinate& a) {
+    return reinterpret_cast<const Field&>(a).is_zero();
+}
+
+DEVICE Coordinate negated_if(bool condition, Coordinate a) {
+    if (condition) a = -a;
+    return a;
+}
+
 // a b - c d. A prime field reduces that once.
-DEVICE Field determinant(const Field& a, const Field& b, const Field& c, const Field& d) {
+DEVICE Coordinate determinant(const Coordinate& a, const Coordinate& b, const Coordinate& c,
+                              const Coordinate& d) {
 #ifdef LIMBWISE_QUADRATIC
     return a * b - c * d;
 #else
@@ -14,19 +35,19 @@ DEVICE Field determinant(const Field& a, const Field& b, const Field& c, const F
 #endif
 }
 
-// As arkworks holds it: infinity is (0, 0), which is on no such curve.
+// As arkworks holds it: infinity is plainly (0, 0), which is on no such curve.
 struct Affine {
-    Field x, y;
+    Coordinate x, y;
 
-    DEVICE bool is_infinity() const { return x.is_zero() && y.is_zero(); }
+    DEVICE bool is_infinity() const { return is_plain_zero(x) && is_plain_zero(y); }
 };
 
 // The point (x / zz, y / zzz), with zz^3 = zzz^2. Infinity has zz = 0, so zero bytes are infinity.
 struct Xyzz {
-    Field x, y, zz, zzz;
+    Coordinate x, y, zz, zzz;
 
     static DEVICE Xyzz from(const Affine& point) {
-        const Field z = select(point.is_infinity(), Field::zero(), Field::one());
+        const Coordinate z = select(point.is_infinity(), Coordinate::zero(), Coordinate::one());
         return {point.x, point.y, z, z};
     }
 
@@ -39,10 +60,10 @@ struct Xyzz {
         if (is_infinity()) {
             *this = from(other);
         } else if (!other.is_infinity()) {
-            Field run = other.x * zz - x, rise = other.y * zzz - y;
+            Coordinate run = other.x * zz - x, rise = other.y * zzz - y;
             const bool tangent = run.is_zero() && rise.is_zero();
-            if (tangent) *this = {other.x, other.y, other.x, Field::one()}, run = y.doubled();
-            const Field run2 = run.square();
+            if (tangent) *this = {other.x, other.y, other.x, Coordinate::one()}, run = y.doubled();
+            const Coordinate run2 = run.square();
             zz *= select(tangent, x, run2);
             if (tangent) rise = zz.doubled() + zz, zz = run2;
             finish(run, run2, rise, tangent);
@@ -55,33 +76,34 @@ struct Xyzz {
             *this = other;
         } else if (!other.is_infinity()) {
             x *= other.zz, y *= other.zzz;
-            const Field run = other.x * zz - x, rise = other.y * zzz - y;
+            const Coordinate run = other.x * zz - x, rise = other.y * zzz - y;
             zz *= other.zz, zzz *= other.zzz;
             follow_line(run, rise);
         }
     }
 
-    DEVICE void double_in_place() { follow_line(Field::zero(), Field::zero()); }
+    DEVICE void double_in_place() { follow_line(Coordinate::zero(), Coordinate::zero()); }
 
   private:
     // Adds the point that lies (run, rise) away, in this point's own scale. A vertical line has no
     // run, which makes zz zero.
-    DEVICE void follow_line(Field run, Field rise) {
+    DEVICE void follow_line(Coordinate run, Coordinate rise) {
         const bool tangent = run.is_zero() && rise.is_zero();
         if (tangent) {
-            const Field xx = x.square();
+            const Coordinate xx = x.square();
             run = y.doubled(), rise = xx.doubled() + xx;
         }
-        const Field run2 = run.square();
+        const Coordinate run2 = run.square();
         zz *= run2;
         finish(run, run2, rise, tangent);
     }
 
     // All but zz of the sum along a line of slope rise / run.
-    DEVICE void finish(const Field& run, const Field& run2, const Field& rise, bool tangent) {
-        const Field run3 = run2 * run, scaled_x = x * run2;
+    DEVICE void finish(const Coordinate& run, const Coordinate& run2, const Coordinate& rise,
+                       bool tangent) {
+        const Coordinate run3 = run2 * run, scaled_x = x * run2;
         zzz *= run3;
-        x = rise.square() - scaled_x.doubled() - select(tangent, Field::zero(), run3);
+        x = rise.square() - scaled_x.doubled() - select(tangent, Coordinate::zero(), run3);
         y = determinant(rise, scaled_x - x, y, run3);
     }
 };

@@ -19,4 +19,14 @@ struct alignas(8) Entry {
     DEVICE bool negative() const { return digit & 1; }
 };
 
+// Mirrors `Layout` in `windows.rs`.
+struct Layout {
+    u32 scalars, windows;
+    // Buckets between the sets of two windows, and bases between their tables. Either is zero if
+    // the windows share one.
+    u32 set_stride, table_stride;
+    // A coarse bin is 2^fine_bits buckets.
+    u32 fine_bits, coarse_bins;
+};
+
 }  // namespace limbwise

@@ -44,5 +44,6 @@ finish(Homogeneous* points,
     for (u32 piece = first_pieces[i]; piece < first_pieces[i + 1]; piece++)
         sum = outlined_sum(sum, horner(pieces[piece], shapes[piece]));
     points[i] = sum.is_infinity() ? Homogeneous{{}, Field::one(), {}}
-                                  : Homogeneous{sum.x * sum.zzz, sum.y * sum.zz, sum.zz * sum.zzz};
+                                  : Homogeneous{tight(sum.x * sum.zzz), tight(sum.y * sum.zz),
+                                                tight(sum.zz * sum.zzz)};
 }

@@ -12,14 +12,14 @@ double_bases(Affine* numerators, Field* denominators, const Affine* bases, u32 w
     NO_UNROLL
     for (u32 bit = 0; bit < width; bit++) point.double_in_place();
     numerators[i] = {point.x * point.zzz, point.y * point.zz};
-    denominators[i] = point.zz * point.zzz;
+    denominators[i] = tight(point.zz * point.zzz);
 }
 
-// The inverse of zero is zero, which keeps infinity at (0, 0).
-KERNEL(THREADS) normalize(Affine* points, const Field* inverses, u64 len) {
+// With a thread for each of the 2 * `len` coordinates. The inverse of zero is zero, which keeps
+// infinity at (0, 0).
+KERNEL(THREADS) normalize(Field* coordinates, const Coordinate* inverses, u64 len) {
     const u64 i = thread_index();
-    if (i >= len) return;
-    const Affine point = points[i];
-    const Field inverse = inverses[i];
-    points[i] = {point.x * inverse, point.y * inverse};
+    if (i >= 2 * len) return;
+    coordinates[i] =
+        tight(reinterpret_cast<Coordinate*>(coordinates)[i] * Coordinate(inverses[i / 2]));
 }

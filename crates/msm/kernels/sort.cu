@@ -1,5 +1,5 @@
 // Groups the nonzero digits by bucket, with two counting sorts: by the high bits of the bucket, and
-// then by all of them. Each is a count, a scan and a scatter.
+// then by all of them. Each is a count, a scan and a scatter. `digits.cu` has the first count.
 //
 // A block takes a tile of THREADS * ITEMS consecutive items, whose bins lie close together: in the
 // first sort they are of one window, and in the second of one or two coarse bins. So it tallies in
@@ -10,15 +10,6 @@
 using namespace limbwise;
 
 constexpr u32 TILE = THREADS * ITEMS;
-
-// Mirrors `Layout` in `sort.rs`.
-struct Layout {
-    u32 scalars, windows;
-    // Buckets between the sets of two windows, and bases between their tables.
-    u32 set_stride, table_stride;
-    // A coarse bin is 2^fine_bits buckets.
-    u32 fine_bits, coarse_bins;
-};
 
 // The input of the first sort. A tile lies within one window.
 struct DigitTile {
@@ -91,38 +82,32 @@ DEVICE void tally(const Tile& tile, Entry (&items)[ITEMS], u32* tallies, Spill s
     __syncthreads();
 }
 
-template <class Tile>
-DEVICE void count(const Tile& tile, u32* counts) {
-    __shared__ u32 tallies[BINS];
-    if (tile.begin >= tile.end) return;
-    Entry items[ITEMS];
-    tally(tile, items, tallies, [&](u32 bin, Entry) { atomicAdd(&counts[bin], 1); });
-    for (u32 bin = threadIdx.x; bin < BINS; bin += THREADS) {
-        if (tallies[bin]) atomicAdd(&counts[tile.first_bin + bin], tallies[bin]);
-    }
-}
-
 // Moves the items to their bins, whose next free places are `cursors`. They are first grouped in
 // TILE entries of dynamic shared memory, so that neighbouring threads write to neighbouring places.
 template <class Tile>
 DEVICE void scatter(const Tile& tile, u32* cursors, Entry* sorted) {
     constexpr u32 OWN_BINS = BINS / THREADS;
-    __shared__ u32 slots[BINS], grouped_len;
+    __shared__ u32 slots[BINS], slot_to_place[BINS], grouped_len;
     Entry* grouped = shared_memory<Entry>();
     if (tile.begin >= tile.end) return;
     Entry items[ITEMS];
     tally(tile, items, slots,
           [&](u32 bin, Entry item) { sorted[atomicAdd(&cursors[bin], 1)] = item; });
 
-    // Each bin gets a run of slots, in no particular order, and a run of places.
-    u32 own_items = 0, slot_to_place[OWN_BINS];
-    for (u32 bin = threadIdx.x; bin < BINS; bin += THREADS) own_items += slots[bin];
+    // Each bin gets a run of slots, in no particular order, and a run of places. All places are
+    // asked for before the first is needed.
+    u32 own_items = 0, places[OWN_BINS] = {};
+    UNROLL
+    for (u32 k = 0; k < OWN_BINS; k++) {
+        const u32 bin = k * THREADS + threadIdx.x, len = slots[bin];
+        if (len) places[k] = atomicAdd(&cursors[tile.first_bin + bin], len);
+        own_items += len;
+    }
     u32 slot = sum_before(own_items);
     UNROLL
     for (u32 k = 0; k < OWN_BINS; k++) {
         const u32 bin = k * THREADS + threadIdx.x, len = slots[bin];
-        slot_to_place[k] = (len ? atomicAdd(&cursors[tile.first_bin + bin], len) : 0) - slot;
-        slots[bin] = slot;
+        slots[bin] = slot, slot_to_place[bin] = places[k] - slot;
         slot += len;
     }
     if (threadIdx.x == THREADS - 1) grouped_len = slot;
@@ -133,32 +118,35 @@ DEVICE void scatter(const Tile& tile, u32* cursors, Entry* sorted) {
         if (items[k].digit != NO_DIGIT)
             grouped[atomicAdd(&slots[tile.bin_of(items[k])], 1)] = items[k];
     }
-    // With every slot taken, the array is free to say where each run goes.
-    __syncthreads();
-    UNROLL
-    for (u32 k = 0; k < OWN_BINS; k++) slots[k * THREADS + threadIdx.x] = slot_to_place[k];
     __syncthreads();
 
-    for (u32 i = threadIdx.x; i < grouped_len; i += THREADS) {
-        const Entry item = grouped[i];
-        sorted[slots[tile.bin_of(item)] + i] = item;
+    UNROLL
+    for (u32 k = 0; k < ITEMS; k++) {
+        if (const u32 i = k * THREADS + threadIdx.x; i < grouped_len) {
+            const Entry item = grouped[i];
+            sorted[slot_to_place[tile.bin_of(item)] + i] = item;
+        }
     }
 }
 
-KERNEL(THREADS) count_coarse(u32* counts, const Digit* digits, Layout layout) {
-    count(DigitTile(digits, layout), counts);
-}
-
-KERNEL(THREADS, 2) scatter_coarse(Entry* sorted, u32* cursors, const Digit* digits, Layout layout) {
+KERNEL(THREADS, 1024 / THREADS)
+scatter_coarse(Entry* sorted, u32* cursors, const Digit* digits, Layout layout) {
     scatter(DigitTile(digits, layout), cursors, sorted);
 }
 
 KERNEL(THREADS)
 count_fine(u32* counts, const Entry* entries, const u32* coarse_ends, Layout layout) {
-    count(EntryTile(entries, coarse_ends, layout), counts);
+    __shared__ u32 tallies[BINS];
+    const EntryTile tile(entries, coarse_ends, layout);
+    if (tile.begin >= tile.end) return;
+    Entry items[ITEMS];
+    tally(tile, items, tallies, [&](u32 bin, Entry) { atomicAdd(&counts[bin], 1); });
+    for (u32 bin = threadIdx.x; bin < BINS; bin += THREADS) {
+        if (tallies[bin]) atomicAdd(&counts[tile.first_bin + bin], tallies[bin]);
+    }
 }
 
-KERNEL(THREADS, 2)
+KERNEL(THREADS, 1024 / THREADS)
 scatter_fine(Entry* sorted, u32* cursors, const Entry* entries, const u32* coarse_ends,
              Layout layout) {
     scatter(EntryTile(entries, coarse_ends, layout), cursors, sorted);

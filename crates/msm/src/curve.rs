@@ -38,12 +38,13 @@ pub(crate) fn projective<C: Curve>([x, y, zz, zzz]: Xyzz<C>) -> Projective<C> {
 /// A program that may include `entry.cuh`.
 pub(crate) fn program_on_entries(source: Source) -> Program {
     let entry = Headers::default().include([source!("entry.cuh" in "limbwise")]);
-    Program::new(source).with(entry).define("THREADS", THREADS)
+    Program::new(source).with(entry)
 }
 
-/// A program that may include `curve.cuh` as well.
+/// A program that may include `curve.cuh` and `share.cuh` as well.
 pub(crate) fn program_on_points<C: Curve>(source: Source) -> Program {
     const { assert!(offset_of!(Affine<C>, x) == 0, "the kernels read x, then y") };
-    let curve = C::BaseField::headers().include([source!("curve.cuh" in "limbwise")]);
-    program_on_entries(source).with(curve)
+    let curve = C::BaseField::headers()
+        .include([source!("curve.cuh" in "limbwise"), source!("share.cuh" in "limbwise")]);
+    program_on_entries(source).with(curve).define("THREADS", THREADS)
 }

@@ -4,45 +4,50 @@
 use limbwise_field_cuda::Field;
 use limbwise_runtime::{Buffer, Launch, Program, Result, View, kernels, source};
 
-use crate::curve::{THREADS, program_on_entries};
-use crate::windows::Windows;
+use crate::curve::program_on_entries;
+use crate::windows::{Layout, Windows};
+
+const THREADS: usize = 256;
+/// More blocks than fit on the card would only have more tallies to add up.
+const RESIDENT_BLOCKS: usize = 6;
 
 kernels! {
     pub(crate) struct Kernels<F: Field> {
-        fn recode(
-            digits: *mut u32,
-            scalars: *const F,
-            len: u32,
-            width: u32,
-            windows: u32,
-            set_stride: u32,
-        );
+        fn recode(digits: *mut u32, coarse_counts: *mut u32, scalars: *const F, width: u32, layout: Layout);
     }
 }
 
 pub(crate) fn program<F: Field>() -> Program {
-    program_on_entries(source!("digits.cu")).with(F::headers())
+    program_on_entries(source!("digits.cu")).with(F::headers()).define("THREADS", THREADS)
+}
+
+pub(crate) struct Digits {
+    /// One window after another.
+    pub(crate) digits: Buffer<u32>,
+    /// The nonzero ones in each coarse bin.
+    pub(crate) coarse_counts: Buffer<u32>,
+    pub(crate) layout: Layout,
 }
 
 impl<F: Field> Kernels<F> {
-    /// The digits of at most [`Windows::most_scalars`] scalars, one window after another.
-    pub(crate) fn digits(&self, scalars: View<F>, windows: Windows) -> Result<Buffer<u32>> {
+    /// Of at most [`Windows::most_scalars`] scalars.
+    pub(crate) fn digits(
+        &self,
+        scalars: View<F>,
+        windows: Windows,
+        table_stride: usize,
+    ) -> Result<Digits> {
         let (device, len) = (scalars.device(), scalars.len());
-        let mut digits = device.alloc(len * windows.count as usize)?;
-        let launch = Launch::covering(device, len, THREADS);
-        let Windows { width, count, .. } = windows;
-        // SAFETY: there are `count` digits for each of `len` scalars.
+        let layout = windows.layout(len, table_stride);
+        let (mut digits, bins) =
+            (device.alloc(len * windows.count as usize)?, layout.coarse_bins as usize);
+        let mut coarse_counts = device.zeros(bins)?;
+        let blocks = len.div_ceil(THREADS).min(RESIDENT_BLOCKS * device.info().multiprocessors);
+        let launch = Launch::new(device, blocks, THREADS).shared_bytes(bins * size_of::<u32>());
+        // SAFETY: there is room for each digit of each scalar, and every digit's bin has its counters.
         unsafe {
-            self.recode(
-                launch,
-                &mut digits,
-                scalars,
-                len as u32,
-                width,
-                count,
-                windows.set_stride(),
-            )?;
-        }
-        Ok(digits)
+            self.recode(launch, &mut digits, &mut coarse_counts, scalars, windows.width, layout)?
+        };
+        Ok(Digits { digits, coarse_counts, layout })
     }
 }

@@ -3,11 +3,12 @@
 use ark_ec::short_weierstrass::Affine;
 use limbwise_runtime::{Device, Error, Result};
 
+use crate::accumulate::Grid;
 use crate::curve::Xyzz;
 use crate::reduce::FAN_IN;
 use crate::sort::Entry;
 use crate::windows::Windows;
-use crate::{Curve, Precompute, Tuning, accumulate};
+use crate::{Curve, Precompute, Tuning};
 
 /// Each piece empties its own buckets, so many more would cost more than the additions do.
 const MOST_PIECES: usize = 64;
@@ -27,10 +28,12 @@ pub struct Memory {
 impl Memory {
     pub(crate) const UNLIMITED: Self = Self { kept: usize::MAX, scratch: usize::MAX };
 
-    /// What `len` bases can make use of.
+    /// What `len` bases want. Any further scratch goes to adding in pairs, and to overlap.
     pub fn most<C: Curve>(device: &Device, len: usize, precompute: Precompute) -> Self {
-        let [plain, wanted] = [Placement::Resident, Placement::fastest(precompute)]
-            .map(|placement| Plan::whole::<C>(placement, len, Tuning::DEFAULT).memory::<C>(device));
+        let [plain, wanted] =
+            [Placement::Resident, Placement::fastest(precompute)].map(|placement| {
+                Plan::whole::<C>(placement, len, Tuning::DEFAULT.singly()).memory::<C>(device)
+            });
         Self { kept: wanted.kept, scratch: plain.scratch.max(wanted.scratch) }
     }
 
@@ -76,10 +79,13 @@ pub(crate) struct Plan {
     /// The most scalars that go through the steps together.
     pub(crate) piece: usize,
     pub(crate) windows: Windows,
+    /// Whether entries may be added in pairs, which takes more scratch.
+    pub(crate) paired: bool,
 }
 
 impl Plan {
-    /// The fastest that fits, from `placement` on. Precomputation is given up before pieces are made.
+    /// The fastest that fits, from `placement` on. Pairs are given up first, then
+    /// precomputation, and then pieces are made.
     pub(crate) fn within<C: Curve>(
         device: &Device,
         placement: Placement,
@@ -99,7 +105,8 @@ impl Plan {
             let Memory { kept, scratch } = plan.memory::<C>(device);
             kept <= budget.kept && scratch <= budget.scratch
         };
-        first.into_iter().chain(others).find(fits).ok_or_else(|| Error::OutOfMemory {
+        let first = first.into_iter().flat_map(|plan| [plan, Self { paired: false, ..plan }]);
+        first.chain(others).find(fits).ok_or_else(|| Error::OutOfMemory {
             requested: Memory::least::<C>(device, len) as u128,
             available: budget.scratch,
         })
@@ -112,7 +119,9 @@ impl Plan {
             Placement::Resident | Placement::Streamed => Precompute::None,
         };
         let windows = Windows::choose::<C>(piece, precompute, tuning);
-        Self { placement, len, piece: piece.min(windows.most_scalars()), windows }
+        let piece = piece.min(windows.most_scalars());
+        let paired = tuning.pairs::<C>(piece * windows.count as usize);
+        Self { placement, len, piece, windows, paired }
     }
 
     fn in_ever_more_pieces<C: Curve>(
@@ -122,7 +131,7 @@ impl Plan {
     ) -> impl Iterator<Item = Self> {
         (0..=MOST_PIECES.ilog2()).map(move |halvings| {
             let piece = len.div_ceil(1 << halvings).max(LEAST_PIECE).min(tuning.piece);
-            Self::whole::<C>(placement, len, Tuning { piece, ..tuning })
+            Self::whole::<C>(placement, len, Tuning { piece, ..tuning.singly() })
         })
     }
 
@@ -140,15 +149,17 @@ impl Plan {
     }
 
     fn memory<C: Curve>(self, device: &Device) -> Memory {
-        let Self { piece, windows, .. } = self;
+        let Self { piece, windows, paired, .. } = self;
         let (base, point, word) = (size_of::<Affine<C>>(), size_of::<Xyzz<C>>(), size_of::<u32>());
         let digits = piece * windows.count as usize;
         let entries = digits * size_of::<Entry>();
-        let threads = accumulate::threads::<C>(device, digits, Tuning::DEFAULT);
+        let Grid { threads, most_pairs, .. } =
+            Grid::new::<C>(device, digits, paired, Tuning::DEFAULT);
 
         let sorting = entries + 2 * windows.buckets() * word;
         let adding = (windows.buckets() + (windows.sets * windows.width) as usize) * point
-            + (threads + threads / FAN_IN) * (point + word);
+            + (threads + threads / FAN_IN) * (point + word)
+            + threads * most_pairs * size_of::<C::BaseField>();
         let streamed = if self.placement == Placement::Streamed { piece * base } else { 0 };
         Memory { kept: self.table_len() * base, scratch: entries + sorting.max(adding) + streamed }
     }

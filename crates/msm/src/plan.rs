@@ -6,6 +6,7 @@ use std::fmt;
 use ark_ec::short_weierstrass::{Affine, Projective};
 use limbwise_runtime::{Buffer, Device, Error, Result, View};
 
+use crate::accumulate::Grid;
 use crate::memory::{Memory, Placement, Plan};
 use crate::{Curve, PendingPoint, Tuning, accumulate, digits, precompute, reduce, sort};
 
@@ -30,7 +31,7 @@ pub struct Msm<C: Curve> {
     tuning: Tuning,
     digits: digits::Kernels<C::ScalarField>,
     sort: sort::Kernels,
-    accumulate: accumulate::Kernels<C>,
+    accumulate: accumulate::Accumulator<C>,
     reduce: reduce::Kernels<C>,
 }
 
@@ -127,8 +128,8 @@ impl<C: Curve> Msm<C> {
             roomy: plan.can_overlap::<C>(device, budget.scratch),
             tuning,
             digits: digits::Kernels::load(device, &digits::program::<C::ScalarField>())?,
-            sort: sort::Kernels::load(device, &sort::program())?,
-            accumulate: accumulate::Kernels::load(device, &accumulate::program::<C>(tuning))?,
+            sort: sort::Kernels::load(device, &sort::program(sort::threads(device)))?,
+            accumulate: accumulate::Accumulator::load(device, plan.paired)?,
             reduce: reduce::Kernels::load(device, &reduce::program::<C>())?,
             tables,
         })
@@ -170,7 +171,8 @@ impl<C: Curve> Msm<C> {
 
         let multiply = |start: usize| {
             let range = start..len.min(start + piece);
-            let digits = self.digits.digits(scalars.slice(range.clone())?, windows)?;
+            let digits =
+                self.digits.digits(scalars.slice(range.clone())?, windows, table_stride)?;
             // Each base is read once for every window, at random: too often to do over the bus.
             let fetch = || self.tables.slice(range)?.on(device).to_buffer();
             let fetched = (placement == Placement::Streamed).then(fetch).transpose()?;
@@ -179,9 +181,12 @@ impl<C: Curve> Msm<C> {
             // SAFETY: each step gets the last one's output for the same windows, and every scalar
             // of the piece has its base in each table.
             let sums = unsafe {
-                let sorted = self.sort.sort(digits, windows, table_stride as u32)?;
+                let sorted = self.sort.sort(digits)?;
                 let mut buckets = device.zeros(windows.buckets())?;
-                let leftovers = self.accumulate.fill(&mut buckets, sorted, bases, self.tuning)?;
+                let entries = sorted.entries.len();
+                let paired = self.plan.paired && self.tuning.pairs::<C>(entries);
+                let grid = Grid::new::<C>(device, entries, paired, self.tuning);
+                let leftovers = self.accumulate.fill(&mut buckets, sorted, bases, grid)?;
                 self.reduce.bit_sums(buckets, leftovers, windows)?
             };
             Ok((if self.roomy { sums } else { sums.view().to_pinned()? }, windows.width))

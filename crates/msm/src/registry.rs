@@ -8,7 +8,8 @@ use crate::{Curve, Tuning, accumulate, digits, finish, precompute, reduce, sort}
 /// Every program, for each group.
 pub fn registry() -> Vec<Variant> {
     let mut all = vec![
-        sort::Kernels::variant("any", sort::program()),
+        sort::Kernels::variant("large tiles", sort::program(1024)),
+        sort::Kernels::variant("small tiles", sort::program(512)),
         recoding::<ark_bn254::Fr>("bn254-fr"),
         recoding::<ark_bls12_381::Fr>("bls12-381-fr"),
     ];
@@ -23,11 +24,15 @@ fn recoding<F: Field>(label: &str) -> Variant {
     digits::Kernels::<F>::variant(label, digits::program::<F>())
 }
 
-fn variants<C: Curve>(label: &str) -> [Variant; 4] {
-    [
+fn variants<C: Curve>(label: &str) -> Vec<Variant> {
+    let mut all = vec![
         finish::Kernels::<C>::variant(label, finish::program::<C>()),
-        accumulate::Kernels::<C>::variant(label, accumulate::program::<C>(Tuning::DEFAULT)),
+        accumulate::Singly::<C>::variant(label, accumulate::singly::<C>()),
         reduce::Kernels::<C>::variant(label, reduce::program::<C>()),
         precompute::Kernels::<C>::variant(label, precompute::program::<C>()),
-    ]
+    ];
+    if Tuning::DEFAULT.pairs::<C>(usize::MAX) {
+        all.push(accumulate::InPairs::<C>::variant(label, accumulate::in_pairs::<C>()));
+    }
+    all
 }

@@ -1,38 +1,21 @@
 //! Step 2: the nonzero digits, grouped by bucket.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use limbwise_runtime::{Buffer, Launch, Plain, Program, Result, View, kernels, source};
+use limbwise_runtime::{Buffer, Device, Launch, Program, Result, View, kernels, source};
 
 use crate::curve::program_on_entries;
-use crate::windows::Windows;
+use crate::digits::Digits;
+use crate::windows::Layout;
 
-const THREADS: usize = 512;
 const ITEMS: usize = 16;
-const TILE: usize = THREADS * ITEMS;
 /// Room for the buckets of two coarse bins of the widest window.
 const BINS: usize = 4096;
 
 /// `Entry` of `entry.cuh`.
 pub(crate) type Entry = u64;
 
-/// Mirrors `Layout` in `sort.cu`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct Layout {
-    scalars: u32,
-    windows: u32,
-    set_stride: u32,
-    table_stride: u32,
-    fine_bits: u32,
-    coarse_bins: u32,
-}
-
-// SAFETY: its fields are integers of one size.
-unsafe impl Plain for Layout {}
-
 kernels! {
     pub(crate) struct Kernels {
-        fn count_coarse(counts: *mut u32, digits: *const u32, layout: Layout);
         fn scatter_coarse(
             sorted: *mut Entry,
             cursors: *mut u32,
@@ -56,9 +39,16 @@ kernels! {
     }
 }
 
-pub(crate) fn program() -> Program {
+pub(crate) fn program(threads: usize) -> Program {
     let program = program_on_entries(source!("sort.cu"));
-    program.define("THREADS", THREADS).define("ITEMS", ITEMS).define("BINS", BINS)
+    program.define("THREADS", threads).define("ITEMS", ITEMS).define("BINS", BINS)
+}
+
+/// The most whose tile fits in shared memory. The larger a tile, the longer the runs that it writes,
+/// and short runs are what a scatter waits for.
+pub(crate) fn threads(device: &Device) -> usize {
+    let shared_bytes = 1024 * ITEMS * size_of::<Entry>() + 2 * BINS * size_of::<u32>();
+    if shared_bytes < device.info().shared_memory { 1024 } else { 512 }
 }
 
 /// Entries in the order of their buckets, with room to spare for the digits that were zero.
@@ -75,47 +65,37 @@ impl Sorted {
 }
 
 impl Kernels {
-    /// An entry names the base `window * table_stride + scalar`.
-    ///
     /// # Safety
     ///
-    /// `digits` must be what `recode` wrote for these windows.
-    pub(crate) unsafe fn sort(
-        &self,
-        digits: Buffer<u32>,
-        windows: Windows,
-        table_stride: u32,
-    ) -> Result<Sorted> {
+    /// The kernels must be compiled for [`threads`].
+    pub(crate) unsafe fn sort(&self, digits: Digits) -> Result<Sorted> {
+        let Digits { digits, coarse_counts: mut coarse_ends, layout } = digits;
         let (device, len) = (&digits.device().clone(), digits.len());
-        let scalars = len / windows.count as usize;
-        let fine_bits = windows.set_bits().div_ceil(2);
-        let coarse_bins = windows.buckets() >> fine_bits;
-        let layout = Layout {
-            scalars: scalars as u32,
-            windows: windows.count,
-            set_stride: windows.set_stride(),
-            table_stride,
-            fine_bits,
-            coarse_bins: coarse_bins as u32,
-        };
-        let blocks = |blocks| Launch::new(device, blocks, THREADS);
+        let (threads, coarse_bins) = (threads(device), coarse_ends.len());
+        let (tile, blocks) = (threads * ITEMS, |blocks| Launch::new(device, blocks, threads));
+        let staged = |tiles| blocks(tiles).shared_bytes(tile * size_of::<Entry>());
 
-        let tiles = blocks(scalars.div_ceil(TILE) * windows.count as usize);
-        let (mut coarse, mut coarse_ends) = (device.alloc(len)?, device.zeros(coarse_bins)?);
+        let tiles = (layout.scalars as usize).div_ceil(tile) * layout.windows as usize;
+        let mut coarse = device.alloc(len)?;
         // SAFETY: every digit's bin has a counter, and the counts add up to at most `len`.
         unsafe {
-            self.count_coarse(tiles, &mut coarse_ends, &digits, layout)?;
             self.scan_counts(blocks(1), &mut coarse_ends, None, layout.coarse_bins)?;
             self.scatter_coarse(staged(tiles), &mut coarse, &mut coarse_ends, &digits, layout)?;
         }
         drop(digits);
 
-        let tiles = blocks(len.div_ceil(TILE));
-        let (mut entries, mut cursors) = (device.alloc(len)?, device.zeros(windows.buckets())?);
+        let tiles = len.div_ceil(tile);
+        let (mut entries, mut cursors) =
+            (device.alloc(len)?, device.zeros(coarse_bins << layout.fine_bits)?);
         // SAFETY: as above, and the scatter has left each coarse cursor at the end of its bin.
         unsafe {
-            self.count_fine(tiles, &mut cursors, &coarse, &coarse_ends, layout)?;
-            self.scan_counts(blocks(coarse_bins), &mut cursors, &coarse_ends, 1 << fine_bits)?;
+            self.count_fine(blocks(tiles), &mut cursors, &coarse, &coarse_ends, layout)?;
+            self.scan_counts(
+                blocks(coarse_bins),
+                &mut cursors,
+                &coarse_ends,
+                1 << layout.fine_bits,
+            )?;
             self.scatter_fine(
                 staged(tiles),
                 &mut entries,
@@ -127,9 +107,4 @@ impl Kernels {
         }
         Ok(Sorted { entries, coarse_ends })
     }
-}
-
-/// A scatter groups its tile in shared memory.
-fn staged(launch: Launch) -> Launch {
-    launch.shared_bytes(TILE * size_of::<Entry>())
 }

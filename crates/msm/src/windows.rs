@@ -1,6 +1,7 @@
 //! How scalars are cut into windows.
 
 use ark_ff::PrimeField;
+use limbwise_runtime::Plain;
 
 use crate::{Curve, Precompute};
 
@@ -13,16 +14,46 @@ pub struct Tuning {
     pub width: Option<u32>,
     /// Longer inputs go in pieces, which bounds the scratch memory.
     pub piece: usize,
-    /// The most threads of `accumulate`, in units of what the card holds at once.
-    pub waves: usize,
-    /// The blocks of `accumulate` on a multiprocessor, instead of what suits the field.
-    pub resident_blocks: Option<usize>,
+    /// The entries of a thread that adds them singly, where there are enough to fill the card.
+    pub share: usize,
+    /// Whether entries are added in pairs where memory allows, instead of where that is faster.
+    pub paired: Option<bool>,
 }
 
 impl Tuning {
     /// The fastest on an H100.
-    pub const DEFAULT: Self = Self { width: None, piece: 1 << 26, waves: 2, resident_blocks: None };
+    pub const DEFAULT: Self = Self { width: None, piece: 1 << 26, share: 48, paired: None };
+
+    pub(crate) fn singly(self) -> Self {
+        Self { paired: Some(false), ..self }
+    }
+
+    /// Pairs save a sixth of the products, but read each base twice and take more registers. In the
+    /// groups of BLS12-381, those cost as much as the products save.
+    pub(crate) fn pairs<C: Curve>(self, entries: usize) -> bool {
+        self.paired.unwrap_or(match size_of::<C::BaseField>() {
+            32 => entries >= 1 << 26,
+            64 => entries >= 1 << 22,
+            _ => false,
+        })
+    }
 }
+
+/// Mirrors `Layout` in `entry.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Layout {
+    pub(crate) scalars: u32,
+    pub(crate) windows: u32,
+    pub(crate) set_stride: u32,
+    pub(crate) table_stride: u32,
+    pub(crate) fine_bits: u32,
+    pub(crate) coarse_bins: u32,
+}
+
+// SAFETY: its fields are integers of one size.
+#[expect(unsafe_code, reason = "a kernel's argument")]
+unsafe impl Plain for Layout {}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Windows {
@@ -56,9 +87,17 @@ impl Windows {
         (self.sets as usize) << self.set_bits()
     }
 
-    /// The buckets from one window's set to the next one's.
-    pub(crate) fn set_stride(self) -> u32 {
-        if self.sets == 1 { 0 } else { 1 << self.set_bits() }
+    /// For at most [`Self::most_scalars`]. An entry names the base `window * table_stride + scalar`.
+    pub(crate) fn layout(self, scalars: usize, table_stride: usize) -> Layout {
+        let fine_bits = self.set_bits().div_ceil(2);
+        Layout {
+            scalars: scalars as u32,
+            windows: self.count,
+            set_stride: if self.sets == 1 { 0 } else { 1 << self.set_bits() },
+            table_stride: table_stride as u32,
+            fine_bits,
+            coarse_bins: (self.buckets() >> fine_bits) as u32,
+        }
     }
 
     /// The most scalars whose digits can be counted in 31 bits.

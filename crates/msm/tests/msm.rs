@@ -13,6 +13,9 @@ type Bls12_381 = ark_bls12_381::g1::Config;
 type Bn254G2 = ark_bn254::g2::Config;
 type Bls12_381G2 = ark_bls12_381::g2::Config;
 
+const SINGLY: Tuning = Tuning { paired: Some(false), ..Tuning::DEFAULT };
+const PAIRED: Tuning = Tuning { paired: Some(true), ..Tuning::DEFAULT };
+
 /// Distinct points, at one addition each.
 fn bases<C: Curve>(len: usize) -> Vec<Affine<C>> {
     let [first, step] =
@@ -60,7 +63,7 @@ fn any_length<C: Curve>() -> Result<()> {
     Ok(())
 }
 
-fn awkward_input<C: Curve>(len: usize) -> Result<()> {
+fn awkward_input<C: Curve>(len: usize, tuning: Tuning) -> Result<()> {
     let distinct = bases::<C>(len);
     let (p, q, infinity) = (distinct[0], distinct[1], Affine::zero());
     let cycle = |points: &[Affine<C>]| points.iter().copied().cycle().take(len).collect();
@@ -72,7 +75,7 @@ fn awkward_input<C: Curve>(len: usize) -> Result<()> {
         ("distinct bases", distinct),
     ];
     let inputs = skewed_scalars(len);
-    cases.iter().try_for_each(|(name, bases)| check(name, bases, &inputs, Tuning::DEFAULT))
+    cases.iter().try_for_each(|(name, bases)| check(name, bases, &inputs, tuning))
 }
 
 #[test]
@@ -87,22 +90,33 @@ fn any_length_on_bls12_381() -> Result<()> {
 
 #[test]
 fn awkward_bases_and_scalars_on_bn254() -> Result<()> {
-    awkward_input::<Bn254>(66)
+    awkward_input::<Bn254>(66, SINGLY)
 }
 
 #[test]
 fn awkward_bases_and_scalars_on_bls12_381() -> Result<()> {
-    awkward_input::<Bls12_381>(33)
+    awkward_input::<Bls12_381>(33, SINGLY)
 }
 
 #[test]
 fn awkward_bases_and_scalars_in_g2_of_bn254() -> Result<()> {
-    awkward_input::<Bn254G2>(10)
+    awkward_input::<Bn254G2>(10, SINGLY)
 }
 
 #[test]
 fn awkward_bases_and_scalars_in_g2_of_bls12_381() -> Result<()> {
-    awkward_input::<Bls12_381G2>(5)
+    awkward_input::<Bls12_381G2>(5, SINGLY)
+}
+
+#[test]
+fn awkward_bases_and_scalars_in_pairs() -> Result<()> {
+    awkward_input::<Bn254>(33, PAIRED)
+}
+
+#[test]
+fn pairs_in_g2() -> Result<()> {
+    let (p, q) = (bases::<Bn254G2>(2)[0], bases::<Bn254G2>(2)[1]);
+    check("pairs", &[p, p, -p, q, Affine::zero()], &skewed_scalars(5)[3..], PAIRED)
 }
 
 /// 2 divides BN254's 254 bits, and 5 the other's 255, so the top window is full. At 14 a tile of
@@ -232,10 +246,12 @@ fn points_can_stay_on_the_device() -> Result<()> {
 #[test]
 #[ignore = "needs a GPU"]
 fn large_and_awkward() -> Result<()> {
-    awkward_input::<Bn254>((1 << 17) + 1)?;
-    awkward_input::<Bls12_381>((1 << 15) + 1)?;
-    awkward_input::<Bn254G2>((1 << 14) + 1)?;
-    awkward_input::<Bls12_381G2>((1 << 13) + 1)?;
+    for tuning in [SINGLY, PAIRED] {
+        awkward_input::<Bn254>((1 << 17) + 1, tuning)?;
+        awkward_input::<Bn254G2>((1 << 14) + 1, tuning)?;
+    }
+    awkward_input::<Bls12_381>((1 << 15) + 1, SINGLY)?;
+    awkward_input::<Bls12_381G2>((1 << 13) + 1, SINGLY)?;
     finishes_on_the_device::<Bn254>()?;
     finishes_on_the_device::<Bls12_381G2>()
 }

@@ -20,6 +20,17 @@ impl Batch {
             Self::Columns => count.max(1),
         }
     }
+
+    /// How far a bit of the index moves an element, among `count` polynomials of `2^log_size` of
+    /// which memory holds only the first `2^log_len`, to be read repeatedly.
+    pub(crate) fn distance(self, bit: u32, count: usize, log_size: u32, log_len: u32) -> u64 {
+        match (bit.checked_sub(log_size), self) {
+            (None, _) if bit >= log_len => 0,
+            (None, _) => (self.stride(count) as u64) << bit,
+            (Some(bit), Self::Rows) => 1 << (bit + log_len),
+            (Some(bit), Self::Columns) => 1 << bit,
+        }
+    }
 }
 
 /// How many polynomials of `2^log_size` elements make `len`.

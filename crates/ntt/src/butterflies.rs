@@ -1,57 +1,80 @@
 //! Cuts the layers of a transform over a big field into passes over memory.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use std::sync::OnceLock;
+use std::array;
+use std::sync::{Arc, OnceLock};
 
 use limbwise_field_cuda::Field;
 use limbwise_runtime::{Buffer, Error, Launch, Plain, Program, Result, ViewMut, kernels, source};
 
 use crate::Batch;
-use crate::network::{Direction, Job, Tiling};
+use crate::network::{Cut, Direction, Job, Tiling};
 use crate::tables::Scaling;
 
-/// Mirrors `Pass` in `butterflies.cu`.
+const MOST_RADIX_BITS: u32 = 2;
+/// The layers from this one on have tables, which then take half the space of the twiddles.
+const TABLED_FROM: u32 = 4;
+/// A table is worth fetching for `2^SHARING_BITS` butterflies.
+const SHARING_BITS: u32 = 3;
+
+/// Mirrors `Pass` in `tile.cuh`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Pass {
     len: u64,
+    reading: [u64; MOST_RADIX_BITS as usize],
+    writing: [u64; MOST_RADIX_BITS as usize],
     log_size: u32,
     source_log_size: u32,
-    low_bit: u32,
-    layers: u32,
-    inverse: u32,
+    columns: u32,
+    gap: u32,
+    high: u32,
+    top: u32,
+    tabled_from: u32,
     scales: u32,
+    is_last: u32,
+    unused: u32,
 }
 
 // SAFETY: its fields are integers, with no padding between them.
 unsafe impl Plain for Pass {}
 
-kernels! {
-    pub(crate) struct Kernels<F: Field> {
-        fn split(
-            values: *mut F,
-            source: *const F,
-            twiddles: *const F,
-            scale_low: *const F,
-            scale_high: *const F,
-            pass: Pass,
-        );
-        fn merge(
-            values: *mut F,
-            twiddles: *const F,
-            scale_low: *const F,
-            scale_high: *const F,
-            pass: Pass,
-        );
-    }
+macro_rules! passes {
+    ($($name:ident)*) => {
+        kernels! {
+            pub(crate) struct Kernels<F: Field> {
+                fn tabulate(tables: *mut F, twiddles: *const F, len: u64);
+                $(fn $name(
+                    values: *mut F,
+                    source: *const F,
+                    twiddles: *const F,
+                    tables: *const F,
+                    scale_low: *const F,
+                    scale_high: *const F,
+                    pass: Pass,
+                );)*
+            }
+        }
+    };
+}
+passes!(split merge split_inverse merge_inverse);
+
+/// The elements in a twiddle's table: one for each word, or none where tables would outgrow shared
+/// memory.
+const fn table_len<F>() -> usize {
+    if size_of::<F>() <= 32 { size_of::<F>() / size_of::<u32>() } else { 0 }
 }
 
 pub(crate) fn program<F: Field>(tiling: Tiling, batch: Batch) -> Program {
+    let headers = Scaling::<F>::headers()
+        .include([source!("tile.cuh" in "limbwise"), source!("twiddles.cuh" in "limbwise")]);
     Program::new(source!("butterflies.cu"))
-        .with(Scaling::<F>::headers())
+        .with(headers)
         .define("BY_COLUMN", batch == Batch::Columns)
+        .define("TABLED", table_len::<F>() > 0)
         .define("TILE_BITS", tiling.tile_bits)
         .define("RADIX_BITS", tiling.radix_bits)
+        .define("MOST_RADIX_BITS", MOST_RADIX_BITS)
         .define("RESIDENT_BLOCKS", tiling.resident_blocks())
 }
 
@@ -62,23 +85,38 @@ pub(crate) struct Butterflies<F> {
     /// Few programs need these, so they compile on first use.
     by_column: OnceLock<Kernels<F>>,
     tiling: Tiling,
-    twiddles: Buffer<F>,
+    twiddles: Arc<Buffer<F>>,
+    tables: Buffer<F>,
     log_size: u32,
 }
 
 impl<F: Field> Butterflies<F> {
     /// `twiddles` must be those of the size.
-    pub(crate) fn new(twiddles: Buffer<F>, log_size: u32, tiling: Tiling) -> Result<Self> {
+    pub(crate) fn new(twiddles: Arc<Buffer<F>>, log_size: u32, tiling: Tiling) -> Result<Self> {
         let Tiling { tile_bits, radix_bits, .. } = tiling;
-        if !(1..=3).contains(&radix_bits) || !(radix_bits..=radix_bits + 10).contains(&tile_bits) {
+        if !(1..=MOST_RADIX_BITS).contains(&radix_bits)
+            || !(radix_bits..=radix_bits + 10).contains(&tile_bits)
+        {
             return Err(Error::invalid(
                 "tiling",
-                "1 to 1024 threads of 2 to 8 elements",
+                "1 to 1024 threads of 2 or 4 elements",
                 format_args!("{tiling:?}"),
             ));
         }
-        let by_row = Kernels::load(twiddles.device(), &program::<F>(tiling, Batch::Rows))?;
-        Ok(Self { by_row, by_column: OnceLock::new(), tiling, twiddles, log_size })
+        let device = twiddles.device();
+        let by_row = Kernels::load(device, &program::<F>(tiling, Batch::Rows))?;
+        let mut tables = device.alloc((twiddles.len() >> TABLED_FROM) * table_len::<F>())?;
+        let launch = Launch::covering(device, tables.len(), tiling.threads());
+        // SAFETY: that many twiddles have room for their tables, or there is no thread.
+        unsafe {
+            by_row.tabulate(
+                launch,
+                &mut tables,
+                &*twiddles,
+                twiddles.len() as u64 >> TABLED_FROM,
+            )?
+        };
+        Ok(Self { by_row, by_column: OnceLock::new(), tiling, twiddles, tables, log_size })
     }
 
     fn kernels(&self, batch: Batch) -> Result<&Kernels<F>> {
@@ -100,58 +138,74 @@ impl<F: Field> Butterflies<F> {
     pub(crate) unsafe fn run(&self, values: &mut ViewMut<F>, job: Job<F>) -> Result<()> {
         let (kernels, [low, high]) = (self.kernels(job.batch)?, job.tables());
         let (mut source, mut source_log_size) = job.source(self.log_size);
-        let mut passes = passes(source_log_size, self.tiling.tile_bits);
-        if !job.merges() {
-            passes.reverse();
-        }
+        let Self { tiling: Tiling { tile_bits, radix_bits, .. }, log_size, .. } = *self;
+        let in_whole_rounds = |layers: u32| (layers - layers % radix_bits).max(radix_bits);
+        let strided = in_whole_rounds(tile_bits.saturating_sub(SHARING_BITS));
+        let cut = Cut { lowest: in_whole_rounds(tile_bits), strided, unit: radix_bits };
+        let passes = job.passes(source_log_size, cut);
+        let (device, len) = (values.device().clone(), values.len());
+        let launch = Launch::new(&device, len.div_ceil(1 << tile_bits), self.tiling.threads());
 
-        let tile = 1 << self.tiling.tile_bits;
-        let (blocks, threads) = (values.len().div_ceil(tile), self.tiling.threads());
-        let launch =
-            Launch::new(values.device(), blocks, threads).shared_bytes(tile * size_of::<F>());
-        for (index, &(low_bit, layers)) in passes.iter().enumerate() {
-            let pass = Pass {
-                len: values.len() as u64,
-                log_size: self.log_size,
-                source_log_size: std::mem::replace(&mut source_log_size, self.log_size),
-                low_bit,
-                layers,
-                inverse: u32::from(job.direction == Direction::Inverse),
-                scales: u32::from(job.scales(index, passes.len())),
+        for (index, bits) in passes.iter().enumerate() {
+            let layers = bits.end - bits.start;
+            let columns = bits.start.min(tile_bits - layers);
+            let (gap, top) = (
+                bits.start - columns,
+                columns + layers.saturating_sub(1) / radix_bits * radix_bits,
+            );
+            let tabled_from = TABLED_FROM.saturating_sub(gap).max(SHARING_BITS).max(columns);
+            let strides = |round: u32, log_len| {
+                array::from_fn(|slot_bit| {
+                    job.batch.distance(
+                        round + gap + slot_bit as u32,
+                        len >> log_size,
+                        log_size,
+                        log_len,
+                    )
+                })
             };
-            let (values, twiddles) = (&mut *values, &self.twiddles);
-            // SAFETY: the tiles cover `len` and stop there; the caller vouches for the other views.
+            let [first, last] = if job.merges() { [columns, top] } else { [top, columns] };
+            let pass = Pass {
+                len: len as u64,
+                reading: strides(first, source_log_size),
+                writing: strides(last, log_size),
+                log_size,
+                source_log_size: std::mem::replace(&mut source_log_size, log_size),
+                columns,
+                gap,
+                high: columns + layers,
+                top,
+                tabled_from,
+                scales: u32::from(job.scales(index, passes.len())),
+                is_last: u32::from(index + 1 == passes.len()),
+                unused: 0,
+            };
+            // Each table has 16 bytes of padding at most.
+            let tables = (table_len::<F>() * size_of::<F>() + 16) << tile_bits >> tabled_from;
+            let launch = launch.shared_bytes((size_of::<F>() << tile_bits) + tables);
+            let kernel = match (job.merges(), job.direction) {
+                (false, Direction::Forward) => Kernels::split,
+                (true, Direction::Forward) => Kernels::merge,
+                (false, Direction::Inverse) => Kernels::split_inverse,
+                (true, Direction::Inverse) => Kernels::merge_inverse,
+            };
+            let (values, source) = (&mut *values, source.take());
+            // SAFETY: the tiles cover `len` and stop there, and the twiddles are this size's. The
+            // caller vouches for the other views.
             unsafe {
-                if job.merges() {
-                    kernels.merge(launch, values, twiddles, low, high, pass)?;
-                } else {
-                    kernels.split(launch, values, source.take(), twiddles, low, high, pass)?;
-                }
-            }
+                kernel(
+                    kernels,
+                    launch,
+                    values,
+                    source,
+                    &*self.twiddles,
+                    &self.tables,
+                    low,
+                    high,
+                    pass,
+                )?
+            };
         }
         Ok(())
-    }
-}
-
-/// The lowest bit and the number of layers of each pass, from bit 0 up: as few passes as can be,
-/// and at least one. Equal shares leave each tile room for neighbouring columns, and the lowest
-/// pass, which is contiguous anyway, takes the most.
-fn passes(layers: u32, tile_bits: u32) -> Vec<(u32, u32)> {
-    let mut low_bit = 0;
-    let share = |passes_left| {
-        let share = (layers - low_bit).div_ceil(passes_left);
-        low_bit += share;
-        (low_bit - share, share)
-    };
-    (1..=layers.div_ceil(tile_bits).max(1)).rev().map(share).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn large_transforms_take_few_passes() {
-        assert_eq!(super::passes(0, 10), [(0, 0)]);
-        assert_eq!(super::passes(20, 10), [(0, 10), (10, 10)]);
-        assert_eq!(super::passes(25, 10), [(0, 9), (9, 8), (17, 8)]);
     }
 }

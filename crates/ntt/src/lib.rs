@@ -8,6 +8,7 @@ mod order;
 mod plan;
 mod registry;
 mod reverse;
+mod short;
 mod tables;
 mod words;
 

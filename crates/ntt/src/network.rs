@@ -1,5 +1,7 @@
 //! What a plan asks of the passes of either kind of field.
 
+use std::ops::Range;
+
 use limbwise_field_cuda::Field;
 use limbwise_runtime::View;
 
@@ -19,9 +21,9 @@ pub struct Tiling {
 
 impl Tiling {
     /// The fastest for a big field on an H100.
-    pub const DEFAULT: Self = Self { tile_bits: 9, radix_bits: 2, resident_threads: 768 };
+    pub const DEFAULT: Self = Self { tile_bits: 9, radix_bits: 2, resident_threads: 640 };
 
-    /// That, or for a field of one word the best compromise over sizes and batches on an H200.
+    /// That, or for a field of one word the best compromise over sizes and batches.
     pub const fn of<F: Field>() -> Self {
         match (F::IS_WORD, size_of::<F>()) {
             (false, _) => Self::DEFAULT,
@@ -79,6 +81,15 @@ impl<'a, F: Field> Job<'a, F> {
         }
     }
 
+    /// The layers of each pass in turn.
+    pub(crate) fn passes(&self, layers: u32, cut: Cut) -> Vec<Range<u32>> {
+        let mut passes = cut.apply(layers);
+        if self.merges() {
+            passes.reverse();
+        }
+        passes
+    }
+
     /// Whether number `pass` of `passes` applies a scaling.
     pub(crate) fn scales(&self, pass: usize, passes: usize) -> bool {
         let scaling_pass = if self.direction == Direction::Forward { 0 } else { passes - 1 };
@@ -90,5 +101,48 @@ impl<'a, F: Field> Job<'a, F> {
         let low = self.scaling.map(|scaling| &scaling.low);
         [low, self.scaling.and_then(|scaling| scaling.high.as_ref())]
             .map(|table| Some(table?.view()))
+    }
+}
+
+/// How many layers a pass can run.
+#[derive(Clone, Copy)]
+pub(crate) struct Cut {
+    /// The most in the pass that has layer 0.
+    pub(crate) lowest: u32,
+    /// The most in any other pass.
+    pub(crate) strided: u32,
+    /// That pass must run a multiple of this many, and `lowest` and `strided` are multiples.
+    pub(crate) unit: u32,
+}
+
+impl Cut {
+    /// From the top: as few passes as can be, and at least one. Equal shares hide the memory traffic
+    /// of each behind its arithmetic.
+    fn apply(self, layers: u32) -> Vec<Range<u32>> {
+        let Self { lowest, strided, unit } = self;
+        let mut high = layers;
+        let share = |passes_left| {
+            let equal = high.div_ceil(unit) / passes_left * unit;
+            let share = if passes_left == 1 { high } else { strided.min(equal) };
+            high -= share;
+            high..high + share
+        };
+        (1..=1 + layers.saturating_sub(lowest).div_ceil(strided)).rev().map(share).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Cut;
+
+    #[test]
+    fn large_transforms_take_few_passes() {
+        let big = Cut { lowest: 8, strided: 6, unit: 2 };
+        assert_eq!(big.apply(0).len(), 1);
+        assert_eq!(big.apply(20), [14..20, 8..14, 0..8]);
+        assert_eq!(big.apply(21), [17..21, 11..17, 5..11, 0..5]);
+        let word = Cut { lowest: 14, strided: 10, unit: 1 };
+        assert_eq!(word.apply(24), [14..24, 0..14]);
+        assert_eq!(word.apply(25), [17..25, 9..17, 0..9]);
     }
 }

@@ -9,15 +9,16 @@ use tracing::debug_span;
 
 use crate::batch::{self, Batch};
 use crate::network::{Direction, Job, Network};
+use crate::short::{self, Short};
 use crate::tables::{self, Scaling};
 use crate::{Order, Tiling, butterflies, reverse, words};
 
 /// Transforms between the coefficients of a polynomial and its values at `shift * root^i`.
 ///
-/// It holds half a vector of twiddles on the device, or a whole one for BabyBear and Goldilocks,
-/// which its clones and cosets share. A view of several times the size is a batch, one transform
-/// after another unless [`Ntt::with_batch`] says otherwise. Work is queued on the stream of the
-/// view that it writes.
+/// It holds three quarters of a vector of twiddles on the device, or for BabyBear and Goldilocks a
+/// whole one and up to 2 MiB, which its clones and cosets share. A view of several times the size is
+/// a batch, one transform after another unless [`Ntt::with_batch`] says otherwise. Work is queued on
+/// the stream of the view that it writes.
 #[derive(Clone, Debug)]
 pub struct Ntt<F> {
     device: Device,
@@ -26,6 +27,7 @@ pub struct Ntt<F> {
     shift: F,
     batch: Batch,
     butterflies: Arc<Butterflies<F>>,
+    short: Option<Arc<Short<F>>>,
     reversal: reverse::Kernels<F>,
     tables: tables::Kernels<F>,
     /// `shift^i`, for the input of a forward transform.
@@ -51,11 +53,17 @@ impl<F: Field> Ntt<F> {
 
     /// The subgroup of a root of the caller's, whose order must be `2^log_size`.
     pub fn with_root(device: &Device, log_size: u32, root: F) -> Result<Self> {
-        Self::with_tiling(device, log_size, root, Tiling::of::<F>())
+        Self::with_tiling(device, log_size, root, None)
     }
 
+    /// A given tiling is used for all lengths, short ones too.
     #[doc(hidden)]
-    pub fn with_tiling(device: &Device, log_size: u32, root: F, tiling: Tiling) -> Result<Self> {
+    pub fn with_tiling(
+        device: &Device,
+        log_size: u32,
+        root: F,
+        tiling: Option<Tiling>,
+    ) -> Result<Self> {
         check_size::<F>(log_size)?;
         let primitive = match log_size {
             0 => root.is_one(),
@@ -69,12 +77,19 @@ impl<F: Field> Ntt<F> {
             ));
         }
         let tables = tables::Kernels::load(device, &tables::program::<F>())?;
-        let butterflies = if F::IS_WORD {
-            Butterflies::Word(words::Butterflies::new(device, log_size, root, tiling)?)
+        let can_be_short =
+            tiling.is_none() && (2..=short::most_elements::<F>()).contains(&(1 << log_size));
+        let tiling = tiling.unwrap_or(Tiling::of::<F>());
+        let list = || tables.twiddles(device, log_size, root).map(Arc::new);
+        let (butterflies, list) = if F::IS_WORD {
+            let words = words::Butterflies::new(device, log_size, root, tiling)?;
+            (Butterflies::Word(words), can_be_short.then(list).transpose()?)
         } else {
-            let twiddles = tables.twiddles(device, log_size, root)?;
-            Butterflies::Big(butterflies::Butterflies::new(twiddles, log_size, tiling)?)
+            let list = list()?;
+            let big = butterflies::Butterflies::new(list.clone(), log_size, tiling)?;
+            (Butterflies::Big(big), can_be_short.then_some(list))
         };
+        let short = list.map(|list| Short::new(list, log_size).map(Arc::new)).transpose()?;
         let unscaled = Self {
             device: device.clone(),
             log_size,
@@ -82,6 +97,7 @@ impl<F: Field> Ntt<F> {
             shift: F::ONE,
             batch: Batch::Rows,
             butterflies: Arc::new(butterflies),
+            short,
             reversal: reverse::Kernels::load(device, &reverse::program::<F>())?,
             tables,
             forward_scaling: None,
@@ -201,9 +217,10 @@ impl<F: Field> Ntt<F> {
         let job = Job { network, direction, batch: self.batch, scaling };
         // SAFETY: the scaling is this plan's, and the caller vouches for the views.
         unsafe {
-            match &*self.butterflies {
-                Butterflies::Big(butterflies) => butterflies.run(values, job),
-                Butterflies::Word(butterflies) => butterflies.run(values, job),
+            match (&self.short, &*self.butterflies) {
+                (Some(short), _) if short.suits(values.len(), &job) => short.run(values, job),
+                (_, Butterflies::Big(butterflies)) => butterflies.run(values, job),
+                (_, Butterflies::Word(butterflies)) => butterflies.run(values, job),
             }
         }
     }

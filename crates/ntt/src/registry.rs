@@ -3,7 +3,7 @@
 use limbwise_field_cuda::{BabyBear, Field, Goldilocks, M31, QM31, Stark252};
 use limbwise_runtime::Variant;
 
-use crate::{Batch, Tiling, butterflies, circle, reverse, tables, words};
+use crate::{Batch, Tiling, butterflies, circle, reverse, short, tables, words};
 
 /// Every program, for each field that Limbwise names and that has large roots of unity.
 pub fn registry() -> Vec<Variant> {
@@ -39,6 +39,7 @@ fn variants<F: Field>(label: &str) -> Vec<Variant> {
                 butterflies::program::<F>(tiling, Batch::Rows),
             )
         },
+        short::Kernels::<F>::variant(label, short::program::<F>()),
         reverse::Kernels::<F>::variant(label, reverse::program::<F>()),
         tables::Kernels::<F>::variant(label, tables::program::<F>()),
     ]

@@ -26,9 +26,10 @@ pub(crate) struct Scaling<F> {
 }
 
 impl<F: Field> Scaling<F> {
-    /// What a program needs to include `limbwise/scaling.cuh`.
+    /// What a program needs to include `limbwise/scaling.cuh` and `limbwise/mirror.cuh`.
     pub(crate) fn headers() -> Headers {
-        F::headers().include([source!("scaling.cuh" in "limbwise")])
+        F::headers()
+            .include([source!("mirror.cuh" in "limbwise"), source!("scaling.cuh" in "limbwise")])
     }
 }
 

@@ -9,7 +9,7 @@ use limbwise_field_cuda::Field;
 use limbwise_runtime::{Buffer, Device, Error, Launch, Plain, Program, Result, ViewMut};
 use limbwise_runtime::{kernels, source};
 
-use crate::network::{Direction, Job, Tiling};
+use crate::network::{Cut, Direction, Job, Tiling};
 use crate::tables::Scaling;
 
 const MOST_HELD_BITS: u32 = 5;
@@ -28,6 +28,7 @@ pub(crate) struct Pass {
     span: u32,
     scales_input: u32,
     scales_output: u32,
+    backwards: u64,
 }
 
 // SAFETY: its fields are integers, with no padding between them.
@@ -81,14 +82,15 @@ impl<F: Field> Butterflies<F> {
     pub(crate) fn new(device: &Device, log_size: u32, root: F, tiling: Tiling) -> Result<Self> {
         let Tiling { tile_bits, radix_bits, .. } = tiling;
         if !(1..=MOST_HELD_BITS).contains(&radix_bits)
-            || !(2 * radix_bits..=radix_bits + 10).contains(&tile_bits)
+            || !(2 * radix_bits + 1..=3 * radix_bits).contains(&tile_bits)
         {
-            let expected = "2 to 32 elements a thread, and from as many threads to 1024";
+            let expected = "2 to 32 elements a thread, and three rounds in a tile";
             return Err(Error::invalid("tiling", expected, format_args!("{tiling:?}")));
         }
         let kernels = Kernels::load(device, &program::<F>(tiling))?;
         let twiddles = |root: F| {
-            let len = 1 << if log_size < tile_bits { tile_bits } else { log_size - 1 };
+            // A thread reads whole runs, even where the transform is shorter.
+            let len = 1 << log_size.saturating_sub(1).max(radix_bits);
             let (mut table, launch) =
                 (device.alloc(len)?, Launch::covering(device, len, tiling.threads()));
             // SAFETY: the table has `len` entries.
@@ -108,16 +110,17 @@ impl<F: Field> Butterflies<F> {
         let width = job.batch.stride(values.len() >> log_size);
         let rows = values.len() / width;
         let (mut source, mut source_log_size) = job.source(log_size);
-        let mut passes = passes(source_log_size, log_size, width, tiling);
-        if job.merges() {
-            passes.reverse();
-        }
+        // A line of two rounds must lie within a column.
+        let strided = tiling.radix_bits * if log_size < 2 * tiling.radix_bits { 1 } else { 2 };
+        let lowest = if width == 1 { tiling.tile_bits } else { strided };
+        let passes = job.passes(source_log_size, Cut { lowest, strided, unit: 1 });
         let forward = job.direction == Direction::Forward;
         let twiddles = if forward { &self.forward } else { &self.inverse };
         let [scale_low, scale_high] = job.tables();
 
-        // With an element of padding for each thread.
-        let shared_bytes = ((1 << tiling.tile_bits) + tiling.threads()) * size_of::<F>();
+        // The tile with an element of padding for each thread, and the two heaps of twiddles.
+        let held = 1 << tiling.radix_bits;
+        let shared_bytes = ((held + 1) * (tiling.threads() + held)) * size_of::<F>();
         for (index, &Range { start: low, end: high }) in passes.iter().enumerate() {
             let consecutive = width == 1 && low == 0;
             let span = match high - low {
@@ -137,12 +140,16 @@ impl<F: Field> Butterflies<F> {
                 span,
                 scales_input: u32::from(scales && forward),
                 scales_output: u32::from(scales && !forward),
+                backwards: index as u64 % 2,
             };
-            // The coefficients are held as in the highest round, unless they are in reversed order
-            // in a strided tile.
+            // Coefficients in natural order are met at the pass's high end, and the others at its low.
             let reversed = job.merges() == forward;
-            let lowest =
-                pass.base + if reversed && !consecutive { 0 } else { span - tiling.radix_bits };
+            let upper = pass.base + span - tiling.radix_bits;
+            let lowest = match (consecutive, reversed) {
+                (false, true) => pass.base,
+                (true, _) if reversed || high <= upper => upper - tiling.radix_bits,
+                _ => upper,
+            };
             let steps = array::from_fn(|slot_bit| match (job.scaling, lowest + slot_bit as u32) {
                 (Some(scaling), bit) if scales && bit < pass.source_log_size => {
                     scaling.ratio.pow([1 << if reversed { log_size - 1 - bit } else { bit }])
@@ -177,34 +184,5 @@ impl<F: Field> Butterflies<F> {
             };
         }
         Ok(())
-    }
-}
-
-/// The layers of each pass, from the top: as few passes as can be, and at least one. Equal shares
-/// hide the arithmetic of each behind its memory traffic.
-fn passes(layers: u32, log_size: u32, width: usize, tiling: Tiling) -> Vec<Range<u32>> {
-    // A line of two rounds must lie within a column.
-    let strided = tiling.radix_bits * if log_size < 2 * tiling.radix_bits { 1 } else { 2 };
-    let lowest = if width == 1 { tiling.tile_bits } else { strided };
-    let mut high = layers;
-    let share = |passes_left| {
-        let share = if passes_left == 1 { high } else { strided.min(high / passes_left) };
-        high -= share;
-        high..high + share
-    };
-    (1..=1 + layers.saturating_sub(lowest).div_ceil(strided)).rev().map(share).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn large_transforms_take_few_passes() {
-        let tiling = Tiling { tile_bits: 14, radix_bits: 5, resident_threads: 0 };
-        assert_eq!(passes(24, 24, 1, tiling), [14..24, 0..14]);
-        assert_eq!(passes(25, 25, 1, tiling), [17..25, 9..17, 0..9]);
-        assert_eq!(passes(20, 22, 100, tiling), [10..20, 0..10]);
-        assert_eq!(passes(9, 9, 100, tiling), [5..9, 0..5]);
     }
 }

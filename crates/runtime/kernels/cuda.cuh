@@ -31,12 +31,33 @@ constexpr u32 ALL_LANES = ~0u;
 // This thread's index in the whole grid.
 DEVICE u64 thread_index() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }
 
+// The widest access that an alignment allows.
+template <u32 Alignment>
+struct Widest {
+    using Type = uint4;
+};
+template <>
+struct Widest<8> {
+    using Type = uint2;
+};
+template <>
+struct Widest<4> {
+    using Type = u32;
+};
+
 // Read-only global memory. Through a pointer that came from memory, a plain load would have to
 // allow for shared memory, and could not pass a store.
 template <class T>
 DEVICE T load(const T* address) {
-    static_assert(sizeof(T) == sizeof(u32), "one word");
-    return T{__ldg(reinterpret_cast<const u32*>(address))};
+    using Piece = typename Widest<alignof(T)>::Type;
+    union {
+        T whole;
+        Piece pieces[sizeof(T) / sizeof(Piece)];
+    } value;
+    UNROLL
+    for (u32 i = 0; i < sizeof(T) / sizeof(Piece); i++)
+        value.pieces[i] = __ldg(reinterpret_cast<const Piece*>(address) + i);
+    return value.whole;
 }
 
 // The block's dynamic shared memory, aligned to 16 bytes.

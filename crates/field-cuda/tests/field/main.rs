@@ -3,6 +3,7 @@
 
 mod chains;
 mod extensions;
+mod loose;
 mod mersenne;
 mod scalar;
 mod vectors;

@@ -31,5 +31,5 @@ KERNEL(64) apply_all(Field* results, const Field* operands, const u32* words, u6
     const bool slow_ones_too = i % SLOW_STRIDE == 0;
     *out++ = slow_ones_too ? a.pow(u64(word) * word) : a;
     *out++ = slow_ones_too ? a.pow(b.to_integer()) : a;
-    *out++ = slow_ones_too ? a.inverse() : a;
+    *out++ = a.inverse();
 }

@@ -6,7 +6,7 @@ use limbwise_fixtures::{edge_values, uniform};
 use limbwise_runtime::{Launch, Program, Source, kernels, testing};
 
 const OPERATIONS: usize = 18;
-/// Powers and inverses take hundreds of products, so only one pair in this many gets them.
+/// Powers take hundreds of products, so only one pair in this many gets them.
 const SLOW_STRIDE: usize = 23;
 
 kernels! {
@@ -41,7 +41,7 @@ fn expected<F: Field>(index: usize, [a, b]: [F; 2], word: u32) -> [(&'static str
         ("inverse size", F::ONE / two.pow([index as u64 % 40])),
         ("small power", slow(&|| a.pow([u64::from(word).pow(2)]))),
         ("power", slow(&|| a.pow(b.into_bigint()))),
-        ("inverse", slow(&|| a.inverse().unwrap_or_default())),
+        ("inverse", a.inverse().unwrap_or_default()),
     ]
 }
 

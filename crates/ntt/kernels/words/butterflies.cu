@@ -8,49 +8,69 @@
 
 using namespace limbwise;
 
-constexpr u32 THREADS = 1 << (TILE_BITS - HELD_BITS);
+// The lowest bits of a tile's index that a thread spans in the first two rounds from the top.
+constexpr u32 UPPER = TILE_BITS - HELD_BITS, LOWER = UPPER - HELD_BITS;
 
-// The rounds of a tile, from its highest bits down. The last may overlap the one before.
-constexpr u32 ROUNDS = (TILE_BITS + HELD_BITS - 1) / HELD_BITS;
-
-// The lowest bit of a tile's index that a thread spans in a round.
-DEVICE constexpr u32 bottom(u32 round) {
-    return round + 1 < ROUNDS ? TILE_BITS - (round + 1) * HELD_BITS : 0;
-}
-
-// A tile of consecutive rows of a matrix of width 1, for the layers below TILE_BITS. Memory is
-// touched in the order of round 0, in which a warp's rows are consecutive.
+// A tile of consecutive rows of a matrix of width 1, for the layers below TILE_BITS. The upper and
+// the lower round have their twiddles in shared memory, and a third runs the layers that are left.
+// Memory is never touched in that one's order, in which neighbouring threads are far apart.
 template <bool Split>
-struct Consecutive {
-    Place first = place(0), last = first;
+class Consecutive {
+    u64 origin;
+    // Where the highest round is. The upper one may have no layer to run.
+    u32 top;
+    Field::Word first_twiddle;
 
-    DEVICE explicit Consecutive(const Pass&) {}
+  public:
+    Place first = place(Split ? top : LOWER), last = place(Split ? LOWER : top);
+
+    DEVICE explicit Consecutive(const Pass& pass)
+        : origin(u64(pass.tile()) << TILE_BITS), top(pass.high > UPPER ? UPPER : LOWER) {}
+
+    // All twiddles come from memory at once, while the values do. It holds a barrier.
+    DEVICE void fetch(const Field* table, const Pass& pass) {
+        const auto entry = [&](u64 row, u32 layer) {
+            return table[twiddle_index(row, layer, pass.log_size)];
+        };
+        const auto fill = [&](Field* heap, u32 node, u64 first_row, u32 log_rows) {
+            const u32 layer = log_rows - 32 + __clz(node | 1);
+            heap[node] = entry(first_row + (node << (layer + 1)) % (1 << log_rows), layer);
+        };
+        const Field own = entry(threadIdx.x * HELD, 0), shared = entry(origin, 0);
+        UNROLL
+        for (u32 node = 0; node < HELD * HELD; node += THREADS)
+            fill(tile_heap(), node + threadIdx.x, origin, TILE_BITS);
+        if (threadIdx.x < HELD) fill(leading_heap(), threadIdx.x, 0, HELD_BITS);
+        first_twiddle = Field::Form::mul_prepared(own.word, shared.word);
+        __syncthreads();
+    }
 
     // A loop, as one copy of the butterflies compiles faster and stays in the instruction cache.
-    DEVICE void rounds(Held<Split>& held, Twiddles twiddles, const Pass& pass) const {
+    DEVICE void rounds(Held<Split>& held, const Field*, const Pass& pass) const {
+        if (!Split) lowest_round(held, pass);
         NO_UNROLL
-        for (u32 done = 0; done < ROUNDS; done++) {
-            const u32 round = Split ? done : ROUNDS - 1 - done;
-            if constexpr (!Split) trade_below(round, held);
-            held.round(twiddles, place(round), 0, min(pass.high, TILE_BITS - round * HELD_BITS));
-            if constexpr (Split) trade_below(round, held);
+        for (u32 bit = first.bit;; bit = last.bit) {
+            const u32 node = (THREADS + threadIdx.x) >> bit;
+            held.round(Listed{tile_heap(), node}, bit, 0, pass.high);
+            if (bit == last.bit) break;
+            held.template trade<(Split ? UPPER : LOWER), (Split ? LOWER : UPPER)>();
         }
+        if (Split) lowest_round(held, pass);
     }
 
   private:
-    static DEVICE Place place(u32 round) {
-        const u32 index = Held<Split>::first_index(bottom(round));
-        return {u64(blockIdx.x) << TILE_BITS | index, 0, 1, bottom(round)};
+    // Binary heaps of the twiddles of the upper and the lower round, and of a lowest one at row 0.
+    static DEVICE Field* tile_heap() { return shared_memory<Field>() + TILE + THREADS; }
+    static DEVICE Field* leading_heap() { return tile_heap() + HELD * HELD; }
+
+    DEVICE Place place(u32 bit) const {
+        return {origin | Held<Split>::first_index(bit), 0, 1, bit};
     }
 
-    // Between a round and the next, where the last is followed by round 0.
-    template <u32 Round = 0>
-    static DEVICE void trade_below(u32 round, Held<Split>& held) {
-        constexpr u32 HERE = bottom(Round), NEXT = bottom((Round + 1) % ROUNDS);
-        if constexpr (Round + 1 < ROUNDS) {
-            if (round > Round) return trade_below<Round + 1>(round, held);
-        }
-        held.template trade<(Split ? HERE : NEXT), (Split ? NEXT : HERE)>();
+    DEVICE void lowest_round(Held<Split>& held, const Pass& pass) const {
+        held.template trade<LOWER, 0>();
+        held.round(Derived(first_twiddle, {leading_heap(), 1}), 0, 0, min(pass.high, LOWER));
+        held.template trade<0, LOWER>();
     }
 };
 
@@ -63,8 +83,10 @@ struct Strided {
 
     DEVICE explicit Strided(const Pass& pass) {
         const u32 spread = pass.span - HELD_BITS, log_lines = TILE_BITS - pass.span;
-        const u64 line = u64(blockIdx.x) << log_lines | (threadIdx.x & ((1 << log_lines) - 1));
-        const u64 outside = line / pass.width, column = line - outside * pass.width;
+        const u64 line = u64(pass.tile()) << log_lines | (threadIdx.x & ((1 << log_lines) - 1));
+        // Every load waits for this division.
+        const u64 outside = pass.width == 1 ? line : line / pass.width;
+        const u64 column = line - outside * pass.width;
         const u64 below = outside & ((1ull << pass.base) - 1);
         const u64 row = (outside - below) << pass.span | below, part = threadIdx.x >> log_lines;
         const Place upper = {row | part << pass.base, column, pass.width, pass.base + spread};
@@ -72,12 +94,16 @@ struct Strided {
         first = Split ? upper : lower, last = Split ? lower : upper;
     }
 
-    DEVICE void rounds(Held<Split>& held, Twiddles twiddles, const Pass& pass) const {
+    // Neighbouring tiles share their twiddles, so the cache has them.
+    DEVICE void fetch(const Field*, const Pass&) {}
+
+    DEVICE void rounds(Held<Split>& held, const Field* table, const Pass& pass) const {
         NO_UNROLL
         for (Place place = first;; place = last) {
-            held.round(twiddles, place, pass.low, pass.high);
+            const u32 index = twiddle_index(place.row, place.bit + HELD_BITS - 1, pass.log_size);
+            held.round(Listed{table, index}, place.bit, pass.low, pass.high);
             if (place.bit == last.bit) break;
-            held.template trade<bottom(!Split), bottom(Split)>();
+            held.template trade<(Split ? UPPER : LOWER), (Split ? LOWER : UPPER)>();
         }
     }
 };
@@ -87,12 +113,13 @@ struct Strided {
     KERNEL(THREADS, RESIDENT_BLOCKS)                                                            \
     name(Field* values, const Field* source, const Field* __restrict__ twiddles,                \
          const Field* scale_low, const Field* scale_high, const Steps steps, const Pass pass) { \
-        const Tile<SPLIT> tile(pass);                                                           \
+        Tile<SPLIT> tile(pass);                                                                 \
         const Scaling scaling = {scale_low, scale_high};                                        \
         Held<SPLIT> held;                                                                       \
         held.read(values, source, tile.first, pass);                                            \
+        tile.fetch(twiddles, pass);                                                             \
         if (pass.scales_input) held.scale(scaling, steps, !SPLIT, tile.first, pass);            \
-        tile.rounds(held, {twiddles, pass.log_size}, pass);                                     \
+        tile.rounds(held, twiddles, pass);                                                      \
         if (pass.scales_output) held.scale(scaling, steps, SPLIT, tile.last, pass);             \
         held.write(values, tile.last, pass);                                                    \
     }
@@ -105,5 +132,5 @@ PASS(merge_strided, Strided, false)
 // With a thread for each of `len` entries.
 KERNEL(THREADS) twiddles(Field* table, Field root, u32 log_size, u64 len) {
     if (const u64 i = thread_index(); i < len)
-        table[i] = {Field::Form::prepare(root.pow(Twiddles::exponent(i, log_size)).word)};
+        table[i] = {Field::Form::prepare(root.pow(u64(__brev(i)) << log_size >> 33).word)};
 }

@@ -9,7 +9,7 @@
 
 namespace limbwise {
 
-constexpr u32 HELD = 1 << HELD_BITS;
+constexpr u32 TILE = 1 << TILE_BITS, THREADS = TILE / HELD;
 
 // Mirrors `Pass` in `words.rs`.
 struct Pass {
@@ -21,6 +21,10 @@ struct Pass {
     // The layers to run are `low` to `high`. A strided tile spans `span` bits of a row from `base`.
     u32 low, high, base, span;
     u32 scales_input, scales_output;
+    // Every other pass takes the tiles from the end, where the one before left some in the cache.
+    u64 backwards;
+
+    DEVICE u32 tile() const { return backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x; }
 };
 
 // By how much each bit of a slot multiplies the factor of a `Scaling`.
@@ -89,19 +93,18 @@ class Held {
                                  steps);
     }
 
-    // The layers from `low` to `high` that the slots span.
-    template <u32 Done = 0>
-    DEVICE void round(Twiddles twiddles, Place place, u32 low, u32 high) {
+    // The layers from `low` to `high`, of those from `bit` on that the slots span.
+    template <u32 Done = 0, class Twiddles>
+    DEVICE void round(const Twiddles& twiddles, u32 bit, u32 low, u32 high) {
         constexpr u32 BIT = Split ? HELD_BITS - 1 - Done : Done;
-        const u32 index = twiddles.index(place.bit + HELD_BITS - 1, place.row);
-        if (low <= place.bit + BIT && place.bit + BIT < high) {
-            const auto run = twiddles.below<(HELD >> (BIT + 1))>(index);
+        if (low <= bit + BIT && bit + BIT < high) {
+            const auto run = twiddles.template run<BIT>();
             UNROLL
             for (u32 i = 0; i < HELD; i++) {
                 if (!(i >> BIT & 1)) butterfly(x[i], x[i | 1 << BIT], run.words[i >> (BIT + 1)]);
             }
         }
-        if constexpr (Done + 1 < HELD_BITS) round<Done + 1>(twiddles, place, low, high);
+        if constexpr (Done + 1 < HELD_BITS) round<Done + 1>(twiddles, bit, low, high);
     }
 
     // The index in the tile of this thread's slot 0, if its slots span the bits from `at`.
@@ -117,7 +120,8 @@ class Held {
         Field* mine = shared_memory<Field>() + padded(first_index(From));
         UNROLL
         for (u32 slot = 0; slot < HELD; slot++) mine[padded(slot << From)] = x[slot];
-        __syncthreads();
+        // Up to those bits, the values stay within their warp.
+        THREADS >= WARP && 1 << From <= WARP && 1 << To <= WARP ? __syncwarp() : __syncthreads();
         mine = shared_memory<Field>() + padded(first_index(To));
         UNROLL
         for (u32 slot = 0; slot < HELD; slot++) x[slot] = mine[padded(slot << To)];

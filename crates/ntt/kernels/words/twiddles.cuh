@@ -1,44 +1,61 @@
 // The twiddles of a transform over a `WordField`, each prepared as a factor.
 //
 // Layer l pairs the rows that differ in bit l. Its twiddle is entry row / 2^(l + 1) of the root's
-// powers in bit-reversed order, so one table of n / 2 entries serves every layer.
-//
-// A thread reads its entries of a layer as one run. In a transform shorter than a tile, its rows
-// may belong to several polynomials, and the run would have to wrap around. There the table is
-// instead a binary heap over the rows of a tile, in which each layer repeats its entries.
+// powers in bit-reversed order, so one table of n / 2 entries serves every layer. In a round, a
+// thread needs one entry for its highest layer, and for each layer below a run of twice as many.
 #pragma once
 
 #include "limbwise/field.cuh"
 
 namespace limbwise {
 
+constexpr u32 HELD = 1 << HELD_BITS;
+
 template <u32 N>
 struct alignas(N * sizeof(Field) < 16 ? N * sizeof(Field) : 16) Run {
     Field::Word words[N];
 };
 
-struct Twiddles {
+DEVICE u32 twiddle_index(u64 row, u32 layer, u32 log_size) {
+    return u32(row & ((1ull << log_size) - 1)) >> layer >> 1;
+}
+
+// A round's twiddles in the table, or in a binary heap of some of its entries.
+struct Listed {
     const Field* table;
-    u32 log_size;
+    u32 index;
 
-    // Where the twiddle of `row` in `layer` is. Those of lower layers follow by doubling.
-    DEVICE u32 index(u32 layer, u64 row) const {
-        const u32 tile = 1 << TILE_BITS;
-        const u32 leaf = log_size < TILE_BITS ? tile + row % tile : row & ((1ull << log_size) - 1);
-        return leaf >> layer >> 1;
+    // Those of the layer of a slot's bit.
+    template <u32 Bit>
+    DEVICE auto run() const {
+        return reinterpret_cast<const Run<(HELD >> (Bit + 1))>*>(table)[index];
+    }
+};
+
+// The twiddles of the lowest round, which are as many as the values, from a single entry. An entry
+// is the product of those of its index's bits, and the square of the one at twice its index.
+class Derived {
+  public:
+    // `first` is the twiddle of slot 0 in layer 0, and `leading` those of the round at row 0.
+    DEVICE Derived(Field::Word first, Listed leading) : firsts{first}, leading(leading) {
+        UNROLL
+        for (u32 bit = 1; bit < HELD_BITS; bit++)
+            firsts[bit] = Field::Form::mul_prepared(firsts[bit - 1], firsts[bit - 1]);
     }
 
-    // The twiddles that lie log N layers below the one at `index`.
-    template <u32 N>
-    DEVICE Run<N> below(u32 index) const {
-        return reinterpret_cast<const Run<N>*>(table)[index];
+    template <u32 Bit>
+    DEVICE auto run() const {
+        auto run = leading.run<Bit>();
+        run.words[0] = firsts[Bit];
+        UNROLL
+        for (u32 i = 1; i < HELD >> (Bit + 1); i++)
+            run.words[i] = Field::Form::mul_prepared(firsts[Bit], run.words[i]);
+        return run;
     }
 
-    // The power of the root that belongs at `index`.
-    static DEVICE u64 exponent(u32 index, u32 log_size) {
-        if (log_size < TILE_BITS) index &= ~0u >> 1 >> __clz(index | 1) >> (TILE_BITS - log_size);
-        return u64(__brev(index)) << log_size >> 33;
-    }
+  private:
+    Field::Word firsts[HELD_BITS];
+    Listed leading;
 };
 
 }  // namespace limbwise

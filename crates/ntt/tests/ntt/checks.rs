@@ -35,10 +35,14 @@ impl Shape {
     }
 }
 
-/// A plan whose root is not arkworks' own.
-pub(crate) fn plan<F: Field>(log_size: u32, shift: F, tiling: Tiling) -> Result<Ntt<F>> {
+/// A plan whose root is not arkworks' own. With no tiling, it chooses its passes as a user's does.
+pub(crate) fn plan<F: Field>(
+    log_size: u32,
+    shift: F,
+    tiling: impl Into<Option<Tiling>>,
+) -> Result<Ntt<F>> {
     let root = F::get_root_of_unity(1 << log_size).unwrap().pow([3]);
-    Ntt::with_tiling(&testing::device(), log_size, root, tiling)?.coset(shift)
+    Ntt::with_tiling(&testing::device(), log_size, root, tiling.into())?.coset(shift)
 }
 
 fn check_transforms<F: Field>(ntt: &Ntt<F>, shape: Shape) -> Result<()> {
@@ -64,7 +68,7 @@ fn check_transforms<F: Field>(ntt: &Ntt<F>, shape: Shape) -> Result<()> {
 pub(crate) fn check_sizes<F: Field>(
     log_sizes: impl IntoIterator<Item = u32>,
     shape: Shape,
-    tiling: Tiling,
+    tiling: impl Into<Option<Tiling>> + Copy,
 ) -> Result<()> {
     for log_size in log_sizes {
         for shift in [F::ONE, F::GENERATOR] {

@@ -1,7 +1,7 @@
 //! Transforms over big prime fields.
 
 use ark_bn254::Fr;
-use ark_ff::{AdditiveGroup, FftField, Field as _};
+use ark_ff::{AdditiveGroup, FftField, Field as _, Fp64, Fp384, MontBackend, MontConfig};
 use limbwise_field_cuda::Stark252;
 use limbwise_fixtures::uniform;
 use limbwise_ntt::Batch::{Columns, Rows};
@@ -10,12 +10,44 @@ use limbwise_runtime::{Error, Result, testing};
 
 use crate::checks::{Shape, check_extension, check_sizes, plan};
 
-/// Three passes at size 2^7, with an odd layer in each.
+/// Goldilocks' modulus, in the form of a big field.
+#[derive(MontConfig)]
+#[modulus = "18446744069414584321"]
+#[generator = "7"]
+struct NoSpareBit;
+
+/// That curve's base field.
+#[derive(MontConfig)]
+#[modulus = "258664426012969094010652733694893533536393512754914660539884262666720468348340822774968888139573360124440321458177"]
+#[generator = "15"]
+struct Bls12_377;
+
+/// Four passes at size 2^7.
 const TINY: Tiling = Tiling { tile_bits: 3, ..Tiling::DEFAULT };
 
 #[test]
 fn every_size_order_and_coset_on_bn254() -> Result<()> {
     check_sizes::<Fr>(0..=13, Shape(1, Rows), Tiling::DEFAULT)
+}
+
+#[test]
+fn short_transforms_and_batches() -> Result<()> {
+    check_sizes::<Fr>(0..=11, Shape(1, Rows), None)?;
+    check_sizes::<Fr>([1, 3], Shape(131, Rows), None)?;
+    check_sizes::<Fr>([9], Shape(9, Rows), None)
+}
+
+/// Three passes, with an odd layer and without.
+#[test]
+fn tabled_twiddles_in_every_pass() -> Result<()> {
+    let tiling = Tiling { tile_bits: 7, ..Tiling::DEFAULT };
+    check_sizes::<Fr>([11, 12], Shape(1, Rows), tiling)
+}
+
+#[test]
+fn a_modulus_without_a_spare_bit_and_one_too_wide_for_tables() -> Result<()> {
+    check_sizes::<Fp64<MontBackend<NoSpareBit, 1>>>([3, 10], Shape(1, Rows), Tiling::DEFAULT)?;
+    check_sizes::<Fp384<MontBackend<Bls12_377, 6>>>([7], Shape(1, Rows), Tiling::DEFAULT)
 }
 
 #[test]
@@ -122,7 +154,9 @@ fn bad_plans_and_lengths_are_refused() -> Result<()> {
 #[test]
 #[ignore = "needs a GPU"]
 fn large_sizes() -> Result<()> {
-    check_sizes::<Fr>(14..=22, Shape(1, Rows), Tiling::DEFAULT)?;
+    check_sizes::<Fr>(12..=22, Shape(1, Rows), None)?;
+    check_sizes::<ark_bls12_381::Fr>([17, 19], Shape(1, Rows), None)?;
+    check_sizes::<Fr>([6, 14], Shape(7, Rows), None)?;
     check_sizes::<Fr>([16], Shape(13, Columns), Tiling::DEFAULT)?;
     let (from, to) = (plan(17, Fr::ONE, Tiling::DEFAULT)?, plan(19, 5.into(), Tiling::DEFAULT)?);
     check_extension(&from, &to, Shape(2, Rows))?;

@@ -28,6 +28,7 @@ fn whole_tiles<F: Field>() -> Result<()> {
     let tiling = Tiling::of::<F>();
     check_sizes::<F>(0..=tiling.tile_bits + 1, Shape(1, Rows), tiling)?;
     check_sizes::<F>([0, 3, 7, 11], Shape(5, Rows), tiling)?;
+    check_sizes::<F>([0, 1, 7, 13], Shape(3, Rows), None)?;
     check_sizes::<F>([0, 3, 7, 10, 11], Shape(5, Columns), tiling)?;
     check_extensions::<F>(&[(2, 4), (10, 11)], 3, tiling)
 }
@@ -58,6 +59,7 @@ fn monomial<F: Field>(log_size: u32, count: usize) -> Result<()> {
 fn large<F: Field>() -> Result<()> {
     let tiling = Tiling::of::<F>();
     check_sizes::<F>(14..=21, Shape(1, Rows), tiling)?;
+    check_sizes::<F>(11..=21, Shape(1, Rows), None)?;
     check_sizes::<F>([16], Shape(5, Rows), tiling)?;
     check_sizes::<F>([14], Shape(100, Columns), tiling)?;
     check_extensions::<F>(&[(16, 18)], 7, tiling)
@@ -100,8 +102,10 @@ fn goldilocks_takes_words_above_its_modulus() -> Result<()> {
         let picks = uniform::<usize>(0, 20 << log_size).into_iter();
         let words: Vec<u64> = picks.map(|pick| edges[pick % edges.len()]).collect();
         let reduced: Vec<Goldilocks> = words.iter().map(|&word| word.into()).collect();
-        for shift in [1.into(), Goldilocks::GENERATOR] {
-            let ntt = plan(log_size, shift, TINY)?;
+        for (shift, tiling) in
+            [(1.into(), Some(TINY)), (Goldilocks::GENERATOR, Some(TINY)), (1.into(), None)]
+        {
+            let ntt = plan(log_size, shift, tiling)?;
             for (order, ..) in ORDERS {
                 let (mut loose, mut exact) = (gpu.upload(&words)?.cast()?, gpu.upload(&reduced)?);
                 ntt.forward(&mut loose, order)?;

@@ -1,0 +1,120 @@
+//! Transforms that are too short to keep the card busy, in one pass or two.
+#![expect(unsafe_code, reason = "kernel launches")]
+
+use std::sync::Arc;
+
+use limbwise_field_cuda::Field;
+use limbwise_runtime::{Buffer, Launch, Plain, Program, Result, ViewMut, kernels, source};
+
+use crate::Batch;
+use crate::network::{Cut, Direction, Job, Network};
+use crate::tables::Scaling;
+
+/// A pass has this many tiles if it can: one for each multiprocessor of a large card.
+const TILES: usize = 128;
+
+/// Mirrors `Pass` in `short.cu`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Pass {
+    len: u32,
+    log_size: u32,
+    tile_bits: u32,
+    columns: u32,
+    gap: u32,
+    layers: u32,
+    merges: u32,
+    inverse: u32,
+    scales: u32,
+}
+
+// SAFETY: its fields are integers of one size.
+unsafe impl Plain for Pass {}
+
+kernels! {
+    pub(crate) struct Kernels<F: Field> {
+        fn transform(values: *mut F, twiddles: *const F, scale_low: *const F, scale_high: *const F, pass: Pass);
+    }
+}
+
+pub(crate) fn program<F: Field>() -> Program {
+    Program::new(source!("short.cu"))
+        .with(Scaling::<F>::headers())
+        .define("MOST_THREADS", most_threads::<F>())
+}
+
+const fn most_threads<F: Field>() -> usize {
+    if F::IS_WORD { 1024 } else { 512 }
+}
+
+/// The most elements for which this is faster than the passes that are made for throughput.
+pub(crate) const fn most_elements<F>() -> usize {
+    (4 << 20) / size_of::<F>()
+}
+
+/// The butterflies of one size and root.
+#[derive(Debug)]
+pub(crate) struct Short<F> {
+    kernels: Kernels<F>,
+    twiddles: Arc<Buffer<F>>,
+    log_size: u32,
+}
+
+impl<F: Field> Short<F> {
+    /// `twiddles` must be those of the size, which is at least 2.
+    pub(crate) fn new(twiddles: Arc<Buffer<F>>, log_size: u32) -> Result<Self> {
+        Ok(Self { kernels: Kernels::load(twiddles.device(), &program::<F>())?, twiddles, log_size })
+    }
+
+    pub(crate) fn suits(&self, len: usize, job: &Job<F>) -> bool {
+        let in_place = !matches!(job.network, Network::SplitFrom { .. });
+        in_place && job.batch == Batch::Rows && (1..=most_elements::<F>()).contains(&len)
+    }
+
+    /// # Safety
+    ///
+    /// `values` must be whole transforms that it [`suits`](Self::suits), and a scaling must be for
+    /// this size.
+    pub(crate) unsafe fn run(&self, values: &mut ViewMut<F>, job: Job<F>) -> Result<()> {
+        let (device, len, log_size) = (values.device().clone(), values.len(), self.log_size);
+        // Up to this size, one block is done before a second launch could start.
+        let alone = if F::IS_WORD { 12 } else { 8 };
+        let most = if log_size <= alone { log_size } else { log_size.div_ceil(2) };
+        let passes = job.passes(log_size, Cut { lowest: most, strided: most, unit: 1 });
+        let [scale_low, scale_high] = job.tables();
+
+        for (index, bits) in passes.iter().enumerate() {
+            let layers = bits.end - bits.start;
+            let spare = len.div_ceil(TILES).ilog2().saturating_sub(layers);
+            // A tile that skips bits must lie within one transform.
+            let columns = spare.min(bits.start);
+            let tile_bits = layers + if bits.start == 0 { spare } else { columns };
+            let pass = Pass {
+                len: len as u32,
+                log_size,
+                tile_bits,
+                columns,
+                gap: bits.start - columns,
+                layers,
+                merges: u32::from(job.merges()),
+                inverse: u32::from(job.direction == Direction::Inverse),
+                scales: u32::from(job.scales(index, passes.len())),
+            };
+            let tile = 1 << tile_bits;
+            let launch = Launch::new(&device, len.div_ceil(tile), tile.min(most_threads::<F>()))
+                .shared_bytes((tile + (tile >> columns)) * size_of::<F>());
+            // SAFETY: the tiles cover `len` and stop there, and the twiddles are this size's.
+            unsafe {
+                self.kernels.transform(
+                    launch,
+                    &mut *values,
+                    &*self.twiddles,
+                    scale_low,
+                    scale_high,
+                    pass,
+                )?
+            };
+        }
+        Ok(())
+    }
+}
