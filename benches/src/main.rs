@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use limbwise_benches::rows::{self, Row};
-use limbwise_benches::workloads::{RUNS, Workload, median_after_warm_up, time};
+use limbwise_benches::workloads::{Workload, median_after_warm_up, time};
 use limbwise_runtime::{Device, Timing};
 use serde::Serialize;
 
@@ -65,10 +65,10 @@ fn main() -> Result<()> {
         let record = measure(&observer, &row, &options).with_context(|| row.0.clone())?;
         let Record { id, ours_ms, checked, peak_mib, .. } = &record;
         let peer =
-            record.peer.zip(record.peer_ms).map(|(peer, ms)| format!("  {peer}: {ms:.3} ms"));
+            record.peer.zip(record.peer_ms).map(|(peer, ms)| format!("  {peer}: {ms:.4} ms"));
         let verdict = if *checked { "checked" } else { "WRONG" };
         println!(
-            "{id:<36}{ours_ms:>9.3} ms{peak_mib:>7} MiB  {verdict}{}",
+            "{id:<36}{ours_ms:>10.4} ms{peak_mib:>7} MiB  {verdict}{}",
             peer.unwrap_or_default()
         );
         if let Some(file) = &mut json {
@@ -95,7 +95,7 @@ fn select(mut rows: Vec<Row>, filters: &[String]) -> Result<Vec<Row>> {
 fn measure(observer: &Device, (id, build): &Row, options: &Options) -> Result<Record> {
     let (free_before, gpu) = (observer.free_memory()?, Device::open(0)?);
     let mut workload = build(&gpu)?;
-    let times = (0..=RUNS).map(|_| time(&gpu, &mut *workload)).collect::<Result<_>>()?;
+    let times = (0..=workload.runs()).map(|_| time(&gpu, &mut *workload)).collect::<Result<_>>()?;
     let resident = free_before.saturating_sub(observer.free_memory()?);
     let (peak, checked) = (gpu.counters()?.peak_memory, workload.check()?);
     if options.profile {

@@ -23,7 +23,7 @@ fn open(name: &str) -> Result<Option<ManuallyDrop<Library>>> {
 }
 
 /// The faster of its two orders, from the library called `name`. `None` if that was not bundled.
-pub(crate) fn ntt<F: Field>(name: &str, input: &[F]) -> Result<Option<Duration>> {
+pub(crate) fn ntt<F: Field>(name: &str, input: &[F], runs: usize) -> Result<Option<Duration>> {
     let Some(library) = open(name)? else { return Ok(None) };
     type Ntt<F> = unsafe extern "C" fn(*mut f64, u32, *mut F, u32, bool) -> i32;
     // SAFETY: this is the function's type in `peer.cu`.
@@ -31,7 +31,7 @@ pub(crate) fn ntt<F: Field>(name: &str, input: &[F]) -> Result<Option<Duration>>
     let in_order = |reversed| {
         let (mut values, log_size) = (input.to_vec(), input.len().ilog2());
         // SAFETY: there is room for the times, and there are `2^log_size` values.
-        let time = median(|times, runs| unsafe {
+        let time = median(runs, |times, runs| unsafe {
             ntt(times, runs, values.as_mut_ptr(), log_size, reversed)
         })?;
         // Whatever its root and order, the value at 1 comes first, and the values sum to n a_0.
@@ -65,7 +65,7 @@ impl<E: Curve> Sppark<E> {
         // SAFETY: this is the function's type in `peer.cu`, and both slices have that length.
         let time = unsafe {
             let msm = self.0.get::<Msm<_, _, _>>("msm")?;
-            median(|times, runs| {
+            median(RUNS, |times, runs| {
                 msm(times, runs, &mut result, bases.as_ptr(), scalars.as_ptr(), bases.len())
             })?
         };
@@ -75,9 +75,11 @@ impl<E: Curve> Sppark<E> {
     }
 }
 
-fn median(run: impl FnOnce(*mut f64, u32) -> i32) -> Result<Duration> {
-    let mut milliseconds = [0.0; RUNS + 1];
+fn median(runs: usize, run: impl FnOnce(*mut f64, u32) -> i32) -> Result<Duration> {
+    let mut milliseconds = vec![0.0; runs + 1];
     let status = run(milliseconds.as_mut_ptr(), milliseconds.len() as u32);
     ensure!(status == 0, "{NAME} failed with status {status}");
-    Ok(median_after_warm_up(milliseconds.map(|time| Duration::from_secs_f64(time / 1e3)).into()))
+    Ok(median_after_warm_up(
+        milliseconds.iter().map(|time| Duration::from_secs_f64(time / 1e3)).collect(),
+    ))
 }

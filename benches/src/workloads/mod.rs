@@ -20,7 +20,7 @@ use limbwise_field_cuda::{M31, Vectors};
 use limbwise_runtime::{Buffer, Device};
 use serde::de::DeserializeOwned;
 
-/// The timed runs behind a median. One more comes first, as a warm-up.
+/// The least timed runs behind a median. One more comes first, as a warm-up.
 pub const RUNS: usize = 11;
 
 /// An operation with its input ready.
@@ -28,6 +28,11 @@ pub trait Workload {
     /// Restores what the last run overwrote. It is not timed.
     fn reset(&mut self) -> Result<()> {
         Ok(())
+    }
+
+    /// The timed runs behind its median, and its peer's.
+    fn runs(&self) -> usize {
+        RUNS
     }
 
     /// Queues the work, or does it.

@@ -8,7 +8,7 @@ use limbwise_host_ref::ntt as host;
 use limbwise_ntt::{Ntt, Order};
 use limbwise_runtime::{Buffer, Device};
 
-use super::{Workload, random};
+use super::{RUNS, Workload, random};
 use crate::sppark;
 
 /// Natural order in, bit-reversed order out.
@@ -36,6 +36,11 @@ impl<F: Field> Workload for Transform<F> {
         Ok(self.values.view_mut().copy_from(&self.input)?)
     }
 
+    /// Microseconds vary with whatever the host did last, so a run should be one of many.
+    fn runs(&self) -> usize {
+        ((1 << 28) / self.ntt.size()).clamp(RUNS, 1000) | 1
+    }
+
     fn run(&mut self) -> Result<()> {
         Ok(self.ntt.forward(&mut self.values, Order::NaturalToReversed)?)
     }
@@ -48,6 +53,7 @@ impl<F: Field> Workload for Transform<F> {
     }
 
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
-        Ok(sppark::ntt(&self.peer, &self.input.download()?)?.map(|time| (sppark::NAME, time)))
+        Ok(sppark::ntt(&self.peer, &self.input.download()?, self.runs())?
+            .map(|time| (sppark::NAME, time)))
     }
 }

@@ -42,7 +42,8 @@ impl<C: Curve> Kernels<C> {
         windows: Windows,
     ) -> Result<Buffer<Xyzz<C>>> {
         let device = &buckets.device().clone();
-        let threads = |threads| Launch::covering(device, threads, THREADS);
+        // Most of these launches are over in microseconds.
+        let threads = |threads| Launch::covering(device, threads, THREADS).early(true);
 
         // The first thread continues no bucket, so one thread leaves nothing over.
         while let len @ 2.. = leftovers.buckets.len() {

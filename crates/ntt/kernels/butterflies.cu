@@ -79,6 +79,7 @@ DEVICE void run(Value* values, const Value* source, const Field* list, const Val
     const Twiddles<Inverse> twiddles(list, pass, origin);
 
     Value x[RADIX] = {};
+    take_turn();
     source += pass.address(origin + pass.spread(first.first()), pass.source_log_size);
     UNROLL
     for (u32 slot = 0; slot < RADIX; slot++) {
@@ -114,17 +115,6 @@ DEVICE void run(Value* values, const Value* source, const Field* list, const Val
     }
 
 PASS(split, true, false)
-#ifndef LAB
 PASS(merge, false, false)
 PASS(split_inverse, true, true)
 PASS(merge_inverse, false, true)
-#endif
-
-// With a thread for each row of `len` tables.
-KERNEL(THREADS) tabulate(Value::Table* tables, const Field* twiddles, u64 len) {
-    constexpr u32 ROWS = Field::Modulus::N;
-    const u64 i = thread_index() / ROWS;
-    if (i < len)
-        tables[i].rows[thread_index() % ROWS] =
-            Value::Table::row(twiddles[i], thread_index() % ROWS);
-}

@@ -24,55 +24,83 @@ struct Pass {
     }
 };
 
+// The padding puts neighbouring elements of 32 bytes in different banks.
+struct alignas(Field) Slot {
+    char bytes[sizeof(Field) + (sizeof(Field) % 32 ? 0 : 16)];
+
+    DEVICE Field& operator*() { return *reinterpret_cast<Field*>(bytes); }
+};
+
+template <class Visit>
+DEVICE void each_own(u32 len, Visit visit) {
+    UNROLL
+    for (u32 k = 0; k < MOST_OWN; k++) {
+        if (const u32 local = k * blockDim.x + threadIdx.x; local < len) visit(local, k);
+    }
+}
+
+// A thread asks for all that it loads before it waits for any.
+DEVICE void fetch(Slot* x, Slot* heap, const Field* values, const Field* twiddles,
+                  const Pass& pass) {
+    const u32 tile = 1 << pass.tile_bits, nodes = tile >> pass.columns;
+    Field own_values[MOST_OWN], own_twiddles[MOST_OWN];
+    u32 entries[MOST_OWN];
+    each_own(nodes, [&](u32 node, u32 k) {
+        const u32 bit = pass.tile_bits - 32 + __clz(node | 1);
+        const u32 row = pass.index(node << bit << 1 & (tile - 1)) & ((1 << pass.log_size) - 1);
+        entries[k] = row >> (bit + pass.gap) >> 1;
+        own_twiddles[k] = twiddles[pass.inverse ? mirrored(entries[k]) : entries[k]];
+    });
+    take_turn();
+    each_own(tile, [&](u32 local, u32 k) {
+        own_values[k] = values[min(pass.index(local), pass.len - 1)];
+    });
+    each_own(nodes, [&](u32 node, u32 k) {
+        *heap[node] = pass.inverse && entries[k] ? -own_twiddles[k] : own_twiddles[k];
+    });
+    each_own(tile, [&](u32 local, u32 k) { *x[local] = own_values[k]; });
+}
+
+DEVICE void scale(Slot* x, Scaling scaling, const Pass& pass) {
+    NO_UNROLL
+    for (u32 local = threadIdx.x; local < 1 << pass.tile_bits; local += blockDim.x)
+        *x[local] *= scaling.factor(pass.index(local), pass.log_size, pass.merges != pass.inverse);
+}
+
+DEVICE void layer(Slot* x, Slot* heap, u32 bit, const Pass& pass) {
+    const u32 pairs = 1 << (pass.tile_bits - 1);
+    // The twiddle of a transform's top layer is 1.
+    const bool multiplies = bit + pass.gap + 1 < pass.log_size;
+    NO_UNROLL
+    for (u32 pair = threadIdx.x; pair < pairs; pair += blockDim.x) {
+        const u32 low = pair + (pair >> bit << bit), high = low + (1 << bit);
+        const Field twiddle = *heap[(pairs + pair) >> bit];
+        Field a = *x[low], b = *x[high];
+        if (multiplies && !pass.merges) b *= twiddle;
+        *x[low] = a + b;
+        b = a - b;
+        if (multiplies && pass.merges) b *= twiddle;
+        *x[high] = b;
+    }
+}
+
 KERNEL(MOST_THREADS)
 transform(Field* values, const Field* twiddles, const Field* scale_low, const Field* scale_high,
           Pass pass) {
-    const u32 tile = 1 << pass.tile_bits, in_transform = (1 << pass.log_size) - 1;
-    Field *x = shared_memory<Field>(), *heap = x + tile;
-
-    NO_UNROLL
-    for (u32 local = threadIdx.x; local < tile; local += blockDim.x) {
-        const u32 index = pass.index(local);
-        const Field value = values[index < pass.len ? index : 0];
-        if (local < tile >> pass.columns) {
-            const u32 bit = pass.tile_bits - 32 + __clz(local | 1);
-            const u32 entry =
-                (pass.index((local << bit << 1) % tile) & in_transform) >> (bit + pass.gap) >> 1;
-            const Field twiddle = twiddles[pass.inverse ? mirrored(entry) : entry];
-            heap[local] = pass.inverse && entry ? -twiddle : twiddle;
-        }
-        x[local] = value;
-    }
-
-    const auto scale = [&] {
-        NO_UNROLL
-        for (u32 local = threadIdx.x; local < tile; local += blockDim.x)
-            x[local] *= Scaling{scale_low, scale_high}.factor(pass.index(local), pass.log_size,
-                                                              pass.merges != pass.inverse);
-    };
-    if (pass.scales && !pass.inverse) scale();
+    const u32 tile = 1 << pass.tile_bits;
+    Slot *x = shared_memory<Slot>(), *heap = x + tile;
+    fetch(x, heap, values, twiddles, pass);
+    if (pass.scales && !pass.inverse) scale(x, {scale_low, scale_high}, pass);
     __syncthreads();
 
     NO_UNROLL
     for (u32 done = 0; done < pass.layers; done++) {
-        const u32 bit = pass.columns + (pass.merges ? done : pass.layers - 1 - done);
-        NO_UNROLL
-        for (u32 pair = threadIdx.x; pair < tile / 2; pair += blockDim.x) {
-            const u32 low = pair + (pair >> bit << bit), high = low + (1 << bit);
-            const Field twiddle = heap[(tile / 2 + pair) >> bit], a = x[low], b = x[high];
-            if (pass.merges) {
-                x[low] = a + b, x[high] = (a - b) * twiddle;
-            } else {
-                const Field product = b * twiddle;
-                x[low] = a + product, x[high] = a - product;
-            }
-        }
+        layer(x, heap, pass.columns + (pass.merges ? done : pass.layers - 1 - done), pass);
         __syncthreads();
     }
 
-    if (pass.scales && pass.inverse) scale();
-    NO_UNROLL
-    for (u32 local = threadIdx.x; local < tile; local += blockDim.x) {
-        if (const u32 index = pass.index(local); index < pass.len) values[index] = Field(x[local]);
-    }
+    if (pass.scales && pass.inverse) scale(x, {scale_low, scale_high}, pass);
+    each_own(tile, [&](u32 local, u32) {
+        if (const u32 index = pass.index(local); index < pass.len) values[index] = Field(*x[local]);
+    });
 }

@@ -10,10 +10,9 @@ use limbwise_runtime::{Buffer, Error, Launch, Plain, Program, Result, ViewMut, k
 use crate::Batch;
 use crate::network::{Cut, Direction, Job, Tiling};
 use crate::tables::Scaling;
+use crate::tabulate::{self, TABLED_FROM, table_len};
 
 const MOST_RADIX_BITS: u32 = 2;
-/// The layers from this one on have tables, which then take half the space of the twiddles.
-const TABLED_FROM: u32 = 4;
 /// A table is worth fetching for `2^SHARING_BITS` butterflies.
 const SHARING_BITS: u32 = 3;
 
@@ -33,6 +32,7 @@ pub(crate) struct Pass {
     tabled_from: u32,
     scales: u32,
     is_last: u32,
+    /// Leaves no padding.
     unused: u32,
 }
 
@@ -43,7 +43,6 @@ macro_rules! passes {
     ($($name:ident)*) => {
         kernels! {
             pub(crate) struct Kernels<F: Field> {
-                fn tabulate(tables: *mut F, twiddles: *const F, len: u64);
                 $(fn $name(
                     values: *mut F,
                     source: *const F,
@@ -58,12 +57,6 @@ macro_rules! passes {
     };
 }
 passes!(split merge split_inverse merge_inverse);
-
-/// The elements in a twiddle's table: one for each word, or none where tables would outgrow shared
-/// memory.
-const fn table_len<F>() -> usize {
-    if size_of::<F>() <= 32 { size_of::<F>() / size_of::<u32>() } else { 0 }
-}
 
 pub(crate) fn program<F: Field>(tiling: Tiling, batch: Batch) -> Program {
     let headers = Scaling::<F>::headers()
@@ -81,9 +74,8 @@ pub(crate) fn program<F: Field>(tiling: Tiling, batch: Batch) -> Program {
 /// The butterflies of one size and root.
 #[derive(Debug)]
 pub(crate) struct Butterflies<F> {
-    by_row: Kernels<F>,
-    /// Few programs need these, so they compile on first use.
-    by_column: OnceLock<Kernels<F>>,
+    /// For a batch by row, and by column. They take seconds to compile, and a plan may need neither.
+    kernels: [OnceLock<Kernels<F>>; 2],
     tiling: Tiling,
     twiddles: Arc<Buffer<F>>,
     tables: Buffer<F>,
@@ -103,32 +95,17 @@ impl<F: Field> Butterflies<F> {
                 format_args!("{tiling:?}"),
             ));
         }
-        let device = twiddles.device();
-        let by_row = Kernels::load(device, &program::<F>(tiling, Batch::Rows))?;
-        let mut tables = device.alloc((twiddles.len() >> TABLED_FROM) * table_len::<F>())?;
-        let launch = Launch::covering(device, tables.len(), tiling.threads());
-        // SAFETY: that many twiddles have room for their tables, or there is no thread.
-        unsafe {
-            by_row.tabulate(
-                launch,
-                &mut tables,
-                &*twiddles,
-                twiddles.len() as u64 >> TABLED_FROM,
-            )?
-        };
-        Ok(Self { by_row, by_column: OnceLock::new(), tiling, twiddles, tables, log_size })
+        let tables = tabulate::tables(&twiddles)?;
+        Ok(Self { kernels: Default::default(), tiling, twiddles, tables, log_size })
     }
 
-    fn kernels(&self, batch: Batch) -> Result<&Kernels<F>> {
-        match (batch, self.by_column.get()) {
-            (Batch::Rows, _) => Ok(&self.by_row),
-            (Batch::Columns, Some(kernels)) => Ok(kernels),
-            (Batch::Columns, None) => {
-                let kernels =
-                    Kernels::load(self.twiddles.device(), &program::<F>(self.tiling, batch))?;
-                Ok(self.by_column.get_or_init(|| kernels))
-            }
+    pub(crate) fn kernels(&self, batch: Batch) -> Result<&Kernels<F>> {
+        let slot = &self.kernels[usize::from(batch == Batch::Columns)];
+        if let Some(kernels) = slot.get() {
+            return Ok(kernels);
         }
+        let kernels = Kernels::load(self.twiddles.device(), &program::<F>(self.tiling, batch))?;
+        Ok(slot.get_or_init(|| kernels))
     }
 
     /// # Safety
@@ -182,7 +159,8 @@ impl<F: Field> Butterflies<F> {
             };
             // Each table has 16 bytes of padding at most.
             let tables = (table_len::<F>() * size_of::<F>() + 16) << tile_bits >> tabled_from;
-            let launch = launch.shared_bytes((size_of::<F>() << tile_bits) + tables);
+            let launch =
+                launch.shared_bytes((size_of::<F>() << tile_bits) + tables).early(index > 0);
             let kernel = match (job.merges(), job.direction) {
                 (false, Direction::Forward) => Kernels::split,
                 (true, Direction::Forward) => Kernels::merge,

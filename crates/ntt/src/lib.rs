@@ -10,6 +10,7 @@ mod registry;
 mod reverse;
 mod short;
 mod tables;
+mod tabulate;
 mod words;
 
 pub use batch::Batch;

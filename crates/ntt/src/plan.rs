@@ -87,6 +87,9 @@ impl<F: Field> Ntt<F> {
         } else {
             let list = list()?;
             let big = butterflies::Butterflies::new(list.clone(), log_size, tiling)?;
+            if !can_be_short {
+                big.kernels(Batch::Rows)?;
+            }
             (Butterflies::Big(big), can_be_short.then_some(list))
         };
         let short = list.map(|list| Short::new(list, log_size).map(Arc::new)).transpose()?;

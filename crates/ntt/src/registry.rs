@@ -3,7 +3,7 @@
 use limbwise_field_cuda::{BabyBear, Field, Goldilocks, M31, QM31, Stark252};
 use limbwise_runtime::Variant;
 
-use crate::{Batch, Tiling, butterflies, circle, reverse, short, tables, words};
+use crate::{Batch, Tiling, butterflies, circle, reverse, short, tables, tabulate, words};
 
 /// Every program, for each field that Limbwise names and that has large roots of unity.
 pub fn registry() -> Vec<Variant> {
@@ -30,17 +30,21 @@ fn by_column<F: Field>(label: &str) -> Variant {
 
 fn variants<F: Field>(label: &str) -> Vec<Variant> {
     let tiling = Tiling::of::<F>();
-    vec![
-        if F::IS_WORD {
-            words::Kernels::<F>::variant(label, words::program::<F>(tiling))
-        } else {
+    let mut all = if F::IS_WORD {
+        vec![words::Kernels::<F>::variant(label, words::program::<F>(tiling))]
+    } else {
+        vec![
             butterflies::Kernels::<F>::variant(
                 label,
                 butterflies::program::<F>(tiling, Batch::Rows),
-            )
-        },
+            ),
+            tabulate::Kernels::<F>::variant(label, tabulate::program::<F>()),
+        ]
+    };
+    all.extend([
         short::Kernels::<F>::variant(label, short::program::<F>()),
         reverse::Kernels::<F>::variant(label, reverse::program::<F>()),
         tables::Kernels::<F>::variant(label, tables::program::<F>()),
-    ]
+    ]);
+    all
 }

@@ -10,8 +10,32 @@ use crate::Batch;
 use crate::network::{Cut, Direction, Job, Network};
 use crate::tables::Scaling;
 
-/// A pass has this many tiles if it can: one for each multiprocessor of a large card.
-const TILES: usize = 128;
+/// What was fastest on an H100.
+#[derive(Clone, Copy)]
+struct Sizes {
+    /// Up to `2^alone` elements, one block is done before a second launch could start.
+    alone: u32,
+    /// Beyond `2^most`, the passes that are made for throughput are faster.
+    most: u32,
+    /// A pass has `2^tiles` tiles if it can.
+    tiles: u32,
+    threads: usize,
+}
+
+impl Sizes {
+    const fn of<F: Field>() -> Self {
+        match (F::IS_WORD, size_of::<F>()) {
+            (true, 4) => Self { alone: 10, most: 19, tiles: 7, threads: 1024 },
+            (true, _) => Self { alone: 10, most: 17, tiles: 7, threads: 512 },
+            (false, _) => Self { alone: 8, most: 16, tiles: 8, threads: 128 },
+        }
+    }
+
+    /// The most elements of a tile that one thread loads.
+    const fn own(self) -> usize {
+        (1 << (self.most - self.tiles)) / self.threads
+    }
+}
 
 /// Mirrors `Pass` in `short.cu`.
 #[derive(Clone, Copy)]
@@ -38,18 +62,15 @@ kernels! {
 }
 
 pub(crate) fn program<F: Field>() -> Program {
-    Program::new(source!("short.cu"))
+    let (program, sizes) = (Program::new(source!("short.cu")), Sizes::of::<F>());
+    program
         .with(Scaling::<F>::headers())
-        .define("MOST_THREADS", most_threads::<F>())
+        .define("MOST_THREADS", sizes.threads)
+        .define("MOST_OWN", sizes.own())
 }
 
-const fn most_threads<F: Field>() -> usize {
-    if F::IS_WORD { 1024 } else { 512 }
-}
-
-/// The most elements for which this is faster than the passes that are made for throughput.
-pub(crate) const fn most_elements<F>() -> usize {
-    (4 << 20) / size_of::<F>()
+pub(crate) const fn most_elements<F: Field>() -> usize {
+    1 << Sizes::of::<F>().most
 }
 
 /// The butterflies of one size and root.
@@ -77,15 +98,14 @@ impl<F: Field> Short<F> {
     /// this size.
     pub(crate) unsafe fn run(&self, values: &mut ViewMut<F>, job: Job<F>) -> Result<()> {
         let (device, len, log_size) = (values.device().clone(), values.len(), self.log_size);
-        // Up to this size, one block is done before a second launch could start.
-        let alone = if F::IS_WORD { 12 } else { 8 };
+        let Sizes { alone, tiles, threads, .. } = Sizes::of::<F>();
         let most = if log_size <= alone { log_size } else { log_size.div_ceil(2) };
         let passes = job.passes(log_size, Cut { lowest: most, strided: most, unit: 1 });
         let [scale_low, scale_high] = job.tables();
 
         for (index, bits) in passes.iter().enumerate() {
             let layers = bits.end - bits.start;
-            let spare = len.div_ceil(TILES).ilog2().saturating_sub(layers);
+            let spare = len.ilog2().saturating_sub(tiles + layers);
             // A tile that skips bits must lie within one transform.
             let columns = spare.min(bits.start);
             let tile_bits = layers + if bits.start == 0 { spare } else { columns };
@@ -101,9 +121,13 @@ impl<F: Field> Short<F> {
                 scales: u32::from(job.scales(index, passes.len())),
             };
             let tile = 1 << tile_bits;
-            let launch = Launch::new(&device, len.div_ceil(tile), tile.min(most_threads::<F>()))
-                .shared_bytes((tile + (tile >> columns)) * size_of::<F>());
-            // SAFETY: the tiles cover `len` and stop there, and the twiddles are this size's.
+            // Each element has 16 bytes of padding at most.
+            let slot = size_of::<F>() + if F::IS_WORD { 0 } else { 16 };
+            let launch = Launch::new(&device, len.div_ceil(tile), (tile / 2).min(threads))
+                .shared_bytes((tile + (tile >> columns)) * slot)
+                .early(index > 0);
+            // SAFETY: the tiles cover `len` and stop there, none has more than its threads load, and
+            // the twiddles are this size's.
             unsafe {
                 self.kernels.transform(
                     launch,

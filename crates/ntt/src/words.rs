@@ -158,8 +158,9 @@ impl<F: Field> Butterflies<F> {
             });
             let lines = rows.div_ceil(1 << span) * width;
             let blocks = lines.div_ceil(1 << (tiling.tile_bits - span));
-            let launch =
-                Launch::new(values.device(), blocks, tiling.threads()).shared_bytes(shared_bytes);
+            let launch = Launch::new(values.device(), blocks, tiling.threads())
+                .shared_bytes(shared_bytes)
+                .early(index > 0);
             let kernel = match (job.merges(), consecutive) {
                 (false, true) => Kernels::split_consecutive,
                 (false, false) => Kernels::split_strided,

@@ -60,6 +60,15 @@ DEVICE T load(const T* address) {
     return value.whole;
 }
 
+// In a kernel that may be launched early, waits for the one before it on the stream to end. Until
+// then it may read only what that one does not write. It also lets the next one start early.
+DEVICE void take_turn() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 // The block's dynamic shared memory, aligned to 16 bytes.
 template <class T>
 DEVICE T* shared_memory() {

@@ -38,6 +38,7 @@ pub(crate) struct Grid {
     pub(crate) blocks: u32,
     pub(crate) threads: u32,
     pub(crate) shared_bytes: u32,
+    pub(crate) early: bool,
 }
 
 /// Work is queued in order on a stream. The unsafe methods want addresses that lie, with their

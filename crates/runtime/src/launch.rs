@@ -12,12 +12,13 @@ pub struct Launch<'a> {
     blocks: usize,
     threads: usize,
     shared_bytes: usize,
+    early: bool,
 }
 
 impl<'a> Launch<'a> {
     /// `blocks` blocks of `threads` threads.
     pub fn new(device: &'a Device, blocks: usize, threads: usize) -> Self {
-        Self { device, blocks, threads, shared_bytes: 0 }
+        Self { device, blocks, threads, shared_bytes: 0, early: false }
     }
 
     /// Enough blocks of `threads` threads to have one thread for each of `items`.
@@ -30,6 +31,13 @@ impl<'a> Launch<'a> {
         Self { shared_bytes, ..self }
     }
 
+    /// Lets a Hopper card start it while the kernel before it on the stream ends, which saves some
+    /// microseconds. The kernel must call `take_turn` of `cuda.cuh`.
+    #[doc(hidden)]
+    pub fn early(self, early: bool) -> Self {
+        Self { early, ..self }
+    }
+
     fn grid(&self) -> Result<Grid> {
         let within = |what, value: usize, least: u32, most: u32| {
             let fitting = u32::try_from(value).ok().filter(|value| (least..=most).contains(value));
@@ -39,6 +47,7 @@ impl<'a> Launch<'a> {
             blocks: within("blocks in a launch", self.blocks, 0, (1 << 31) - 1)?,
             threads: within("threads in a block", self.threads, 1, 1024)?,
             shared_bytes: within("shared bytes in a block", self.shared_bytes, 0, 227 << 10)?,
+            early: self.early,
         })
     }
 

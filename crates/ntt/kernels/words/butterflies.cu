@@ -116,6 +116,7 @@ struct Strided {
         Tile<SPLIT> tile(pass);                                                                 \
         const Scaling scaling = {scale_low, scale_high};                                        \
         Held<SPLIT> held;                                                                       \
+        take_turn();                                                                            \
         held.read(values, source, tile.first, pass);                                            \
         tile.fetch(twiddles, pass);                                                             \
         if (pass.scales_input) held.scale(scaling, steps, !SPLIT, tile.first, pass);            \

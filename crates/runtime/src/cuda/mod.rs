@@ -228,7 +228,7 @@ impl Driver for Cuda {
         &self,
         stream: StreamId,
         kernel: KernelId,
-        Grid { blocks, threads, shared_bytes }: Grid,
+        Grid { blocks, threads, shared_bytes, early }: Grid,
         arguments: &[*const c_void],
     ) -> Result<()> {
         let stream = self.enter(stream)?;
@@ -236,11 +236,25 @@ impl Driver for Cuda {
         let timing = self.timing.load(Ordering::Relaxed);
         let start = timing.then(|| self.timestamp(stream)).transpose()?;
         let (arguments, extra) = (arguments.as_ptr().cast_mut().cast(), ptr::null_mut());
-        // SAFETY: the driver copies the arguments now; the caller vouches for the kernel.
-        let status = unsafe {
-            let (f, shared) = (function, shared_bytes);
-            sys::cuLaunchKernel(f, blocks, 1, 1, threads, 1, 1, shared, stream, arguments, extra)
+        let mut overlap = sys::CUlaunchAttribute {
+            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            pad: Default::default(),
+            value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
         };
+        let config = sys::CUlaunchConfig {
+            gridDimX: blocks,
+            gridDimY: 1,
+            gridDimZ: 1,
+            blockDimX: threads,
+            blockDimY: 1,
+            blockDimZ: 1,
+            sharedMemBytes: shared_bytes,
+            hStream: stream,
+            attrs: &raw mut overlap,
+            numAttrs: u32::from(early && self.capability.major >= 9),
+        };
+        // SAFETY: the driver copies the arguments now; the caller vouches for the kernel.
+        let status = unsafe { sys::cuLaunchKernelEx(&config, function, arguments, extra) };
         call::check(name, status)?;
         if let Some(start) = start {
             let end = self.timestamp(stream)?;
