@@ -34,7 +34,7 @@ struct Barrett : M {
     static DEVICE Limbs<N> one_encoded_twice() { return {1}; }
 
     static DEVICE Limbs<2 * N> product(const Limbs<N>& a, const Limbs<N>& b) {
-        return karatsuba_product(a, b);
+        return karatsuba_product<true>(a, b);
     }
 
     // The multiple of p below which `reduce` wants its input.

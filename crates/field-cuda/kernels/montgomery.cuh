@@ -42,8 +42,7 @@ struct Montgomery : M {
     static DEVICE Limbs<N> reduce(const Limbs<2 * N>& x) { return tighten(reduce_loosely(x)); }
 
     // Each a[k] times w mod p, below 2p, for any a[k]. Row i of the table is w 2^(32 i + 64) mod p,
-    // so each takes N (N + 2) products. No row leaves a carry, so those of several sums may
-    // alternate.
+    // so each takes N (N + 2) products.
     template <int Count, class Element, class Row>
     static DEVICE void tabled_products(Limbs<LOOSE> (&products)[Count], const Element* a,
                                        const Row (&table)[N]) {

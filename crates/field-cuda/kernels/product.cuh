@@ -13,7 +13,11 @@ namespace limbwise {
 // IMAD.WIDE wants an aligned pair of registers, and the products of one row overlap by a word. So
 // there are two sums, for the products that start at even and at odd columns. Within either, a
 // row's products lie end to end, and form one carry chain.
-template <int W>
+//
+// With `Linked`, a chain goes on from the addition that took the last one's carry, though that has
+// none itself. The assembler then cannot move that addition to the multiplier's pipe, but neither
+// can it interleave the chains.
+template <int W, bool Linked = false>
 struct Columns {
     Limbs<W> sums[2] = {};
     Chain chain = {};
@@ -56,14 +60,10 @@ struct Columns {
     }
 
   private:
-    // The word that takes the carry has none itself, yet the next chain goes on from it. Otherwise
-    // the assembler would move that addition to the multiplier's pipe, and run out of predicates.
     ALWAYS_INLINE void end_chain(bool can_carry, int sum, int column) {
-        if (can_carry && column < W) {
-            sums[sum][column] = chain.add(sums[sum][column], 0);
-        } else {
-            chain = {};
-        }
+        const bool carries = can_carry && column < W;
+        if (carries) sums[sum][column] = chain.add(sums[sum][column], 0);
+        if (!(carries && Linked)) chain = {};
     }
 
     // Every second product, up to that of a[last].
@@ -84,9 +84,9 @@ struct Columns {
 };
 
 // a * b modulo 2^(32 W), by the schoolbook method.
-template <int W, int N, int M>
+template <int W, bool Linked = false, int N, int M>
 DEVICE Limbs<W> low_product(const Limbs<N>& a, const Limbs<M>& b) {
-    Columns<W> columns;
+    Columns<W, Linked> columns;
     UNROLL
     for (int i = 0; i < M; i++) columns.add_row(a, 0, b[i], i, i > 0);
     return columns.total();
@@ -96,7 +96,7 @@ DEVICE Limbs<W> low_product(const Limbs<N>& a, const Limbs<M>& b) {
 // than N * 2^(32 (N - 1)).
 template <int N>
 DEVICE Limbs<N + 2> high_product(const Limbs<N>& a, const Limbs<N>& b) {
-    Columns<2 * N> columns;
+    Columns<2 * N, true> columns;
     UNROLL
     for (int i = 0; i < N; i++) columns.add_row(a, i < N - 2 ? N - 2 - i : 0, b[i], i, i > 0);
     return columns.template total<N - 2>();
@@ -104,16 +104,16 @@ DEVICE Limbs<N + 2> high_product(const Limbs<N>& a, const Limbs<N>& b) {
 
 // a * b from three products of half the size: with a = a0 + a1 B and b likewise, the middle term
 // is (a0 + a1) (b0 + b1) - a0 b0 - a1 b1.
-template <int N>
+template <bool Linked = false, int N>
 DEVICE Limbs<2 * N> karatsuba_product(const Limbs<N>& a, const Limbs<N>& b) {
     constexpr int H = N / 2;
     static_assert(N == 2 * H, "Karatsuba splits an even number of words");
     auto a0 = a.template window<H>(), a1 = a.template window<H>(32 * H);
     auto b0 = b.template window<H>(), b1 = b.template window<H>(32 * H);
-    const Limbs<N> low = low_product<N>(a0, b0), high = low_product<N>(a1, b1);
+    const Limbs<N> low = low_product<N, Linked>(a0, b0), high = low_product<N, Linked>(a1, b1);
 
     const u32 a_carry = add_to(a0, a1), b_carry = add_to(b0, b1);
-    auto middle = low_product<N>(a0, b0).template window<N + 1>();
+    auto middle = low_product<N, Linked>(a0, b0).template window<N + 1>();
     middle[N] = a_carry & b_carry;
     if (a_carry) add_to<H>(middle, b0);
     if (b_carry) add_to<H>(middle, a0);

@@ -51,7 +51,6 @@ DEVICE void fetch(Slot* x, Slot* heap, const Field* values, const Field* twiddle
         entries[k] = row >> (bit + pass.gap) >> 1;
         own_twiddles[k] = twiddles[pass.inverse ? mirrored(entries[k]) : entries[k]];
     });
-    take_turn();
     each_own(tile, [&](u32 local, u32 k) {
         own_values[k] = values[min(pass.index(local), pass.len - 1)];
     });

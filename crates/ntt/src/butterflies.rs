@@ -8,7 +8,7 @@ use limbwise_field_cuda::Field;
 use limbwise_runtime::{Buffer, Error, Launch, Plain, Program, Result, ViewMut, kernels, source};
 
 use crate::Batch;
-use crate::network::{Cut, Direction, Job, Tiling};
+use crate::network::{Cut, Direction, Job, Tiling, starts_early};
 use crate::tables::Scaling;
 use crate::tabulate::{self, TABLED_FROM, table_len};
 
@@ -159,8 +159,9 @@ impl<F: Field> Butterflies<F> {
             };
             // Each table has 16 bytes of padding at most.
             let tables = (table_len::<F>() * size_of::<F>() + 16) << tile_bits >> tabled_from;
-            let launch =
-                launch.shared_bytes((size_of::<F>() << tile_bits) + tables).early(index > 0);
+            let launch = launch
+                .shared_bytes((size_of::<F>() << tile_bits) + tables)
+                .early(starts_early::<F>(index, len));
             let kernel = match (job.merges(), job.direction) {
                 (false, Direction::Forward) => Kernels::split,
                 (true, Direction::Forward) => Kernels::merge,

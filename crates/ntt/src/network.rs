@@ -104,6 +104,12 @@ impl<'a, F: Field> Job<'a, F> {
     }
 }
 
+/// Whether number `pass` over `len` elements should start early. A shorter one would wait for the
+/// host, and its few blocks would crowd on the multiprocessors that are free first.
+pub(crate) fn starts_early<F>(pass: usize, len: usize) -> bool {
+    pass > 0 && len * size_of::<F>() >= 32 << 20
+}
+
 /// How many layers a pass can run.
 #[derive(Clone, Copy)]
 pub(crate) struct Cut {

@@ -124,8 +124,7 @@ impl<F: Field> Short<F> {
             // Each element has 16 bytes of padding at most.
             let slot = size_of::<F>() + if F::IS_WORD { 0 } else { 16 };
             let launch = Launch::new(&device, len.div_ceil(tile), (tile / 2).min(threads))
-                .shared_bytes((tile + (tile >> columns)) * slot)
-                .early(index > 0);
+                .shared_bytes((tile + (tile >> columns)) * slot);
             // SAFETY: the tiles cover `len` and stop there, none has more than its threads load, and
             // the twiddles are this size's.
             unsafe {

@@ -9,7 +9,7 @@ use limbwise_field_cuda::Field;
 use limbwise_runtime::{Buffer, Device, Error, Launch, Plain, Program, Result, ViewMut};
 use limbwise_runtime::{kernels, source};
 
-use crate::network::{Cut, Direction, Job, Tiling};
+use crate::network::{Cut, Direction, Job, Tiling, starts_early};
 use crate::tables::Scaling;
 
 const MOST_HELD_BITS: u32 = 5;
@@ -160,7 +160,7 @@ impl<F: Field> Butterflies<F> {
             let blocks = lines.div_ceil(1 << (tiling.tile_bits - span));
             let launch = Launch::new(values.device(), blocks, tiling.threads())
                 .shared_bytes(shared_bytes)
-                .early(index > 0);
+                .early(starts_early::<F>(index, values.len()));
             let kernel = match (job.merges(), consecutive) {
                 (false, true) => Kernels::split_consecutive,
                 (false, false) => Kernels::split_strided,

@@ -31,8 +31,8 @@ impl<'a> Launch<'a> {
         Self { shared_bytes, ..self }
     }
 
-    /// Lets a Hopper card start it while the kernel before it on the stream ends, which saves some
-    /// microseconds. The kernel must call `take_turn` of `cuda.cuh`.
+    /// Lets a Hopper card start it while the kernel before it on the stream ends, which saves the card
+    /// some microseconds and costs the host some. The kernel must call `take_turn` of `cuda.cuh`.
     #[doc(hidden)]
     pub fn early(self, early: bool) -> Self {
         Self { early, ..self }

@@ -2,6 +2,7 @@
 
 mod call;
 mod event;
+mod launch;
 mod library;
 mod pinned;
 mod pool;
@@ -228,33 +229,16 @@ impl Driver for Cuda {
         &self,
         stream: StreamId,
         kernel: KernelId,
-        Grid { blocks, threads, shared_bytes, early }: Grid,
+        grid: Grid,
         arguments: &[*const c_void],
     ) -> Result<()> {
         let stream = self.enter(stream)?;
         let (name, function) = self.library.kernel(kernel);
         let timing = self.timing.load(Ordering::Relaxed);
         let start = timing.then(|| self.timestamp(stream)).transpose()?;
-        let (arguments, extra) = (arguments.as_ptr().cast_mut().cast(), ptr::null_mut());
-        let mut overlap = sys::CUlaunchAttribute {
-            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-            pad: Default::default(),
-            value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
-        };
-        let config = sys::CUlaunchConfig {
-            gridDimX: blocks,
-            gridDimY: 1,
-            gridDimZ: 1,
-            blockDimX: threads,
-            blockDimY: 1,
-            blockDimZ: 1,
-            sharedMemBytes: shared_bytes,
-            hStream: stream,
-            attrs: &raw mut overlap,
-            numAttrs: u32::from(early && self.capability.major >= 9),
-        };
-        // SAFETY: the driver copies the arguments now; the caller vouches for the kernel.
-        let status = unsafe { sys::cuLaunchKernelEx(&config, function, arguments, extra) };
+        let grid = Grid { early: grid.early && self.capability.major >= 9, ..grid };
+        // SAFETY: the context is current; the caller vouches for the kernel.
+        let status = unsafe { launch::launch(function, stream, grid, arguments) };
         call::check(name, status)?;
         if let Some(start) = start {
             let end = self.timestamp(stream)?;
