@@ -6,19 +6,21 @@
 
 namespace limbwise {
 
-// `Field` in its loose form, of the same bytes. Bases and results are tight.
-#ifdef LIMBWISE_QUADRATIC
-using Coordinate = Quadratic<Loose<Prime>>;
-DEVICE Field tight(const Coordinate& a) { return {a.c0.tight(), a.c1.tight()}; }
-#else
-using Coordinate = Loose<Prime>;
-DEVICE Field tight(const Coordinate& a) { return a.tight(); }
-#endif
+// `Field` in its loose form, of the same bytes. Bases and results are tight. `is_plain_zero` does
+// for a tight coordinate, or the difference of two, which cannot be the other multiple of p.
+using Part = Loose<Prime>;
+DEVICE Part tight(const Part& a) { return {a.tight().limbs}; }
+DEVICE bool is_plain_zero(const Part& a) { return a.limbs.is_zero(); }
 
-// For a tight coordinate, or the difference of two, which cannot be the other multiple of p.
+#ifdef LIMBWISE_QUADRATIC
+using Coordinate = Quadratic<Part>;
+DEVICE Coordinate tight(const Coordinate& a) { return {tight(a.c0), tight(a.c1)}; }
 DEVICE bool is_plain_zero(const Coordinate& a) {
-    return reinterpret_cast<const Field&>(a).is_zero();
+    return is_plain_zero(a.c0) && is_plain_zero(a.c1);
 }
+#else
+using Coordinate = Part;
+#endif
 
 DEVICE Coordinate negated_if(bool condition, Coordinate a) {
     if (condition) a = -a;

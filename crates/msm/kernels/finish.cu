@@ -6,7 +6,7 @@ using namespace limbwise;
 
 // (x / z, y / z). Infinity is (0, 1, 0).
 struct Homogeneous {
-    Field x, y, z;
+    Coordinate x, y, z;
 };
 
 struct Shape {
@@ -43,7 +43,7 @@ finish(Homogeneous* points,
     NO_UNROLL
     for (u32 piece = first_pieces[i]; piece < first_pieces[i + 1]; piece++)
         sum = outlined_sum(sum, horner(pieces[piece], shapes[piece]));
-    points[i] = sum.is_infinity() ? Homogeneous{{}, Field::one(), {}}
+    points[i] = sum.is_infinity() ? Homogeneous{{}, Coordinate::one(), {}}
                                   : Homogeneous{tight(sum.x * sum.zzz), tight(sum.y * sum.zz),
                                                 tight(sum.zz * sum.zzz)};
 }

@@ -5,7 +5,8 @@
 using namespace limbwise;
 
 KERNEL(THREADS)
-double_bases(Affine* numerators, Field* denominators, const Affine* bases, u32 width, u64 len) {
+double_bases(Affine* numerators, Coordinate* denominators, const Affine* bases, u32 width,
+             u64 len) {
     const u64 i = thread_index();
     if (i >= len) return;
     Xyzz point = Xyzz::from(Affine(bases[i]));
@@ -15,11 +16,11 @@ double_bases(Affine* numerators, Field* denominators, const Affine* bases, u32 w
     denominators[i] = tight(point.zz * point.zzz);
 }
 
-// With a thread for each of the 2 * `len` coordinates. The inverse of zero is zero, which keeps
-// infinity at (0, 0).
-KERNEL(THREADS) normalize(Field* coordinates, const Coordinate* inverses, u64 len) {
+// The inverse of zero is zero, which keeps infinity at (0, 0).
+KERNEL(THREADS) normalize(Affine* points, const Coordinate* inverses, u64 len) {
     const u64 i = thread_index();
-    if (i >= 2 * len) return;
-    coordinates[i] =
-        tight(reinterpret_cast<Coordinate*>(coordinates)[i] * Coordinate(inverses[i / 2]));
+    if (i >= len) return;
+    const Affine point = points[i];
+    const Coordinate inverse = inverses[i];
+    points[i] = {tight(point.x * inverse), tight(point.y * inverse)};
 }

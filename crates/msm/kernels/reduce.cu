@@ -45,10 +45,10 @@ KERNEL(THREADS) halve_buckets(Xyzz* buckets, u32 set_bits, u32 bit, u32 len) {
     *low = sum;
 }
 
-// A block for each set, with a thread for each coordinate of each sum.
+// A block for each set, with a thread for each sum.
 KERNEL(THREADS)
-collect_sums(Field* sums,  // [sets][set_bits + 1][4]: the total, then each S_k
-             const Coordinate* buckets, u32 set_bits) {
-    const u64 bucket = (blockIdx.x << set_bits) + (1u << threadIdx.x / 4 >> 1);
-    sums[thread_index()] = tight(buckets[4 * bucket + threadIdx.x % 4]);
+collect_sums(Xyzz* sums,  // [sets][set_bits + 1]: the total, then each S_k
+             const Xyzz* buckets, u32 set_bits) {
+    const Xyzz sum = buckets[(blockIdx.x << set_bits) + (1u << threadIdx.x >> 1)];
+    sums[thread_index()] = {tight(sum.x), tight(sum.y), tight(sum.zz), tight(sum.zzz)};
 }

@@ -66,7 +66,8 @@ class Filling {
     Xyzz *buckets, *home;
 };
 
-// An addition is longer than the instruction cache. Warps that keep in step share its misses.
+// An addition is longer than the instruction cache. Warps that keep in step share its misses. A
+// thread with a shorter share ends, and so holds up no other.
 DEVICE void keep_in_step() { __syncthreads(); }
 
 }  // namespace limbwise

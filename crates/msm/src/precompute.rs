@@ -54,12 +54,7 @@ pub(crate) fn tables<C: Curve>(
                 len as u64,
             )?;
             vectors.batch_invert(&mut denominators)?;
-            kernels.normalize(
-                Launch::covering(device, 2 * len, THREADS),
-                table,
-                &denominators,
-                len as u64,
-            )?;
+            kernels.normalize(launch, table, &denominators, len as u64)?;
         }
     }
     Ok(tables)

@@ -72,10 +72,10 @@ impl<C: Curve> Kernels<C> {
 
         let (sets, sums_in_set) = (windows.sets as usize, set_bits as usize + 1);
         let mut sums = device.alloc(sets * sums_in_set)?;
-        // SAFETY: each thread has its coordinate, and reads within its block's set.
+        // SAFETY: each thread has its sum, and reads within its block's set.
         unsafe {
             self.collect_sums(
-                Launch::new(device, sets, 4 * sums_in_set),
+                Launch::new(device, sets, sums_in_set),
                 &mut sums,
                 &buckets,
                 set_bits,

@@ -15,7 +15,7 @@ using namespace limbwise;
 struct Pass {
     u32 len, log_size;
     u32 tile_bits, columns, gap, layers;
-    u32 merges, inverse, scales;
+    u32 inverse, scales;
 
     DEVICE u32 index(u32 local) const {
         const u32 below = blockIdx.x & ((1 << gap) - 1), column = local & ((1 << columns) - 1);
@@ -31,11 +31,14 @@ struct alignas(Field) Slot {
     DEVICE Field& operator*() { return *reinterpret_cast<Field*>(bytes); }
 };
 
-template <class Visit>
+// This thread's items among `len`, of which it has at most `Most`.
+template <u32 Most = MOST_OWN, class Visit>
 DEVICE void each_own(u32 len, Visit visit) {
     UNROLL
-    for (u32 k = 0; k < MOST_OWN; k++) {
-        if (const u32 local = k * blockDim.x + threadIdx.x; local < len) visit(local, k);
+    for (u32 k = 0; k < Most; k++) {
+        const u32 item = k * blockDim.x + threadIdx.x;
+        if (item >= len) return;
+        visit(item, k);
     }
 }
 
@@ -60,46 +63,54 @@ DEVICE void fetch(Slot* x, Slot* heap, const Field* values, const Field* twiddle
     each_own(tile, [&](u32 local, u32 k) { *x[local] = own_values[k]; });
 }
 
-DEVICE void scale(Slot* x, Scaling scaling, const Pass& pass) {
+DEVICE void scale(Slot* x, Scaling scaling, bool reversed, const Pass& pass) {
     NO_UNROLL
     for (u32 local = threadIdx.x; local < 1 << pass.tile_bits; local += blockDim.x)
-        *x[local] *= scaling.factor(pass.index(local), pass.log_size, pass.merges != pass.inverse);
+        *x[local] *= scaling.factor(pass.index(local), pass.log_size, reversed);
 }
 
-DEVICE void layer(Slot* x, Slot* heap, u32 bit, const Pass& pass) {
-    const u32 pairs = 1 << (pass.tile_bits - 1);
-    // The twiddle of a transform's top layer is 1.
-    const bool multiplies = bit + pass.gap + 1 < pass.log_size;
+template <bool Split>
+DEVICE void layers(Slot* x, Slot* heap, const Pass& pass) {
+    const u32 pairs = 1 << (pass.tile_bits - 1), top = pass.columns + pass.layers - 1;
     NO_UNROLL
-    for (u32 pair = threadIdx.x; pair < pairs; pair += blockDim.x) {
-        const u32 low = pair + (pair >> bit << bit), high = low + (1 << bit);
-        const Field twiddle = *heap[(pairs + pair) >> bit];
-        Field a = *x[low], b = *x[high];
-        if (multiplies && !pass.merges) b *= twiddle;
-        *x[low] = a + b;
-        b = a - b;
-        if (multiplies && pass.merges) b *= twiddle;
-        *x[high] = b;
+    for (u32 bit = Split ? top : pass.columns; bit - pass.columns < pass.layers;
+         bit += Split ? -1 : 1) {
+        // The twiddle of a transform's top layer is 1. Only a long product is worth the test.
+        const bool multiplies = sizeof(Field) <= 8 || bit + pass.gap + 1 < pass.log_size;
+        each_own<MOST_OWN / 2>(pairs, [&](u32 pair, u32) {
+            const u32 low = pair + (pair & ~0u << bit), high = low + (1 << bit);
+            const Field twiddle = *heap[(pairs + pair) >> bit];
+            Field a = *x[low], b = *x[high];
+            if (Split && multiplies) b *= twiddle;
+            *x[low] = a + b;
+            b = a - b;
+            if (!Split && multiplies) b *= twiddle;
+            *x[high] = b;
+        });
+        __syncthreads();
     }
 }
 
-KERNEL(MOST_THREADS)
-transform(Field* values, const Field* twiddles, const Field* scale_low, const Field* scale_high,
-          Pass pass) {
+template <bool Split>
+DEVICE void run(Field* values, const Field* twiddles, Scaling scaling, const Pass& pass) {
     const u32 tile = 1 << pass.tile_bits;
     Slot *x = shared_memory<Slot>(), *heap = x + tile;
     fetch(x, heap, values, twiddles, pass);
-    if (pass.scales && !pass.inverse) scale(x, {scale_low, scale_high}, pass);
+    if (pass.scales && !pass.inverse) scale(x, scaling, !Split, pass);
     __syncthreads();
-
-    NO_UNROLL
-    for (u32 done = 0; done < pass.layers; done++) {
-        layer(x, heap, pass.columns + (pass.merges ? done : pass.layers - 1 - done), pass);
-        __syncthreads();
-    }
-
-    if (pass.scales && pass.inverse) scale(x, {scale_low, scale_high}, pass);
+    layers<Split>(x, heap, pass);
+    if (pass.scales && pass.inverse) scale(x, scaling, Split, pass);
     each_own(tile, [&](u32 local, u32) {
         if (const u32 index = pass.index(local); index < pass.len) values[index] = Field(*x[local]);
     });
 }
+
+#define PASS(name, SPLIT)                                                                       \
+    KERNEL(MOST_THREADS)                                                                        \
+    name(Field* values, const Field* twiddles, const Field* scale_low, const Field* scale_high, \
+         const Pass pass) {                                                                     \
+        run<SPLIT>(values, twiddles, {scale_low, scale_high}, pass);                            \
+    }
+
+PASS(split_short, true)
+PASS(merge_short, false)

@@ -27,7 +27,7 @@ impl Sizes {
         match (F::IS_WORD, size_of::<F>()) {
             (true, 4) => Self { alone: 10, most: 19, tiles: 7, threads: 1024 },
             (true, _) => Self { alone: 10, most: 17, tiles: 7, threads: 512 },
-            (false, _) => Self { alone: 8, most: 16, tiles: 8, threads: 128 },
+            (false, _) => Self { alone: 8, most: 17, tiles: 8, threads: 256 },
         }
     }
 
@@ -47,7 +47,6 @@ pub(crate) struct Pass {
     columns: u32,
     gap: u32,
     layers: u32,
-    merges: u32,
     inverse: u32,
     scales: u32,
 }
@@ -57,7 +56,8 @@ unsafe impl Plain for Pass {}
 
 kernels! {
     pub(crate) struct Kernels<F: Field> {
-        fn transform(values: *mut F, twiddles: *const F, scale_low: *const F, scale_high: *const F, pass: Pass);
+        fn split_short(values: *mut F, twiddles: *const F, scale_low: *const F, scale_high: *const F, pass: Pass);
+        fn merge_short(values: *mut F, twiddles: *const F, scale_low: *const F, scale_high: *const F, pass: Pass);
     }
 }
 
@@ -116,7 +116,6 @@ impl<F: Field> Short<F> {
                 columns,
                 gap: bits.start - columns,
                 layers,
-                merges: u32::from(job.merges()),
                 inverse: u32::from(job.direction == Direction::Inverse),
                 scales: u32::from(job.scales(index, passes.len())),
             };
@@ -125,10 +124,12 @@ impl<F: Field> Short<F> {
             let slot = size_of::<F>() + if F::IS_WORD { 0 } else { 16 };
             let launch = Launch::new(&device, len.div_ceil(tile), (tile / 2).min(threads))
                 .shared_bytes((tile + (tile >> columns)) * slot);
+            let kernel = if job.merges() { Kernels::merge_short } else { Kernels::split_short };
             // SAFETY: the tiles cover `len` and stop there, none has more than its threads load, and
             // the twiddles are this size's.
             unsafe {
-                self.kernels.transform(
+                kernel(
+                    &self.kernels,
                     launch,
                     &mut *values,
                     &*self.twiddles,
