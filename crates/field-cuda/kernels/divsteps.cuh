@@ -33,10 +33,12 @@ struct Signed {
         Limbs<N> x = {};
         UNROLL
         for (int i = 0; i < L; i++) {
-            const Limbs<3> digit = {u32(digits[i]), u32(digits[i] >> 31), u32(digits[i] >> 31)};
+            Limbs<N> digit;
+            UNROLL
+            for (int word = 0; word < N; word++) digit[word] = word ? digits[i] >> 31 : digits[i];
             UNROLL
             for (int word = 0; word < N; word++)
-                x[word] |= digit.window<1>(32 * word - STEPS * i)[0];
+                x[word] |= digit.template window<1>(32 * word - STEPS * i)[0];
         }
         return x;
     }

@@ -87,7 +87,7 @@ impl<C: Curve> Msm<C> {
         Self::upload(device, bases, precompute, Memory::UNLIMITED, tuning)
     }
 
-    /// With another width, unless the precomputation has fixed it.
+    /// With another width, unless the precomputation or a tight budget has fixed it.
     #[doc(hidden)]
     #[must_use]
     pub fn tuned(self, Tuning { width, .. }: Tuning) -> Self {

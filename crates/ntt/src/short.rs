@@ -27,7 +27,9 @@ impl Sizes {
         match (F::IS_WORD, size_of::<F>()) {
             (true, 4) => Self { alone: 10, most: 19, tiles: 7, threads: 1024 },
             (true, _) => Self { alone: 10, most: 17, tiles: 7, threads: 512 },
-            (false, _) => Self { alone: 8, most: 17, tiles: 8, threads: 256 },
+            (false, ..=32) => Self { alone: 8, most: 17, tiles: 8, threads: 256 },
+            // A larger tile might not fit in shared memory.
+            (false, _) => Self { alone: 8, most: 16, tiles: 8, threads: 128 },
         }
     }
 

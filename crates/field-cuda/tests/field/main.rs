@@ -9,7 +9,7 @@ mod scalar;
 mod vectors;
 mod words;
 
-use ark_ff::{Fp64, Fp192, Fp256, MontBackend, MontConfig};
+use ark_ff::{Fp64, Fp128, Fp192, Fp256, MontBackend, MontConfig};
 use limbwise_field_cuda::{Canonical, Stark252};
 
 /// How a user adds a field. This one, secp256k1's base field, has no spare bit.
@@ -29,6 +29,18 @@ struct JustAbove191Bits;
 #[modulus = "65537"]
 #[generator = "3"]
 struct Fermat4;
+
+/// 2^89 - 1, whose top word is empty.
+#[derive(MontConfig)]
+#[modulus = "618970019642690137449562111"]
+#[generator = "3"]
+struct Mersenne89;
+
+#[test]
+fn a_modulus_far_below_its_words() {
+    type F = Fp128<MontBackend<Mersenne89, 2>>;
+    scalar::matches_arkworks::<F, F>();
+}
 
 macro_rules! suite {
     ($($name:ident: $field:ty;)*) => {$(
