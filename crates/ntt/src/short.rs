@@ -1,6 +1,7 @@
-//! Transforms that are too short to keep the card busy, in one pass or two.
+//! Transforms that are too short to keep the card busy, in one launch.
 #![expect(unsafe_code, reason = "kernel launches")]
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use limbwise_field_cuda::Field;
@@ -13,7 +14,7 @@ use crate::tables::Scaling;
 /// What was fastest on an H100.
 #[derive(Clone, Copy)]
 struct Sizes {
-    /// Up to `2^alone` elements, one block is done before a second launch could start.
+    /// Up to `2^alone` elements, one block is done before several could have met.
     alone: u32,
     /// Beyond `2^most`, the passes that are made for throughput are faster.
     most: u32,
@@ -42,31 +43,40 @@ impl Sizes {
 /// Mirrors `Pass` in `short.cu`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(crate) struct Pass {
-    len: u32,
-    log_size: u32,
-    tile_bits: u32,
+struct Pass {
     columns: u32,
     gap: u32,
     layers: u32,
-    inverse: u32,
     scales: u32,
 }
 
-// SAFETY: its fields are integers of one size.
-unsafe impl Plain for Pass {}
+/// Mirrors `Plan` there.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Plan {
+    tallies: u64,
+    len: u32,
+    log_size: u32,
+    tile_bits: u32,
+    inverse: u32,
+    first: Pass,
+    last: Pass,
+}
+
+// SAFETY: its fields are integers, with no padding between them.
+unsafe impl Plain for Plan {}
 
 kernels! {
     pub(crate) struct Kernels<F: Field> {
-        fn split_short(values: *mut F, twiddles: *const F, scale_low: *const F, scale_high: *const F, pass: Pass);
-        fn merge_short(values: *mut F, twiddles: *const F, scale_low: *const F, scale_high: *const F, pass: Pass);
+        fn split_short(values: *mut F, twiddles: *const F, scale_low: *const F, scale_high: *const F, plan: Plan);
+        fn merge_short(values: *mut F, twiddles: *const F, scale_low: *const F, scale_high: *const F, plan: Plan);
     }
 }
 
 pub(crate) fn program<F: Field>() -> Program {
     let (program, sizes) = (Program::new(source!("short.cu")), Sizes::of::<F>());
     program
-        .with(Scaling::<F>::headers())
+        .with(Scaling::<F>::headers().include([source!("relay.cuh" in "limbwise")]))
         .define("MOST_THREADS", sizes.threads)
         .define("MOST_OWN", sizes.own())
 }
@@ -101,46 +111,36 @@ impl<F: Field> Short<F> {
     pub(crate) unsafe fn run(&self, values: &mut ViewMut<F>, job: Job<F>) -> Result<()> {
         let (device, len, log_size) = (values.device().clone(), values.len(), self.log_size);
         let Sizes { alone, tiles, threads, .. } = Sizes::of::<F>();
-        let most = if log_size <= alone { log_size } else { log_size.div_ceil(2) };
-        let passes = job.passes(log_size, Cut { lowest: most, strided: most, unit: 1 });
-        let [scale_low, scale_high] = job.tables();
+        let least = if log_size <= alone { log_size } else { log_size.div_ceil(2) };
+        let tile_bits = least.max(len.ilog2().saturating_sub(tiles));
+        let passes = job.passes(log_size, Cut { lowest: tile_bits, strided: tile_bits, unit: 1 });
+        let pass = |index: usize| {
+            let Range { start: low, end: high } = passes[index];
+            let columns = low.min(tile_bits - (high - low));
+            let scales = u32::from(job.scales(index, passes.len()));
+            Pass { columns, gap: low - columns, layers: high - low, scales }
+        };
+        let plan = Plan {
+            tallies: if passes.len() > 1 { device.tallies()? } else { 0 },
+            len: len as u32,
+            log_size,
+            tile_bits,
+            inverse: u32::from(job.direction == Direction::Inverse),
+            first: pass(0),
+            last: pass(passes.len() - 1),
+        };
 
-        for (index, bits) in passes.iter().enumerate() {
-            let layers = bits.end - bits.start;
-            let spare = len.ilog2().saturating_sub(tiles + layers);
-            // A tile that skips bits must lie within one transform.
-            let columns = spare.min(bits.start);
-            let tile_bits = layers + if bits.start == 0 { spare } else { columns };
-            let pass = Pass {
-                len: len as u32,
-                log_size,
-                tile_bits,
-                columns,
-                gap: bits.start - columns,
-                layers,
-                inverse: u32::from(job.direction == Direction::Inverse),
-                scales: u32::from(job.scales(index, passes.len())),
-            };
-            let tile = 1 << tile_bits;
-            // Each element has 16 bytes of padding at most.
-            let slot = size_of::<F>() + if F::IS_WORD { 0 } else { 16 };
-            let launch = Launch::new(&device, len.div_ceil(tile), (tile / 2).min(threads))
-                .shared_bytes((tile + (tile >> columns)) * slot);
-            let kernel = if job.merges() { Kernels::merge_short } else { Kernels::split_short };
-            // SAFETY: the tiles cover `len` and stop there, none has more than its threads load, and
-            // the twiddles are this size's.
-            unsafe {
-                kernel(
-                    &self.kernels,
-                    launch,
-                    &mut *values,
-                    &*self.twiddles,
-                    scale_low,
-                    scale_high,
-                    pass,
-                )?
-            };
+        // A slot has 16 bytes of padding at most. There is one for the relay, and one for each
+        // element and each twiddle.
+        let (tile, slot) = (1 << tile_bits, size_of::<F>() + if F::IS_WORD { 0 } else { 16 });
+        let launch = Launch::new(&device, len.div_ceil(tile), (tile / 2).min(threads))
+            .shared_bytes((1 + 2 * tile) * slot);
+        let kernel = if job.merges() { Kernels::merge_short } else { Kernels::split_short };
+        let [scale_low, scale_high] = job.tables();
+        // SAFETY: the tiles cover `len` and stop there, none has more than its threads load, the
+        // twiddles are this size's, and the relay leaves the tallies zero.
+        unsafe {
+            kernel(&self.kernels, launch, values, &*self.twiddles, scale_low, scale_high, plan)
         }
-        Ok(())
     }
 }

@@ -69,6 +69,26 @@ DEVICE void take_turn() {
 #endif
 }
 
+// As `atomicInc` in global memory. Whoever sees its effect through `acquire` also sees the writes
+// before it.
+DEVICE void release_increment(u32* counter, u32 most) {
+#ifdef LIMBWISE_EMULATOR
+    atomicInc(counter, most);
+#else
+    asm volatile("red.release.gpu.global.inc.u32 [%0], %1;" ::"l"(counter), "r"(most) : "memory");
+#endif
+}
+
+DEVICE u32 acquire(const u32* counter) {
+#ifdef LIMBWISE_EMULATOR
+    return *counter;
+#else
+    u32 count;
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(counter) : "memory");
+    return count;
+#endif
+}
+
 // The block's dynamic shared memory, aligned to 16 bytes.
 template <class T>
 DEVICE T* shared_memory() {

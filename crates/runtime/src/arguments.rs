@@ -11,7 +11,6 @@ use crate::{Buffer, Device, Plain, Result, View, ViewMut};
 const TABLE_ALIGNMENT: usize = 16;
 
 /// The packed arguments of one launch.
-#[derive(Default)]
 pub struct Arguments<'a> {
     bytes: Vec<u8>,
     starts: Vec<usize>,
@@ -20,6 +19,19 @@ pub struct Arguments<'a> {
     tables: Vec<u8>,
     /// Where each pointer to a slice lies in `bytes`, and where its slice lies in `tables`.
     table_pointers: Vec<(usize, usize)>,
+}
+
+impl Default for Arguments<'_> {
+    /// With room for most kernels, as a short launch would notice each step of growth.
+    fn default() -> Self {
+        Self {
+            bytes: Vec::with_capacity(256),
+            starts: Vec::with_capacity(16),
+            accesses: Vec::with_capacity(16),
+            tables: Vec::new(),
+            table_pointers: Vec::new(),
+        }
+    }
 }
 
 impl<'a> Arguments<'a> {

@@ -110,6 +110,13 @@ impl Device {
         self.stream.context.driver.synchronize(self.stream.id)
     }
 
+    /// The address of two words, by which the blocks of a kernel on this stream may wait for each
+    /// other. The kernel finds them zero, and must leave them so.
+    #[doc(hidden)]
+    pub fn tallies(&self) -> Result<u64> {
+        self.stream.tallies()
+    }
+
     /// A buffer whose contents are unspecified until written.
     pub fn alloc<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::new(len, |bytes| Allocation::new(self, bytes))

@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
-use crate::Result;
 use crate::device::Context;
-use crate::driver::StreamId;
+use crate::driver::{Address, Memory, StreamId};
+use crate::{Error, Result};
+
+const TALLY_BYTES: usize = size_of::<[u32; 2]>();
 
 pub(crate) struct Stream {
     pub(crate) context: Arc<Context>,
@@ -22,6 +24,8 @@ pub(crate) struct Stream {
     clock: AtomicU64,
     /// The last wait for each other stream.
     awaited: Mutex<HashMap<u64, Wait>>,
+    /// No buffer, as that would keep the stream alive.
+    tallies: Mutex<Option<Address>>,
 }
 
 #[derive(Default)]
@@ -64,7 +68,20 @@ impl Stream {
         let watched = context.driver.create_stream()?;
         let serial = context.streams_created.fetch_add(1, Ordering::Relaxed);
         let (id, clock, awaited) = (foreign.unwrap_or(watched), 0.into(), Mutex::default());
-        Ok(Arc::new(Self { context, id, watched, serial, clock, awaited }))
+        Ok(Arc::new(Self { context, id, watched, serial, clock, awaited, tallies: None.into() }))
+    }
+
+    pub(crate) fn tallies(self: &Arc<Self>) -> Result<Address> {
+        let (driver, mut tallies) = (&self.context.driver, self.tallies.lock());
+        if let Some(address) = *tallies {
+            return Ok(address);
+        }
+        let full = Error::OutOfMemory { requested: TALLY_BYTES as u128, available: 0 };
+        let address = driver.allocate(self.id, Memory::Device, TALLY_BYTES)?.ok_or(full)?;
+        // SAFETY: that many bytes were just allocated, on this stream.
+        unsafe { driver.zero(self.id, address, TALLY_BYTES)? };
+        self.mark();
+        Ok(*tallies.insert(address))
     }
 
     /// Marks the end of what is queued so far.
@@ -95,6 +112,10 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        if let Some(address) = *self.tallies.get_mut() {
+            // SAFETY: only this stream's work uses them, and `watched` follows all of that.
+            unsafe { self.context.driver.free(self.watched, Memory::Device, address) };
+        }
         self.context.driver.destroy_stream(self.watched);
     }
 }
