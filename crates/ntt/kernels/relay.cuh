@@ -7,40 +7,38 @@
 
 namespace limbwise {
 
-// All threads of a block make each call. Each holds a barrier.
-class Relay {
-  public:
-    // `tallies` are the stream's, and `mailbox` is a word of shared memory.
-    DEVICE Relay(u32* tallies, u32* mailbox)
-        : drawn(tallies), done(tallies + 1), mailbox(mailbox) {}
-
-    // A tile of the first pass, or else a number past them. It reports the block's last tile as
-    // done.
-    DEVICE u32 draw(bool has_finished_one) const {
-        if (has_finished_one) __syncthreads();
-        if (threadIdx.x == 0) {
-            const u32 tile = atomicInc(drawn, most());
-            if (has_finished_one) release_increment(done, most());
-            *mailbox = tile;
+// Calls `run(is_second_pass, tile, await)`, which must call `await()` before it reads what the
+// first pass wrote. `tallies` are the stream's, or null if there is only the second pass. It takes
+// the first word of shared memory.
+template <class Run>
+DEVICE void relay(u32* tallies, Run run) {
+    // They are far apart, so that waiting for one does not hold up the other. Each counts every
+    // tile and every block once, and so wraps to zero at the last step.
+    constexpr u32 DRAWN = 0, DONE = 64;
+    const u32 tiles = gridDim.x, most = 2 * tiles - 1;
+    u32& mailbox = *shared_memory<u32>();
+    NO_UNROLL
+    for (bool has_done_one = false;; has_done_one = true) {
+        if (tallies && threadIdx.x == 0) {
+            const u32 drawn = atomicInc(tallies + DRAWN, most);
+            if (has_done_one) release_increment(tallies + DONE, most);
+            mailbox = drawn;
         }
         __syncthreads();
-        return *mailbox;
-    }
-
-    DEVICE void await_first_pass() const {
-        if (threadIdx.x == 0) {
-            while (acquire(done) < gridDim.x) {
+        const u32 drawn = tallies ? mailbox : tiles;
+        const bool second = drawn >= tiles;
+        run(second, second ? blockIdx.x : drawn, [&] {
+            if (!tallies || !second) return;
+            if (threadIdx.x == 0) {
+                while (acquire(tallies + DONE) < tiles) {
+                }
+                atomicInc(tallies + DONE, most);
             }
-            atomicInc(done, most());
-        }
+            __syncthreads();
+        });
+        if (second) return;
         __syncthreads();
     }
-
-  private:
-    // Both tallies count each tile and each block once, and so wrap to zero at the last step.
-    static DEVICE u32 most() { return 2 * gridDim.x - 1; }
-
-    u32 *drawn, *done, *mailbox;
-};
+}
 
 }  // namespace limbwise

@@ -1,11 +1,9 @@
 // A transform that is too short to keep the card busy, over any field. The networks and the list of
 // twiddles are those of `butterflies.cu`.
 //
-// Such a transform takes as long as its longest chain of waits. So it is one launch, a thread has
-// as few butterflies as can be, all twiddles come from memory at once, and both passes run the same
-// few instructions.
-//
-// A block keeps a tile in shared memory, and after it the tile's twiddles as a binary heap.
+// Such a transform takes as long as its longest chain of waits. So it is one launch, a thread holds
+// only 2^RADIX_BITS values, the twiddles of a round are on their way during the one before, and
+// both passes run the same few instructions.
 #include "limbwise/mirror.cuh"
 #include "limbwise/relay.cuh"
 #include "limbwise/scaling.cuh"
@@ -13,11 +11,13 @@
 using namespace limbwise;
 
 #ifdef LIMBWISE_WORD
+constexpr bool IS_WORD = true;
 using Value = Field;
 DEVICE Value loose(Field x) { return x; }
 DEVICE Field tight(Value x) { return x; }
 #else
 #include "limbwise/loose.cuh"
+constexpr bool IS_WORD = false;
 using Value = Loose<Field>;
 DEVICE Value loose(const Field& x) { return {x.limbs}; }
 DEVICE Field tight(const Value& x) { return x.tight(); }
@@ -27,99 +27,23 @@ DEVICE Field tight(const Value& x) { return x.tight(); }
 // the whole index, and then skips `gap` bits.
 struct Pass {
     u32 columns, gap, layers, scales;
+    // Whether it also runs the transform's top layer, whose twiddle is 1, on the tile's top bit.
+    u32 has_top;
 };
 
 struct Plan {
     // Null if there is only the last pass.
     u32* tallies;
-    u32 len, log_size, tile_bits, inverse;
+    u32 len, log_size, tile_bits, unused;
     Pass first, last;
 };
 
-// The padding puts neighbouring elements of 32 bytes in different banks.
-template <class T>
-struct alignas(T) Slot {
-    char bytes[sizeof(T) + (sizeof(T) % 32 ? 0 : 16)];
-
-    DEVICE T& operator*() { return *reinterpret_cast<T*>(bytes); }
-};
-
-// This thread's items among `len`, of which it has at most `Most`.
-template <u32 Most = MOST_OWN, class Visit>
-DEVICE void each_own(u32 len, Visit visit) {
-    UNROLL
-    for (u32 k = 0; k < Most; k++) {
-        const u32 item = k * blockDim.x + threadIdx.x;
-        if (item >= len) return;
-        visit(item, k);
-    }
-}
+constexpr u32 RADIX = 1 << RADIX_BITS;
 
 struct Tile {
     const Plan& plan;
     Pass pass;
     u32 number;
-
-    // A thread asks for all that it loads before it waits for any.
-    template <class Await>
-    DEVICE void fetch(const Field* values, const Field* twiddles, Await await_values) const {
-        const u32 nodes = size() >> pass.columns;
-        Field own_values[MOST_OWN], own_twiddles[MOST_OWN];
-        u32 entries[MOST_OWN];
-        each_own(nodes, [&](u32 node, u32 k) {
-            const u32 bit = plan.tile_bits - 32 + __clz(node | 1);
-            entries[k] = entry(node << bit << 1 & (size() - 1), bit);
-            own_twiddles[k] = twiddles[plan.inverse ? mirrored(entries[k]) : entries[k]];
-        });
-        await_values();
-        each_own(size(), [&](u32 local, u32 k) {
-            own_values[k] = values[min(index(local), plan.len - 1)];
-        });
-        each_own(nodes, [&](u32 node, u32 k) {
-            heap(node) = plan.inverse && entries[k] ? -own_twiddles[k] : own_twiddles[k];
-        });
-        each_own(size(), [&](u32 local, u32 k) { x(local) = loose(own_values[k]); });
-    }
-
-    DEVICE void scale(Scaling scaling, bool reversed) const {
-        NO_UNROLL
-        for (u32 local = threadIdx.x; local < size(); local += blockDim.x)
-            x(local) = x(local) * scaling.factor(index(local), plan.log_size, reversed);
-    }
-
-    template <bool Split>
-    DEVICE void layers() const {
-        const u32 pairs = size() / 2, top = pass.columns + pass.layers - 1;
-        NO_UNROLL
-        for (u32 bit = Split ? top : pass.columns; bit - pass.columns < pass.layers;
-             bit += Split ? -1 : 1) {
-            each_own<MOST_OWN / 2>(pairs, [&](u32 pair, u32) {
-                const u32 low = pair + (pair & ~0u << bit), high = low + (1 << bit);
-                const Field twiddle = heap((pairs + pair) >> bit);
-                Value a = x(low), b = x(high);
-                // Entry 0 is 1. Only a long product is worth the test.
-                const bool multiplies = sizeof(Field) <= 8 || entry(2 * pair, bit);
-                if (Split && multiplies) b = b * twiddle;
-                x(low) = a + b;
-                b = a - b;
-                if (!Split && multiplies) b = b * twiddle;
-                x(high) = b;
-            });
-            __syncthreads();
-        }
-    }
-
-    DEVICE void store(Field* values) const {
-        each_own(size(), [&](u32 local, u32) {
-            if (const u32 at = index(local); at < plan.len) values[at] = tight(Value(x(local)));
-        });
-    }
-
-    // The relay's mailbox has the first slot.
-    static DEVICE Value& x(u32 local) { return *shared_memory<Slot<Value>>()[1 + local]; }
-    DEVICE Field& heap(u32 node) const { return *shared_memory<Slot<Field>>()[1 + size() + node]; }
-
-    DEVICE u32 size() const { return 1 << plan.tile_bits; }
 
     DEVICE u32 index(u32 local) const {
         const u32 below = number & ((1 << pass.gap) - 1);
@@ -128,38 +52,164 @@ struct Tile {
                below << pass.columns | column;
     }
 
-    // Where the list has an element's twiddle for the layer of a tile's `bit`.
-    DEVICE u32 entry(u32 local, u32 bit) const {
-        return (index(local) & ((1 << plan.log_size) - 1)) >> (bit + pass.gap) >> 1;
+    // Memory is touched only in this span, where neighbouring threads hold neighbours.
+    DEVICE u32 outer_span() const { return plan.tile_bits - RADIX_BITS; }
+
+    // The lowest bit that a thread spans in the round whose layers end below bit `high`. Only the
+    // lowest round of a pass may have fewer layers than bits.
+    DEVICE u32 span(u32 high) const {
+        return high - 1 - min(high - 1 - pass.columns, RADIX_BITS - 1u);
     }
 };
 
-template <bool Split>
-DEVICE void run(Field* values, const Field* twiddles, Scaling scaling, const Plan& plan) {
-    const Relay relay(plan.tallies, shared_memory<u32>());
-    NO_UNROLL
-    for (bool has_finished_one = false;; has_finished_one = true) {
-        const u32 drawn = plan.tallies ? relay.draw(has_finished_one) : gridDim.x;
-        const bool last = drawn >= gridDim.x;
-        const Tile tile = {plan, last ? plan.last : plan.first, last ? blockIdx.x : drawn};
-        tile.fetch(values, twiddles, [&] {
-            if (last && plan.tallies) relay.await_first_pass();
-        });
-        if (tile.pass.scales && !plan.inverse) tile.scale(scaling, !Split);
-        __syncthreads();
-        tile.layers<Split>();
-        if (tile.pass.scales && plan.inverse) tile.scale(scaling, Split);
-        tile.store(values);
-        if (last) return;
+// A round's twiddles, as a binary heap. Its root is entry `top` of the list.
+template <bool Inverse>
+class Twiddles {
+  public:
+    DEVICE Twiddles(const Field* list, u32 top) : top(top) {
+        UNROLL
+        for (u32 node = 1; node < RADIX; node++)
+            listed[node] = list[Inverse ? mirrored(entry(node)) : entry(node)];
     }
+
+    DEVICE Value times(const Value& x, u32 node) const {
+        return x * (Inverse && entry(node) ? -listed[node] : listed[node]);
+    }
+
+  private:
+    DEVICE u32 entry(u32 node) const { return ((top - 1) << (31 - __clz(node))) + node; }
+
+    u32 top;
+    Field listed[RADIX];
+};
+
+// A thread's values. Their slots span the bits of a tile's index from `bit` on.
+template <bool Split>
+class Held {
+  public:
+    DEVICE Held(const Tile& tile, const Field* values) : tile(tile), bit(tile.outer_span()) {
+        UNROLL
+        for (u32 slot = 0; slot < RADIX; slot++)
+            x[slot] = loose(Field(values[min(index(slot), tile.plan.len - 1)]));
+    }
+
+    DEVICE void store(Field* values) const {
+        UNROLL
+        for (u32 slot = 0; slot < RADIX; slot++) {
+            if (index(slot) < tile.plan.len) values[index(slot)] = tight(x[slot]);
+        }
+    }
+
+    // The values take turns in slot 0, so that the code has one product.
+    DEVICE void scale(Scaling scaling, bool reversed) {
+        NO_UNROLL
+        for (u32 turn = 0; turn < RADIX; turn++) {
+            const Value scaled = x[0] * scaling.factor(index(turn), tile.plan.log_size, reversed);
+            UNROLL
+            for (u32 slot = 1; slot < RADIX; slot++) x[slot - 1] = x[slot];
+            x[RADIX - 1] = scaled;
+        }
+    }
+
+    // A thread writes where it last read, so one barrier is enough.
+    DEVICE void trade(u32 span) {
+        UNROLL
+        for (u32 slot = 0; slot < RADIX; slot++) shared(slot) = x[slot];
+        // Up to those bits, the values stay within their warp.
+        (1 << bit | 1 << span) < 2 * WARP ? __syncwarp() : __syncthreads();
+        bit = span;
+        UNROLL
+        for (u32 slot = 0; slot < RADIX; slot++) x[slot] = shared(slot);
+    }
+
+    DEVICE void top_layer() {
+        UNROLL
+        for (u32 i = 0; i < RADIX / 2; i++) {
+            const Value a = x[i], b = x[i + RADIX / 2];
+            x[i] = a + b, x[i + RADIX / 2] = a - b;
+        }
+    }
+
+    // The layers below `high` of those that the slots span.
+    template <class Twiddles>
+    DEVICE void round(const Twiddles& twiddles, u32 high) {
+        UNROLL
+        for (u32 done = 0; done < RADIX_BITS; done++) {
+            const u32 k = Split ? RADIX_BITS - 1 - done : done;
+            if (k && bit + k >= high) continue;
+            UNROLL
+            for (u32 i = 0; i < RADIX; i++) {
+                if (i >> k & 1) continue;
+                const u32 node = (RADIX + i) >> (k + 1);
+                const Value a = x[i],
+                            b = Split ? twiddles.times(x[i | 1 << k], node) : x[i | 1 << k];
+                x[i] = a + b;
+                x[i | 1 << k] = Split ? a - b : twiddles.times(a - b, node);
+            }
+        }
+    }
+
+  private:
+    DEVICE u32 local(u32 slot) const {
+        return threadIdx.x + (threadIdx.x & ~0u << bit) * (RADIX - 1) + (slot << bit);
+    }
+    DEVICE u32 index(u32 slot) const { return tile.index(local(slot)); }
+
+    // Padding spreads a warp over the banks. The relay's mailbox comes first.
+    DEVICE Value& shared(u32 slot) const {
+        constexpr u32 PADDING = IS_WORD ? sizeof(Value) : 16;
+        const u32 at = local(slot), pads = 1 + (IS_WORD ? at / RADIX : at);
+        return *reinterpret_cast<Value*>(shared_memory<char>() + at * sizeof(Value) +
+                                         pads * PADDING);
+    }
+
+    const Tile& tile;
+    u32 bit;
+    Value x[RADIX];
+};
+
+template <bool Split, bool Inverse, class Await>
+DEVICE void run(const Tile& tile, Field* values, const Field* list, Scaling scaling, Await await) {
+    const auto [columns, gap, layers, scales, has_top] = tile.pass;
+    const u32 highest = columns + layers, lowest = columns + (layers - 1) % RADIX_BITS + 1;
+    const u32 row = (tile.index(threadIdx.x * RADIX) & ((1 << tile.plan.log_size) - 1)) >> gap;
+    const auto twiddles_of = [&](u32 high) {
+        return Twiddles<Inverse>(list, row >> RADIX_BITS >> tile.span(high));
+    };
+
+    u32 high = Split ? highest : lowest;
+    auto twiddles = twiddles_of(high);
+    await();
+    Held<Split> held(tile, values);
+    if (scales && !Inverse) held.scale(scaling, !Split);
+    if (has_top && Split) held.top_layer();
+    if (tile.span(high) != tile.outer_span()) held.trade(tile.span(high));
+    // With no branch in a round, all its other work hides between the steps of its products.
+    NO_UNROLL
+    for (bool is_last = false; !is_last;) {
+        is_last = high == (Split ? lowest : highest);
+        const u32 next = is_last ? high : Split ? high - RADIX_BITS : high + RADIX_BITS;
+        const auto ahead = twiddles_of(next);
+        held.round(twiddles, high);
+        held.trade(is_last ? tile.outer_span() : tile.span(next));
+        high = next, twiddles = ahead;
+    }
+    if (has_top && !Split) held.top_layer();
+    if (scales && Inverse) held.scale(scaling, Split);
+    held.store(values);
 }
 
-#define TRANSFORM(name, SPLIT)                                                                  \
-    KERNEL(MOST_THREADS)                                                                        \
+#define TRANSFORM(name, SPLIT, INVERSE)                                                         \
+    KERNEL(MOST_THREADS, 1)                                                                     \
     name(Field* values, const Field* twiddles, const Field* scale_low, const Field* scale_high, \
          const Plan plan) {                                                                     \
-        run<SPLIT>(values, twiddles, {scale_low, scale_high}, plan);                            \
+        relay(plan.tallies, [&](bool last, u32 number, auto await) {                            \
+            const Tile tile = {plan, last ? plan.last : plan.first, number};                    \
+            run<SPLIT, INVERSE>(tile, values, twiddles, {scale_low, scale_high}, await);        \
+        });                                                                                     \
     }
 
-TRANSFORM(split_short, true)
-TRANSFORM(merge_short, false)
+TRANSFORM(split_forward, true, false)
+TRANSFORM(split_inverse, true, true)
+TRANSFORM(merge_forward, false, false)
+TRANSFORM(merge_inverse, false, true)

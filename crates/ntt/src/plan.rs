@@ -77,8 +77,7 @@ impl<F: Field> Ntt<F> {
             ));
         }
         let tables = tables::Kernels::load(device, &tables::program::<F>())?;
-        let can_be_short =
-            tiling.is_none() && (2..=short::most_elements::<F>()).contains(&(1 << log_size));
+        let can_be_short = tiling.is_none() && short::sizes::<F>().contains(&(1 << log_size));
         let tiling = tiling.unwrap_or(Tiling::of::<F>());
         let list = || tables.twiddles(device, log_size, root).map(Arc::new);
         let (butterflies, list) = if F::IS_WORD {

@@ -110,7 +110,7 @@ impl Device {
         self.stream.context.driver.synchronize(self.stream.id)
     }
 
-    /// The address of two words, by which the blocks of a kernel on this stream may wait for each
+    /// The address of 128 words, by which the blocks of a kernel on this stream may wait for each
     /// other. The kernel finds them zero, and must leave them so.
     #[doc(hidden)]
     pub fn tallies(&self) -> Result<u64> {

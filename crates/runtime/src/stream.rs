@@ -10,7 +10,7 @@ use crate::device::Context;
 use crate::driver::{Address, Memory, StreamId};
 use crate::{Error, Result};
 
-const TALLY_BYTES: usize = size_of::<[u32; 2]>();
+const TALLY_BYTES: usize = size_of::<[u32; 128]>();
 
 pub(crate) struct Stream {
     pub(crate) context: Arc<Context>,
