@@ -45,6 +45,10 @@ struct Goldilocks {
         return sub(join(x[2], x[3]), join(x[0], top) - excess);
     }
 
+    // Nothing more is gained by tabling it.
+    using Tabled = u64;
+    static DEVICE Tabled tabulate(u64 prepared) { return prepared; }
+
     static DEVICE u64 encode(u64 x) { return reduce(x); }
     static DEVICE u64 decode(u64 a) { return reduce(a); }
 

@@ -13,6 +13,8 @@ use crate::network::{Cut, Direction, Job, Tiling, starts_early};
 use crate::tables::Scaling;
 
 const MOST_HELD_BITS: u32 = 5;
+/// The size of `Tabled`, in either field.
+const TABLED_BYTES: usize = 8;
 
 /// Mirrors `Pass` in `words/held.cuh`.
 #[derive(Clone, Copy)]
@@ -120,7 +122,7 @@ impl<F: Field> Butterflies<F> {
 
         // The tile with an element of padding for each thread, and the two heaps of twiddles.
         let held = 1 << tiling.radix_bits;
-        let shared_bytes = ((held + 1) * (tiling.threads() + held)) * size_of::<F>();
+        let shared_bytes = (held + 1) * (tiling.threads() * size_of::<F>() + held * TABLED_BYTES);
         for (index, &Range { start: low, end: high }) in passes.iter().enumerate() {
             let consecutive = width == 1 && low == 0;
             let span = match high - low {

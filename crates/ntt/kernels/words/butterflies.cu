@@ -32,9 +32,10 @@ class Consecutive {
         const auto entry = [&](u64 row, u32 layer) {
             return table[twiddle_index(row, layer, pass.log_size)];
         };
-        const auto fill = [&](Field* heap, u32 node, u64 first_row, u32 log_rows) {
+        const auto fill = [&](Tabled* heap, u32 node, u64 first_row, u32 log_rows) {
             const u32 layer = log_rows - 32 + __clz(node | 1);
-            heap[node] = entry(first_row + (node << (layer + 1)) % (1 << log_rows), layer);
+            const u64 row = first_row + (node << (layer + 1)) % (1 << log_rows);
+            heap[node] = Field::Form::tabulate(entry(row, layer).word);
         };
         const Field own = entry(threadIdx.x * HELD, 0), shared = entry(origin, 0);
         UNROLL
@@ -51,7 +52,7 @@ class Consecutive {
         NO_UNROLL
         for (u32 bit = first.bit;; bit = last.bit) {
             const u32 node = (THREADS + threadIdx.x) >> bit;
-            held.round(Listed{tile_heap(), node}, bit, 0, pass.high);
+            held.round(Listed<Tabled>{tile_heap(), node}, bit, 0, pass.high);
             if (bit == last.bit) break;
             held.template trade<(Split ? UPPER : LOWER), (Split ? LOWER : UPPER)>();
         }
@@ -60,8 +61,10 @@ class Consecutive {
 
   private:
     // Binary heaps of the twiddles of the upper and the lower round, and of a lowest one at row 0.
-    static DEVICE Field* tile_heap() { return shared_memory<Field>() + TILE + THREADS; }
-    static DEVICE Field* leading_heap() { return tile_heap() + HELD * HELD; }
+    static DEVICE Tabled* tile_heap() {
+        return reinterpret_cast<Tabled*>(shared_memory<Field>() + TILE + THREADS);
+    }
+    static DEVICE Tabled* leading_heap() { return tile_heap() + HELD * HELD; }
 
     DEVICE Place place(u32 bit) const {
         return {origin | Held<Split>::first_index(bit), 0, 1, bit};
@@ -94,14 +97,15 @@ struct Strided {
         first = Split ? upper : lower, last = Split ? lower : upper;
     }
 
-    // Neighbouring tiles share their twiddles, so the cache has them.
+    // Neighbouring tiles share their twiddles, so the cache has them. The pass waits for memory,
+    // and gains nothing by tabling them.
     DEVICE void fetch(const Field*, const Pass&) {}
 
     DEVICE void rounds(Held<Split>& held, const Field* table, const Pass& pass) const {
         NO_UNROLL
         for (Place place = first;; place = last) {
             const u32 index = twiddle_index(place.row, place.bit + HELD_BITS - 1, pass.log_size);
-            held.round(Listed{table, index}, place.bit, pass.low, pass.high);
+            held.round(Listed<Field::Word>{&table->word, index}, place.bit, pass.low, pass.high);
             if (place.bit == last.bit) break;
             held.template trade<(Split ? UPPER : LOWER), (Split ? LOWER : UPPER)>();
         }

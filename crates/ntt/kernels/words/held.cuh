@@ -101,7 +101,7 @@ class Held {
             const auto run = twiddles.template run<BIT>();
             UNROLL
             for (u32 i = 0; i < HELD; i++) {
-                if (!(i >> BIT & 1)) butterfly(x[i], x[i | 1 << BIT], run.words[i >> (BIT + 1)]);
+                if (!(i >> BIT & 1)) butterfly(x[i], x[i | 1 << BIT], run.factors[i >> (BIT + 1)]);
             }
         }
         if constexpr (Done + 1 < HELD_BITS) round<Done + 1>(twiddles, bit, low, high);
@@ -134,7 +134,8 @@ class Held {
         return row & ((1ull << pass.source_log_size) - 1);
     }
 
-    static DEVICE void butterfly(Field& a, Field& b, Field::Word twiddle) {
+    template <class Factor>
+    static DEVICE void butterfly(Field& a, Field& b, Factor twiddle) {
         const auto other = Split ? Form::mul_prepared(b.word, twiddle) : Form::reduce(b.word);
         const auto difference = Form::sub(a.word, other);
         a = {Form::add(a.word, other)};

@@ -11,9 +11,11 @@ namespace limbwise {
 
 constexpr u32 HELD = 1 << HELD_BITS;
 
-template <u32 N>
-struct alignas(N * sizeof(Field) < 16 ? N * sizeof(Field) : 16) Run {
-    Field::Word words[N];
+using Tabled = Field::Form::Tabled;
+
+template <class Factor, u32 N>
+struct alignas(N * sizeof(Factor) < 16 ? N * sizeof(Factor) : 16) Run {
+    Factor factors[N];
 };
 
 DEVICE u32 twiddle_index(u64 row, u32 layer, u32 log_size) {
@@ -21,14 +23,15 @@ DEVICE u32 twiddle_index(u64 row, u32 layer, u32 log_size) {
 }
 
 // A round's twiddles in the table, or in a binary heap of some of its entries.
+template <class Factor>
 struct Listed {
-    const Field* table;
+    const Factor* table;
     u32 index;
 
     // Those of the layer of a slot's bit.
     template <u32 Bit>
     DEVICE auto run() const {
-        return reinterpret_cast<const Run<(HELD >> (Bit + 1))>*>(table)[index];
+        return reinterpret_cast<const Run<Factor, (HELD >> (Bit + 1))>*>(table)[index];
     }
 };
 
@@ -37,7 +40,7 @@ struct Listed {
 class Derived {
   public:
     // `first` is the twiddle of slot 0 in layer 0, and `leading` those of the round at row 0.
-    DEVICE Derived(Field::Word first, Listed leading) : firsts{first}, leading(leading) {
+    DEVICE Derived(Field::Word first, Listed<Tabled> leading) : firsts{first}, leading(leading) {
         UNROLL
         for (u32 bit = 1; bit < HELD_BITS; bit++)
             firsts[bit] = Field::Form::mul_prepared(firsts[bit - 1], firsts[bit - 1]);
@@ -45,17 +48,17 @@ class Derived {
 
     template <u32 Bit>
     DEVICE auto run() const {
-        auto run = leading.run<Bit>();
-        run.words[0] = firsts[Bit];
+        const auto leads = leading.run<Bit>();
+        Run<Field::Word, (HELD >> (Bit + 1))> run = {firsts[Bit]};
         UNROLL
         for (u32 i = 1; i < HELD >> (Bit + 1); i++)
-            run.words[i] = Field::Form::mul_prepared(firsts[Bit], run.words[i]);
+            run.factors[i] = Field::Form::mul_prepared(firsts[Bit], leads.factors[i]);
         return run;
     }
 
   private:
     Field::Word firsts[HELD_BITS];
-    Listed leading;
+    Listed<Tabled> leading;
 };
 
 }  // namespace limbwise

@@ -37,6 +37,33 @@ fn short_transforms_and_batches() -> Result<()> {
     check_sizes::<Fr>([9], Shape(9, Rows), None)
 }
 
+#[test]
+fn short_transforms_on_the_other_fields() -> Result<()> {
+    check_sizes::<ark_bls12_381::Fr>([2, 9], Shape(3, Rows), None)?;
+    check_sizes::<Fp64<MontBackend<NoSpareBit, 1>>>([2, 9], Shape(3, Rows), None)
+}
+
+/// The blocks of a launch wait for each other, and must not mistake another launch's for theirs.
+#[test]
+fn short_transforms_on_several_streams_at_once() -> Result<()> {
+    let (gpu, ntt) = (testing::device(), plan(10, Fr::GENERATOR, None)?);
+    let mut batches = Vec::new();
+    for count in [1, 2, 5] {
+        let coefficients = uniform::<Fr>(count as u64, count * ntt.size());
+        batches.push((gpu.new_stream()?.upload(&coefficients)?, coefficients));
+    }
+    for _ in 0..10 {
+        for (buffer, _) in &mut batches {
+            ntt.forward(&mut *buffer, Order::NaturalToReversed)?;
+            ntt.inverse(buffer, Order::ReversedToNatural)?;
+        }
+    }
+    for (buffer, coefficients) in batches {
+        assert!(buffer.download()? == coefficients);
+    }
+    Ok(())
+}
+
 /// Three passes, with an odd layer and without.
 #[test]
 fn tabled_twiddles_in_every_pass() -> Result<()> {

@@ -28,7 +28,7 @@ fn whole_tiles<F: Field>() -> Result<()> {
     let tiling = Tiling::of::<F>();
     check_sizes::<F>(0..=tiling.tile_bits + 1, Shape(1, Rows), tiling)?;
     check_sizes::<F>([0, 3, 7, 11], Shape(5, Rows), tiling)?;
-    check_sizes::<F>([0, 1, 7, 13], Shape(3, Rows), None)?;
+    check_sizes::<F>([0, 1, 2, 3, 7, 8, 11, 13], Shape(3, Rows), None)?;
     check_sizes::<F>([0, 3, 7, 10, 11], Shape(5, Columns), tiling)?;
     check_extensions::<F>(&[(2, 4), (10, 11)], 3, tiling)
 }
