@@ -1,5 +1,5 @@
 // A transform that is too short to keep the card busy, over any field. The networks and the list of
-// twiddles are those of `butterflies.cu`.
+// twiddles are those of the field's `butterflies.cu`.
 //
 // Such a transform takes as long as its longest chain of waits. So it is one launch, a thread holds
 // only 2^RADIX_BITS values, the twiddles of a round are on their way during the one before, and
@@ -8,19 +8,40 @@
 #include "limbwise/relay.cuh"
 #include "limbwise/scaling.cuh"
 
+#ifdef LIMBWISE_WORD
+#include "limbwise/words/butterfly.cuh"
+
 using namespace limbwise;
 
-#ifdef LIMBWISE_WORD
 constexpr bool IS_WORD = true;
 using Value = Field;
+
 DEVICE Value loose(Field x) { return x; }
-DEVICE Field tight(Value x) { return x; }
+DEVICE Field tight(Value x) { return x.reduced(); }
+DEVICE Field::Word as_factor(Field prepared) { return prepared.word; }
+DEVICE void plain_butterfly(Value& a, Value& b) { add_and_subtract(a, b = tight(b)); }
 #else
 #include "limbwise/loose.cuh"
+
+using namespace limbwise;
+
 constexpr bool IS_WORD = false;
 using Value = Loose<Field>;
+
 DEVICE Value loose(const Field& x) { return {x.limbs}; }
 DEVICE Field tight(const Value& x) { return x.tight(); }
+DEVICE Field as_factor(const Field& twiddle) { return twiddle; }
+DEVICE void plain_butterfly(Value& a, Value& b) {
+    const Value difference = a - b;
+    a = a + b, b = difference;
+}
+
+template <bool Split>
+DEVICE void butterfly(Value& a, Value& b, const Field& twiddle) {
+    if (Split) b = b * twiddle;
+    plain_butterfly(a, b);
+    if (!Split) b = b * twiddle;
+}
 #endif
 
 // These two mirror their namesakes in `short.rs`. A tile's index has the lowest `columns` bits of
@@ -72,8 +93,8 @@ class Twiddles {
             listed[node] = list[Inverse ? mirrored(entry(node)) : entry(node)];
     }
 
-    DEVICE Value times(const Value& x, u32 node) const {
-        return x * (Inverse && entry(node) ? -listed[node] : listed[node]);
+    DEVICE auto operator[](u32 node) const {
+        return as_factor(Inverse && entry(node) ? -listed[node] : listed[node]);
     }
 
   private:
@@ -124,10 +145,7 @@ class Held {
 
     DEVICE void top_layer() {
         UNROLL
-        for (u32 i = 0; i < RADIX / 2; i++) {
-            const Value a = x[i], b = x[i + RADIX / 2];
-            x[i] = a + b, x[i + RADIX / 2] = a - b;
-        }
+        for (u32 i = 0; i < RADIX / 2; i++) plain_butterfly(x[i], x[i + RADIX / 2]);
     }
 
     // The layers below `high` of those that the slots span.
@@ -139,12 +157,8 @@ class Held {
             if (k && bit + k >= high) continue;
             UNROLL
             for (u32 i = 0; i < RADIX; i++) {
-                if (i >> k & 1) continue;
-                const u32 node = (RADIX + i) >> (k + 1);
-                const Value a = x[i],
-                            b = Split ? twiddles.times(x[i | 1 << k], node) : x[i | 1 << k];
-                x[i] = a + b;
-                x[i | 1 << k] = Split ? a - b : twiddles.times(a - b, node);
+                if (!(i >> k & 1))
+                    butterfly<Split>(x[i], x[i | 1 << k], twiddles[(RADIX + i) >> (k + 1)]);
             }
         }
     }

@@ -16,7 +16,7 @@ use crate::{Order, Tiling, butterflies, reverse, words};
 /// Transforms between the coefficients of a polynomial and its values at `shift * root^i`.
 ///
 /// It holds three quarters of a vector of twiddles on the device, or for BabyBear and Goldilocks a
-/// whole one and up to 2 MiB, which its clones and cosets share. A view of several times the size is
+/// whole one, which its clones and cosets share. A view of several times the size is
 /// a batch, one transform after another unless [`Ntt::with_batch`] says otherwise. Work is queued on
 /// the stream of the view that it writes.
 #[derive(Clone, Debug)]
@@ -79,19 +79,19 @@ impl<F: Field> Ntt<F> {
         let tables = tables::Kernels::load(device, &tables::program::<F>())?;
         let can_be_short = tiling.is_none() && short::sizes::<F>().contains(&(1 << log_size));
         let tiling = tiling.unwrap_or(Tiling::of::<F>());
-        let list = || tables.twiddles(device, log_size, root).map(Arc::new);
         let (butterflies, list) = if F::IS_WORD {
             let words = words::Butterflies::new(device, log_size, root, tiling)?;
-            (Butterflies::Word(words), can_be_short.then(list).transpose()?)
+            let list = words.forward.clone();
+            (Butterflies::Word(words), list)
         } else {
-            let list = list()?;
+            let list = Arc::new(tables.twiddles(device, log_size, root)?);
             let big = butterflies::Butterflies::new(list.clone(), log_size, tiling)?;
             if !can_be_short {
                 big.kernels(Batch::Rows)?;
             }
-            (Butterflies::Big(big), can_be_short.then_some(list))
+            (Butterflies::Big(big), list)
         };
-        let short = list.map(|list| Short::new(list, log_size).map(Arc::new)).transpose()?;
+        let short = can_be_short.then(|| Short::new(list, log_size).map(Arc::new)).transpose()?;
         let unscaled = Self {
             device: device.clone(),
             log_size,

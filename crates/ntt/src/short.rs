@@ -29,8 +29,8 @@ struct Sizes {
 impl Sizes {
     const fn of<F: Field>() -> Self {
         match (F::IS_WORD, size_of::<F>()) {
-            (true, 4) => Self { alone: 10, most: 19, tiles: 7, radix: 2 },
-            (true, _) => Self { alone: 10, most: 18, tiles: 7, radix: 2 },
+            (true, 4) => Self { alone: 10, most: 19, tiles: 7, radix: 3 },
+            (true, _) => Self { alone: 10, most: 18, tiles: 7, radix: 3 },
             (false, ..=32) => Self { alone: 8, most: 17, tiles: 8, radix: 1 },
             // A larger tile might not fit in shared memory.
             (false, _) => Self { alone: 8, most: 16, tiles: 8, radix: 1 },
@@ -85,7 +85,10 @@ transforms!(split_forward split_inverse merge_forward merge_inverse);
 pub(crate) fn program<F: Field>() -> Program {
     let (program, sizes) = (Program::new(source!("short.cu")), Sizes::of::<F>());
     program
-        .with(Scaling::<F>::headers().include([source!("relay.cuh" in "limbwise")]))
+        .with(Scaling::<F>::headers().include([
+            source!("relay.cuh" in "limbwise"),
+            source!("words/butterfly.cuh" in "limbwise"),
+        ]))
         .define("MOST_THREADS", 1 << (sizes.most - sizes.tiles - sizes.radix))
         .define("RADIX_BITS", sizes.radix)
 }
@@ -105,7 +108,7 @@ pub(crate) struct Short<F> {
 }
 
 impl<F: Field> Short<F> {
-    /// `twiddles` must be those of the size, which is one of [`sizes`].
+    /// `twiddles` must be the forward list of the field's other passes, and the size among [`sizes`].
     pub(crate) fn new(twiddles: Arc<Buffer<F>>, log_size: u32) -> Result<Self> {
         Ok(Self { kernels: Kernels::load(twiddles.device(), &program::<F>())?, twiddles, log_size })
     }
@@ -142,6 +145,7 @@ impl<F: Field> Short<F> {
             last: pass(passes.len() - 1),
         };
 
+        // As `Held::shared` lays it out.
         let (tile, threads) = (1 << tile_bits, 1 << (tile_bits - radix));
         let padding = if F::IS_WORD { (1 + threads) * size_of::<F>() } else { (1 + tile) * 16 };
         let launch = Launch::new(&device, len.div_ceil(tile), threads)
@@ -153,8 +157,8 @@ impl<F: Field> Short<F> {
             (true, Direction::Inverse) => Kernels::merge_inverse,
         };
         let [scale_low, scale_high] = job.tables();
-        // SAFETY: the tiles cover `len` and stop there, the
-        // twiddles are this size's, and the relay leaves the tallies zero.
+        // SAFETY: the tiles cover `len` and stop there, the twiddles are this size's, and the relay
+        // leaves the tallies zero.
         unsafe {
             kernel(&self.kernels, launch, values, &*self.twiddles, scale_low, scale_high, plan)
         }

@@ -4,6 +4,7 @@
 
 use std::array;
 use std::ops::Range;
+use std::sync::Arc;
 
 use limbwise_field_cuda::Field;
 use limbwise_runtime::{Buffer, Device, Error, Launch, Plain, Program, Result, ViewMut};
@@ -58,6 +59,7 @@ passes!(split_consecutive split_strided merge_consecutive merge_strided);
 
 pub(crate) fn program<F: Field>(tiling: Tiling) -> Program {
     let headers = Scaling::<F>::headers().include([
+        source!("words/butterfly.cuh" in "limbwise"),
         source!("words/held.cuh" in "limbwise"),
         source!("words/twiddles.cuh" in "limbwise"),
     ]);
@@ -74,7 +76,7 @@ pub(crate) fn program<F: Field>(tiling: Tiling) -> Program {
 pub(crate) struct Butterflies<F> {
     kernels: Kernels<F>,
     tiling: Tiling,
-    forward: Buffer<F>,
+    pub(crate) forward: Arc<Buffer<F>>,
     inverse: Buffer<F>,
     log_size: u32,
 }
@@ -100,7 +102,7 @@ impl<F: Field> Butterflies<F> {
             Ok::<_, Error>(table)
         };
         let (forward, inverse) = (twiddles(root)?, twiddles(root.pow([(1 << log_size) - 1]))?);
-        Ok(Self { kernels, tiling, forward, inverse, log_size })
+        Ok(Self { kernels, tiling, forward: Arc::new(forward), inverse, log_size })
     }
 
     /// # Safety
@@ -117,7 +119,7 @@ impl<F: Field> Butterflies<F> {
         let lowest = if width == 1 { tiling.tile_bits } else { strided };
         let passes = job.passes(source_log_size, Cut { lowest, strided, unit: 1 });
         let forward = job.direction == Direction::Forward;
-        let twiddles = if forward { &self.forward } else { &self.inverse };
+        let twiddles = if forward { &*self.forward } else { &self.inverse };
         let [scale_low, scale_high] = job.tables();
 
         // The tile with an element of padding for each thread, and the two heaps of twiddles.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "limbwise/scaling.cuh"
+#include "limbwise/words/butterfly.cuh"
 #include "limbwise/words/twiddles.cuh"
 
 namespace limbwise {
@@ -101,7 +102,8 @@ class Held {
             const auto run = twiddles.template run<BIT>();
             UNROLL
             for (u32 i = 0; i < HELD; i++) {
-                if (!(i >> BIT & 1)) butterfly(x[i], x[i | 1 << BIT], run.factors[i >> (BIT + 1)]);
+                if (!(i >> BIT & 1))
+                    butterfly<Split>(x[i], x[i | 1 << BIT], run.factors[i >> (BIT + 1)]);
             }
         }
         if constexpr (Done + 1 < HELD_BITS) round<Done + 1>(twiddles, bit, low, high);
@@ -128,18 +130,8 @@ class Held {
     }
 
   private:
-    using Form = Field::Form;
-
     static DEVICE u64 term(u64 row, const Pass& pass) {
         return row & ((1ull << pass.source_log_size) - 1);
-    }
-
-    template <class Factor>
-    static DEVICE void butterfly(Field& a, Field& b, Factor twiddle) {
-        const auto other = Split ? Form::mul_prepared(b.word, twiddle) : Form::reduce(b.word);
-        const auto difference = Form::sub(a.word, other);
-        a = {Form::add(a.word, other)};
-        b = {Split ? difference : Form::mul_prepared(difference, twiddle)};
     }
 
     template <u32 Slot, u32 Bits>
