@@ -72,12 +72,13 @@ class Twiddles {
         UNROLL
         for (u32 i = 0; i < Count; i++)
             multiples[i] = load(locate(Inverse ? mirrored(index) : index, i));
-        if (!Inverse || index == 0) return;
-        UNROLL
-        for (Field& multiple : multiples) {
-            Field negated = {Field::Modulus::p()};
-            subtract_from(negated.limbs, multiple.limbs);
-            multiple = negated;
+        if (Inverse && index != 0) {
+            UNROLL
+            for (Field& multiple : multiples) {
+                Field negated = {Field::Modulus::p()};
+                subtract_from(negated.limbs, multiple.limbs);
+                multiple = negated;
+            }
         }
     }
 
