@@ -6,12 +6,12 @@ use criterion::{BenchmarkId, Criterion, Throughput};
 use limbwise_airs::Coefficients::Stored;
 use limbwise_benches::rows::{self, Build};
 use limbwise_benches::workloads::fhe::Set::{Classic, MultiBit};
+use limbwise_benches::workloads::fhe::Work;
 use limbwise_benches::workloads::msm::Input::Uniform;
 use limbwise_benches::workloads::snark::Setting::Resident;
 use limbwise_benches::workloads::stark::Start::OnDevice;
 use limbwise_benches::workloads::time;
 use limbwise_circom::{groth16, plonk};
-use limbwise_fhe_pbs::Signedness::Unsigned;
 use limbwise_field_cuda::Canonical;
 use limbwise_msm::Precompute::{self, AllWindows};
 use limbwise_msm::Tuning;
@@ -63,7 +63,9 @@ fn main() -> anyhow::Result<()> {
     });
     group("pbs-classic", &[0, 4, 8, 12], &|log| rows::bootstraps(Classic, 1 << log));
     group("pbs-multibit", &[0, 4, 8, 12], &|log| rows::bootstraps(MultiBit, 1 << log));
-    group("shl-u64", &[0, 4, 8], &|log| rows::shifts(MultiBit, Unsigned, 1 << log));
+    group("shl-u64", &[0, 4, 8], &|log| rows::arithmetic(MultiBit, Work::ShiftLeft, 1 << log));
+    group("add-u64", &[0, 4, 8], &|log| rows::arithmetic(MultiBit, Work::Add, 1 << log));
+    group("mul-u64", &[0, 2, 4], &|log| rows::arithmetic(MultiBit, Work::Mul, 1 << log));
     criterion.final_summary();
     Ok(())
 }

@@ -5,10 +5,9 @@ use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use ark_ff::FftField;
 use limbwise_airs::Coefficients::{self, Dropped, Stored};
-use limbwise_airs::{Fibonacci, benchmark_config};
+use limbwise_airs::{Statement, benchmark_config};
 use limbwise_circom::groth16::ProvingKey as Groth16;
 use limbwise_circom::plonk::ProvingKey as Plonk;
-use limbwise_fhe_pbs::Signedness::{self, Signed, Unsigned};
 use limbwise_field_cuda::{BabyBear, Canonical, Element, Field, Goldilocks};
 use limbwise_msm::Precompute::{self, AllWindows};
 use limbwise_msm::Tuning;
@@ -24,7 +23,7 @@ use crate::circuits::Key;
 use crate::workloads::Workload;
 use crate::workloads::circle::CircleTransform;
 use crate::workloads::fhe::Set::{self, Classic, MultiBit};
-use crate::workloads::fhe::{Bootstraps, Shifts};
+use crate::workloads::fhe::{Arithmetic, Bootstraps, Work};
 use crate::workloads::merkle::Commitment;
 use crate::workloads::msm::{Input, Multiplication};
 use crate::workloads::ntt::Transform;
@@ -106,16 +105,22 @@ pub fn fibonacci<C: Channel>(log_size: u32, start: Start, coefficients: Coeffici
 where
     GpuBackend: BackendForChannel<C>,
 {
-    let air = Fibonacci { log_size, columns: 100 };
-    stark::<C>(Settings { air, config: benchmark_config(), start, coefficients })
+    let statement = Statement::fibonacci(log_size, 100);
+    stark::<C>(Settings { statement, config: benchmark_config(), start, coefficients })
 }
 
-/// Any proof of wide Fibonacci.
+/// A proof of twenty components with lookups.
+pub fn wide() -> Build {
+    let (statement, config) = (Statement::wide(), benchmark_config());
+    stark::<Blake2s>(Settings { statement, config, start: Start::OnDevice, coefficients: Stored })
+}
+
+/// Any STARK proof.
 pub fn stark<C: Channel>(settings: Settings) -> Build
 where
     GpuBackend: BackendForChannel<C>,
 {
-    Box::new(move |gpu| Ok(Box::new(StarkProving::<C>::new(gpu, settings)?)))
+    Box::new(move |gpu| Ok(Box::new(StarkProving::<C>::new(gpu, settings.clone())?)))
 }
 
 /// A keyswitch and a bootstrap of each of many blocks.
@@ -123,9 +128,9 @@ pub fn bootstraps(set: Set, count: usize) -> Build {
     Box::new(move |gpu| Ok(Box::new(Bootstraps::new(gpu, set, count)?)))
 }
 
-/// Left shifts of `u64`, or right shifts of `i64`.
-pub fn shifts(set: Set, signedness: Signedness, count: usize) -> Build {
-    Box::new(move |gpu| Ok(Box::new(Shifts::new(gpu, set, signedness, count)?)))
+/// One operation on a batch of 64-bit integers.
+pub fn arithmetic(set: Set, work: Work, count: usize) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Arithmetic::new(gpu, set, work, count)?)))
 }
 
 /// The rows of `docs/performance.md`.
@@ -173,18 +178,23 @@ pub fn published() -> Vec<Row> {
         ("stark-fib-20-dropped", fibonacci::<Blake2s>(20, Start::OnDevice, Dropped)),
         ("stark-fib-22", fibonacci::<Blake2s>(22, Start::OnDevice, Stored)),
         ("stark-fib-16-poseidon", fibonacci::<Poseidon252>(16, Start::OnDevice, Stored)),
+        ("stark-wide", wide()),
         ("pbs-classic-4224", bootstraps(Classic, 4224)),
         ("pbs-multibit-4224", bootstraps(MultiBit, 4224)),
         ("pbs-classic-1", bootstraps(Classic, 1)),
         ("pbs-multibit-1", bootstraps(MultiBit, 1)),
-        ("shl-u64", shifts(MultiBit, Unsigned, 1)),
-        ("sar-i64", shifts(MultiBit, Signed, 1)),
-        ("shl-u64-x256", shifts(MultiBit, Unsigned, 256)),
+        ("shl-u64", arithmetic(MultiBit, Work::ShiftLeft, 1)),
+        ("sar-i64", arithmetic(MultiBit, Work::ShiftRight, 1)),
+        ("shl-u64-x256", arithmetic(MultiBit, Work::ShiftLeft, 256)),
+        ("add-u64", arithmetic(MultiBit, Work::Add, 1)),
+        ("gt-u64", arithmetic(MultiBit, Work::Greater, 1)),
+        ("mul-u64", arithmetic(MultiBit, Work::Mul, 1)),
+        ("mul-u64-classic", arithmetic(Classic, Work::Mul, 1)),
     ];
     rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()
 }
 
-/// NTTs and MSMs of every size at which they are held against sppark.
+/// NTTs, MSMs and batches of bootstraps of every size at which they are held against a peer.
 pub fn sizes() -> Vec<Row> {
     fn of_curve<E: Curve>(name: &str) -> Vec<Row> {
         let ntts = (12..=26).map(|log| (format!("ntt-{name}-{log}"), ntt::<E>(log, None)));
@@ -198,6 +208,12 @@ pub fn sizes() -> Vec<Row> {
     rows.extend(of_curve::<Bls12_381>("bls12-381"));
     rows.extend((12..=26).map(|log| (format!("ntt-babybear-{log}"), baby_bear_ntt(log))));
     rows.extend((12..=26).map(|log| (format!("ntt-goldilocks-{log}"), goldilocks_ntt(log))));
+    // Powers of two, and either side of one and two rounds of an H100's multiprocessors.
+    for count in (0..=13).map(|log| 1 << log).chain([131, 133, 263, 265]) {
+        for (name, set) in [("classic", Classic), ("multibit", MultiBit)] {
+            rows.push((format!("pbs-{name}-{count}"), bootstraps(set, count)));
+        }
+    }
     rows
 }
 

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use limbwise_airs::{Coefficients, Fibonacci};
+use limbwise_airs::{Coefficients, Statement};
 use serde_json::Value;
 
 use crate::workloads::{RUNS, bundled_peer, json_output, median_after_warm_up};
@@ -14,7 +14,7 @@ pub(crate) const NAME: &str = "stwo 2.3.0 SimdBackend";
 /// Its median for a proof that must equal ours, or `None` if it was not bundled.
 pub(crate) fn prove(
     hash: &str,
-    air: Fibonacci,
+    statement: &Statement,
     coefficients: Coefficients,
     ours: &Value,
 ) -> Result<Option<Duration>> {
@@ -22,7 +22,7 @@ pub(crate) fn prove(
     let (times, proof): (Vec<Duration>, Value) = json_output(
         Command::new(program)
             .arg(hash)
-            .args([air.log_size as usize, air.columns, RUNS + 1].map(|number| number.to_string()))
+            .args([serde_json::to_string(statement)?, (RUNS + 1).to_string()])
             .args((coefficients == Coefficients::Dropped).then_some("--dropped")),
     )?;
     ensure!(proof == *ours, "{NAME} made another proof");

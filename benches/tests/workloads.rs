@@ -6,10 +6,10 @@ use anyhow::Result;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use ark_ec::AffineRepr;
-use limbwise_airs::{Coefficients, Fibonacci, benchmark_config};
+use limbwise_airs::{Coefficients, Statement, benchmark_config};
 use limbwise_benches::circuits::{Key, write_witness};
 use limbwise_benches::rows;
-use limbwise_benches::workloads::fhe::Set;
+use limbwise_benches::workloads::fhe::{Set, Work};
 use limbwise_benches::workloads::msm::Input;
 use limbwise_benches::workloads::snark::Setting::{Resident, Shards, Third};
 use limbwise_benches::workloads::stark::{Settings, Start};
@@ -17,7 +17,6 @@ use limbwise_benches::workloads::time;
 use limbwise_circom::groth16::ProvingKey as Groth16;
 use limbwise_circom::plonk::ProvingKey as Plonk;
 use limbwise_circom::{Witness, public_to_json};
-use limbwise_fhe_pbs::Signedness::{Signed, Unsigned};
 use limbwise_field_cuda::Canonical;
 use limbwise_fixtures::submit_key_and_proof;
 use limbwise_msm::Tuning;
@@ -41,17 +40,20 @@ fn each_check_passes_after_a_run_and_not_before() -> Result<()> {
     builds.extend([Input::Uniform, Input::Bits, Input::EqualScalars, Input::EqualBases].map(msm));
     builds.extend([rows::circle_fft(5, 3), rows::blake2s(5, 3)]);
     builds.push(rows::bootstraps(Set::Toy, 3));
-    builds.extend([Signed, Unsigned].map(|signedness| rows::shifts(Set::Toy, signedness, 1)));
-    builds.extend([Start::OnDevice, Start::OnHost].map(|start| {
-        let air = Fibonacci { log_size: 5, columns: 4 };
-        let config = PcsConfig { pow_bits: 2, ..benchmark_config() };
-        rows::stark::<Blake2sMerkleChannel>(Settings {
-            air,
-            config,
-            start,
-            coefficients: Coefficients::Stored,
-        })
-    }));
+    let works = [Work::ShiftLeft, Work::ShiftRight, Work::Add, Work::Greater, Work::Mul];
+    builds.extend(works.map(|work| rows::arithmetic(Set::Toy, work, 1)));
+    let wide = Statement { wide: vec![5], ..Statement::default() };
+    builds.extend([(wide, Start::OnDevice), (Statement::fibonacci(5, 4), Start::OnHost)].map(
+        |(statement, start)| {
+            let config = PcsConfig { pow_bits: 2, ..benchmark_config() };
+            rows::stark::<Blake2sMerkleChannel>(Settings {
+                statement,
+                config,
+                start,
+                coefficients: Coefficients::Stored,
+            })
+        },
+    ));
     for (index, build) in builds.iter().enumerate() {
         let mut workload = build(&gpu)?;
         workload.reset()?;

@@ -1,14 +1,14 @@
-//! Bootstraps and shifts under keys of TFHE-rs, which decrypts the results.
+//! Bootstraps and integers under keys of TFHE-rs, which decrypts the results.
 
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
-use limbwise_fhe_pbs::{Blocks, Export, Integers, ServerKey, Shift, Signedness, Table};
+use limbwise_fhe_pbs::{Blocks, Comparison, Export, Integers, ServerKey, Shift, Signedness, Table};
 use limbwise_fixtures::uniform;
 use limbwise_runtime::Device;
 use rayon::prelude::*;
-use tfhe::core_crypto::prelude::LweDimension;
+use tfhe::core_crypto::prelude::{LweDimension, PolynomialSize};
 use tfhe::shortint::parameters::{
     ClassicPBSParameters,
     PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as MULTI_BIT,
@@ -27,7 +27,7 @@ pub enum Set {
     Classic,
     /// For the GPU: groups of 4.
     MultiBit,
-    /// Classic with an LWE key of two bits: insecure, and quick enough to test the checks.
+    /// Classic with tiny keys: insecure, and quick enough to test the checks.
     Toy,
 }
 
@@ -42,9 +42,11 @@ impl Keys {
         let client = match set {
             Set::Classic => ClientKey::new(CLASSIC),
             Set::MultiBit => ClientKey::new(MULTI_BIT),
-            Set::Toy => {
-                ClientKey::new(ClassicPBSParameters { lwe_dimension: LweDimension(2), ..CLASSIC })
-            }
+            Set::Toy => ClientKey::new(ClassicPBSParameters {
+                lwe_dimension: LweDimension(2),
+                polynomial_size: PolynomialSize(256),
+                ..CLASSIC
+            }),
         };
         let server = ServerKey::from_tfhe(gpu, &CompressedServerKey::new(&client))?;
         Ok(Self { set, client, server })
@@ -120,48 +122,88 @@ impl Workload for Bootstraps {
     }
 }
 
-/// `u64 << 7` or `i64 >> 7`.
-pub struct Shifts {
+/// An operation on 64-bit integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// `u64 << 7`.
+    ShiftLeft,
+    /// `i64 >> 7`.
+    ShiftRight,
+    /// `u64 + u64`.
+    Add,
+    /// `u64 > u64`.
+    Greater,
+    /// `u64 * u64`.
+    Mul,
+}
+
+/// The whole call, with its planning and its allocations.
+pub struct Arithmetic {
     keys: Keys,
-    clear: Vec<u64>,
-    integers: Integers,
+    work: Work,
+    clear: [Vec<u64>; 2],
+    operands: [Integers; 2],
     results: Option<Integers>,
 }
 
-impl Shifts {
-    /// Of `count` uniform integers, in one call.
-    pub fn new(gpu: &Device, set: Set, signedness: Signedness, count: usize) -> Result<Self> {
-        let (keys, clear) = (Keys::new(gpu, set)?, uniform::<u64>(3, count));
-        let blocks = keys.encrypt(&Vec::from_iter(clear.iter().copied().flat_map(messages)))?;
-        let integers = Integers::from_blocks(&blocks, 64, signedness)?;
-        Ok(Self { keys, clear, integers, results: None })
-    }
-
-    fn is_signed(&self) -> bool {
-        self.integers.signedness() == Signedness::Signed
+impl Arithmetic {
+    /// On `count` uniform integers, or pairs of them.
+    pub fn new(gpu: &Device, set: Set, work: Work, count: usize) -> Result<Self> {
+        let (keys, clear) = (Keys::new(gpu, set)?, [3, 4].map(|seed| uniform::<u64>(seed, count)));
+        let signedness =
+            if work == Work::ShiftRight { Signedness::Signed } else { Signedness::Unsigned };
+        let encrypt = |clear: &[u64]| -> Result<_> {
+            let blocks = keys.encrypt(&Vec::from_iter(clear.iter().copied().flat_map(messages)))?;
+            Ok(Integers::from_blocks(&blocks, 64, signedness)?)
+        };
+        let operands = [encrypt(&clear[0])?, encrypt(&clear[1])?];
+        Ok(Self { keys, work, clear, operands, results: None })
     }
 }
 
-impl Workload for Shifts {
+impl Workload for Arithmetic {
     fn run(&mut self) -> Result<()> {
-        let shift = if self.is_signed() { Shift::Right } else { Shift::Left };
-        self.results = Some(self.keys.server.shift(&self.integers, shift, &[AMOUNT])?.run()?);
+        let (key, [a, b]) = (&self.keys.server, &self.operands);
+        let operation = match self.work {
+            Work::ShiftLeft => key.shift(a, Shift::Left, AMOUNT),
+            Work::ShiftRight => key.shift(a, Shift::Right, AMOUNT),
+            Work::Add => key.add(a, b),
+            Work::Greater => key.compare(a, Comparison::Greater, b),
+            Work::Mul => key.mul(a, b),
+        };
+        self.results = Some(operation?.run()?);
         Ok(())
     }
 
     fn check(&self) -> Result<bool> {
-        let shift =
-            |&x: &u64| if self.is_signed() { (x as i64 >> AMOUNT) as u64 } else { x << AMOUNT };
-        let expected = self.clear.iter().map(shift).flat_map(messages);
+        let result = |(&a, &b): (&u64, &u64)| match self.work {
+            Work::ShiftLeft => a << AMOUNT,
+            Work::ShiftRight => (a as i64 >> AMOUNT) as u64,
+            Work::Add => a.wrapping_add(b),
+            Work::Greater => (a > b).into(),
+            Work::Mul => a.wrapping_mul(b),
+        };
+        let (results, width) = (
+            self.clear[0].iter().zip(&self.clear[1]).map(result),
+            if self.work == Work::Greater { 1 } else { 32 },
+        );
+        let expected = results.flat_map(|result| messages(result).take(width));
         self.keys.decrypts_to(self.results.as_ref().map(Integers::blocks), expected)
     }
 
     /// The peer has no call for many integers.
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
-        if self.clear.len() > 1 {
+        if self.clear[0].len() > 1 {
             return Ok(None);
         }
-        self.keys.peer(if self.is_signed() { "shift-right" } else { "shift-left" }, AMOUNT)
+        let (work, second) = match self.work {
+            Work::ShiftLeft => ("shift-left", AMOUNT),
+            Work::ShiftRight => ("shift-right", AMOUNT),
+            Work::Add => ("add", self.clear[1][0]),
+            Work::Greater => ("greater", self.clear[1][0]),
+            Work::Mul => ("mul", self.clear[1][0]),
+        };
+        self.keys.peer(work, second)
     }
 }
 

@@ -1,11 +1,11 @@
-//! One proof of wide Fibonacci, through stwo's own `prove`.
+//! One proof, through stwo's own `prove`.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use limbwise_airs::{Coefficients, Fibonacci, Proof, Prover, Statement, Trace, verify};
+use limbwise_airs::{Air, Coefficients, Proof, Prover, Statement, Trace, verify, with_columns};
 use limbwise_runtime::Device;
-use limbwise_stwo::{Gpu, GpuBackend};
+use limbwise_stwo::{Gpu, GpuBackend, Logup};
 use serde::Serialize;
 use stwo::core::channel::MerkleChannel;
 use stwo::core::pcs::PcsConfig;
@@ -39,23 +39,24 @@ pub enum Start {
 }
 
 /// What to prove, and how.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[expect(missing_docs)]
 pub struct Settings {
-    pub air: Fibonacci,
+    /// It has no preprocessed columns.
+    pub statement: Statement,
     pub config: PcsConfig,
     pub start: Start,
     pub coefficients: Coefficients,
 }
 
-/// From the first commitment, or the upload before it, to the finished proof.
+/// From the first commitment, or the upload before it, to the finished proof, with any
+/// interaction trace.
 pub struct StarkProving<C: Channel>
 where
     GpuBackend: BackendForChannel<C>,
 {
     gpu: Gpu,
     settings: Settings,
-    statement: Statement,
     prover: Prover<GpuBackend, C>,
     trace: Trace,
     uploaded: Option<Trace<GpuBackend>>,
@@ -68,20 +69,11 @@ where
 {
     /// With the trace that the peer makes too.
     pub fn new(device: &Device, settings: Settings) -> Result<Self> {
-        let Settings { air, config, coefficients, .. } = settings;
-        let (gpu, statement) = (Gpu::new(device)?, Statement::fibonacci(air.log_size, air.columns));
-        // Wide Fibonacci has no preprocessed or interaction columns to upload.
+        let (gpu, Settings { statement, config, coefficients, .. }) =
+            (Gpu::new(device)?, &settings);
         let prover =
-            gpu.run(|| Prover::new(&statement, config, coefficients, Box::new(|_| Vec::new())))?;
-        Ok(Self {
-            trace: statement.trace(0),
-            gpu,
-            settings,
-            statement,
-            prover,
-            uploaded: None,
-            proof: None,
-        })
+            gpu.run(|| Prover::new(statement, *config, *coefficients, Box::new(|_| Vec::new())))?;
+        Ok(Self { trace: statement.trace(0), gpu, settings, prover, uploaded: None, proof: None })
     }
 }
 
@@ -98,17 +90,34 @@ where
 
     fn run(&mut self) -> Result<()> {
         let uploaded = self.uploaded.take().map_or_else(|| self.gpu.upload(&self.trace), Ok)?;
-        self.proof = Some(self.gpu.run(|| self.prover.prove_uploaded(&self.trace, uploaded, 0))??);
+        // Without a copy of its own, the commitment may interpolate in place.
+        let kept = if self.settings.statement.looks_up() { uploaded.clone() } else { Vec::new() };
+        let interaction = |airs: &[Air]| {
+            let mut logup = Logup::new(&self.gpu, [])?;
+            with_columns(airs, &{ kept })
+                .into_iter()
+                .try_for_each(|(air, own)| logup.add(air, own))?;
+            logup.finish()
+        };
+        let prove = || {
+            self.prover
+                .prove_with(uploaded, 0, |airs| interaction(airs).expect("an interaction trace"))
+        };
+        self.proof = Some(self.gpu.run(prove)??);
         Ok(())
     }
 
     fn check(&self) -> Result<bool> {
-        Ok(self.proof.clone().is_some_and(|proof| verify::<C>(&self.statement, proof).is_ok()))
+        Ok(self
+            .proof
+            .clone()
+            .is_some_and(|proof| verify::<C>(&self.settings.statement, proof).is_ok()))
     }
 
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
         let ours = serde_json::to_value(&self.proof.as_ref().context("no proof yet")?.stark)?;
-        let time = simd::prove(C::NAME, self.settings.air, self.settings.coefficients, &ours)?;
+        let time =
+            simd::prove(C::NAME, &self.settings.statement, self.settings.coefficients, &ours)?;
         Ok(time.map(|time| (simd::NAME, time)))
     }
 }

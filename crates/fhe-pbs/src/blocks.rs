@@ -8,7 +8,7 @@ use limbwise_runtime::{Buffer, Device, Error, Result, View, ViewMut};
 use crate::{Encoding, ServerKey};
 
 /// Upper bounds on what a block holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Bounds {
     /// The largest value, message and carry, that it may have.

@@ -30,10 +30,15 @@ pub(crate) fn for_each<'a, T>(
     values: &'a [T],
     count: usize,
 ) -> Result<impl Iterator<Item = &'a T>> {
-    if values.len() == 1 || values.len() == count {
-        return Ok(values.iter().cycle().take(count));
+    one_or_each(what, values.len(), count)?;
+    Ok(values.iter().cycle().take(count))
+}
+
+pub(crate) fn one_or_each(what: &'static str, len: usize, count: usize) -> Result<()> {
+    if len == 1 || len == count {
+        return Ok(());
     }
-    Err(Error::invalid(what, format_args!("1 for all, or {count}"), values.len()))
+    Err(Error::invalid(what, format_args!("1 for all, or {count}"), len))
 }
 
 pub(crate) fn same_device(what: &'static str, of_key: &Device, got: &Device) -> Result<()> {

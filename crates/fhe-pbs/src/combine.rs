@@ -5,7 +5,7 @@ use limbwise_runtime::{Program, kernels, source};
 use crate::THREADS;
 
 /// The operands that an operation may have.
-pub(crate) const OPERANDS: usize = 2;
+pub(crate) const OPERANDS: usize = 3;
 /// The source after them, which holds the results of its bootstraps.
 pub(crate) const POOL: usize = OPERANDS;
 

@@ -9,7 +9,7 @@ const MOST_VALUES: u64 = 1 << 14;
 
 /// A block holds a message and, above it, a carry. From the top, a plaintext is a zero bit, the
 /// carry, the message, and noise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Encoding {
     message_modulus: u64,
     carry_modulus: u64,
@@ -59,8 +59,9 @@ impl Encoding {
         Ok(())
     }
 
-    pub(crate) fn encode(&self, value: u64) -> u64 {
-        value << (63 - self.values().ilog2())
+    /// The plaintext of half of this.
+    pub(crate) fn encode_halves(&self, halves: i64) -> u64 {
+        (halves << (62 - self.values().ilog2())) as u64
     }
 }
 

@@ -3,8 +3,13 @@
 use std::fmt;
 
 use limbwise_runtime::{Error, Result};
+use num_bigint::BigInt;
 
 use crate::Blocks;
+use crate::check::within;
+
+/// Twice the widest type of TFHE-rs, for its products.
+const MOST_BITS: usize = 4096;
 
 /// Whether an integer's top bit counts as negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +24,23 @@ pub enum Signedness {
 pub(crate) struct Kind {
     pub(crate) bits: usize,
     pub(crate) signedness: Signedness,
+}
+
+impl Kind {
+    /// The type of truth values.
+    pub(crate) const BIT: Self = Self { bits: 1, signedness: Signedness::Unsigned };
+
+    pub(crate) fn new(bits: usize, signedness: Signedness) -> Result<Self> {
+        Ok(Self { bits: within("bits of an integer", bits, 1..=MOST_BITS)?, signedness })
+    }
+
+    pub(crate) fn check_value(self, what: &'static str, value: &BigInt) -> Result<()> {
+        let signed = self.signedness == Signedness::Signed;
+        let above = value >> (self.bits - usize::from(signed));
+        let fits = above == BigInt::ZERO || signed && above == BigInt::from(-1);
+        fits.then_some(())
+            .ok_or_else(|| Error::invalid(what, format_args!("a value of {self}"), value))
+    }
 }
 
 impl fmt::Display for Kind {
@@ -36,32 +58,29 @@ impl fmt::Display for Kind {
 pub struct Integers {
     pub(crate) blocks: Blocks,
     pub(crate) kind: Kind,
-    width: usize,
 }
 
 impl Integers {
-    /// A copy of `blocks`, as integers of `bits` bits, each in the fewest blocks that hold those.
+    /// A copy of `blocks`, as integers of 1 to 4,096 bits, each in the fewest blocks that hold those.
     pub fn from_blocks(blocks: &Blocks, bits: usize, signedness: Signedness) -> Result<Self> {
+        let kind = Kind::new(bits, signedness)?;
         let (format, bounds) = (blocks.format.clone(), blocks.bounds.clone());
         let blocks = Blocks { format, bounds, words: blocks.words().to_buffer()? };
-        Self::new(blocks, Kind { bits, signedness })
+        Self::new(blocks, kind)
     }
 
     pub(crate) fn new(blocks: Blocks, kind: Kind) -> Result<Self> {
         let width = kind.bits.div_ceil(blocks.format.encoding.message_bits()?);
-        if width == 0 {
-            return Err(Error::invalid("width of an integer", "at least one block", "zero blocks"));
-        }
         if !blocks.len().is_multiple_of(width) {
             let expected = format_args!("{width} for each {kind}");
             return Err(Error::invalid("blocks of the integers", expected, blocks.len()));
         }
-        Ok(Self { blocks, kind, width })
+        Ok(Self { blocks, kind })
     }
 
     /// The number of integers.
     pub fn len(&self) -> usize {
-        self.blocks.len() / self.width
+        self.blocks.len() / self.width()
     }
 
     /// Whether there are none.
@@ -86,12 +105,6 @@ impl Integers {
 
     /// The blocks of each.
     pub(crate) fn width(&self) -> usize {
-        self.width
-    }
-
-    /// Makes integers of this type out of as many blocks.
-    pub(crate) fn same_type(&self) -> impl FnOnce(Blocks) -> Self + use<> {
-        let Self { kind, width, .. } = *self;
-        move |blocks| Self { blocks, kind, width }
+        self.kind.bits.div_ceil(self.blocks.format.encoding.message_modulus().ilog2() as usize)
     }
 }

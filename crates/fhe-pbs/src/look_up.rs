@@ -3,9 +3,10 @@
 use limbwise_runtime::{Error, Result};
 
 use crate::check::{for_each, within};
-use crate::circuit::Value;
+use crate::combine::OPERANDS;
 use crate::operation::Target;
 use crate::schedule::Schedule;
+use crate::value::Value;
 use crate::{Blocks, Operation, ServerKey, Table};
 
 impl ServerKey {
@@ -16,7 +17,7 @@ impl ServerKey {
         blocks: &'a Blocks,
         tables: &[Table],
     ) -> Result<Operation<'a, Blocks>> {
-        self.bootstrap_each(self.operand(0, blocks)?, tables, vec![blocks])
+        self.bootstrap_each([blocks], tables)
     }
 
     /// The same for [tables of two arguments](Table::of_two), on blocks with no carries.
@@ -28,31 +29,41 @@ impl ServerKey {
         b: &'a Blocks,
         tables: &[Table],
     ) -> Result<Operation<'a, Blocks>> {
-        let (firsts, seconds) = (self.operand(0, a)?, self.operand(1, b)?);
         Error::check_len("second arguments", a.len(), b.len())?;
         let base = self.encoding().message_modulus();
         for bounds in a.bounds().iter().chain(b.bounds()) {
             within("degree of a block in a pair", bounds.degree, 0..=base - 1)?;
         }
-        let pairs = firsts.iter().zip(&seconds).map(|(a, b)| a.times_plus(base, b));
-        self.bootstrap_each(pairs.collect(), tables, vec![a, b])
+        self.bootstrap_each([a, b], tables)
     }
 
-    fn bootstrap_each<'a>(
+    fn bootstrap_each<'a, const N: usize>(
         &'a self,
-        inputs: Vec<Value>,
+        operands: [&'a Blocks; N],
         tables: &[Table],
-        operands: Vec<&'a Blocks>,
     ) -> Result<Operation<'a, Blocks>> {
-        let (tables, mut circuit) = (for_each("tables", tables, inputs.len())?, self.circuit());
-        let outputs = inputs.into_iter().zip(tables).map(|(input, table)| {
-            circuit.bootstrap(input, table.values(self.encoding(), operands.len())?)
+        operands.iter().try_for_each(|blocks| self.check_operand(blocks))?;
+        let tables = for_each("tables", tables, operands[0].len())?.enumerate();
+        let items = tables.map(|(index, table)| {
+            ((operands.map(|blocks| blocks.bounds()[index]), table), [index; OPERANDS])
         });
-        let outputs = outputs.collect::<Result<Vec<_>>>()?;
+        let schedule = Schedule::new(
+            self.circuit(),
+            self.slots_of_a_round(),
+            items,
+            |circuit, (bounds, table)| {
+                let mut packed = Value::constant(0);
+                for (operand, &bounds) in bounds.iter().enumerate() {
+                    packed =
+                        packed.times(circuit.base()).plus(&circuit.operand(operand, &[bounds])?[0]);
+                }
+                Ok(vec![circuit.bootstrap(&packed, table.values(self.encoding(), N)?)?])
+            },
+        )?;
         Ok(Operation::new(
             self,
-            Schedule::new(circuit, &outputs),
-            Target::New(operands, Box::new(|blocks| blocks)),
+            schedule,
+            Target::New(operands.map(Some).into(), Box::new(|blocks| blocks)),
         ))
     }
 }

@@ -19,21 +19,22 @@ pub struct Operation<'a, T> {
     target: Target<'a, T>,
 }
 
-/// The operands of a schedule's circuit, and where its outputs go.
+/// The operands of a schedule's circuit, of which clear ones have no blocks, and where its outputs go.
 pub(crate) enum Target<'a, T> {
     /// Into new blocks, which the function turns into the result.
-    New(Vec<&'a Blocks>, Box<dyn FnOnce(Blocks) -> T + Send + Sync>),
-    /// Over the one operand. They wait in the workspace until all are made, so a refusal leaves the
-    /// operand as it was.
-    Over(&'a mut Blocks, T),
+    New(Vec<Option<&'a Blocks>>, Box<dyn FnOnce(Blocks) -> T + Send + Sync>),
+    /// Over the first of two operands. They wait in the workspace until all are made, so a refusal leaves
+    /// the operand as it was.
+    Over(&'a mut Blocks, Option<&'a Blocks>, T),
 }
 
 impl<'a, T> Operation<'a, T> {
     /// `schedule` is of a circuit of `key` on the operands of `target`.
     pub(crate) fn new(key: &'a ServerKey, schedule: Schedule, target: Target<'a, T>) -> Self {
-        let staged = if let Target::Over(blocks, _) = &target { blocks.words.len() } else { 0 };
+        let staged = if let Target::Over(blocks, ..) = &target { blocks.words.len() } else { 0 };
         let bytes = |size| room::<u64>(staged) + waves::bytes(key, &schedule, size);
-        let parts = Parts::new(key.device(), schedule.widest_wave(), bytes);
+        let widest_wave = schedule.waves().map(|wave| wave.len()).max().unwrap_or(0);
+        let parts = Parts::new(key.device(), widest_wave, bytes);
         Self { key, schedule, parts, target }
     }
 
@@ -50,7 +51,7 @@ impl<'a, T> Operation<'a, T> {
 
     /// The waves in which they run. Each waits for the one before.
     pub fn waves(&self) -> usize {
-        self.schedule.waves.len()
+        self.schedule.waves().count()
     }
 
     /// Runs it in a workspace of its own: the best, or a smaller one if memory is short.
@@ -70,8 +71,9 @@ impl<'a, T> Operation<'a, T> {
     fn finish(self, given: Option<&mut Workspace>) -> Result<T> {
         let (len, Self { key, schedule, parts, target }) = (self.output_words(), self);
         let (stream, format) = (key.device(), key.format.clone());
-        let run = |operands: &[&Blocks], outputs: ViewMut<u64>, size, arena: Arena| {
-            let operands: Vec<_> = operands.iter().map(|blocks| blocks.words()).collect();
+        let run = |operands: &[Option<&Blocks>], outputs: ViewMut<u64>, size, arena: Arena| {
+            let operands: Vec<_> =
+                operands.iter().map(|blocks| blocks.map(Blocks::words)).collect();
             // SAFETY: the operands have been borrowed since the circuit was written.
             unsafe { waves::run(key, &schedule, size, &operands, outputs, arena) }
         };
@@ -84,10 +86,10 @@ impl<'a, T> Operation<'a, T> {
                 })?;
                 Ok(wrap(Blocks { format, words, bounds: schedule.bounds }))
             }
-            Target::Over(blocks, result) => {
+            Target::Over(blocks, second, result) => {
                 parts.run(stream, given, |size, mut arena| {
                     let mut staged = arena.take(len)?;
-                    run(&[blocks], (&mut staged).into(), size, arena)?;
+                    run(&[Some(blocks), second], (&mut staged).into(), size, arena)?;
                     blocks.words.view_mut().on(stream).copy_from(&staged)
                 })?;
                 (blocks.format, blocks.bounds) = (format, schedule.bounds);
@@ -99,6 +101,6 @@ impl<'a, T> Operation<'a, T> {
 
 impl<T> fmt::Debug for Operation<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Operation").field("waves", &self.schedule.waves).finish_non_exhaustive()
+        f.debug_struct("Operation").field("rounds", &self.schedule.rounds).finish_non_exhaustive()
     }
 }

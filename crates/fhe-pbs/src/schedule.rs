@@ -1,21 +1,26 @@
-//! A circuit as waves of bootstraps, in the form that the kernels read.
+//! The plans of a whole batch side by side, in the form that the kernels read.
 
+use std::hash::Hash;
 use std::ops::Range;
 
-use crate::circuit::{Circuit, Origin, Value};
-use crate::combine::{POOL, Sum, Term};
-use crate::rotation::job;
-use crate::{Bounds, Encoding};
+use indexmap::IndexMap;
+use limbwise_runtime::Result;
+use rustc_hash::FxBuildHasher;
 
-/// Each look-up that an output needs runs in the first wave that has its inputs, and keeps a slot
-/// of the pool until the last wave that reads it has ended.
+use crate::Bounds;
+use crate::circuit::Circuit;
+use crate::combine::{OPERANDS, POOL, Sum, Term};
+use crate::plan::{Combination, Plan};
+use crate::rotation::job;
+use crate::value::Value;
+
 #[derive(Debug, Default)]
 pub(crate) struct Schedule {
-    /// Ranges of `jobs`.
-    pub(crate) waves: Vec<Range<usize>>,
+    pub(crate) rounds: Vec<Round>,
     pub(crate) jobs: Vec<u64>,
-    /// The input of each job, and then each output.
-    pub(crate) sums: Vec<Sum>,
+    /// The input of each job.
+    pub(crate) inputs: Vec<Sum>,
+    pub(crate) outputs: Vec<Sum>,
     pub(crate) terms: Vec<Term>,
     /// Plaintexts, end to end.
     pub(crate) tables: Vec<u64>,
@@ -23,71 +28,83 @@ pub(crate) struct Schedule {
     pub(crate) bounds: Vec<Bounds>,
 }
 
-impl Schedule {
-    pub(crate) fn new(circuit: Circuit, outputs: &[Value]) -> Self {
-        let Circuit { encoding, tables, look_ups, .. } = circuit;
-        let mut wave_of: Vec<usize> = Vec::with_capacity(look_ups.len());
-        for look_up in &look_ups {
-            wave_of.push(read_by(&look_up.input).map(|read| wave_of[read] + 1).max().unwrap_or(0));
-        }
+/// The waves of some items, as ranges of jobs, and the outputs that are ready after them.
+#[derive(Debug)]
+pub(crate) struct Round {
+    pub(crate) waves: Vec<Range<usize>>,
+    pub(crate) outputs: Range<usize>,
+}
 
-        let mut last_read = vec![None; look_ups.len()];
-        outputs.iter().flat_map(read_by).for_each(|read| last_read[read] = Some(usize::MAX));
-        for (index, look_up) in look_ups.iter().enumerate().rev() {
-            if last_read[index].is_some() {
-                for read in read_by(&look_up.input) {
-                    last_read[read] = last_read[read].max(Some(wave_of[index]));
+/// Where an item's ciphertexts start, in each operand and in the pool.
+type Starts = [usize; POOL + 1];
+
+impl Schedule {
+    /// For items that each have a shape, and a first block in each operand. `write` gives the outputs
+    /// of a shape, once for all items that have it. A round takes no more items once it has so many
+    /// slots.
+    pub(crate) fn new<Shape: Hash + Eq>(
+        mut circuit: Circuit,
+        slots_of_a_round: usize,
+        items: impl Iterator<Item = (Shape, [usize; OPERANDS])>,
+        write: impl Fn(&mut Circuit, &Shape) -> Result<Vec<Value>>,
+    ) -> Result<Self> {
+        let (mut schedule, mut plans) =
+            (Self::default(), IndexMap::<_, Plan, FxBuildHasher>::default());
+        let mut items = items.peekable();
+        while items.peek().is_some() {
+            let (mut round, mut slots) = (Vec::new(), 0);
+            while let Some((shape, [a, b, c])) = items.next_if(|_| slots < slots_of_a_round) {
+                let plan = match plans.get_index_of(&shape) {
+                    Some(known) => known,
+                    None => {
+                        let outputs = write(&mut circuit, &shape)?;
+                        plans.insert_full(shape, Plan::new(&mut circuit, &outputs)).0
+                    }
+                };
+                round.push((plan, [a, b, c, slots]));
+                slots += plans[plan].slots;
+            }
+            schedule.slots = schedule.slots.max(slots);
+            schedule.push_round(round.iter().map(|(plan, starts)| (&plans[*plan], starts)));
+        }
+        let entries = circuit.tables.iter().flatten();
+        Ok(Self {
+            tables: entries.map(|&entry| circuit.encoding.encode_halves(entry)).collect(),
+            ..schedule
+        })
+    }
+
+    pub(crate) fn waves(&self) -> impl Iterator<Item = &Range<usize>> {
+        self.rounds.iter().flat_map(|round| &round.waves)
+    }
+
+    fn push_round<'a>(&mut self, items: impl Iterator<Item = (&'a Plan, &'a Starts)> + Clone) {
+        let depth = items.clone().map(|(plan, _)| plan.waves.len()).max().unwrap_or(0);
+        let waves = (0..depth).map(|wave| {
+            let first = self.jobs.len();
+            for (plan, starts) in items.clone() {
+                for bootstrap in plan.waves.get(wave).into_iter().flatten() {
+                    self.jobs.push(job(bootstrap.table, starts[POOL] + bootstrap.slot));
+                    self.inputs.push(sum(&mut self.terms, &bootstrap.input, starts));
                 }
             }
+            first..self.jobs.len()
+        });
+        let (waves, first) = (waves.collect(), self.outputs.len());
+        for (plan, starts) in items {
+            self.outputs
+                .extend(plan.outputs.iter().map(|output| sum(&mut self.terms, output, starts)));
+            self.bounds.extend(&plan.bounds);
         }
-        let needed = last_read.iter().enumerate().filter_map(|(index, &last)| Some((index, last?)));
-        let mut needed: Vec<_> = needed.collect();
-        needed.sort_by_key(|&(index, _)| wave_of[index]);
-
-        let mut schedule = Self {
-            tables: tables.iter().flatten().map(|&value| encoding.encode(value)).collect(),
-            bounds: outputs.iter().map(|output| output.bounds).collect(),
-            ..Self::default()
-        };
-        let (mut slot_of, mut busy_until) = (vec![0; look_ups.len()], Vec::new());
-        for (number, wave) in needed.chunk_by(|a, b| wave_of[a.0] == wave_of[b.0]).enumerate() {
-            let free: Vec<_> = (0..busy_until.len()).filter(|&s| busy_until[s] < number).collect();
-            let first = schedule.jobs.len();
-            for (&(index, last), slot) in
-                wave.iter().zip(free.into_iter().chain(busy_until.len()..))
-            {
-                busy_until.resize(busy_until.len().max(slot + 1), 0);
-                (slot_of[index], busy_until[slot]) = (slot, last);
-                schedule.jobs.push(job(look_ups[index].table, slot));
-                schedule.push_sum(&look_ups[index].input, &slot_of, encoding);
-            }
-            schedule.waves.push(first..schedule.jobs.len());
-        }
-        outputs.iter().for_each(|output| schedule.push_sum(output, &slot_of, encoding));
-        Self { slots: busy_until.len(), ..schedule }
-    }
-
-    fn push_sum(&mut self, value: &Value, slot_of: &[usize], encoding: Encoding) {
-        let first = self.terms.len() as u64;
-        self.terms.extend(value.terms.iter().map(|&(origin, factor)| match origin {
-            Origin::Operand { operand, index } => [operand as u64, index as u64, factor],
-            Origin::LookUp(index) => [POOL as u64, slot_of[index] as u64, factor],
-        }));
-        self.sums.push([first, self.terms.len() as u64, encoding.encode(value.constant)]);
-    }
-
-    pub(crate) fn widest_wave(&self) -> usize {
-        self.waves.iter().map(Range::len).max().unwrap_or(0)
+        self.rounds.push(Round { waves, outputs: first..self.outputs.len() });
     }
 }
 
-/// The look-ups whose results are in a value.
-fn read_by(value: &Value) -> impl Iterator<Item = usize> {
-    value.terms.iter().filter_map(|&(origin, _)| match origin {
-        Origin::LookUp(index) => Some(index),
-        Origin::Operand { .. } => None,
-    })
+/// Appends a combination's terms, for an item that starts there.
+fn sum(terms: &mut Vec<Term>, combination: &Combination, starts: &Starts) -> Sum {
+    let first = terms.len() as u64;
+    terms.extend(combination.terms.iter().map(|&(source, index, factor)| {
+        [source as u64, (starts[source] + index) as u64, factor as u64]
+    }));
+    [first, terms.len() as u64, combination.plaintext]
 }
-
-#[cfg(test)]
-mod tests;

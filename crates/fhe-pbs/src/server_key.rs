@@ -7,7 +7,7 @@ use limbwise_runtime::{Device, Result, View, ViewMut};
 
 use crate::blocks::{Format, Pattern};
 use crate::check::{same_device, within};
-use crate::circuit::{Circuit, Value};
+use crate::circuit::Circuit;
 use crate::rotation::Jobs;
 use crate::workspace::{Arena, room};
 use crate::{Blocks, BootstrapKey, Encoding, KeyswitchKey, Torus, Word, combine};
@@ -82,12 +82,17 @@ impl ServerKey {
         Circuit::new(self.encoding(), self.max_noise)
     }
 
-    /// The blocks of an operation's operand, if they fit this key.
-    pub(crate) fn operand(&self, number: usize, blocks: &Blocks) -> Result<Vec<Value>> {
+    /// So many fill the card in every wave. Further items of a batch wait, so that its workspace does
+    /// not grow with it.
+    pub(crate) fn slots_of_a_round(&self) -> usize {
+        256 * self.device.info().multiprocessors
+    }
+
+    /// Refuses blocks that do not fit this key.
+    pub(crate) fn check_operand(&self, blocks: &Blocks) -> Result<()> {
         let Format { words, encoding, pattern, .. } = blocks.format;
         self.format.check(words, encoding, pattern)?;
-        same_device("batch of ciphertexts", &self.device, blocks.device())?;
-        Ok(Value::of_operand(number, blocks.bounds()))
+        same_device("batch of ciphertexts", &self.device, blocks.device())
     }
 }
 

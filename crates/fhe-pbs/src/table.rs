@@ -8,7 +8,7 @@ use crate::Encoding;
 use crate::check::within;
 
 /// A function of one block or of two, as its values. Clones share them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Table {
     encoding: Encoding,
     arguments: usize,

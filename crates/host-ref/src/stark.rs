@@ -1,8 +1,9 @@
-//! FRI's folds and the quotients of a circle STARK, row by row from their definitions.
+//! FRI's folds, the quotients and the logup trace of a circle STARK, row by row from their
+//! definitions.
 //!
 //! A function panics if its columns do not fit its domain.
 
-use ark_ff::Field;
+use ark_ff::{AdditiveGroup, Field};
 use limbwise_fields::{CM31, CircleDomain, CirclePoint, M31, QM31};
 
 use crate::circle::{self, lifted};
@@ -35,6 +36,29 @@ fn fold(values: &[QM31], twiddles: &[M31], alpha: QM31) -> Vec<QM31> {
     pairs
         .map(|(&[a, b], inverse)| a + b + alpha * (a - b).mul_by_base_prime_field(&inverse))
         .collect()
+}
+
+/// The interaction trace and the claimed sum for columns of numerators and denominators, whose rows
+/// are in the order of the trace's steps. There is at least one column, and no denominator is zero.
+///
+/// Each column adds its fractions to the column before. The last also runs down the rows, less an
+/// equal share of the claimed sum in each.
+pub fn logup(fractions: &[Vec<[QM31; 2]>]) -> (Vec<Vec<QM31>>, QM31) {
+    let (mut sums, mut columns) = (vec![QM31::ZERO; fractions[0].len()], Vec::new());
+    for column in fractions {
+        crate::vector::add(
+            &mut sums,
+            &Vec::from_iter(column.iter().map(|[above, below]| *above / below)),
+        );
+        columns.push(sums.clone());
+    }
+    let claimed: QM31 = sums.iter().sum();
+    let (share, mut running) = (claimed / QM31::from(sums.len() as u64), QM31::ZERO);
+    for cell in &mut columns[fractions.len() - 1] {
+        running += *cell - share;
+        *cell = running;
+    }
+    (columns, claimed)
 }
 
 /// The claim that a column's polynomial has a value at a point.

@@ -8,7 +8,7 @@ mod gpu;
 mod ops;
 mod upload;
 
-pub use air::registry;
+pub use air::{Logup, registry};
 pub use column::{Cell, GpuColumn};
 pub use gpu::Gpu;
 pub use limbwise_runtime::{Device, Error};

@@ -2,6 +2,7 @@
 
 use rand::Rng;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use stwo::core::fields::FieldExpOps;
 use stwo::core::fields::m31::M31;
 use stwo::core::poly::circle::CanonicCoset;
@@ -12,7 +13,7 @@ use stwo_constraint_framework::{EvalAtRow, FrameworkEval};
 use crate::Trace;
 
 /// Along each row, c = a² + b².
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Fibonacci {
     /// There are `2^log_size` rows.
     pub log_size: u32,

@@ -1,12 +1,15 @@
 //! AIRs that the tests and the benchmarks prove, written as a stwo user would, for any backend.
 //! Nothing here knows of a GPU.
 
+mod air;
 mod fibonacci;
 mod prover;
 mod range;
 mod statement;
 mod walk;
+mod wide;
 
+pub use air::{Air, simd_interaction, with_columns};
 pub use fibonacci::Fibonacci;
 pub use prover::{Coefficients, Proof, Prover, Upload, benchmark_config, verify};
 pub use range::RangeTable;
@@ -18,6 +21,7 @@ use stwo::prover::backend::simd::SimdBackend;
 use stwo::prover::poly::BitReversedOrder;
 use stwo::prover::poly::circle::CircleEvaluation;
 pub use walk::Walk;
+pub use wide::Wide;
 
 /// The columns of one commitment.
 pub type Trace<B = SimdBackend> = Vec<Column<B>>;

@@ -1,5 +1,6 @@
 //! The protocol around stwo's `prove` and `verify`.
 
+use stwo::core::air::Component;
 use stwo::core::channel::{Channel, MerkleChannel};
 use stwo::core::fields::qm31::QM31;
 use stwo::core::fri::FriConfig;
@@ -18,8 +19,7 @@ use stwo::prover::{
 use stwo_constraint_framework::FrameworkComponent;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
 
-use crate::range::InRange;
-use crate::{Column, Fibonacci, RangeTable, Statement, Trace, Walk};
+use crate::{Air, Column, Statement, Trace, simd_interaction};
 
 /// Whether the commitment scheme keeps each column's coefficients.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,9 +60,7 @@ pub struct Prover<B: BackendForChannel<MC>, MC: MerkleChannel> {
 
 impl<B: BackendForChannel<MC>, MC: MerkleChannel> Prover<B, MC>
 where
-    FrameworkComponent<Walk>: ComponentProver<B>,
-    FrameworkComponent<RangeTable>: ComponentProver<B>,
-    FrameworkComponent<Fibonacci>: ComponentProver<B>,
+    FrameworkComponent<Air>: ComponentProver<B>,
 {
     /// Makes the twiddles, and commits to the preprocessed columns.
     pub fn new(
@@ -87,17 +85,22 @@ where
         Self { statement, config, coefficients, upload, twiddles, ids, preprocessed, pool }
     }
 
-    /// Uploads a trace and proves it. Each salt gives other challenges.
+    /// Uploads a trace, and the interaction trace that stwo makes of it, and proves them. Each salt
+    /// gives other challenges.
     pub fn prove(&self, trace: &[Column], salt: u64) -> Result<Proof<MC::H>, ProvingError> {
-        self.prove_uploaded(trace, (self.upload)(trace), salt)
+        self.prove_with((self.upload)(trace), salt, |airs| {
+            let (interaction, sums) = simd_interaction(airs, trace);
+            ((self.upload)(&interaction), sums)
+        })
     }
 
-    /// Proves a trace of which the backend has a copy.
-    pub fn prove_uploaded(
+    /// Proves a trace that the backend has. If anything is looked up, `interaction` gives the
+    /// interaction trace and each AIR's sum.
+    pub fn prove_with(
         &self,
-        trace: &[Column],
-        copy: Trace<B>,
+        trace: Trace<B>,
         salt: u64,
+        interaction: impl FnOnce(&[Air]) -> (Trace<B>, Vec<QM31>),
     ) -> Result<Proof<MC::H>, ProvingError> {
         let channel = &mut MC::C::default();
         channel.mix_u64(salt);
@@ -112,21 +115,18 @@ where
             tree.extend_evals(columns);
             tree.commit(channel);
         };
-        commit(copy, channel);
+        commit(trace, channel);
 
-        let (in_range, mut sums) = (InRange::draw(channel), Vec::new());
+        let (airs, mut sums) = (self.statement.airs(channel), Vec::new());
         if self.statement.looks_up() {
-            let interaction;
-            (interaction, sums) = self.statement.interaction(trace, &in_range);
+            let columns;
+            (columns, sums) = interaction(&airs);
             channel.mix_felts(&sums);
-            commit((self.upload)(&interaction), channel);
+            commit(columns, channel);
         }
 
-        let components = self.statement.components(&self.ids, &in_range, &sums);
-        let walks = components.walks.iter().map(|walk| walk as &dyn ComponentProver<B>);
-        let table = components.table.iter().map(|table| table as _);
-        let fibonaccis = components.fibonaccis.iter().map(|air| air as _);
-        let provers: Vec<_> = walks.chain(table).chain(fibonaccis).collect();
+        let components = self.statement.components(&self.ids, airs, &sums);
+        let provers = Vec::from_iter(components.iter().map(|air| air as &dyn ComponentProver<B>));
         Ok(Proof { salt, stark: prove(&provers, channel, scheme)?, sums })
     }
 }
@@ -140,8 +140,8 @@ pub fn verify<MC: MerkleChannel>(
         return Err(VerificationError::InvalidStructure("the lookups do not balance".to_owned()));
     }
     let (ids, preprocessed) = statement.preprocessed();
-    let layout = statement.components(&ids, &InRange::dummy(), &sums);
-    let mut sizes = TreeVec::concat_cols(layout.all().iter().map(|c| c.trace_log_degree_bounds()));
+    let layout = statement.components(&ids, statement.airs(&mut MC::C::default()), &sums);
+    let mut sizes = TreeVec::concat_cols(layout.iter().map(|c| c.trace_log_degree_bounds()));
     sizes[0] = preprocessed.iter().map(|column| column.domain.log_size()).collect();
 
     let (channel, mut scheme) =
@@ -149,11 +149,12 @@ pub fn verify<MC: MerkleChannel>(
     channel.mix_u64(salt);
     scheme.commit(stark.commitments[0], &sizes[0], channel);
     scheme.commit(stark.commitments[1], &sizes[1], channel);
-    let in_range = InRange::draw(channel);
+    let airs = statement.airs(channel);
     if statement.looks_up() {
         channel.mix_felts(&sums);
         scheme.commit(stark.commitments[2], &sizes[2], channel);
     }
-    let components = statement.components(&ids, &in_range, &sums);
-    verifier::verify(&components.all(), channel, &mut scheme, stark)
+    let components = statement.components(&ids, airs, &sums);
+    let components = Vec::from_iter(components.iter().map(|air| air as &dyn Component));
+    verifier::verify(&components, channel, &mut scheme, stark)
 }

@@ -2,22 +2,26 @@
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use stwo::core::air::Component;
+use serde::{Deserialize, Serialize};
+use stwo::core::channel::Channel;
 use stwo::core::fields::qm31::QM31;
 use stwo::prover::backend::Column as _;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
 use stwo_constraint_framework::{FrameworkComponent, TraceLocationAllocator};
 
 use crate::range::{self, InRange};
-use crate::{Column, Fibonacci, RangeTable, Trace, Walk};
+use crate::wide::Bus;
+use crate::{Air, Column, Fibonacci, RangeTable, Trace, Walk, Wide};
 
 const DISABLED: Fibonacci = Fibonacci { log_size: 9, columns: 4 };
 
 /// A list of components. The range table joins it if there is a walk of 16 rows or more.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Statement {
     /// The log size of each walk.
     pub walks: Vec<u32>,
+    /// The log size, from 4 up, of each pair of [`Wide`] components.
+    pub wide: Vec<u32>,
     /// The wide Fibonacci components.
     pub fibonaccis: Vec<Fibonacci>,
     /// How many disabled components follow them.
@@ -26,96 +30,89 @@ pub struct Statement {
     pub unused_preprocessed: Option<u32>,
 }
 
-pub(crate) struct Components {
-    pub(crate) walks: Vec<FrameworkComponent<Walk>>,
-    pub(crate) table: Option<FrameworkComponent<RangeTable>>,
-    pub(crate) fibonaccis: Vec<FrameworkComponent<Fibonacci>>,
-}
-
 impl Statement {
     /// Wide Fibonacci alone.
     pub fn fibonacci(log_size: u32, columns: usize) -> Self {
         Self { fibonaccis: vec![Fibonacci { log_size, columns }], ..Self::default() }
     }
 
+    /// 20 different components of 2^12 to 2^20 rows, four of them at 2^20. Together they have 1,000
+    /// columns, 100 lookups, and 1,500 constraints beside those of the lookups.
+    pub fn wide() -> Self {
+        Self { wide: (12..=20).chain([20]).collect(), ..Self::default() }
+    }
+
     /// A trace that satisfies it.
     pub fn trace(&self, seed: u64) -> Trace {
         let rng = &mut ChaCha8Rng::seed_from_u64(seed);
         let mut trace: Trace = self.walks.iter().flat_map(|&log| Walk::trace(log, rng)).collect();
-        if self.looks_up() {
+        if self.has_table() {
             let walks = trace.chunks(Walk::COLUMNS).zip(&self.walks);
             let digits = walks.filter(|&(_, &log)| Walk::looks_up(log));
             let digits = digits.flat_map(|(walk, _)| Walk::digits(walk));
             trace.push(RangeTable::uses(digits.flat_map(|digit| digit.values.to_cpu())));
         }
+        trace.extend(self.wide_airs(Bus::dummy()).flat_map(|air| air.trace(seed)));
         trace.extend(self.fibonaccis.iter().flat_map(|fibonacci| fibonacci.trace(rng)));
         trace.extend(vec![Column::zero_padding(); self.disabled * DISABLED.columns]);
         trace
     }
 
-    pub(crate) fn looks_up(&self) -> bool {
+    /// Whether it has an interaction trace.
+    pub fn looks_up(&self) -> bool {
+        self.has_table() || !self.wide.is_empty()
+    }
+
+    fn has_table(&self) -> bool {
         self.walks.iter().copied().any(Walk::looks_up)
     }
 
     pub(crate) fn largest_log_size(&self) -> u32 {
         let fibonaccis = self.fibonaccis.iter().map(|fibonacci| fibonacci.log_size);
-        let table = self.looks_up().then_some(range::BITS);
-        let sizes = fibonaccis.chain(self.walks.iter().copied()).chain(table);
+        let table = self.has_table().then_some(range::BITS);
+        let sizes = fibonaccis.chain(self.walks.iter().chain(&self.wide).copied()).chain(table);
         sizes.chain(self.unused_preprocessed).max().unwrap_or(1)
     }
 
-    pub(crate) fn preprocessed(&self) -> (Vec<PreProcessedColumnId>, Trace) {
+    /// The preprocessed columns, and their names.
+    pub fn preprocessed(&self) -> (Vec<PreProcessedColumnId>, Trace) {
         let mut sizes: Vec<u32> =
             self.walks.iter().copied().chain(self.unused_preprocessed).collect();
         sizes.sort_unstable_by(|a, b| b.cmp(a));
         sizes.dedup();
         let firsts = sizes.into_iter().map(|log| (Walk::is_first_id(log), Walk::is_first(log)));
-        firsts.chain(self.looks_up().then(|| (RangeTable::id(), RangeTable::values()))).unzip()
+        firsts.chain(self.has_table().then(|| (RangeTable::id(), RangeTable::values()))).unzip()
     }
 
-    /// The interaction trace, and the logup sum of each walk and of the table.
-    pub(crate) fn interaction(&self, trace: &[Column], in_range: &InRange) -> (Trace, Vec<QM31>) {
-        let walks = self.walks.iter().zip(trace.chunks(Walk::COLUMNS)).map(|(&log_size, trace)| {
-            Walk { log_size, in_range: in_range.clone() }.interaction(trace)
-        });
-        let table =
-            RangeTable(in_range.clone()).interaction(&trace[self.walks.len() * Walk::COLUMNS]);
-        let (traces, sums): (Vec<_>, _) = walks.chain([table]).unzip();
-        (traces.concat(), sums)
+    /// Draws the relations, and gives all AIRs but the disabled ones.
+    pub fn airs(&self, channel: &mut impl Channel) -> Vec<Air> {
+        let (in_range, bus) = (InRange::draw(channel), Bus::draw(channel));
+        let walk = |&log_size| Air::Walk(Walk { log_size, in_range: in_range.clone() });
+        let table = self.has_table().then(|| Air::Table(RangeTable(in_range.clone())));
+        let wide = self.wide_airs(bus).map(|air| Air::Wide(air.into()));
+        let fibonaccis = self.fibonaccis.iter().copied().map(Air::Fibonacci);
+        self.walks.iter().map(walk).chain(table).chain(wide).chain(fibonaccis).collect()
     }
 
+    fn wide_airs(&self, bus: Bus) -> impl Iterator<Item = Wide> {
+        (0..2 * self.wide.len())
+            .map(move |number| Wide::new(number, self.wide[number / 2], bus.clone()))
+    }
+
+    /// `sums` has one for each AIR, or none if nothing is looked up.
     pub(crate) fn components(
         &self,
         preprocessed: &[PreProcessedColumnId],
-        in_range: &InRange,
+        airs: Vec<Air>,
         sums: &[QM31],
-    ) -> Components {
+    ) -> Vec<FrameworkComponent<Air>> {
         let places = &mut TraceLocationAllocator::new_with_preprocessed_columns(preprocessed);
-        let sum = |index: usize| sums.get(index).copied().unwrap_or_default();
-        let walks = self.walks.iter().enumerate().map(|(index, &log_size)| {
-            FrameworkComponent::new(
-                places,
-                Walk { log_size, in_range: in_range.clone() },
-                sum(index),
-            )
+        let enabled = airs.into_iter().enumerate().map(|(index, air)| {
+            FrameworkComponent::new(places, air, sums.get(index).copied().unwrap_or_default())
         });
-        let walks: Vec<_> = walks.collect();
-        let table = self.looks_up().then(|| {
-            FrameworkComponent::new(places, RangeTable(in_range.clone()), sum(walks.len()))
-        });
-        let enabled = self.fibonaccis.iter();
-        let mut fibonaccis: Vec<_> =
-            enabled.map(|&air| FrameworkComponent::new(places, air, QM31::default())).collect();
-        fibonaccis
-            .extend((0..self.disabled).map(|_| FrameworkComponent::disabled(places, DISABLED)));
-        Components { walks, table, fibonaccis }
-    }
-}
-
-impl Components {
-    pub(crate) fn all(&self) -> Vec<&dyn Component> {
-        let walks = self.walks.iter().map(|walk| walk as &dyn Component);
-        let table = self.table.iter().map(|table| table as _);
-        walks.chain(table).chain(self.fibonaccis.iter().map(|air| air as _)).collect()
+        let mut components = Vec::from_iter(enabled);
+        let disabled = |_| FrameworkComponent::disabled(places, Air::Fibonacci(DISABLED));
+        components.extend((0..self.disabled).map(disabled));
+        components
     }
 }

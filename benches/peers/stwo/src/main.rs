@@ -1,10 +1,10 @@
-//! Proves wide Fibonacci on `SimdBackend`, and prints the times and the last proof as JSON.
+//! Proves a statement on `SimdBackend`, and prints the times and the last proof as JSON.
 
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
-use limbwise_airs::{Coefficients, Prover, Statement, benchmark_config};
+use limbwise_airs::{Coefficients, Prover, Statement, benchmark_config, simd_interaction};
 use serde::Serialize;
 use stwo::core::channel::MerkleChannel;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
@@ -18,8 +18,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 struct Options {
     hash: Hash,
-    log_size: u32,
-    columns: usize,
+    /// As JSON
+    statement: String,
     runs: usize,
     /// Do not store coefficients
     #[arg(long)]
@@ -45,7 +45,7 @@ fn measure<MC: MerkleChannel<H: Serialize>>(options: &Options) -> Result<()>
 where
     SimdBackend: BackendForChannel<MC>,
 {
-    let statement = Statement::fibonacci(options.log_size, options.columns);
+    let statement = serde_json::from_str::<Statement>(&options.statement)?;
     let coefficients = if options.dropped { Coefficients::Dropped } else { Coefficients::Stored };
     let prover = Prover::<SimdBackend, MC>::new(
         &statement,
@@ -56,7 +56,7 @@ where
     let (trace, mut times, mut last) = (statement.trace(0), Vec::new(), None);
     for _ in 0..options.runs {
         let (copy, start) = (trace.clone(), Instant::now());
-        last = Some(prover.prove_uploaded(&trace, copy, 0)?.stark);
+        last = Some(prover.prove_with(copy, 0, |airs| simd_interaction(airs, &trace))?.stark);
         times.push(start.elapsed());
     }
     Ok(serde_json::to_writer(std::io::stdout().lock(), &(times, last))?)

@@ -21,7 +21,7 @@ const VALUE: u64 = 0x9e37_79b9_7f4a_7c15;
 struct Options {
     set: Set,
     work: Work,
-    /// The blocks of a bootstrap, or the bits of a shift
+    /// The blocks of a bootstrap, the bits of a shift, or a second operand
     size: u64,
     runs: usize,
 }
@@ -37,6 +37,9 @@ enum Work {
     Bootstrap,
     ShiftLeft,
     ShiftRight,
+    Add,
+    Greater,
+    Mul,
 }
 
 /// The program's entry, as nvcc links it and not rustc.
@@ -53,6 +56,7 @@ fn run(&Options { set, work, size, runs }: &Options) -> Result<()> {
     let streams = &CudaStreams::new_single_gpu(GpuIndex::new(0));
     let key = CudaServerKey::new(&client, streams);
     let upload = |radix| CudaUnsignedRadixCiphertext::from_radix_ciphertext(&radix, streams);
+    let operands = || [VALUE, size].map(|value| upload(client.encrypt_radix(value, 32)));
 
     let (times, right) = match work {
         Work::Bootstrap => {
@@ -80,6 +84,20 @@ fn run(&Options { set, work, size, runs }: &Options) -> Result<()> {
                 time(runs, streams, || key.scalar_right_shift(&input, size, streams));
             let value: i64 = client.decrypt_signed_radix(&last.to_signed_radix_ciphertext(streams));
             (times, value == VALUE as i64 >> size)
+        }
+        Work::Add | Work::Mul => {
+            let ([a, b], adds) = (operands(), matches!(work, Work::Add));
+            let (times, last) = time(runs, streams, || match adds {
+                true => key.add(&a, &b, streams),
+                false => key.mul(&a, &b, streams),
+            });
+            let value: u64 = client.decrypt_radix(&last.to_radix_ciphertext(streams));
+            (times, value == if adds { VALUE.wrapping_add(size) } else { VALUE.wrapping_mul(size) })
+        }
+        Work::Greater => {
+            let [a, b] = operands();
+            let (times, last) = time(runs, streams, || key.gt(&a, &b, streams));
+            (times, client.decrypt_bool(&last.to_boolean_block(streams)) == (VALUE > size))
         }
     };
     ensure!(right, "the result is wrong");

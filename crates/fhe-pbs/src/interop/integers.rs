@@ -1,16 +1,21 @@
-//! Radix ciphertexts, `FheUint` and `FheInt`.
+//! Radix ciphertexts, `FheUint`, `FheInt` and truth values.
 
 use limbwise_runtime::{Error, Result};
+use tfhe::integer::ciphertext::{DataKind, Expandable};
 use tfhe::integer::{
-    IntegerCiphertext, IntegerRadixCiphertext, RadixCiphertext, SignedRadixCiphertext,
+    BooleanBlock, IntegerCiphertext, IntegerRadixCiphertext, RadixCiphertext, SignedRadixCiphertext,
 };
+use tfhe::prelude::Tagged;
 use tfhe::shortint::Ciphertext;
-use tfhe::{FheInt, FheIntId, FheUint, FheUintId, ReRandomizationMetadata, Tag};
+use tfhe::shortint::ciphertext::Degree;
+use tfhe::{FheBool, FheInt, FheIntId, FheUint, FheUintId, ReRandomizationMetadata, Tag};
 
+use crate::check::within;
 use crate::integers::Kind;
 use crate::{Blocks, Export, Integers, ServerKey, Signedness};
 
-/// An `FheUint`, `FheInt`, `RadixCiphertext` or `SignedRadixCiphertext` of TFHE-rs.
+/// An `FheUint`, `FheInt`, `RadixCiphertext` or `SignedRadixCiphertext` of TFHE-rs. Its `FheBool`
+/// and `BooleanBlock` are integers of type `u1`.
 pub trait TfheInteger: sealed::Sealed {}
 
 impl<Integer: sealed::Sealed> TfheInteger for Integer {}
@@ -20,6 +25,8 @@ mod sealed {
 
     pub trait Sealed {
         const SIGNEDNESS: Signedness;
+        /// The largest value of a block, if that is not a whole message.
+        const DEGREE: Option<u64> = None;
         /// The bits of the type, if it fixes them.
         fn bits() -> Option<usize>;
         fn to_blocks(&self) -> Vec<Ciphertext>;
@@ -68,6 +75,36 @@ mod sealed {
         Unsigned: RadixCiphertext, FheUint<FheUintId>;
         Signed: SignedRadixCiphertext, FheInt<FheIntId>;
     }
+
+    macro_rules! truth_values {
+        ($($truth:ident: $with_tag:expr;)*) => {$(
+            impl Sealed for $truth {
+                const SIGNEDNESS: Signedness = Signedness::Unsigned;
+                const DEGREE: Option<u64> = Some(1);
+
+                fn bits() -> Option<usize> {
+                    Some(1)
+                }
+
+                fn to_blocks(&self) -> Vec<Ciphertext> {
+                    vec![self.clone().into_raw_parts()]
+                }
+
+                fn of_blocks(blocks: Vec<Ciphertext>, tag: &[u8]) -> Self {
+                    let truth = Self::from_expanded_blocks(blocks, DataKind::Boolean);
+                    $with_tag(truth.expect("one bit is one block"), tag)
+                }
+            }
+        )*};
+    }
+
+    truth_values! {
+        BooleanBlock: |truth, _| truth;
+        FheBool: |mut truth: FheBool, tag| {
+            truth.tag_mut().set_data(tag);
+            truth
+        };
+    }
 }
 
 impl Integers {
@@ -77,7 +114,7 @@ impl Integers {
         let first =
             integers.first().ok_or_else(|| Error::invalid("integers", "at least one", 0))?;
         let block_bits = key.encoding().message_bits()?;
-        let kind = kind_of::<T>(first.len() * block_bits);
+        let kind = kind_of::<T>(first.len() * block_bits)?;
         let widths: Vec<_> = integers.iter().map(Vec::len).collect();
 
         let blocks = Blocks::from_tfhe(key, &Vec::from_iter(integers.into_iter().flatten()))?;
@@ -93,19 +130,26 @@ impl Integers {
     }
 
     /// Waits for the integers, and copies them to the host as a type of their bits and sign. An
-    /// `FheUint` or `FheInt` gets the tag of the server key, as a result of TFHE-rs does. A radix
-    /// ciphertext has whole blocks, so TFHE-rs counts any spare bits as part of the integer.
+    /// `FheUint`, `FheInt` or `FheBool` gets the tag of the server key, as a result of TFHE-rs does.
+    /// A radix ciphertext has whole blocks, so TFHE-rs counts any spare bits as part of the integer.
     pub fn to_tfhe<T: TfheInteger>(&self, export: Export) -> Result<Vec<T>> {
-        let wanted = kind_of::<T>(self.bits());
+        let wanted = kind_of::<T>(self.bits())?;
         if wanted != self.kind {
             return Err(Error::invalid("type to export as", self.kind, wanted));
         }
-        let (mut blocks, tag) = (self.blocks.to_tfhe(export)?.into_iter(), &self.blocks.format.tag);
+        let mut blocks = self.blocks.to_tfhe(export)?;
+        if let Some(most) = T::DEGREE {
+            for (block, bounds) in blocks.iter_mut().zip(self.blocks.bounds()) {
+                within("degree of a truth value", bounds.degree, 0..=most)?;
+                block.degree = block.degree.min(Degree::new(most));
+            }
+        }
+        let (mut blocks, tag) = (blocks.into_iter(), &self.blocks.format.tag);
         let integer = |_| T::of_blocks(blocks.by_ref().take(self.width()).collect(), tag);
         Ok((0..self.len()).map(integer).collect())
     }
 }
 
-fn kind_of<T: TfheInteger>(radix_bits: usize) -> Kind {
-    Kind { bits: T::bits().unwrap_or(radix_bits), signedness: T::SIGNEDNESS }
+fn kind_of<T: TfheInteger>(radix_bits: usize) -> Result<Kind> {
+    Kind::new(T::bits().unwrap_or(radix_bits), T::SIGNEDNESS)
 }

@@ -1,6 +1,7 @@
 //! TFHE-rs' keys and ciphertexts, in and out.
 
 mod blocks;
+mod clear;
 mod integers;
 mod keys;
 

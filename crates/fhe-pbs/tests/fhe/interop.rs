@@ -3,7 +3,7 @@
 use std::slice::from_ref;
 
 use anyhow::Result;
-use limbwise_fhe_pbs::{Export, Integers, ServerKey, Shift};
+use limbwise_fhe_pbs::{Comparison, Export, Integers, ServerKey, Shift};
 use limbwise_fixtures::assert_refused;
 use limbwise_runtime::{Device, testing};
 use tfhe::core_crypto::prelude::{LweDimension, NormalizedHammingWeightBound};
@@ -16,8 +16,8 @@ use tfhe::shortint::parameters::{
 };
 use tfhe::xof_key_set::CompressedXofKeySet;
 use tfhe::{
-    ClientKey, CompressedServerKey, ConfigBuilder, FheInt64, FheUint8, FheUint64,
-    FheUint64ConformanceParams, Seed, Tag, integer, set_server_key,
+    ClientKey, CompressedServerKey, ConfigBuilder, FheBool, FheBoolConformanceParams, FheInt64,
+    FheUint8, FheUint64, FheUint64ConformanceParams, Seed, Tag, integer, set_server_key,
 };
 
 use crate::sets::TOY;
@@ -77,6 +77,27 @@ fn tfhe_rs_goes_on_computing() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn tfhe_rs_goes_on_computing_under_a_large_key() -> Result<()> {
     round_trip(&testing::gpu(), V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128)
+}
+
+#[test]
+fn truth_values_pass_both_ways() -> Result<()> {
+    let (client, key) = keys(&testing::device(), TOY)?;
+    let [small, large] = [3u8, 200].map(|byte| FheUint8::encrypt(byte, &client));
+    let bytes = Integers::from_tfhe(&key, &[small.clone(), large.clone()])?;
+    let truths = key.compare(&bytes, Comparison::Greater, 100)?.run()?;
+    for (truth, expected) in truths.to_tfhe::<FheBool>(Export::Conformant)?.iter().zip([200, 3]) {
+        let mut file = Vec::new();
+        safe_serialize(truth, &mut file, 1 << 20)?;
+        let parameters = FheBoolConformanceParams::from(TOY);
+        let truth: FheBool = safe_deserialize_conformant(&file[..], 1 << 20, &parameters).unwrap();
+        assert_eq!(truth.tag(), client.tag());
+        assert_eq!(FheDecrypt::<u8>::decrypt(&truth.select(&small, &large), &client), expected);
+    }
+
+    let truths = Integers::from_tfhe(&key, &[small.lt(&large), FheBool::encrypt(false, &client)])?;
+    let chosen = key.select(&truths, &bytes, 9)?.run()?.to_tfhe::<FheUint8>(Export::Exact)?;
+    assert_eq!(Vec::<u8>::from_iter(chosen.iter().map(|byte| byte.decrypt(&client))), [3, 9]);
+    Ok(())
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The kernels against `host-ref`, and whole operations against TFHE-rs.
 
+mod arithmetic;
 mod bootstrap;
 mod fourier;
 mod interop;
@@ -9,6 +10,7 @@ mod noise;
 mod polynomials;
 mod ptx;
 mod refusals;
+mod sequence;
 mod sets;
 mod shifts;
 mod tables;

@@ -22,7 +22,7 @@ use tfhe::shortint::parameters::v1_1::V1_1_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFO
 use tfhe::shortint::parameters::{ClassicPBSParameters, ModulusSwitchType};
 use tfhe::shortint::server_key::ShortintCompressedBootstrappingKey;
 use tfhe::shortint::{CarryModulus, ClientKey};
-use tfhe::{CompressedServerKey, ConfigBuilder, FheUint8, FheUint16};
+use tfhe::{CompressedServerKey, ConfigBuilder, FheBool, FheUint8, FheUint16};
 
 use crate::sets::{Keys, TOY};
 
@@ -271,10 +271,10 @@ fn degrees_noise_and_tables() -> Result<()> {
 fn integers() -> Result<()> {
     let keys = Keys::toy()?;
     let (key, blocks) = (&keys.gpu, keys.upload(&[0; 8])?);
-    assert_refused(Integers::from_blocks(&blocks, 0, Signed), "zero blocks");
+    assert_refused(Integers::from_blocks(&blocks, 0, Signed), "expected 1 to 4096, got 0");
     assert_refused(Integers::from_blocks(&blocks, 6, Signed), "3 for each i6");
     let radix = |len| RadixCiphertext::from(keys.encrypt(&vec![0; len]));
-    assert_refused(Integers::from_tfhe(key, &[radix(0)]), "zero blocks");
+    assert_refused(Integers::from_tfhe(key, &[radix(0)]), "bits of an integer");
     assert_refused(Integers::from_tfhe(key, &[radix(2), radix(4)]), "blocks of an integer");
     assert_refused(Integers::from_tfhe::<FheUint8>(key, &[]), "at least one");
 
@@ -282,6 +282,30 @@ fn integers() -> Result<()> {
     assert_refused(key.shift(&bytes, Shift::Left, &[1, 2, 3]), "amounts");
     assert_refused(bytes.to_tfhe::<FheUint16>(Export::Exact), "expected u8, got u16");
     assert_refused(bytes.to_tfhe::<SignedRadixCiphertext>(Export::Exact), "expected u8, got i8");
+
+    let (signed, narrow) =
+        (Integers::from_blocks(&blocks, 8, Signed)?, Integers::from_blocks(&blocks, 4, Unsigned)?);
+    assert_refused(key.add(&bytes, &signed), "second operand: expected u8, got i8");
+    assert_refused(key.min(&narrow, &[1, 2]), "second operand: expected 1 for all, or 4, got 2");
+    assert_refused(key.add(1, 2), "an encrypted one");
+    assert_refused(key.select(&bytes, &bytes, 0), "conditions: expected u1, got u8");
+    assert_refused(key.select(2, &bytes, 0), "conditions: expected a value of u1, got 2");
+    assert_refused(
+        key.shift(&bytes, Shift::Left, &signed),
+        "amounts of a shift: expected u8, got i8",
+    );
+    assert_refused(key.shift(&bytes, Shift::Left, -1), "a value of u64, got -1");
+    assert_refused(key.cast(&bytes, usize::MAX, Signed), "expected 1 to 4096");
+    for (integers, least, most) in [(&bytes, 0, 255), (&signed, -128, 127)] {
+        assert!(key.mul(integers, &[least, most]).is_ok());
+        assert_refused(key.mul(integers, least - 1), "a value of");
+        assert_refused(key.sub(&[0, most + 1], integers), "first operand: expected a value of");
+    }
+    let mut one = Integers::from_blocks(&blocks, 16, Unsigned)?;
+    assert_refused(key.shift_in_place(&mut one, Shift::Left, &[1, 2]), "amounts");
+    let bits = Integers::from_blocks(&blocks, 1, Unsigned)?;
+    assert_refused(bits.to_tfhe::<FheBool>(Export::Exact), "degree of a truth value");
+    assert_refused(bytes.to_tfhe::<FheBool>(Export::Exact), "expected u8, got u1");
 
     for (moduli, max_noise, cause) in
         [([1, 4], 5, "from 2 up"), ([4, 2], 5, "no smaller"), ([4, 4], 4, "noise")]

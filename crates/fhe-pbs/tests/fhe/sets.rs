@@ -14,7 +14,7 @@ use tfhe::shortint::parameters::v1_8::*;
 use tfhe::shortint::parameters::{ClassicPBSParameters, PBSParameters};
 use tfhe::shortint::{Ciphertext, ClientKey, CompressedServerKey};
 
-use crate::{noise, shifts, tables};
+use crate::{arithmetic, noise, shifts, tables};
 
 /// Far too small to be secure, for tests of what does not depend on the sizes.
 pub(crate) const TOY: ClassicPBSParameters = ClassicPBSParameters {
@@ -78,6 +78,16 @@ impl Keys {
         Blocks::from_tfhe(&self.gpu, &self.encrypt(values))
     }
 
+    /// The bootstrap of TFHE-rs, on plain words.
+    pub(crate) fn their_look_up(&self) -> impl Fn(&[u64], &dyn Fn(u64) -> u64) -> Vec<u64> + use<> {
+        let (cpu, model) = (self.compressed.decompress(), self.client.unchecked_encrypt(0));
+        move |words, function| {
+            let mut block = model.clone();
+            block.ct.as_mut().copy_from_slice(words);
+            cpu.apply_lookup_table(&block, &cpu.generate_lookup_table(function)).ct.into_container()
+        }
+    }
+
     /// Checks that no block holds more than its degree says.
     pub(crate) fn decrypt(&self, blocks: &Blocks) -> Result<Vec<u64>> {
         let decrypt = |block: &Ciphertext| {
@@ -105,6 +115,7 @@ fn small(set: Set) -> Result<()> {
     let keys = Keys::new(&testing::device(), shortened(set))?;
     tables::check(&keys, Scale::Small)?;
     tables::check_box_edges(&keys)?;
+    arithmetic::check(&keys, Scale::Small)?;
     shifts::check(&keys, Scale::Small)
 }
 
@@ -114,6 +125,7 @@ fn whole(set: Set) -> Result<()> {
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let keys = Keys::new(&testing::gpu(), set)?;
     tables::check(&keys, Scale::Whole)?;
+    arithmetic::check(&keys, Scale::Whole)?;
     shifts::check(&keys, Scale::Whole)?;
     // A bootstrap of six bits takes fifty times as long.
     let rounds = if keys.values() > 16 { 1 } else { 24 };

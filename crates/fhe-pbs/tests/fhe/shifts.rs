@@ -1,9 +1,8 @@
-//! Shifts under keys of TFHE-rs, against those of clear integers and of `host-ref`.
+//! Shifts under keys of TFHE-rs, against those of clear integers.
 
 use limbwise_fhe_pbs::Signedness::{self, Signed, Unsigned};
 use limbwise_fhe_pbs::{Blocks, Export, Integers, Shift};
 use limbwise_fixtures::rng;
-use limbwise_host_ref::tfhe::radix;
 use limbwise_runtime::Result;
 use num_bigint::BigInt;
 use rand::Rng;
@@ -149,35 +148,4 @@ fn amounts_that_do_not_fit_a_byte() -> Result<()> {
     let (keys, mut rng) = (Keys::toy()?, rng(2));
     let mut cases = Case::all(256).filter(|case| case.signedness == Signed && !case.dirty);
     cases.try_for_each(|case| case.check(&keys, &[254, 256, 1 << 32, u64::MAX], &mut rng))
-}
-
-/// The twin's radix logic, on TFHE-rs' bootstrap.
-#[test]
-fn the_twin_agrees() -> Result<()> {
-    let keys = Keys::toy()?;
-    let (blocks, cpu) = (keys.encrypt(&[13, 3, 6, 1]), keys.compressed.decompress());
-    let block_of = |words: &[u64]| {
-        let mut block = blocks[0].clone();
-        block.ct.as_mut().copy_from_slice(words);
-        block
-    };
-    let look_up = |words: &[u64], function: &dyn Fn(u64) -> u64| {
-        cpu.apply_lookup_table(&block_of(words), &cpu.generate_lookup_table(function))
-            .ct
-            .into_container()
-    };
-    let words: Vec<_> = blocks.iter().map(|block| block.ct.as_ref().to_vec()).collect();
-    let integers = Integers::from_blocks(&Blocks::from_tfhe(&keys.gpu, &blocks)?, 8, Signed)?;
-
-    use radix::Shift::*;
-    for (shift, twin) in
-        SHIFTS.into_iter().zip([Left, ArithmeticRight, LogicalRight, RotateLeft, RotateRight])
-    {
-        let expected = radix::shift(&look_up, 2, &words, twin, 3);
-        let expected =
-            expected.iter().map(|words| keys.client.decrypt_message_and_carry(&block_of(words)));
-        let shifted = keys.gpu.shift(&integers, shift, &[3])?.run()?;
-        assert_eq!(keys.decrypt(shifted.blocks())?, Vec::from_iter(expected), "{shift:?}");
-    }
-    Ok(())
 }

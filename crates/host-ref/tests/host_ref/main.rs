@@ -5,6 +5,7 @@ mod arithmetic;
 mod circle;
 mod groth16;
 mod hashes;
+mod logup;
 mod plonk;
 mod plonky3;
 mod stwo_types;

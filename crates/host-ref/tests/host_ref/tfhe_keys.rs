@@ -1,9 +1,10 @@
-//! Bootstraps and shifts under keys of TFHE-rs, against its own.
+//! Bootstraps and integers under keys of TFHE-rs, against its own.
 
 use limbwise_host_ref::tfhe::bootstrap::{Key, table};
 use limbwise_host_ref::tfhe::lwe;
-use limbwise_host_ref::tfhe::radix::{Shift, shift};
+use limbwise_host_ref::tfhe::radix::{Gates, Shift};
 use tfhe::core_crypto::prelude::{LweDimension, PolynomialSize};
+use tfhe::integer::prelude::ServerKeyDefaultCMux;
 use tfhe::integer::{self, IntegerCiphertext};
 use tfhe::shortint::atomic_pattern::expanded::ExpandedAtomicPatternServerKey::Standard;
 use tfhe::shortint::parameters::v1_8::*;
@@ -78,32 +79,49 @@ fn tables_and_bootstraps() {
 }
 
 #[test]
-fn shifts() {
+fn integers() {
     let client = integer::ClientKey::new(classic());
     let compressed = integer::CompressedServerKey::new_radix_compressed_server_key(&client);
     let (theirs, ours) =
         (compressed.decompress(), look_up(classic(), &compressed.into_raw_parts()));
-    let sum =
-        theirs.unchecked_add(&client.encrypt_radix(0x6fu8, 4), &client.encrypt_radix(0x47u8, 4));
-    let signed = integer::SignedRadixCiphertext::from_blocks(sum.blocks().to_vec());
-    let words: Vec<_> = sum.blocks().iter().map(|block| block.ct.as_ref().to_vec()).collect();
+    let gates = Gates::new(&ours, 2);
+    let [a, b] = [0x2fu8, 0x07].map(|value| client.encrypt_radix(value, 3));
+    let a = theirs.unchecked_add(&a, &b);
+    let [signed_a, signed_b] =
+        [&a, &b].map(|radix| integer::SignedRadixCiphertext::from_blocks(radix.blocks().to_vec()));
+    let [x, y] = [&a, &b].map(|radix| {
+        gates.bits(&Vec::from_iter(radix.blocks().iter().map(|block| block.ct.as_ref().to_vec())))
+    });
+    let check = |what: &str, bits: &[Vec<u64>], expected: &[Ciphertext]| {
+        let got = gates.blocks(bits).into_iter().map(|words| with_words(&expected[0], &words));
+        let decrypt = |block: &Ciphertext| client.decrypt_one_block(block);
+        assert!(got.map(|block| decrypt(&block)).eq(expected.iter().map(decrypt)), "{what}");
+    };
 
-    for amount in [0u32, 3, 6] {
-        let arithmetic = theirs.scalar_right_shift_parallelized(&signed, amount);
-        for (kind, expected) in [
-            (Shift::Left, theirs.scalar_left_shift_parallelized(&sum, amount).blocks()),
-            (Shift::LogicalRight, theirs.scalar_right_shift_parallelized(&sum, amount).blocks()),
+    for amount in [0u32, 3, 4] {
+        let arithmetic = theirs.scalar_right_shift_parallelized(&signed_a, amount);
+        for (shift, expected) in [
+            (Shift::Left, theirs.scalar_left_shift_parallelized(&a, amount).blocks()),
+            (Shift::LogicalRight, theirs.scalar_right_shift_parallelized(&a, amount).blocks()),
             (Shift::ArithmeticRight, arithmetic.blocks()),
-            (Shift::RotateLeft, theirs.scalar_rotate_left_parallelized(&sum, amount).blocks()),
-            (Shift::RotateRight, theirs.scalar_rotate_right_parallelized(&sum, amount).blocks()),
+            (Shift::RotateLeft, theirs.scalar_rotate_left_parallelized(&a, amount).blocks()),
+            (Shift::RotateRight, theirs.scalar_rotate_right_parallelized(&a, amount).blocks()),
         ] {
-            for (got, expected) in
-                shift(&ours, 2, &words, kind, amount as usize).iter().zip(expected)
-            {
-                let values =
-                    [&with_words(expected, got), expected].map(|b| client.decrypt_one_block(b));
-                assert_eq!(values[0], values[1], "{kind:?} by {amount}");
-            }
+            check(&format!("{shift:?} by {amount}"), &shift.by(&x, amount as usize), expected);
         }
+    }
+    let by_three = theirs.scalar_left_shift_parallelized(&a, 3u32);
+    check("shift", &gates.shift(&x, Shift::Left, &y[..2]), by_three.blocks());
+    check("add", &gates.add(&x, &y), theirs.add_parallelized(&a, &b).blocks());
+    check("sub", &gates.sub(&y, &x), theirs.sub_parallelized(&b, &a).blocks());
+    check("mul", &gates.mul(&x, &y), theirs.mul_parallelized(&a, &b).blocks());
+    check("or", &gates.bitwise(&x, &y, |x, y| x | y), theirs.bitor_parallelized(&a, &b).blocks());
+    for (less, expected) in [
+        (gates.less(&x, &y), theirs.lt_parallelized(&a, &b)),
+        (gates.less_signed(&x, &y), theirs.lt_parallelized(&signed_a, &signed_b)),
+    ] {
+        let chosen = theirs.if_then_else_parallelized(&expected, &a, &b);
+        check("select", &gates.select(&less, &x, &y), chosen.blocks());
+        check("less", &[less], &[expected.into_raw_parts()]);
     }
 }

@@ -2,26 +2,45 @@
 
 mod code;
 mod columns;
+mod constraints;
+mod fractions;
 mod graph;
-mod kernel;
+mod logup;
+mod running_sums;
 mod symbol;
 mod tracer;
 
 use std::mem;
 
 use graph::ColumnId;
-pub use kernel::registry;
 use limbwise_field_cuda::CircleDomain;
-use limbwise_runtime::{Error, Result};
+use limbwise_runtime::{Error, Result, Variant};
+pub use logup::Logup;
 use stwo::core::air::Component;
 use stwo::core::constraints::coset_vanishing;
 use stwo::core::poly::circle::CanonicCoset;
 use stwo::prover::{ComponentProver, DomainEvaluationAccumulator, EvaluationMode, Trace};
 use stwo_constraint_framework::{FrameworkComponent, FrameworkEval};
+use tracer::Traced;
 use tracing::debug_span;
 
 use crate::column::{OnDevice, SecureColumn, rewrite_coordinates};
 use crate::{Gpu, GpuBackend};
+
+const THREADS: usize = 256;
+
+/// The programs of this crate, for tools that compile them ahead of time. Their statements come
+/// from an AIR at run time, so here each has one of each field.
+pub fn registry() -> Vec<Variant> {
+    let (base, extension) = ("r.cell(0) * r.base_constant(0)", "r.cell(1, 1) * r.constant(1)");
+    let constraints = format!("r.take(0, {base}); r.take(1, {extension});");
+    let fractions = format!("r.take(0, {base}, {extension}); r.take(1, {extension}, {base});");
+    vec![
+        constraints::Kernels::variant("stwo", constraints::program(&constraints)),
+        fractions::Kernels::variant("stwo", fractions::program(&fractions)),
+        running_sums::Kernels::variant("stwo", running_sums::program()),
+    ]
+}
 
 impl<E: FrameworkEval> ComponentProver<GpuBackend> for FrameworkComponent<E> {
     fn evaluate_constraint_quotients_on_domain(
@@ -58,7 +77,7 @@ fn accumulate<E: FrameworkEval>(
         found.ok_or_else(changing_air)?.view(gpu)?.slice(..1 << log_size)
     };
 
-    let (constraints, graph) = tracer::trace(&**component, component.claimed_sum());
+    let (Traced { constraints, .. }, graph) = tracer::trace(&**component, component.claimed_sum());
     if constraints.len() != component.n_constraints() {
         return Err(changing_air());
     }
@@ -73,7 +92,7 @@ fn accumulate<E: FrameworkEval>(
     let parts = code::parts(&graph, &constraints);
     Error::check_len("accumulator", 1 << log_size, sums.col.len())?;
     *sums.col = rewrite_coordinates(gpu, mem::replace(sums.col, SecureColumn::zeros(0)), |sums| {
-        kernel::add_parts(gpu.device(), sums, &parts, column, &weights, inverses)
+        constraints::add_parts(gpu.device(), sums, &parts, column, &weights, inverses)
     })?;
     Ok(())
 }

@@ -8,28 +8,47 @@ use num_traits::Zero;
 use stwo::core::Fraction;
 use stwo::core::fields::m31::BaseField;
 use stwo::core::fields::qm31::SecureField;
-use stwo_constraint_framework::{EvalAtRow, FrameworkEval, INTERACTION_TRACE_IDX};
+use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
+use stwo_constraint_framework::{
+    EvalAtRow, FrameworkEval, INTERACTION_TRACE_IDX, PREPROCESSED_TRACE_IDX,
+};
 
 use super::graph::{ColumnId, Graph, Id, Node};
 use super::symbol::{self, Symbol};
 
-/// The expressions of an AIR, and which of them must vanish.
-pub(super) fn trace(air: &impl FrameworkEval, claimed_sum: SecureField) -> (Vec<Id>, Graph) {
+/// What an AIR did.
+#[derive(Default)]
+pub(super) struct Traced {
+    /// The expressions that must vanish.
+    pub(super) constraints: Vec<Id>,
+    /// The numerator and the denominator of each batch of lookups.
+    pub(super) batches: Vec<[Id; 2]>,
+    /// The names of its columns in the preprocessed tree.
+    pub(super) preprocessed: Vec<PreProcessedColumnId>,
+    /// By tree.
+    columns_read: BTreeMap<usize, usize>,
+}
+
+impl Traced {
+    pub(super) fn columns(&self, tree: usize) -> usize {
+        self.columns_read.get(&tree).copied().unwrap_or(0)
+    }
+}
+
+pub(super) fn trace(air: &impl FrameworkEval, claimed_sum: SecureField) -> (Traced, Graph) {
     let share = claimed_sum / BaseField::from(1u32 << air.log_size());
-    symbol::record(|| air.evaluate(Tracer { share, ..Tracer::default() }).constraints)
+    symbol::record(|| air.evaluate(Tracer { share, ..Tracer::default() }).traced)
 }
 
 #[derive(Default)]
 struct Tracer {
-    /// By tree.
-    columns_read: BTreeMap<usize, usize>,
-    constraints: Vec<Id>,
+    traced: Traced,
     fractions: Vec<Fraction<Symbol, Symbol>>,
     /// Of each row in the claimed sum of the fractions.
     share: SecureField,
 }
 
-/// stwo checked the AIR's use of logup when it made the component.
+/// stwo checks the AIR's use of logup when it makes the component.
 impl EvalAtRow for Tracer {
     type F = Symbol;
     type EF = Symbol;
@@ -39,16 +58,21 @@ impl EvalAtRow for Tracer {
         tree: usize,
         offsets: [isize; N],
     ) -> [Symbol; N] {
-        let read = self.columns_read.entry(tree).or_default();
+        let read = self.traced.columns_read.entry(tree).or_default();
         let column = ColumnId { tree, index: mem::replace(read, *read + 1) };
         offsets.map(|offset| Symbol::of(Node::Cell { column, offset }))
+    }
+
+    fn get_preprocessed_column(&mut self, id: PreProcessedColumnId) -> Symbol {
+        self.traced.preprocessed.push(id);
+        self.next_interaction_mask(PREPROCESSED_TRACE_IDX, [0])[0]
     }
 
     fn add_constraint<G>(&mut self, constraint: G)
     where
         Symbol: Mul<G, Output = Symbol> + From<G>,
     {
-        self.constraints.push(<Symbol as From<G>>::from(constraint).0);
+        self.traced.constraints.push(<Symbol as From<G>>::from(constraint).0);
     }
 
     fn combine_ef(coordinates: [Symbol; 4]) -> Symbol {
@@ -75,7 +99,8 @@ impl EvalAtRow for Tracer {
             } else {
                 self.next_extension_interaction_mask(INTERACTION_TRACE_IDX, [0])[0]
             };
-            self.constraints.push(((running - before) * sum.denominator - sum.numerator).0);
+            self.traced.batches.push([sum.numerator.0, sum.denominator.0]);
+            self.traced.constraints.push(((running - before) * sum.denominator - sum.numerator).0);
             before = running;
         }
     }

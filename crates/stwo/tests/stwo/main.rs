@@ -2,6 +2,7 @@
 
 mod airs;
 mod gkr;
+mod logup;
 mod operations;
 mod proofs;
 mod refusals;

@@ -16,7 +16,7 @@ use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel as Pose
 use stwo::prover::backend::BackendForChannel;
 use stwo::prover::backend::simd::SimdBackend;
 
-use crate::{config, gpu, prover};
+use crate::{config, gpu, logup, prover};
 
 /// Logup, preprocessed columns, mask offsets and four sizes, the largest of `2^log_size` rows.
 fn mixed(log_size: u32) -> Statement {
@@ -101,6 +101,31 @@ channels! {
     blake2s: Blake2s, [15, 16, 17, 33], 18, 26;
     blake2s_m31: Blake2sM31, [15, 16, 17, 33], 17, 26;
     poseidon252: Poseidon252, [7, 8, 9, 17, 100], 13, 18;
+}
+
+fn equals_simd_with_its_own_interaction(statement: &Statement, config: PcsConfig) {
+    let gpu = gpu();
+    let trace = gpu.upload(&statement.trace(1)).unwrap();
+    let ours = gpu.run(|| {
+        let interaction = |airs: &_| logup::interaction(&gpu, statement, airs, &trace).unwrap();
+        prover::<Blake2s>(&gpu, statement, config, Stored).prove_with(trace.clone(), 0, interaction)
+    });
+    assert_same::<Blake2s>(
+        statement,
+        ours.unwrap().unwrap(),
+        &simd_proof::<Blake2s>(statement, config, 0),
+    );
+}
+
+#[test]
+fn wide_components_with_an_interaction_trace_from_the_device() {
+    equals_simd_with_its_own_interaction(&Statement { wide: vec![5], ..mixed(6) }, config(1, 1));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn large_wide_components() {
+    equals_simd_with_its_own_interaction(&Statement::wide(), limbwise_airs::benchmark_config());
 }
 
 #[test]

@@ -108,7 +108,7 @@ fn a_full_card_at_any_point_is_an_error_and_leaks_nothing() {
         let copy = gpu.upload(&trace)?;
         gpu.run(|| {
             prover::<Blake2s>(&gpu, &statement, config(1, 1), coefficients)
-                .prove_uploaded(&trace, copy, 0)
+                .prove_with(copy, 0, |_| unreachable!("nothing is looked up"))
                 .unwrap()
         })
     };

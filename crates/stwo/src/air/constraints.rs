@@ -1,17 +1,16 @@
-//! Compiles and launches the parts of an AIR.
+//! The constraints of an AIR, weighted and summed on the domain of its quotient.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use limbwise_field_cuda::{CoordinatesMut, Element, M31, QM31};
-use limbwise_runtime::{Device, Error, Launch, Program, Result, Variant, View, kernels, source};
+use limbwise_field_cuda::{CoordinatesMut, M31, QM31};
+use limbwise_runtime::{Device, Launch, Program, Result, View, kernels, source};
 use rayon::prelude::*;
 
-use super::code::Part;
+use super::THREADS;
+use super::code::{self, Part};
 use super::graph::ColumnId;
 
-const THREADS: usize = 256;
-
 kernels! {
-    struct Kernels {
+    pub(super) struct Kernels {
         fn add_constraints(
             sums: [*mut M31; 4],
             columns: *const *const M31,
@@ -24,17 +23,8 @@ kernels! {
     }
 }
 
-fn program(constraints: &str) -> Program {
-    let program = Program::new(source!("constraints.cu")).with(M31::headers());
-    program.define("THREADS", THREADS).define("CONSTRAINTS", constraints)
-}
-
-/// The program of this crate, for tools that compile it ahead of time. Its constraints come from an
-/// AIR at run time, so here it has one of each field.
-pub fn registry() -> Vec<Variant> {
-    let sample = "r.constrain(0, r.cell(0) * r.base_constant(0)); \
-                  r.constrain(1, r.cell(1, 1) * r.constant(1));";
-    vec![Kernels::variant("stwo", program(sample))]
+pub(super) fn program(statements: &str) -> Program {
+    code::program(source!("constraints.cu"), statements)
 }
 
 /// Adds all parts to `sums`, whose four columns have the same power of two of rows, four at least.
@@ -51,10 +41,7 @@ pub(super) fn add_parts<'a>(
     let rows = sums[0].len();
     let loaded = parts.par_iter().map(|part| Kernels::load(device, &program(&part.text)));
     for (part, kernels) in parts.iter().zip(loaded.collect::<Result<Vec<_>>>()?) {
-        let columns = part.columns.iter().map(|&id| column(id)).collect::<Result<Vec<_>>>()?;
-        columns
-            .iter()
-            .try_for_each(|column| Error::check_len("column of a component", rows, column.len()))?;
+        let columns = part.views(rows, &column)?;
         // SAFETY: the text names only the part's columns, constants and constraints, and it reads
         // each column at one of `rows` rows.
         unsafe {
@@ -63,7 +50,7 @@ pub(super) fn add_parts<'a>(
                 sums.each_mut().map(Into::into),
                 &columns[..],
                 &part.constants[..],
-                &weights[part.constraints.clone()],
+                &weights[part.statements.clone()],
                 first_inverse,
                 second_inverse,
                 rows.ilog2(),

@@ -1,0 +1,76 @@
+//! Transfers between pairs of accounts, with encrypted balances and amounts. A transfer that its
+//! sender cannot cover moves nothing, and the server cannot tell which those are.
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use limbwise_fhe_pbs::{Comparison, Export, Integers, ServerKey};
+use limbwise_runtime::Device;
+use rand::Rng;
+use tfhe::prelude::*;
+use tfhe::shortint::parameters::PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as PARAMETERS;
+use tfhe::{ClientKey, CompressedServerKey, Config, ConfigBuilder, FheUint64};
+
+#[derive(Parser)]
+struct Options {
+    /// How many pairs of accounts there are
+    #[arg(default_value_t = 64)]
+    transfers: usize,
+}
+
+/// The server's part: the new balances of senders and of receivers. Each step is queued behind the
+/// one before, and none waits for the card.
+fn transfer(
+    key: &ServerKey,
+    [senders, receivers, amounts]: [&Integers; 3],
+) -> Result<[Integers; 2]> {
+    let covered = key.compare(senders, Comparison::GreaterOrEqual, amounts)?.run()?;
+    let moved = key.select(&covered, amounts, 0)?.run()?;
+    Ok([key.sub(senders, &moved)?.run()?, key.add(receivers, &moved)?.run()?])
+}
+
+/// Each transfer is the two balances and the amount. Gives the new balances.
+fn settle(gpu: &Device, config: Config, transfers: &[[u64; 3]]) -> Result<Vec<[u64; 2]>> {
+    let client = ClientKey::generate(config);
+    let key = ServerKey::from_tfhe(gpu, &CompressedServerKey::new(&client))?;
+    let [senders, receivers, amounts] = [0, 1, 2].map(|column| {
+        let encrypted = transfers.iter().map(|row| FheUint64::encrypt(row[column], &client));
+        Integers::from_tfhe(&key, &Vec::from_iter(encrypted))
+    });
+
+    let start = Instant::now();
+    let balances = transfer(&key, [&senders?, &receivers?, &amounts?])?;
+    let [senders, receivers] = balances.map(|side| side.to_tfhe::<FheUint64>(Export::Conformant));
+    println!("{} transfers in {:.1?}", transfers.len(), start.elapsed());
+
+    let pairs = senders?.into_iter().zip(receivers?);
+    Ok(pairs.map(|pair| <[_; 2]>::from(pair).map(|balance| balance.decrypt(&client))).collect())
+}
+
+fn main() -> Result<()> {
+    let (count, mut rng) = (Options::parse().transfers, rand::thread_rng());
+    let transfers = Vec::from_iter((0..count).map(|_| [(); 3].map(|()| rng.gen_range(0..1000))));
+    let config = ConfigBuilder::with_custom_parameters(PARAMETERS).build();
+    let balances = settle(&Device::open(0)?, config, &transfers)?;
+    for (&[sender, receiver, amount], after) in transfers.iter().zip(balances) {
+        println!(
+            "{sender:3} and {receiver:3}, asked for {amount:3}: {:3} and {:4}",
+            after[0], after[1]
+        );
+        let moved = if amount <= sender { amount } else { 0 };
+        ensure!(after == [sender - moved, receiver + moved], "that is wrong");
+    }
+    Ok(())
+}
+
+#[test]
+fn only_what_is_covered_moves() -> Result<()> {
+    let mut insecure = PARAMETERS;
+    (insecure.lwe_dimension.0, insecure.polynomial_size.0) = (4, 256);
+    let config = ConfigBuilder::with_custom_parameters(insecure).build();
+    let transfers = [[1 << 40, 7, 1], [500, 0, 500], [500, 9, 501]];
+    let balances = settle(&limbwise_runtime::testing::device(), config, &transfers)?;
+    assert_eq!(balances, [[(1 << 40) - 1, 8], [0, 500], [500, 9]]);
+    Ok(())
+}

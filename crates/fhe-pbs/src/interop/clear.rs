@@ -1,0 +1,24 @@
+//! TFHE-rs' clear integers of more than 128 bits.
+
+use num_bigint::{BigInt, BigUint};
+use tfhe::integer::bigint::{StaticSignedBigInt, StaticUnsignedBigInt};
+
+use crate::ClearInteger;
+use crate::operand::sealed::Sealed;
+
+impl<const N: usize> ClearInteger for StaticUnsignedBigInt<N> {}
+impl<const N: usize> ClearInteger for StaticSignedBigInt<N> {}
+
+impl<const N: usize> Sealed for StaticUnsignedBigInt<N> {
+    fn value(&self) -> BigInt {
+        let mut bytes = [[0; 8]; N];
+        self.copy_to_le_byte_slice(bytes.as_flattened_mut());
+        BigUint::from_bytes_le(bytes.as_flattened()).into()
+    }
+}
+
+impl<const N: usize> Sealed for StaticSignedBigInt<N> {
+    fn value(&self) -> BigInt {
+        BigInt::from_signed_bytes_le(self.data().map(u64::to_le_bytes).as_flattened())
+    }
+}

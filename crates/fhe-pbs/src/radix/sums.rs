@@ -1,0 +1,45 @@
+//! Sums, differences and products, which wrap. They are the same for both signs.
+
+use limbwise_runtime::Result;
+
+use super::Digits;
+use crate::circuit::Circuit;
+use crate::integers::Kind;
+use crate::value::Value;
+
+impl Circuit {
+    pub(crate) fn add(&mut self, a: &[Value], b: &[Value], kind: Kind) -> Result<Digits> {
+        self.sum_of(columns(a, b), kind)
+    }
+
+    /// `a + !b + 1`.
+    pub(crate) fn sub(&mut self, a: &[Value], b: &[Value], kind: Kind) -> Result<Digits> {
+        let mut columns = columns(a, &self.complement(b)?);
+        columns[0].push(Value::constant(1));
+        self.sum_of(columns, kind)
+    }
+
+    /// Both digits of each product of digits, in one wave, and then their sum.
+    pub(crate) fn mul(&mut self, a: &[Value], b: &[Value], kind: Kind) -> Result<Digits> {
+        let (a, b, base) = (self.clean(a)?, self.clean(b)?, self.base());
+        let mut columns = vec![Vec::new(); a.len()];
+        for (row, x) in a.iter().enumerate() {
+            for (column, y) in (row..a.len()).zip(&b) {
+                columns[column].push(self.map_pair(x, y, |x, y| x * y % base)?);
+                if let Some(next) = columns.get_mut(column + 1) {
+                    next.push(self.map_pair(x, y, |x, y| x * y / base)?);
+                }
+            }
+        }
+        self.sum_of(columns, kind)
+    }
+
+    fn sum_of(&mut self, columns: Vec<Vec<Value>>, kind: Kind) -> Result<Digits> {
+        let digits = self.total(columns)?;
+        self.finish(digits, kind)
+    }
+}
+
+fn columns(a: &[Value], b: &[Value]) -> Vec<Vec<Value>> {
+    a.iter().zip(b).map(|(a, b)| vec![a.clone(), b.clone()]).collect()
+}

@@ -1,0 +1,60 @@
+//! The logup fractions of an AIR, summed along each row.
+#![expect(unsafe_code, reason = "kernel launches")]
+
+use limbwise_field_cuda::{M31, QM31};
+use limbwise_runtime::{Error, Launch, Program, Result, View, ViewMut, kernels, source};
+use rayon::prelude::*;
+
+use super::THREADS;
+use super::code::{self, Part};
+use super::graph::ColumnId;
+
+kernels! {
+    pub(super) struct Kernels {
+        fn add_fractions(
+            sums: *mut M31,
+            met_zero: *mut M31,
+            columns: *const *const M31,
+            constants: *const QM31,
+            first: u32,
+            log_size: u32,
+        );
+    }
+}
+
+pub(super) fn program(statements: &str) -> Program {
+    code::program(source!("fractions.cu"), statements)
+}
+
+/// Fills `sums` with four columns for each fraction of the parts, and sets the one word of
+/// `met_zero` if a denominator is zero.
+pub(super) fn add_parts<'a>(
+    mut sums: ViewMut<M31>,
+    mut met_zero: ViewMut<M31>,
+    log_size: u32,
+    parts: &[Part],
+    column: impl Fn(ColumnId) -> Result<View<'a, M31>>,
+) -> Result<()> {
+    let (device, rows) = (sums.device(), 1 << log_size);
+    let fractions = parts.last().map_or(0, |part| part.statements.end);
+    Error::check_len("interaction trace", 4 * fractions * rows, sums.len())?;
+    Error::check_len("flag", 1, met_zero.len())?;
+    let loaded = parts.par_iter().map(|part| Kernels::load(device, &program(&part.text)));
+    for (part, kernels) in parts.iter().zip(loaded.collect::<Result<Vec<_>>>()?) {
+        let columns = part.views(rows, &column)?;
+        // SAFETY: the text names only the part's columns, constants and fractions, and it reads and
+        // writes each column at one of `rows` rows.
+        unsafe {
+            kernels.add_fractions(
+                Launch::covering(device, rows, THREADS),
+                &mut sums,
+                &mut met_zero,
+                &columns[..],
+                &part.constants[..],
+                part.statements.start as u32,
+                log_size,
+            )?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,194 @@
+//! Interaction traces from the device, against `host-ref` and stwo's `LogupTraceGenerator`.
+
+use limbwise_airs::{Air, Statement, Trace, simd_interaction, with_columns};
+use limbwise_fixtures::assert_refused;
+use limbwise_host_ref::stark::logup;
+use limbwise_runtime::{Result, testing};
+use limbwise_stwo::{Evaluation, Gpu, GpuBackend, Logup};
+use num_traits::One;
+use stwo::core::Fraction;
+use stwo::core::channel::Blake2sChannel;
+use stwo::core::fields::m31::BaseField;
+use stwo::core::fields::qm31::SecureField;
+use stwo::core::utils::bit_reverse_coset_to_circle_domain_order;
+use stwo::prover::backend::Column;
+use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
+use stwo_constraint_framework::{EvalAtRow, FrameworkEval};
+
+use crate::{gpu, random};
+
+/// Call it with the statement's own AIRs and trace.
+pub(crate) fn interaction(
+    gpu: &Gpu,
+    statement: &Statement,
+    airs: &[Air],
+    trace: &[Evaluation],
+) -> Result<(Trace<GpuBackend>, Vec<SecureField>)> {
+    let (ids, preprocessed) = statement.preprocessed();
+    let mut logup = Logup::new(gpu, ids.into_iter().zip(gpu.upload(&preprocessed)?))?;
+    with_columns(airs, trace).into_iter().try_for_each(|(air, own)| logup.add(air, own))?;
+    logup.finish()
+}
+
+fn equals_the_generators(statement: &Statement) -> Result<()> {
+    let (gpu, trace) = (Gpu::new(&testing::private_device())?, statement.trace(1));
+    let (airs, uploaded) = (statement.airs(&mut Blake2sChannel::default()), gpu.upload(&trace)?);
+    gpu.device().reset_counters()?;
+    let (columns, sums) = interaction(&gpu, statement, &airs, &uploaded)?;
+    assert_eq!(gpu.device().counters()?.downloads, 1);
+
+    let (expected, expected_sums) = simd_interaction(&airs, &trace);
+    assert_eq!((columns.len(), sums), (expected.len(), expected_sums));
+    for (ours, theirs) in columns.iter().zip(expected) {
+        assert!(ours.domain == theirs.domain && ours.values.to_cpu() == theirs.values.to_cpu());
+    }
+    Ok(())
+}
+
+#[test]
+fn components_of_every_kind_equal_the_generators() -> Result<()> {
+    equals_the_generators(&Statement {
+        walks: vec![4, 3, 7],
+        wide: vec![5],
+        ..Statement::fibonacci(4, 3)
+    })
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn large_components_equal_the_generators() -> Result<()> {
+    equals_the_generators(&Statement { walks: vec![19], ..Statement::wide() })
+}
+
+/// For each `k` below `fractions`, the fraction `a[k - 2] / (z + b[-3k] fixed)`, where brackets
+/// count rows. The last has a denominator of M31.
+struct Shifted {
+    log_size: u32,
+    fractions: isize,
+    z: SecureField,
+    tree_of_b: usize,
+}
+
+fn fixed_id() -> PreProcessedColumnId {
+    PreProcessedColumnId { id: "fixed".to_owned() }
+}
+
+impl FrameworkEval for Shifted {
+    fn log_size(&self) -> u32 {
+        self.log_size
+    }
+
+    fn max_constraint_log_degree_bound(&self) -> u32 {
+        self.log_size + 1
+    }
+
+    fn evaluate<E: EvalAtRow>(&self, mut eval: E) -> E {
+        let fixed = eval.get_preprocessed_column(fixed_id());
+        for k in 0..self.fractions {
+            let ([a], [b]) = (
+                eval.next_interaction_mask(1, [k - 2]),
+                eval.next_interaction_mask(self.tree_of_b, [-3 * k]),
+            );
+            let product = b * fixed.clone();
+            let denominator =
+                if k + 1 == self.fractions { product.into() } else { product + self.z };
+            eval.write_logup_frac(Fraction::new(a.into(), denominator));
+        }
+        eval.finalize_logup();
+        eval
+    }
+}
+
+impl Shifted {
+    fn new(log_size: u32, fractions: isize) -> Self {
+        Self { log_size, fractions, z: random(0, 1)[0], tree_of_b: 1 }
+    }
+
+    /// The preprocessed column and then the trace, step by step.
+    fn steps(&self) -> Vec<Vec<BaseField>> {
+        (0..=2 * self.fractions as u64).map(|seed| random(seed, 1 << self.log_size)).collect()
+    }
+
+    fn on_device(
+        &self,
+        gpu: &Gpu,
+        mut steps: Vec<Vec<BaseField>>,
+    ) -> Result<(Vec<Evaluation>, Vec<SecureField>)> {
+        steps.iter_mut().for_each(|column| bit_reverse_coset_to_circle_domain_order(column));
+        let columns = gpu.upload_slices(&steps)?;
+        let mut logup = Logup::new(gpu, [(fixed_id(), columns[0].clone())])?;
+        logup.add(self, &columns[1..])?;
+        logup.finish()
+    }
+
+    fn equals_the_twins(&self, gpu: &Gpu) -> Result<()> {
+        let (steps, rows) = (self.steps(), 1isize << self.log_size);
+        let cell =
+            |column: isize, step: isize| steps[column as usize][step.rem_euclid(rows) as usize];
+        let fraction = |k, step| {
+            let z = if k + 1 == self.fractions { 0.into() } else { self.z };
+            let denominator = z + cell(2 * k + 2, step - 3 * k) * cell(0, step);
+            [cell(2 * k + 1, step + k - 2).into(), denominator].map(twin_value)
+        };
+        let fractions =
+            (0..self.fractions).map(|k| Vec::from_iter((0..rows).map(|step| fraction(k, step))));
+        let (expected, sum) = logup(&Vec::from_iter(fractions));
+
+        let (columns, sums) = self.on_device(gpu, steps.clone())?;
+        assert_eq!((columns.len(), twin_value(sums[0])), (4 * expected.len(), sum));
+        for (coordinates, mut expected) in columns.as_chunks::<4>().0.iter().zip(expected) {
+            bit_reverse_coset_to_circle_domain_order(&mut expected);
+            let coordinates = coordinates.each_ref().map(|column| column.values.to_cpu());
+            let value = |row: usize| {
+                twin_value(SecureField::from_m31_array(
+                    coordinates.each_ref().map(|column| column[row]),
+                ))
+            };
+            assert!((0..rows as usize).map(value).eq(expected), "2^{} rows", self.log_size);
+        }
+        Ok(())
+    }
+}
+
+fn twin_value(value: SecureField) -> limbwise_field_cuda::QM31 {
+    limbwise_field_cuda::from_coordinates(value.to_m31_array().map(|part| part.0.into()))
+}
+
+#[test]
+fn mask_offsets_at_each_depth_of_the_running_sum() -> Result<()> {
+    [1, 2, 3, 6, 7, 8, 13]
+        .into_iter()
+        .try_for_each(|log_size| Shifted::new(log_size, 4).equals_the_twins(&gpu()))
+}
+
+#[test]
+fn many_fractions_take_several_kernels_and_other_challenges_none() -> Result<()> {
+    let (gpu, air) = (Gpu::new(&testing::private_device())?, Shifted::new(3, 30));
+    let programs_for = |z| -> Result<u64> {
+        gpu.device().reset_counters()?;
+        Shifted { z, ..air }.equals_the_twins(&gpu)?;
+        Ok(gpu.device().counters()?.programs_loaded)
+    };
+    assert!(programs_for(air.z)? > 2);
+    assert_eq!(programs_for(SecureField::one())?, 0);
+    Ok(())
+}
+
+#[test]
+fn refusals() -> Result<()> {
+    let (gpu, air) = (gpu(), Shifted::new(3, 4));
+    let mut with_zero = air.steps();
+    with_zero[8][5] = 0.into();
+    assert_refused(air.on_device(&gpu, with_zero), "expected no zero, got one in AIR 0");
+    assert_refused(air.on_device(&gpu, air.steps()[1..].to_vec()), "columns of a component");
+    assert_refused(air.on_device(&gpu, Shifted::new(4, 4).steps()), "column of a component");
+    assert_refused(Shifted::new(40, 4).on_device(&gpu, air.steps()), "40");
+    let of_later_tree = Shifted { tree_of_b: 3, ..air };
+    assert_refused(of_later_tree.on_device(&gpu, air.steps()[..5].to_vec()), "one of tree 3");
+
+    let mut logup = Logup::new(&gpu, [])?;
+    assert_refused(logup.add(&air, &gpu.upload_slices(&air.steps()[1..])?), "\"fixed\"");
+    let (columns, sums) = logup.finish()?;
+    assert!(columns.is_empty() && sums.is_empty());
+    air.equals_the_twins(&gpu)
+}
