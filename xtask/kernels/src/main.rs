@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use limbwise_runtime::{Nvrtc, Variant, Version};
+use limbwise_runtime::{Nvrtc, Signature, Variant, Version};
 use rayon::prelude::*;
 
 /// Compiles the registry, checks each Rust declaration against the compiled parameters, and prints
@@ -21,7 +21,8 @@ struct Options {
     /// The architectures
     #[arg(long, value_delimiter = ',', default_value = "80,89,90")]
     sm: Vec<u32>,
-    /// Compile all programs for the first architecture, and one of each file for the others
+    /// Check all programs for the first architecture, and one of each file for the others. Only
+    /// the last architecture's are optimised and reported
     #[arg(long)]
     quick: bool,
     /// Keep the cubins in this folder, for cuobjdump
@@ -51,7 +52,9 @@ fn title(variant: &Variant) -> String {
 fn jobs<'a>(variants: &'a [Variant], options: &Options) -> Vec<(&'a Variant, u32)> {
     let (mut jobs, mut files) = (Vec::new(), HashSet::new());
     for variant in variants {
-        let is_first_of_file = files.insert(variant.program.name());
+        // Files of different crates may share a name.
+        let kernels = Vec::from_iter(variant.signatures.iter().map(Signature::name));
+        let is_first_of_file = files.insert((variant.program.name(), kernels));
         let count = if options.quick && !is_first_of_file { 1 } else { options.sm.len() };
         jobs.extend(options.sm.iter().take(count).map(|&sm| (variant, sm)));
     }
@@ -67,8 +70,12 @@ fn main() -> Result<()> {
 
     jobs(&variants, &options).into_par_iter().with_max_len(1).try_for_each(|(variant, sm)| {
         let title = format!("{} sm_{sm}", title(variant));
-        let compiled =
-            nvrtc.compile(&variant.program, Version { major: sm / 10, minor: sm % 10 })?;
+        let (program, card) = (&variant.program, Version { major: sm / 10, minor: sm % 10 });
+        if options.quick && options.sm.last() != Some(&sm) {
+            return report::check(variant, &nvrtc.compile_unoptimised(program, card)?)
+                .context(title);
+        }
+        let compiled = nvrtc.compile(program, card)?;
         let table = report::table(variant, &compiled).with_context(|| title.clone())?;
         print!("{title}\n{table}");
         if let Some(folder) = &options.keep {

@@ -3,23 +3,30 @@
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
-use limbwise_runtime::{Compiled, Variant};
+use limbwise_runtime::{Compiled, Signature, Variant};
 use regex::Regex;
 
-/// A line for each kernel. Fails on a warning or an unintended call, or unless Rust declares exactly what was
-/// compiled.
-pub(crate) fn table(variant: &Variant, compiled: &Compiled) -> Result<String> {
+/// Fails on a warning, or unless Rust declares exactly what was compiled.
+pub(crate) fn check(variant: &Variant, compiled: &Compiled) -> Result<()> {
     ensure!(!compiled.log.contains("warning"), "{}", compiled.log);
-    let mut functions = compiled.ptx.lines().filter(|line| line.contains(".func"));
-    ensure!(functions.all(|line| line.contains("outlined")), "a device function was not inlined");
     let (declared, entries) = (variant.signatures.len(), compiled.ptx.matches(".entry ").count());
     ensure!(declared == entries, "Rust declares {declared} kernels, and there are {entries}");
-
-    let mut table = String::new();
     for signature in &variant.signatures {
         let name = signature.name();
         let sizes = parameter_sizes(&compiled.ptx, name);
         signature.check(&sizes.with_context(|| format!("there is no kernel {name}"))?)?;
+    }
+    Ok(())
+}
+
+/// A line for each kernel of an optimised program. Fails as `check` does, or on an unintended call.
+pub(crate) fn table(variant: &Variant, compiled: &Compiled) -> Result<String> {
+    check(variant, compiled)?;
+    let mut functions = compiled.ptx.lines().filter(|line| line.contains(".func"));
+    ensure!(functions.all(|line| line.contains("outlined")), "a device function was not inlined");
+
+    let mut table = String::new();
+    for name in variant.signatures.iter().map(Signature::name) {
         let [registers, shared, stack, spilled] = resources(&compiled.log, name);
         table += &format!(
             "  {name:<24}{registers:>4} registers{shared:>7} B shared{stack:>6} B stack{spilled:>6} B spilled\n"

@@ -23,6 +23,9 @@ type Create = unsafe extern "C" fn(
     Strings,
 ) -> c_int;
 
+/// The first with a cache of its own, and a way to skip optimisation.
+const RECENT: Version = Version { major: 12, minor: 9 };
+
 /// NVRTC 12 or 13, loaded.
 #[derive(Debug)]
 pub struct Nvrtc {
@@ -119,12 +122,23 @@ impl Nvrtc {
 
     /// Compiles a program for a compute capability, with no cache and no card.
     pub fn compile(&self, program: &Program, capability: Version) -> Result<Compiled> {
+        self.compile_with(program, &self.options(capability))
+    }
+
+    /// Finds the same errors and warnings in a tenth of the time, from NVRTC 12.9 on. The code is
+    /// not fit to run.
+    #[doc(hidden)]
+    pub fn compile_unoptimised(&self, program: &Program, capability: Version) -> Result<Compiled> {
+        let fast = if self.version >= RECENT { " --Ofast-compile=max" } else { "" };
+        self.compile_with(program, &(self.options(capability) + fast))
+    }
+
+    fn compile_with(&self, program: &Program, options: &str) -> Result<Compiled> {
         let failure = |log: String| Error::Compile { program: program.name(), log };
         let text = program.text();
         let main = CStrings::new([&text, program.name()]).map_err(failure)?;
         let names = CStrings::new(program.files().map(|file| file.name)).map_err(failure)?;
         let texts = CStrings::new(program.files().map(|file| file.text)).map_err(failure)?;
-        let options = self.options(capability);
         let options = CStrings::new(options.split(' ')).map_err(failure)?;
 
         let mut handle = ptr::null_mut();
@@ -160,9 +174,8 @@ impl Nvrtc {
     }
 
     fn options(&self, Version { major, minor }: Version) -> String {
-        // From 12.9 on NVRTC has a cache of its own, which would double ours and loses the log.
-        let cache =
-            if self.version >= (Version { major: 12, minor: 9 }) { " --no-cache" } else { "" };
+        // Its cache would double ours, and loses the log.
+        let cache = if self.version >= RECENT { " --no-cache" } else { "" };
         format!("-arch=sm_{major}{minor} -std=c++17 -default-device --ptxas-options=-v{cache}")
     }
 
