@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use limbwise_airs::{Air, Coefficients, Proof, Prover, Statement, Trace, verify, with_columns};
 use limbwise_runtime::Device;
 use limbwise_stwo::{Gpu, GpuBackend, Logup};
+use rayon::prelude::*;
 use serde::Serialize;
 use stwo::core::channel::MerkleChannel;
 use stwo::core::pcs::PcsConfig;
@@ -71,6 +72,7 @@ where
     pub fn new(device: &Device, settings: Settings) -> Result<Self> {
         let (gpu, Settings { statement, config, coefficients, .. }) =
             (Gpu::new(device)?, &settings);
+        statement.airs(&mut C::C::default()).par_iter().try_for_each(|air| gpu.compile(air))?;
         let prover =
             gpu.run(|| Prover::new(statement, *config, *coefficients, Box::new(|_| Vec::new())))?;
         Ok(Self { trace: statement.trace(0), gpu, settings, prover, uploaded: None, proof: None })
@@ -92,12 +94,13 @@ where
         let uploaded = self.uploaded.take().map_or_else(|| self.gpu.upload(&self.trace), Ok)?;
         // Without a copy of its own, the commitment may interpolate in place.
         let kept = if self.settings.statement.looks_up() { uploaded.clone() } else { Vec::new() };
-        let interaction = |airs: &[Air]| {
+        let interaction = |airs: &[Air]| -> Result<_> {
             let mut logup = Logup::new(&self.gpu, [])?;
             with_columns(airs, &{ kept })
                 .into_iter()
                 .try_for_each(|(air, own)| logup.add(air, own))?;
-            logup.finish()
+            let (columns, sums): (Vec<_>, _) = logup.finish()?.into_iter().unzip();
+            Ok((columns.into_iter().flatten().collect(), sums))
         };
         let prove = || {
             self.prover

@@ -120,7 +120,7 @@ impl ServerKey {
     }
 
     /// `if condition { a } else { b }`, for a condition of type `u1`. One of `a` and `b` must be
-    /// encrypted, to give the type.
+    /// encrypted, or [cast](Self::cast), to give the type.
     pub fn select<'a>(
         &'a self,
         condition: impl Into<Operand<'a>>,
@@ -136,21 +136,26 @@ impl ServerKey {
 
     /// Rust's `as`, to integers of up to 4,096 bits. It keeps the low bits, and extends signed
     /// integers by their sign and unsigned ones by zeros.
+    ///
+    /// Clear values must fit the type. They become ciphertexts that hide nothing.
     pub fn cast<'a>(
         &'a self,
-        a: &'a Integers,
+        a: impl Into<Operand<'a>>,
         bits: usize,
         signedness: Signedness,
     ) -> Result<Operation<'a, Integers>> {
-        let kind = Kind::new(bits, signedness)?;
-        self.for_batch([whole(a)], kind, |circuit, [blocks]| circuit.cast(blocks, a.kind, kind))
+        let (operand, to) = (a.into(), Kind::new(bits, signedness)?);
+        let kind = operand.encrypted().map_or(to, |integers| integers.kind);
+        let a = Argument { what: "integers", operand, kind };
+        self.for_batch([a], to, |circuit, [blocks]| circuit.cast(blocks, kind, to))
     }
 
-    /// Moves the bits of `a`. Clear amounts are any that fit a `u64`, and take one wave, or none
-    /// for a logical move by whole blocks.
+    /// Moves the bits of `a`. Clear amounts are any that fit a `u64`. Once any carries are gone
+    /// they take one wave, or none for a logical move by whole blocks. Integers that do not fill
+    /// their last block may take one more.
     ///
-    /// Encrypted amounts are unsigned, of any width, and take a wave for each bit that can matter.
-    /// In a rotation of a width that is no power of two, that is every bit.
+    /// Encrypted amounts are unsigned, of any width. They take two or three waves, and one for each
+    /// bit that can matter. In a rotation of a width that is no power of two, that is every bit.
     pub fn shift<'a>(
         &'a self,
         a: &'a Integers,
@@ -199,7 +204,11 @@ fn whole(integers: &Integers) -> Argument<'_> {
 /// Two operands, and the type of the first that is encrypted.
 fn pair<'a>(a: Operand<'a>, b: Operand<'a>) -> Result<([Argument<'a>; 2], Kind)> {
     let Some(&Integers { kind, .. }) = a.encrypted().or(b.encrypted()) else {
-        return Err(Error::invalid("operands", "an encrypted one, to give the type", "clear ones"));
+        return Err(Error::invalid(
+            "operands",
+            "an encrypted one or a cast, to give the type",
+            "clear ones",
+        ));
     };
     let pair = [("first operand", a), ("second operand", b)];
     Ok((pair.map(|(what, operand)| Argument { what, operand, kind }), kind))

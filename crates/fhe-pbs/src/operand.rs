@@ -6,8 +6,9 @@ use crate::{Blocks, Integers};
 
 /// A batch of [`Integers`], a [`ClearInteger`], or a slice, array or vector of those.
 ///
-/// An operand has one integer for each of the batch, or one for all. A clear one takes the type of
-/// the encrypted ones beside it, and is refused if it lies outside that type.
+/// An operand has one integer for each of the batch, or one for all. A clear value is refused if it
+/// lies outside the type of the encrypted ones beside it. Rust computes it in its own type first,
+/// which for a bare literal is `i32`: so write `1u64 << n` and `!0xffu64`.
 #[derive(Clone, Debug)]
 pub struct Operand<'a>(pub(crate) Source<'a>);
 

@@ -82,8 +82,8 @@ impl ServerKey {
         Circuit::new(self.encoding(), self.max_noise)
     }
 
-    /// So many fill the card in every wave. Further items of a batch wait, so that its workspace does
-    /// not grow with it.
+    /// So many fill the card in every wave. Further items of a batch wait, and then use the
+    /// same slots.
     pub(crate) fn slots_of_a_round(&self) -> usize {
         256 * self.device.info().multiprocessors
     }

@@ -79,7 +79,9 @@ fn one_for_all_or_one_for_each_on_any_side() -> Result<()> {
     let keys = Keys::toy()?;
     let (key, three) = (&keys.gpu, keys.integers(&[1, 7, 14], 4, Unsigned)?);
     let (one, flags) = (keys.integers(&[5], 4, Unsigned)?, keys.integers(&[1, 0, 1], 1, Unsigned)?);
+    let nine = key.cast(9, 4, Unsigned)?.run()?;
     for (operation, expected) in [
+        (key.select(&flags, &nine, 2)?, [9, 2, 9]),
         (key.sub(&three, &one)?, [12, 2, 9]),
         (key.sub(&one, &three)?, [4, 14, 7]),
         (key.sub(&[0, 5, 6], &one)?, [11, 0, 1]),

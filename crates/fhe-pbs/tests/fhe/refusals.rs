@@ -295,6 +295,7 @@ fn integers() -> Result<()> {
         "amounts of a shift: expected u8, got i8",
     );
     assert_refused(key.shift(&bytes, Shift::Left, -1), "a value of u64, got -1");
+    assert_refused(key.cast(128, 8, Signed), "a value of i8, got 128");
     assert_refused(key.cast(&bytes, usize::MAX, Signed), "expected 1 to 4096");
     for (integers, least, most) in [(&bytes, 0, 255), (&signed, -128, 127)] {
         assert!(key.mul(integers, &[least, most]).is_ok());

@@ -27,6 +27,10 @@ pub(super) fn program(statements: &str) -> Program {
     code::program(source!("constraints.cu"), statements)
 }
 
+pub(super) fn load(device: &Device, parts: &[Part]) -> Result<Vec<Kernels>> {
+    parts.par_iter().map(|part| Kernels::load(device, &program(&part.text))).collect()
+}
+
 /// Adds all parts to `sums`, whose four columns have the same power of two of rows, four at least.
 /// There is a weight for each constraint, and an inverse of the vanishing polynomial for each half
 /// of the rows.
@@ -39,8 +43,7 @@ pub(super) fn add_parts<'a>(
     [first_inverse, second_inverse]: [M31; 2],
 ) -> Result<()> {
     let rows = sums[0].len();
-    let loaded = parts.par_iter().map(|part| Kernels::load(device, &program(&part.text)));
-    for (part, kernels) in parts.iter().zip(loaded.collect::<Result<Vec<_>>>()?) {
+    for (part, kernels) in parts.iter().zip(load(device, parts)?) {
         let columns = part.views(rows, &column)?;
         // SAFETY: the text names only the part's columns, constants and constraints, and it reads
         // each column at one of `rows` rows.

@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use limbwise_field_cuda::{M31, QM31};
-use limbwise_runtime::{Error, Launch, Program, Result, View, ViewMut, kernels, source};
+use limbwise_runtime::{Device, Error, Launch, Program, Result, View, ViewMut, kernels, source};
 use rayon::prelude::*;
 
 use super::THREADS;
@@ -26,6 +26,10 @@ pub(super) fn program(statements: &str) -> Program {
     code::program(source!("fractions.cu"), statements)
 }
 
+pub(super) fn load(device: &Device, parts: &[Part]) -> Result<Vec<Kernels>> {
+    parts.par_iter().map(|part| Kernels::load(device, &program(&part.text))).collect()
+}
+
 /// Fills `sums` with four columns for each fraction of the parts, and sets the one word of
 /// `met_zero` if a denominator is zero.
 pub(super) fn add_parts<'a>(
@@ -39,8 +43,7 @@ pub(super) fn add_parts<'a>(
     let fractions = parts.last().map_or(0, |part| part.statements.end);
     Error::check_len("interaction trace", 4 * fractions * rows, sums.len())?;
     Error::check_len("flag", 1, met_zero.len())?;
-    let loaded = parts.par_iter().map(|part| Kernels::load(device, &program(&part.text)));
-    for (part, kernels) in parts.iter().zip(loaded.collect::<Result<Vec<_>>>()?) {
+    for (part, kernels) in parts.iter().zip(load(device, parts)?) {
         let columns = part.views(rows, &column)?;
         // SAFETY: the text names only the part's columns, constants and fractions, and it reads and
         // writes each column at one of `rows` rows.

@@ -1,6 +1,6 @@
 //! Interaction traces, made on the device from the AIR that constrains them.
 
-use limbwise_field_cuda::{CircleDomain, M31, concatenate};
+use limbwise_field_cuda::{M31, concatenate};
 use limbwise_runtime::{Buffer, Error, Result};
 use num_traits::Zero;
 use rustc_hash::FxHashMap;
@@ -26,8 +26,8 @@ pub struct Logup {
     gpu: Gpu,
     running_sums: running_sums::Kernels,
     preprocessed: FxHashMap<PreProcessedColumnId, Evaluation>,
-    columns: Vec<Evaluation>,
-    outcomes: Vec<Buffer<M31>>,
+    /// The columns of each AIR, and its outcome.
+    queued: Vec<(Vec<Evaluation>, Buffer<M31>)>,
 }
 
 impl Logup {
@@ -41,18 +41,18 @@ impl Logup {
             gpu: gpu.clone(),
             running_sums: running_sums::Kernels::load(gpu.device(), &running_sums::program())?,
             preprocessed: preprocessed.into_iter().collect(),
-            columns: Vec::new(),
-            outcomes: Vec::new(),
+            queued: Vec::new(),
         })
     }
 
     /// Queues the work for an AIR, with the relations that were drawn, on its own columns of the
-    /// main trace. An AIR with no lookups gets no columns, and a sum of zero.
+    /// main trace. An AIR with no lookups gets no columns, and a sum of zero. Do not add one
+    /// that is disabled: its columns are stwo's `zero_padding`.
     pub fn add(&mut self, air: &impl FrameworkEval, trace: &[Evaluation]) -> Result<()> {
         let _span = debug_span!("logup").entered();
         let (gpu, log_size) = (&self.gpu, air.log_size());
-        let rows = CircleDomain::canonic(log_size)?.size();
-        let (traced, graph) = tracer::trace(air, SecureField::zero());
+        let (traced, graph) = tracer::trace(air, SecureField::zero())?;
+        let rows = 1 << log_size;
         Error::check_len(
             "columns of a component",
             traced.columns(ORIGINAL_TRACE_IDX),
@@ -60,7 +60,8 @@ impl Logup {
         )?;
         let column = |ColumnId { tree, index }| match tree {
             ORIGINAL_TRACE_IDX => trace[index].view(gpu),
-            PREPROCESSED_TRACE_IDX if let Some(id) = traced.preprocessed.get(index) => {
+            PREPROCESSED_TRACE_IDX => {
+                let id = &traced.preprocessed[index];
                 let missing = || {
                     Error::invalid(
                         "preprocessed columns",
@@ -78,6 +79,7 @@ impl Logup {
         };
 
         let (mut outcome, count) = (gpu.device().zeros(OUTCOME_WORDS)?, 4 * traced.batches.len());
+        let mut columns = Vec::new();
         if count > 0 {
             let (mut totals, met_zero) = outcome.view_mut().split_at(4)?;
             let (mut sums, parts) =
@@ -86,26 +88,26 @@ impl Logup {
             self.running_sums
                 .run(sums.view_mut().into_slice((count - 4) * rows..)?, &mut totals)?;
             let domain = CanonicCoset::new(log_size).circle_domain();
-            let columns = GpuColumn::split(gpu, sums, count)?.into_iter();
-            self.columns.extend(columns.map(|values| Evaluation::new(domain, values)));
+            let split = GpuColumn::split(gpu, sums, count)?.into_iter();
+            columns.extend(split.map(|values| Evaluation::new(domain, values)));
         }
-        self.outcomes.push(outcome);
+        self.queued.push((columns, outcome));
         Ok(())
     }
 
-    /// Waits once, and gives all columns in order, with the claimed sum of each AIR.
-    pub fn finish(self) -> Result<(Vec<Evaluation>, Vec<SecureField>)> {
-        let outcomes = Vec::from_iter(self.outcomes.iter().map(Buffer::view));
+    /// Waits once, and gives the columns and the claimed sum of each AIR.
+    pub fn finish(self) -> Result<Vec<(Vec<Evaluation>, SecureField)>> {
+        let outcomes = Vec::from_iter(self.queued.iter().map(|(_, outcome)| outcome.view()));
         let words = concatenate(self.gpu.device(), &outcomes)?.cast::<u32>()?.download()?;
-        let sum = |(index, [sum @ .., met_zero]): (usize, &[u32; OUTCOME_WORDS])| match met_zero {
-            0 => Ok(SecureField::from_words(sum)),
-            _ => Err(Error::invalid(
+        let outcomes = words.as_chunks::<OUTCOME_WORDS>().0;
+        if let Some(index) = outcomes.iter().position(|&[.., met_zero]| met_zero != 0) {
+            return Err(Error::invalid(
                 "denominators of lookups",
                 "no zero",
                 format_args!("one in AIR {index}"),
-            )),
-        };
-        let sums = words.as_chunks().0.iter().enumerate().map(sum).collect::<Result<_>>()?;
-        Ok((self.columns, sums))
+            ));
+        }
+        let sums = outcomes.iter().map(|[sum @ .., _]| SecureField::from_words(sum));
+        Ok(self.queued.into_iter().map(|(columns, _)| columns).zip(sums).collect())
     }
 }

@@ -42,6 +42,21 @@ pub fn registry() -> Vec<Variant> {
     ]
 }
 
+impl Gpu {
+    /// Compiles an AIR's kernels, or finds them in the cache. Its relations may be dummies.
+    ///
+    /// A proof does this too, but stwo hands it one component after another. So with many, call it
+    /// for all of them at once, from as many threads.
+    pub fn compile(&self, air: &impl FrameworkEval) -> Result<()> {
+        let ((traced, graph), device) = (tracer::trace(air, 0.into())?, self.device());
+        let (constraints, fractions) = rayon::join(
+            || constraints::load(device, &code::parts(&graph, &traced.constraints)),
+            || fractions::load(device, &code::parts(&graph, &traced.batches)),
+        );
+        constraints.and(fractions).map(drop)
+    }
+}
+
 impl<E: FrameworkEval> ComponentProver<GpuBackend> for FrameworkComponent<E> {
     fn evaluate_constraint_quotients_on_domain(
         &self,
@@ -77,7 +92,7 @@ fn accumulate<E: FrameworkEval>(
         found.ok_or_else(changing_air)?.view(gpu)?.slice(..1 << log_size)
     };
 
-    let (Traced { constraints, .. }, graph) = tracer::trace(&**component, component.claimed_sum());
+    let (Traced { constraints, .. }, graph) = tracer::trace(&**component, component.claimed_sum())?;
     if constraints.len() != component.n_constraints() {
         return Err(changing_air());
     }

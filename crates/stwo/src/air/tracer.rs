@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::ops::Mul;
 
+use limbwise_field_cuda::CircleDomain;
+use limbwise_runtime::{Error, Result};
 use num_traits::Zero;
 use stwo::core::Fraction;
 use stwo::core::fields::m31::BaseField;
@@ -35,9 +37,23 @@ impl Traced {
     }
 }
 
-pub(super) fn trace(air: &impl FrameworkEval, claimed_sum: SecureField) -> (Traced, Graph) {
-    let share = claimed_sum / BaseField::from(1u32 << air.log_size());
-    symbol::record(|| air.evaluate(Tracer { share, ..Tracer::default() }).traced)
+/// It may come before stwo has checked the AIR.
+pub(super) fn trace(air: &impl FrameworkEval, claimed_sum: SecureField) -> Result<(Traced, Graph)> {
+    let share = claimed_sum / BaseField::from(CircleDomain::canonic(air.log_size())?.size());
+    let (Tracer { traced, fractions, .. }, graph) =
+        symbol::record(|| air.evaluate(Tracer { share, ..Tracer::default() }));
+    if !fractions.is_empty() {
+        let expected = "to be finalized, with a batch for each";
+        return Err(Error::invalid(
+            "lookups",
+            expected,
+            format_args!("{} in no batch", fractions.len()),
+        ));
+    }
+    if traced.columns(PREPROCESSED_TRACE_IDX) != traced.preprocessed.len() {
+        return Err(Error::invalid("preprocessed column", "`get_preprocessed_column`", "a mask"));
+    }
+    Ok((traced, graph))
 }
 
 #[derive(Default)]
@@ -48,7 +64,6 @@ struct Tracer {
     share: SecureField,
 }
 
-/// stwo checks the AIR's use of logup when it makes the component.
 impl EvalAtRow for Tracer {
     type F = Symbol;
     type EF = Symbol;
@@ -86,6 +101,9 @@ impl EvalAtRow for Tracer {
     /// Each batch has a column, which adds the batch's sum to the column before. The last also runs
     /// down the rows, less each row's share, so that it comes back to its start.
     fn finalize_logup_batched(&mut self, batch_of_each: &Vec<usize>) {
+        if batch_of_each.len() != self.fractions.len() {
+            return;
+        }
         let mut sums = BTreeMap::<usize, Fraction<Symbol, Symbol>>::new();
         for (&batch, fraction) in batch_of_each.iter().zip(mem::take(&mut self.fractions)) {
             sums.entry(batch).and_modify(|sum| *sum = *sum + fraction).or_insert(fraction);

@@ -1,6 +1,6 @@
 //! Interaction traces from the device, against `host-ref` and stwo's `LogupTraceGenerator`.
 
-use limbwise_airs::{Air, Statement, Trace, simd_interaction, with_columns};
+use limbwise_airs::{Air, Coefficients, Proof, Statement, Trace, simd_interaction, with_columns};
 use limbwise_fixtures::assert_refused;
 use limbwise_host_ref::stark::logup;
 use limbwise_runtime::{Result, testing};
@@ -10,15 +10,16 @@ use stwo::core::Fraction;
 use stwo::core::channel::Blake2sChannel;
 use stwo::core::fields::m31::BaseField;
 use stwo::core::fields::qm31::SecureField;
+use stwo::core::pcs::PcsConfig;
 use stwo::core::utils::bit_reverse_coset_to_circle_domain_order;
+use stwo::core::vcs_lifted::blake2_merkle::{Blake2sMerkleChannel, Blake2sMerkleHasher};
 use stwo::prover::backend::Column;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
 use stwo_constraint_framework::{EvalAtRow, FrameworkEval};
 
-use crate::{gpu, random};
+use crate::{config, gpu, prover, random};
 
-/// Call it with the statement's own AIRs and trace.
-pub(crate) fn interaction(
+fn interaction(
     gpu: &Gpu,
     statement: &Statement,
     airs: &[Air],
@@ -27,7 +28,20 @@ pub(crate) fn interaction(
     let (ids, preprocessed) = statement.preprocessed();
     let mut logup = Logup::new(gpu, ids.into_iter().zip(gpu.upload(&preprocessed)?))?;
     with_columns(airs, trace).into_iter().try_for_each(|(air, own)| logup.add(air, own))?;
-    logup.finish()
+    let (columns, sums): (Vec<_>, _) = logup.finish()?.into_iter().unzip();
+    Ok((columns.concat(), sums))
+}
+
+/// A proof whose interaction trace is made on the device.
+pub(crate) fn prove(
+    gpu: &Gpu,
+    statement: &Statement,
+    config: PcsConfig,
+) -> Proof<Blake2sMerkleHasher> {
+    let trace = gpu.upload(&statement.trace(1)).unwrap();
+    let interaction = |airs: &_| interaction(gpu, statement, airs, &trace).unwrap();
+    let prover = || prover::<Blake2sMerkleChannel>(gpu, statement, config, Coefficients::Stored);
+    gpu.run(|| prover().prove_with(trace.clone(), 0, interaction)).unwrap().unwrap()
 }
 
 fn equals_the_generators(statement: &Statement) -> Result<()> {
@@ -113,12 +127,12 @@ impl Shifted {
         &self,
         gpu: &Gpu,
         mut steps: Vec<Vec<BaseField>>,
-    ) -> Result<(Vec<Evaluation>, Vec<SecureField>)> {
+    ) -> Result<(Vec<Evaluation>, SecureField)> {
         steps.iter_mut().for_each(|column| bit_reverse_coset_to_circle_domain_order(column));
         let columns = gpu.upload_slices(&steps)?;
         let mut logup = Logup::new(gpu, [(fixed_id(), columns[0].clone())])?;
         logup.add(self, &columns[1..])?;
-        logup.finish()
+        Ok(logup.finish()?.remove(0))
     }
 
     fn equals_the_twins(&self, gpu: &Gpu) -> Result<()> {
@@ -134,8 +148,8 @@ impl Shifted {
             (0..self.fractions).map(|k| Vec::from_iter((0..rows).map(|step| fraction(k, step))));
         let (expected, sum) = logup(&Vec::from_iter(fractions));
 
-        let (columns, sums) = self.on_device(gpu, steps.clone())?;
-        assert_eq!((columns.len(), twin_value(sums[0])), (4 * expected.len(), sum));
+        let (columns, claimed) = self.on_device(gpu, steps.clone())?;
+        assert_eq!((columns.len(), twin_value(claimed)), (4 * expected.len(), sum));
         for (coordinates, mut expected) in columns.as_chunks::<4>().0.iter().zip(expected) {
             bit_reverse_coset_to_circle_domain_order(&mut expected);
             let coordinates = coordinates.each_ref().map(|column| column.values.to_cpu());
@@ -175,6 +189,51 @@ fn many_fractions_take_several_kernels_and_other_challenges_none() -> Result<()>
 }
 
 #[test]
+fn a_proof_compiles_nothing_for_airs_that_were_compiled_ahead() -> Result<()> {
+    let (gpu, statement) = (
+        Gpu::new(&testing::private_device())?,
+        Statement { wide: vec![5], ..Statement::default() },
+    );
+    // This loads the kernels that all AIRs share.
+    let other = Statement { walks: vec![5], ..Statement::default() };
+    prove(&gpu, &other, config(1, 1));
+    statement.airs(&mut Blake2sChannel::default()).iter().try_for_each(|air| gpu.compile(air))?;
+    gpu.device().reset_counters()?;
+    prove(&gpu, &statement, config(1, 1));
+    assert_eq!(gpu.device().counters()?.programs_loaded, 0);
+    Ok(())
+}
+
+enum Misuse {
+    NotFinalized,
+    TooFewBatches,
+    PreprocessedMask,
+}
+
+impl FrameworkEval for Misuse {
+    fn log_size(&self) -> u32 {
+        4
+    }
+
+    fn max_constraint_log_degree_bound(&self) -> u32 {
+        5
+    }
+
+    fn evaluate<E: EvalAtRow>(&self, mut eval: E) -> E {
+        (0..2).for_each(|_| eval.write_logup_frac(Fraction::new(One::one(), One::one())));
+        match self {
+            Self::NotFinalized => (),
+            Self::TooFewBatches => eval.finalize_logup_batched(&vec![0]),
+            Self::PreprocessedMask => {
+                eval.next_interaction_mask(0, [0]);
+                eval.finalize_logup();
+            }
+        }
+        eval
+    }
+}
+
+#[test]
 fn refusals() -> Result<()> {
     let (gpu, air) = (gpu(), Shifted::new(3, 4));
     let mut with_zero = air.steps();
@@ -188,7 +247,10 @@ fn refusals() -> Result<()> {
 
     let mut logup = Logup::new(&gpu, [])?;
     assert_refused(logup.add(&air, &gpu.upload_slices(&air.steps()[1..])?), "\"fixed\"");
-    let (columns, sums) = logup.finish()?;
-    assert!(columns.is_empty() && sums.is_empty());
+    for misuse in [Misuse::NotFinalized, Misuse::TooFewBatches] {
+        assert_refused(logup.add(&misuse, &[]), "got 2 in no batch");
+    }
+    assert_refused(logup.add(&Misuse::PreprocessedMask, &[]), "`get_preprocessed_column`");
+    assert!(logup.finish()?.is_empty());
     air.equals_the_twins(&gpu)
 }

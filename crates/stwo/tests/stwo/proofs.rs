@@ -104,17 +104,8 @@ channels! {
 }
 
 fn equals_simd_with_its_own_interaction(statement: &Statement, config: PcsConfig) {
-    let gpu = gpu();
-    let trace = gpu.upload(&statement.trace(1)).unwrap();
-    let ours = gpu.run(|| {
-        let interaction = |airs: &_| logup::interaction(&gpu, statement, airs, &trace).unwrap();
-        prover::<Blake2s>(&gpu, statement, config, Stored).prove_with(trace.clone(), 0, interaction)
-    });
-    assert_same::<Blake2s>(
-        statement,
-        ours.unwrap().unwrap(),
-        &simd_proof::<Blake2s>(statement, config, 0),
-    );
+    let ours = logup::prove(&gpu(), statement, config);
+    assert_same::<Blake2s>(statement, ours, &simd_proof::<Blake2s>(statement, config, 0));
 }
 
 #[test]
