@@ -24,8 +24,11 @@ impl Circuit {
         loop {
             let sums = Vec::from_iter(columns.iter().map(|terms| self.gather(terms)));
             let single = sums.iter().all(|sums| sums.len() == 1);
-            if single && self.carry_at_most_one(&sums.concat()) {
-                return self.carry(&sums.concat());
+            if single {
+                let sums = sums.concat();
+                if self.carry_at_most_one(&sums) {
+                    return self.carry(&sums);
+                }
             }
             columns.fill(Vec::new());
             // From the top, so that a sum that waits is the first of its column, and fills up next.

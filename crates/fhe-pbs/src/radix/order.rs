@@ -70,7 +70,8 @@ impl Circuit {
         b: &[Value],
         kind: Kind,
     ) -> Result<Digits> {
-        let holds = self.compare(a, comparison, b, kind)?;
-        self.select(&holds, a, b, kind)
+        let (a, b) = (self.clean(a)?, self.clean(b)?);
+        let holds = self.compare(&a, comparison, &b, kind)?;
+        self.select(&holds, &a, &b, kind)
     }
 }

@@ -70,8 +70,8 @@ impl Circuit {
         [kind, amount_kind]: [Kind; 2],
         shift: Shift,
     ) -> Result<Digits> {
-        let (mut blocks, amount) =
-            (self.clean(blocks)?, self.cast(amount, amount_kind, amount_kind)?);
+        let (mut blocks, amount) = (self.clean(blocks)?, self.clean(amount)?);
+        let amount = self.finish(amount, amount_kind)?;
         let clear = amount.iter().try_rfold(0u64, |high, digit| {
             high.checked_mul(self.base() as u64)?.checked_add(digit.as_constant()? as u64)
         });

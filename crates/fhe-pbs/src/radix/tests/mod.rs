@@ -166,6 +166,7 @@ fn no_bootstrap_or_wave_is_wasted() {
     for (shift, amount) in [(Shift::Left, 8), (Shift::Right, 64), (Shift::RotateRight, 130)] {
         assert_eq!(by(&a, unsigned, shift, amount), (0, 0));
     }
-    // Only the one block that is kept is cleaned.
+    // Cleaning costs what the sum did, and only the blocks that are kept are cleaned.
+    assert_eq!(by(&sum, unsigned, Shift::Left, 0), (132, 4));
     assert_eq!(by(&sum, unsigned, Shift::Left, 62), (1, 1));
 }
