@@ -31,7 +31,7 @@ fn by_column<F: Field>(label: &str) -> Variant {
 fn variants<F: Field>(label: &str) -> Vec<Variant> {
     let tiling = Tiling::of::<F>();
     let mut all = if F::IS_WORD {
-        vec![words::Kernels::<F>::variant(label, words::program::<F>(tiling))]
+        words::variants::<F>(label)
     } else {
         vec![
             butterflies::Kernels::<F>::variant(

@@ -21,11 +21,15 @@ struct Pass {
     u32 source_log_size;
     // The layers to run are `low` to `high`. A strided tile spans `span` bits of a row from `base`.
     u32 low, high, base, span;
-    u32 scales_input, scales_output;
+    u32 scales_input, scales_output, reduces;
     // Every other pass takes the tiles from the end, where the one before left some in the cache.
-    u64 backwards;
+    u32 backwards;
+    // How many tiles the card works on at once.
+    u64 resident;
 
-    DEVICE u32 tile() const { return backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x; }
+    DEVICE u32 tile(u32 block = blockIdx.x) const {
+        return backwards ? gridDim.x - 1 - block : block;
+    }
 };
 
 // By how much each bit of a slot multiplies the factor of a `Scaling`.
@@ -43,7 +47,9 @@ struct Place {
         return row < pass.rows ? min(((pass.rows - row - 1) >> bit) + 1, u64(HELD)) : 0;
     }
 
-    DEVICE bool whole(const Pass& pass) const { return row + (u64(HELD - 1) << bit) < pass.rows; }
+    DEVICE bool whole(const Pass& pass) const {
+        return FIXED || row + (u64(HELD - 1) << bit) < pass.rows;
+    }
 };
 
 template <bool Split>
@@ -72,7 +78,7 @@ class Held {
     }
 
     DEVICE void write(Field* values, Place place, const Pass& pass) {
-        if (Split ? pass.low == 0 : pass.high == pass.log_size) {
+        if (pass.reduces) {
             UNROLL
             for (Field& value : x) value = value.reduced();
         }

@@ -18,10 +18,6 @@ struct alignas(N * sizeof(Factor) < 16 ? N * sizeof(Factor) : 16) Run {
     Factor factors[N];
 };
 
-DEVICE u32 twiddle_index(u64 row, u32 layer, u32 log_size) {
-    return u32(row & ((1ull << log_size) - 1)) >> layer >> 1;
-}
-
 // A round's twiddles in the table, or in a binary heap of some of its entries.
 template <class Factor>
 struct Listed {
@@ -33,6 +29,32 @@ struct Listed {
     DEVICE auto run() const {
         return reinterpret_cast<const Run<Factor, (HELD >> (Bit + 1))>*>(table)[index];
     }
+};
+
+// A size is at most 2^32, so the low word of a row is enough.
+class Table {
+    const Field* entries;
+    u32 mask;
+
+  public:
+    DEVICE Table(const Field* entries, u32 log_size)
+        : entries(entries), mask((1ull << log_size) - 1) {}
+
+    DEVICE Field::Word entry(u32 row, u32 layer) const { return entries[index(row, layer)].word; }
+
+    // For a round of the layers from `bit`.
+    DEVICE Listed<Field::Word> round(u32 row, u32 bit) const {
+        return {&entries->word, index(row, bit + HELD_BITS - 1)};
+    }
+
+    // In the binary heap of the layers of 2^log_rows rows, whose root is the highest.
+    DEVICE Field::Word node(u32 node, u32 first_row, u32 log_rows) const {
+        const u32 layer = log_rows - 32 + __clz(node | 1);
+        return entry(first_row + (node << (layer + 1)) % (1 << log_rows), layer);
+    }
+
+  private:
+    DEVICE u32 index(u32 row, u32 layer) const { return (row & mask) >> layer >> 1; }
 };
 
 // The twiddles of the lowest round, which are as many as the values, from a single entry. An entry
