@@ -27,24 +27,24 @@ export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib6
 unset LIMBWISE_VECTORS
 if [[ -d $work/vectors ]]; then export LIMBWISE_VECTORS=$work/vectors; fi
 
-# Starts a command in the background, with its output in a log that is marked if it fails.
+# Starts a command in the background, with its output in a log that is marked if it passes.
 start() {
     local log=$work/logs/$1
     shift
-    { "$@" >"$log.log" 2>&1 || touch "$log.failed"; } &
+    { "$@" >"$log.log" 2>&1 && touch "$log.passed"; } &
 }
 
-# Waits for all, and prints the end of each failure and the count of the passes.
+# Prints the end of each log that has not passed, and the count of the tests in the others.
 report() {
-    wait
     local log status=0 passed=0
     for log in "$work"/logs/*.log; do
-        if [[ -e ${log%.log}.failed ]]; then
+        if [[ -e ${log%.log}.passed ]]; then
+            passed=$((passed + $(grep -c ' \.\.\. ok$' "$log" || true)))
+        else
             status=1
-            echo "FAILED $(basename "$log" .log)"
+            echo "FAILED OR CUT SHORT: $(basename "$log" .log)"
             tail -n 60 "$log"
         fi
-        [[ -e ${log%.log}.failed ]] || passed=$((passed + $(grep -c ' \.\.\. ok$' "$log" || true)))
     done
     echo "$passed passed"
     if ((passed == 0)); then status=1; fi
@@ -79,10 +79,14 @@ start_sanitizers() {
     done
 }
 
+# A run that a time limit ends still says how far it came.
+if [[ ${1:-} == test || ${1:-} == sanitize ]]; then trap 'trap "" TERM; report || true; exit 143' TERM; fi
+
 case ${1:-} in
 test)
     echo "commit $(<"$dist/COMMIT")"
     each_suite start_tests "${2:-}"
+    wait
     status=0
     report || status=1
     proved=("$work"/proofs/gpu-*)
@@ -93,6 +97,7 @@ test)
     ;;
 sanitize)
     each_suite start_sanitizers "${2:-}"
+    wait
     report
     ;;
 bench) "$work/bin/limbwise-bench" "${@:2}" ;;
