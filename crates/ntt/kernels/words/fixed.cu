@@ -15,8 +15,9 @@ fixed_pass(Field* values, const Field*, const Field* __restrict__ twiddles, cons
     if constexpr (LOW == 0) {
         run_pass<Consecutive<SPLIT>, SPLIT>(values, nullptr, twiddles, scaling, steps, pass);
     } else {
-        constexpr bool GAINS = sizeof(Tabled) > sizeof(Field);
-        using Tile = Strided<SPLIT, GAINS && SPAN == 2 * HELD_BITS && HIGH >= TILE_BITS>;
+        // Goldilocks has no faster product for a tabled factor.
+        constexpr bool TABLING_PAYS = sizeof(Tabled) > sizeof(Field);
+        using Tile = Strided<SPLIT, TABLING_PAYS && SPAN == 2 * HELD_BITS && HIGH >= TILE_BITS>;
         run_pass<Tile, SPLIT>(values, nullptr, twiddles, scaling, steps, pass);
     }
 }

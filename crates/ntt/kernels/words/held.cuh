@@ -12,7 +12,7 @@ namespace limbwise {
 
 constexpr u32 TILE = 1 << TILE_BITS, THREADS = TILE / HELD;
 
-// Mirrors `Pass` in `words.rs`.
+// Mirrors `Pass` in `words/pass.rs`.
 struct Pass {
     u64 rows, width;
     u32 log_size;

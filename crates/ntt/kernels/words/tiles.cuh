@@ -123,7 +123,8 @@ class Consecutive {
 // are numbered as their first values lie in memory, and a tile is consecutive lines. So whatever
 // the width, only the last tile has room to spare, and runs in memory are as long as they can be.
 //
-// Twiddles may be `Tabling` if there are two rounds, and all lines of a tile have the same ones.
+// `Tabling` keeps the twiddles in shared memory. It needs two rounds, and lines that all share
+// them.
 template <bool Split, bool Tabling = false>
 class Strided {
     TileHeap heap;
@@ -179,7 +180,8 @@ DEVICE void run_pass(Field* values, const Field* source, const Field* twiddles, 
     held.read(values, source, tile.first, pass);
     tile.publish_twiddles();
     // Memory would idle during the three rounds of a consecutive tile, so it brings the tile of the
-    // block that will follow this one. Any earlier, that would hold up this block's own values.
+    // block that will follow this one, a cache line for each thread. Any earlier, that would hold
+    // up this block's own values.
     const u32 successor = blockIdx.x + u32(pass.resident);
     if (FIXED && pass.low == 0 && successor < gridDim.x)
         prefetch(values + (u64(pass.tile(successor)) << TILE_BITS) + threadIdx.x * HELD);

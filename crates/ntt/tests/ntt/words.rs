@@ -41,6 +41,13 @@ fn many_passes<F: Field>() -> Result<()> {
     check_extensions::<F>(&[(0, 0), (0, 3), (1, 2), (3, 3), (3, 6), (4, 4), (6, 9)], 3, TINY)
 }
 
+/// Kernels that are compiled for their layers, in blocks of two warps. The consecutive tile has an
+/// upper round at the first size, and none at the second.
+fn fixed_passes<F: Field>() -> Result<()> {
+    let tiling = Tiling { tile_bits: 9, radix_bits: 3, resident_threads: 64 };
+    check_sizes::<F>([13, 16], Shape(1, Rows), tiling)
+}
+
 /// The polynomial is X^k, whose values are known.
 fn monomial<F: Field>(log_size: u32, count: usize) -> Result<()> {
     let gpu = testing::gpu();
@@ -61,8 +68,10 @@ fn large<F: Field>() -> Result<()> {
     check_sizes::<F>(14..=21, Shape(1, Rows), tiling)?;
     check_sizes::<F>(11..=21, Shape(1, Rows), None)?;
     check_sizes::<F>([16], Shape(5, Rows), tiling)?;
+    check_sizes::<F>([20], Shape(3, Rows), tiling)?;
     check_sizes::<F>([14], Shape(100, Columns), tiling)?;
-    check_extensions::<F>(&[(16, 18)], 7, tiling)
+    check_extensions::<F>(&[(16, 18)], 7, tiling)?;
+    check_extensions::<F>(&[(18, 20)], 1, tiling)
 }
 
 macro_rules! suite {
@@ -78,6 +87,11 @@ macro_rules! suite {
             #[test]
             fn many_passes_with_small_tiles() -> Result<()> {
                 many_passes::<$field>()
+            }
+
+            #[test]
+            fn fixed_passes_across_warps() -> Result<()> {
+                fixed_passes::<$field>()
             }
 
             #[test]

@@ -2,174 +2,22 @@
 //! traffic, so tiles are large, and a thread holds many values.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use std::array;
+mod pass;
+mod programs;
+
 use std::collections::HashMap;
-use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use limbwise_field_cuda::Field;
-use limbwise_runtime::{Buffer, Device, Error, Launch, Plain, Program, Result, ViewMut};
-use limbwise_runtime::{Source, Variant, kernels, source};
+use limbwise_runtime::{Buffer, Device, Error, Launch, Result, ViewMut};
 
-use crate::Batch;
-use crate::network::{Cut, Direction, Job, Network, Tiling, starts_early};
-use crate::tables::Scaling;
+use self::pass::{Layers, MOST_HELD_BITS, Pass, cut};
+pub(crate) use self::programs::variants;
+use self::programs::{Fixed, Kernels, fixed_program, general_program};
+use crate::network::{Direction, Job, Tiling, starts_early};
 
-const MOST_HELD_BITS: u32 = 5;
 /// The size of `Tabled`, in either field.
 const TABLED_BYTES: usize = 8;
-
-/// Mirrors `Pass` in `words/held.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct Pass {
-    rows: u64,
-    width: u64,
-    log_size: u32,
-    source_log_size: u32,
-    layers: Layers,
-    backwards: u32,
-    resident: u64,
-}
-
-/// The part of a [`Pass`] that a fixed kernel is compiled for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(C)]
-struct Layers {
-    low: u32,
-    high: u32,
-    base: u32,
-    span: u32,
-    scales_input: u32,
-    scales_output: u32,
-    reduces: u32,
-}
-
-// SAFETY: its fields are integers, with no padding between them.
-unsafe impl Plain for Pass {}
-
-macro_rules! passes {
-    ($kernels:ident { $($name:ident)*; $($others:tt)* }) => {
-        kernels! {
-            struct $kernels<F: Field> {
-                $($others)*
-                $(fn $name(
-                    values: *mut F,
-                    source: *const F,
-                    twiddles: *const F,
-                    scale_low: *const F,
-                    scale_high: *const F,
-                    steps: [F; MOST_HELD_BITS as usize],
-                    pass: Pass,
-                );)*
-            }
-        }
-    };
-}
-passes!(Kernels {
-    split_consecutive split_strided merge_consecutive merge_strided;
-    fn twiddles(table: *mut F, root: F, log_size: u32, len: u64);
-});
-passes!(Fixed { fixed_pass; });
-
-fn program<F: Field>(main: Source, tiling: Tiling) -> Program {
-    let headers = Scaling::<F>::headers().include([
-        source!("words/butterfly.cuh" in "limbwise"),
-        source!("words/held.cuh" in "limbwise"),
-        source!("words/prefetch.cuh" in "limbwise"),
-        source!("words/tiles.cuh" in "limbwise"),
-        source!("words/twiddles.cuh" in "limbwise"),
-    ]);
-    Program::new(main)
-        .with(headers)
-        .define("TILE_BITS", tiling.tile_bits)
-        .define("HELD_BITS", tiling.radix_bits)
-        .define("MOST_HELD_BITS", MOST_HELD_BITS)
-        .define("RESIDENT_BLOCKS", tiling.resident_blocks())
-}
-
-fn general_program<F: Field>(tiling: Tiling) -> Program {
-    program::<F>(source!("words/butterflies.cu"), tiling).define("FIXED", false)
-}
-
-fn fixed_program<F: Field>(tiling: Tiling, merges: bool, layers: Layers) -> Program {
-    program::<F>(source!("words/fixed.cu"), tiling)
-        .define("FIXED", true)
-        .define("SPLIT", !merges)
-        .define("LOW", layers.low)
-        .define("HIGH", layers.high)
-        .define("BASE", layers.base)
-        .define("SPAN", layers.span)
-        .define("SCALES_INPUT", layers.scales_input)
-        .define("SCALES_OUTPUT", layers.scales_output)
-        .define("REDUCES", layers.reduces)
-}
-
-/// The general program, and the fixed ones of the largest transform in two passes.
-pub(crate) fn variants<F: Field>(label: &str) -> Vec<Variant> {
-    let tiling = Tiling::of::<F>();
-    let (network, direction) = (Network::Split, Direction::Forward);
-    let job = Job::<F> { network, direction, batch: Batch::Rows, scaling: None };
-    let fixed =
-        cut(tiling, &job, tiling.tile_bits + 2 * tiling.radix_bits, 1).into_iter().map(|layers| {
-            let label = format!("{label} layers {} to {}", layers.low, layers.high);
-            Fixed::<F>::variant(&label, fixed_program::<F>(tiling, job.merges(), layers))
-        });
-    fixed.chain([Kernels::<F>::variant(label, general_program::<F>(tiling))]).collect()
-}
-
-/// The passes of a job over a matrix, in turn.
-fn cut<F: Field>(tiling: Tiling, job: &Job<F>, log_size: u32, width: usize) -> Vec<Layers> {
-    let Tiling { tile_bits, radix_bits, .. } = tiling;
-    // A line of two rounds must lie within a column.
-    let strided = radix_bits * if log_size < 2 * radix_bits { 1 } else { 2 };
-    let lowest = if width == 1 { tile_bits } else { strided };
-    let passes = job.passes(job.source(log_size).1, Cut { lowest, strided, unit: 1 });
-    let layers = |(index, &Range { start: low, end: high })| {
-        let span = match high - low {
-            _ if width == 1 && low == 0 => tile_bits,
-            layers if layers > radix_bits => 2 * radix_bits,
-            _ => radix_bits,
-        };
-        let scales_if = |direction| job.scales(index, passes.len()) && job.direction == direction;
-        Layers {
-            low,
-            high,
-            base: high.saturating_sub(span),
-            span,
-            scales_input: scales_if(Direction::Forward).into(),
-            scales_output: scales_if(Direction::Inverse).into(),
-            reduces: (index + 1 == passes.len()).into(),
-        }
-    };
-    passes.iter().enumerate().map(layers).collect()
-}
-
-impl Pass {
-    fn is_consecutive(&self) -> bool {
-        self.width == 1 && self.layers.low == 0
-    }
-
-    /// `Steps` in `words/held.cuh`.
-    fn steps<F: Field>(&self, job: &Job<F>, radix_bits: u32) -> [F; MOST_HELD_BITS as usize] {
-        let Layers { high, base, span, scales_input, scales_output, .. } = self.layers;
-        // Coefficients in natural order are met at the pass's high end, and the others at its low.
-        let reversed = job.merges() == (job.direction == Direction::Forward);
-        let upper = base + span - radix_bits;
-        let lowest = match (self.is_consecutive(), reversed) {
-            (false, true) => base,
-            (true, _) if reversed || high <= upper => upper - radix_bits,
-            _ => upper,
-        };
-        let scaling = job.scaling.filter(|_| scales_input | scales_output != 0);
-        array::from_fn(|slot_bit| match (scaling, lowest + slot_bit as u32) {
-            (Some(scaling), bit) if bit < self.source_log_size => {
-                scaling.ratio.pow([1 << if reversed { self.log_size - 1 - bit } else { bit }])
-            }
-            _ => F::ONE,
-        })
-    }
-}
 
 /// The butterflies of one size and root.
 #[derive(Debug)]
