@@ -16,7 +16,7 @@ TEXT
 
 dist=$(dirname "$(realpath "$0")")
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'trap "" TERM; rm -rf "$work"' EXIT
 tar --extract --file "$dist/payload.tar.gz" --directory "$work"
 mkdir "$work/proofs" "$work/logs"
 
