@@ -16,7 +16,9 @@ use limbwise_fixtures::layout;
 use xshell::{Shell, cmd};
 
 /// For the tests on a GPU, which make whole keys and bootstrap on the CPU beside it.
-const OPTIMISED_TFHE: &str = "--config=profile.dev.package.tfhe.opt-level=2";
+/// It uses AVX-512 only where the host has it.
+const OPTIMISED_TFHE: &[&str] =
+    &["--config=profile.dev.package.tfhe.opt-level=3", "--features=tfhe/avx512"];
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -100,7 +102,8 @@ fn test(sh: &Shell, gpu: bool) -> Result<()> {
     circuits::build(sh)?;
     let proofs = sh.create_temp_dir()?;
     sh.set_var(layout::PROOFS_VAR, proofs.path());
-    let (optimised, ignored_too) = gpu.then_some((OPTIMISED_TFHE, "--include-ignored")).unzip();
+    let optimised = if gpu { OPTIMISED_TFHE } else { &[] };
+    let ignored_too = gpu.then_some("--include-ignored");
     cmd!(sh, "cargo test --workspace --no-fail-fast {optimised...} -- {ignored_too...}").run()?;
     proofs::check(sh, proofs.path())
 }
