@@ -19,12 +19,15 @@ use crate::network::{Direction, Job, Tiling, starts_early};
 /// The size of `Tabled`, in either field.
 const TABLED_BYTES: usize = 8;
 
+/// By whether they merge, and their layers.
+type FixedKernels<F> = HashMap<(bool, Layers), Arc<Fixed<F>>>;
+
 /// The butterflies of one size and root.
 #[derive(Debug)]
 pub(crate) struct Butterflies<F> {
     kernels: Kernels<F>,
-    /// By whether they merge. Each is compiled when it is first needed, as few of them are.
-    fixed: Mutex<HashMap<(bool, Layers), Arc<Fixed<F>>>>,
+    /// Each is compiled when it is first needed, as few of them are.
+    fixed: Mutex<FixedKernels<F>>,
     tiling: Tiling,
     pub(crate) forward: Arc<Buffer<F>>,
     inverse: Buffer<F>,
