@@ -125,12 +125,7 @@ macro_rules! sequence {
                     ),
                     19 => of_theirs(x ^ y, cpu.bitxor_parallelized(&a.theirs, &b.theirs)),
                     20 => of_theirs(x.wrapping_sub(y), cpu.sub_parallelized(&a.theirs, &b.theirs)),
-                    // By one byte, or the CPU's products would be most of the test's time.
-                    _ => {
-                        let byte = u8::MAX as $clear;
-                        let low = cpu.scalar_bitand_parallelized(&b.theirs, byte);
-                        of_theirs(x.wrapping_mul(y & byte), cpu.mul_parallelized(&a.theirs, &low))
-                    }
+                    _ => of_theirs(x.wrapping_mul(y), cpu.mul_parallelized(&a.theirs, &b.theirs)),
                 }?;
                 let got: $clear = client.$decrypt(&result.theirs);
                 assert_eq!(got, result.clear, "step {step}: {choice} of {x}, {y} and {z}");
