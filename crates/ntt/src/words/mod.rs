@@ -26,7 +26,8 @@ type FixedKernels<F> = HashMap<(bool, Layers), Arc<Fixed<F>>>;
 #[derive(Debug)]
 pub(crate) struct Butterflies<F> {
     kernels: Kernels<F>,
-    /// Each is compiled when it is first needed, as few of them are.
+    /// Each is compiled when it is first needed, as few of them are. The device keeps them too, but
+    /// finds one by hashing its sources, which is too slow for every call.
     fixed: Mutex<FixedKernels<F>>,
     tiling: Tiling,
     pub(crate) forward: Arc<Buffer<F>>,
