@@ -95,6 +95,15 @@ class Consecutive {
         heap.publish();
     }
 
+    // Memory would idle during the three rounds, so it brings the tile of the block that will
+    // follow this one, a cache line for each thread. Before the barrier of `publish_twiddles`, that
+    // would hold up this block's own values.
+    static DEVICE void prefetch_successor(const Field* values, const Pass& pass) {
+        const u32 successor = blockIdx.x + u32(pass.resident);
+        if (FIXED && successor < gridDim.x)
+            prefetch(values + (u64(pass.tile(successor)) << TILE_BITS) + threadIdx.x * HELD);
+    }
+
     DEVICE void rounds(Held<Split>& held, Table, const Pass& pass) const {
         if (!Split) lowest_round(held, pass);
         one_round_or_two(held, top == UPPER, [&](bool second) {
@@ -153,6 +162,9 @@ class Strided {
         if (Tabling) heap.publish();
     }
 
+    // With two rounds at most, memory is busy enough.
+    static DEVICE void prefetch_successor(const Field*, const Pass&) {}
+
     DEVICE void rounds(Held<Split>& held, Table table, const Pass& pass) const {
         one_round_or_two(held, pass.span > HELD_BITS, [&](bool second) {
             const Place place = second ? last : first;
@@ -179,12 +191,7 @@ DEVICE void run_pass(Field* values, const Field* source, const Field* twiddles, 
     take_turn();
     held.read(values, source, tile.first, pass);
     tile.publish_twiddles();
-    // Memory would idle during the three rounds of a consecutive tile, so it brings the tile of the
-    // block that will follow this one, a cache line for each thread. Any earlier, that would hold
-    // up this block's own values.
-    const u32 successor = blockIdx.x + u32(pass.resident);
-    if (FIXED && pass.low == 0 && successor < gridDim.x)
-        prefetch(values + (u64(pass.tile(successor)) << TILE_BITS) + threadIdx.x * HELD);
+    tile.prefetch_successor(values, pass);
     if (pass.scales_input) held.scale(scaling, steps, !Split, tile.first, pass);
     tile.rounds(held, table, pass);
     if (pass.scales_output) held.scale(scaling, steps, Split, tile.last, pass);
