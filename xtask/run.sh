@@ -65,14 +65,17 @@ start_tests() { start "$1" "$2" --include-ignored "$3"; }
 
 # A process for each test. initcheck reports false reads when threads share a memory pool.
 start_sanitizers() {
-    local tool test
+    local tool test options
     # These launch no kernel of their own.
     case $1 in circom | host_ref | cli) return ;; esac
     for test in $("$2" --list --skip large --skip emulator:: "$3" | sed -n 's/: test$//p'); do
         for tool in memcheck racecheck initcheck; do
+            options=(--tool "$tool")
+            # Without a wait after each launch, racecheck's records can fill the host's memory.
+            if [[ $tool == racecheck ]]; then options+=(--force-synchronization-limit 1); fi
             while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n || true; done
             # Refusals are under test too, so an error from the driver is no finding.
-            start "$1 $test $tool" compute-sanitizer --tool "$tool" --error-exitcode 1 \
+            start "$1 $test $tool" compute-sanitizer "${options[@]}" --error-exitcode 1 \
                 --report-api-errors no --require-cuda-init no --show-backtrace no \
                 "$2" --include-ignored --exact "$test"
         done
