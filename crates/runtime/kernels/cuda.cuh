@@ -61,7 +61,8 @@ DEVICE T load(const T* address) {
 }
 
 // In a kernel that may be launched early, waits for the one before it on the stream to end. Until
-// then it may read only what that one does not write. It also lets the next one start early.
+// then it may read only what that one does not write, or has released to it. It also lets the next
+// one start early.
 DEVICE void take_turn() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -157,6 +157,7 @@ inline long long __mul64hi(long long a, long long b) { return __int128(a) * b >>
 inline double __fma_rn(double a, double b, double c) { return __builtin_fma(a, b, c); }
 inline long long __double2ll_rn(double real) { return __builtin_llrint(real); }
 inline int __double2loint(double real) { return emulator::unaligned<int>(&real); }
+inline int __double2hiint(double real) { return emulator::unaligned<long long>(&real) >> 32; }
 inline double __hiloint2double(int high, int low) {
     const int words[] = {low, high};
     return emulator::unaligned<double>(words);

@@ -7,7 +7,8 @@
 use std::env;
 use std::sync::LazyLock;
 
-use crate::{Device, emulator};
+use crate::Device;
+use crate::emulator::{self, Model};
 
 /// A new stream on a device that all tests of the process share, with its compiled kernels.
 pub fn device() -> Device {
@@ -17,12 +18,21 @@ pub fn device() -> Device {
 
 /// A device whose counters and memory limit no other test touches.
 pub fn private_device() -> Device {
+    chosen(Model::Least)
+}
+
+/// The same, but an emulator passes for a Hopper card of two multiprocessors.
+pub fn private_hopper() -> Device {
+    chosen(Model::Hopper)
+}
+
+fn chosen(model: Model) -> Device {
     match env::var("LIMBWISE_TEST_DEVICE").as_deref() {
         Ok("cuda") => gpu(),
-        Ok("emulator") => emulator(),
+        Ok("emulator") => emulated(model),
         Ok(other) => panic!("LIMBWISE_TEST_DEVICE must be cuda or emulator, not {other:?}"),
         Err(_) if Device::count().is_ok_and(|count| count > 0) => gpu(),
-        Err(_) => emulator(),
+        Err(_) => emulated(model),
     }
 }
 
@@ -33,6 +43,10 @@ pub fn gpu() -> Device {
 
 /// A new emulator.
 pub fn emulator() -> Device {
+    emulated(Model::Least)
+}
+
+fn emulated(model: Model) -> Device {
     let seed = env::var("LIMBWISE_TEST_SEED").map_or(Ok(0), |seed| seed.parse());
-    emulator::open(seed.expect("LIMBWISE_TEST_SEED is a number")).expect("an emulator")
+    emulator::open(model, seed.expect("LIMBWISE_TEST_SEED is a number")).expect("an emulator")
 }

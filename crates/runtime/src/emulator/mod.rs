@@ -23,8 +23,14 @@ use crate::driver::{Address, Driver, Grid, KernelId, Memory, Peer, StreamId};
 use crate::{Device, DeviceInfo, Error, Program, Result, Signature, Timing, Version};
 
 const MEMORY: usize = 2 << 30;
-/// The least of any supported card.
-const SHARED_MEMORY: usize = 99 << 10;
+
+/// What an emulator says that it is.
+#[derive(Clone, Copy)]
+pub(crate) enum Model {
+    /// The least of any supported card.
+    Least,
+    Hopper,
+}
 
 thread_local! {
     static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
@@ -37,20 +43,17 @@ struct Emulator {
 }
 
 /// A device whose blocks and threads run in an order drawn from `seed`.
-pub(crate) fn open(seed: u64) -> Result<Device> {
+pub(crate) fn open(model: Model, seed: u64) -> Result<Device> {
     let rng = Mutex::new(ChaCha8Rng::seed_from_u64(seed));
     let emulator = Emulator { allocations: Mutex::default(), kernels: Mutex::default(), rng };
-    let capability = Version { major: 8, minor: 0 };
-    let name = "emulator".to_owned();
+    let (major, multiprocessors, shared_memory) = match model {
+        Model::Least => (8, 1, 99 << 10),
+        Model::Hopper => (9, 2, 227 << 10),
+    };
+    let (name, capability) = ("emulator".to_owned(), Version { major, minor: 0 });
     Device::with_driver(
         emulator,
-        DeviceInfo {
-            name,
-            capability,
-            multiprocessors: 1,
-            memory: MEMORY,
-            shared_memory: SHARED_MEMORY,
-        },
+        DeviceInfo { name, capability, multiprocessors, memory: MEMORY, shared_memory },
     )
 }
 
