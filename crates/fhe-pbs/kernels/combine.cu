@@ -14,15 +14,27 @@ struct Sources {
     const u64* at[SOURCES];
 };
 
+// The words that a thread loads together: all its share of the usual 2,049.
+constexpr u32 AT_ONCE = 2048 / THREADS + 1;
+
 KERNEL(THREADS)
 combine(u64* outputs, const Sum* sums, const Term* terms, Sources sources, u32 words) {
     const Sum sum = sums[blockIdx.x];
-    for (u32 i = threadIdx.x; i < words; i += THREADS) {
-        u64 word = i + 1 == words ? sum.constant : 0;
+    for (u32 first = threadIdx.x; first < words; first += AT_ONCE * THREADS) {
+        u64 totals[AT_ONCE] = {};
         for (u64 t = sum.first_term; t < sum.end_term; t++) {
             const Term term = terms[t];
-            word += term.factor * sources.at[term.source][term.index * words + i];
+            const u64* source = sources.at[term.source] + term.index * words;
+            UNROLL
+            for (u32 i = 0; i < AT_ONCE; i++)
+                totals[i] += term.factor * source[min(first + i * THREADS, words - 1)];
         }
-        outputs[u64(blockIdx.x) * words + i] = word;
+        UNROLL
+        for (u32 i = 0; i < AT_ONCE; i++) {
+            const u32 word = first + i * THREADS;
+            if (word < words)
+                outputs[u64(blockIdx.x) * words + word] =
+                    totals[i] + (word + 1 == words ? sum.constant : 0);
+        }
     }
 }

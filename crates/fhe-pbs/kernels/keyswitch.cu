@@ -86,22 +86,41 @@ subtract_rows(Word* outputs, const uint4* key, const uint2* digits, u32 count, u
     const u32 start = task / groups / word_tiles * run, end = min(start + run, shape.steps);
     if (start >= end) return;
     key += u64(word_tile) * shape.steps * PLANES * WARP + lane;
-    digits += u64(first_tile) * shape.steps * WARP + lane;
+    digits += lane;
 
-    int sums[WARP_TILES][PLANES][4] = {};
-    for (u64 step = start; step < end; step++) {
+    struct Fragments {
         uint4 planes[PLANES];
+        uint2 digits[WARP_TILES];
+    };
+    // Beyond the last step or tile, it reads that again.
+    const auto read = [&](u32 wanted) {
+        const u64 step = min(wanted, end - 1);
+        Fragments fragments;
         UNROLL
         for (u32 plane = 0; plane < PLANES; plane++) {
-            planes[plane] = __ldg(key + (step * PLANES + plane) * WARP);
+            fragments.planes[plane] = __ldg(key + (step * PLANES + plane) * WARP);
         }
         UNROLL
-        for (u32 tile = 0; tile < WARP_TILES; tile++) {
-            if (first_tile + tile >= tiles) continue;
-            const uint2 of_tile = __ldg(digits + (u64(tile) * shape.steps + step) * WARP);
+        for (u32 i = 0; i < WARP_TILES; i++) {
+            const u64 tile = min(first_tile + i, tiles - 1);
+            fragments.digits[i] = __ldg(digits + (tile * shape.steps + step) * WARP);
+        }
+        return fragments;
+    };
+
+    // A step's fragments arrive during the products of the step before.
+    int sums[WARP_TILES][PLANES][4] = {};
+    Fragments fragments[2] = {read(start)};
+    NO_UNROLL
+    for (u32 first = start; first < end; first += 2) {
+        UNROLL
+        for (u32 turn = 0; turn < 2; turn++) {
+            fragments[1 - turn] = read(first + turn + 1);
+            if (first + turn == end) break;
             UNROLL
-            for (u32 plane = 0; plane < PLANES; plane++) {
-                byte_product(sums[tile][plane], planes[plane], of_tile);
+            for (u32 i = 0; i < WARP_TILES * PLANES; i++) {
+                byte_product(sums[i / PLANES][i % PLANES], fragments[turn].planes[i % PLANES],
+                             fragments[turn].digits[i / PLANES]);
             }
         }
     }
