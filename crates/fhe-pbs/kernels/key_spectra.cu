@@ -1,17 +1,22 @@
 // The polynomials of a bootstrapping key to their spectra, in turns of the torus, divided by POINTS
-// and in the order of `key_index`. A block takes one polynomial, and overwrites it.
+// and in their reader's order. A block takes one polynomial, and overwrites it.
 //
 // The rounding errors of a key are a part of every bootstrap's noise. So this transform runs in
 // 64-bit fixed point, which has three or four more good bits than f64. Each layer halves its
 // values, and so they stay below 2^63.
-#include "spectrum.cuh"
+#include "hopper/layout.cuh"
 
 using namespace limbwise;
 
 using Fixed = long long;
 
+DEVICE u64 place(u32 position, u32 part) {
+    return HOPPER ? key_double(blockIdx.x, position, part)
+                  : 2 * (u64(blockIdx.x) * POINTS + key_index(position)) + part;
+}
+
 // `roots` is the whole heap, as [re, im] in units of 2^-63.
-KERNEL(THREADS) transform_key(Complex* spectra, Fixed* polynomials, const Fixed* roots) {
+KERNEL(THREADS) transform_key(double* spectra, Fixed* polynomials, const Fixed* roots) {
     Fixed *re = polynomials + u64(blockIdx.x) * SIZE, *im = re + POINTS;
 
     for (u32 j = threadIdx.x; j < SIZE; j += THREADS) re[j] >>= 1;
@@ -29,6 +34,7 @@ KERNEL(THREADS) transform_key(Complex* spectra, Fixed* polynomials, const Fixed*
     }
     __syncthreads();
     for (u32 j = threadIdx.x; j < POINTS; j += THREADS) {
-        spectra[u64(blockIdx.x) * POINTS + key_index(j)] = {re[j] * 0x1p-63, im[j] * 0x1p-63};
+        spectra[place(j, 0)] = re[j] * 0x1p-63;
+        spectra[place(j, 1)] = im[j] * 0x1p-63;
     }
 }

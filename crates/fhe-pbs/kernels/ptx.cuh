@@ -39,6 +39,106 @@ DEVICE void byte_product(int (&sums)[4], uint4 a, uint2 b) {
 #endif
 }
 
+// A warp's sums += a * b, for 16 x 8 doubles a and 8 x 8 doubles b.
+//
+// Lane 4g + t holds column t of rows g and g + 8 of a, then column t + 4 of them, and rows t and
+// t + 4 of column g of b. Its sums are columns 2t and 2t + 1 of row g, then those of row g + 8.
+DEVICE void portable_real_product(double (&sums)[4], const double (&a)[4], double2 b) {
+    __shared__ double all_a[512][4], all_b[512][2];
+    for (u32 i = 0; i < 4; i++) all_a[threadIdx.x][i] = a[i];
+    all_b[threadIdx.x][0] = b.x, all_b[threadIdx.x][1] = b.y;
+    __syncwarp();
+    const u32 warp = threadIdx.x / WARP * WARP, g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
+    for (u32 i = 0; i < 4; i++) {
+        for (u32 k = 0; k < 8; k++) {
+            sums[i] = __fma_rn(all_a[warp + 4 * g + k % 4][k / 4 * 2 + i / 2],
+                               all_b[warp + 4 * (2 * t + i % 2) + k % 4][k / 4], sums[i]);
+        }
+    }
+    __syncwarp();
+}
+
+DEVICE void real_product(double (&sums)[4], const double (&a)[4], double2 b) {
+#if __CUDA_ARCH__ >= 900
+    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
+        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b.x), "d"(b.y));
+#else
+    portable_real_product(sums, a, b);
+#endif
+}
+
+// A barrier for one of a block's runs of COUNT threads. Each run must pass as many as the others.
+template <u32 COUNT>
+DEVICE void sync_run() {
+#ifdef LIMBWISE_EMULATOR
+    __syncthreads();
+#else
+    asm volatile("bar.sync %0, %1;" : : "r"(1 + threadIdx.x / COUNT), "n"(COUNT) : "memory");
+#endif
+}
+
+// Copies from global to shared memory that go on in the background, one after another. It lives in
+// shared memory. One thread opens it and starts each copy, and a barrier follows before any wait.
+class Conveyor {
+  public:
+#if __CUDA_ARCH__ >= 900
+    DEVICE void open() {
+        asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;"
+                     :
+                     : "r"(address(this))
+                     : "memory");
+    }
+
+    // Lets it read what this thread has seen others write during the launch.
+    static DEVICE void catch_up() { asm volatile("fence.proxy.async.global;" ::: "memory"); }
+
+    DEVICE void start(void* to, const void* from, u32 bytes) {
+        asm volatile(
+            "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %3;"
+            "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, "
+            "[%0];"
+            :
+            : "r"(address(this)), "r"(address(to)), "l"(from), "r"(bytes)
+            : "memory");
+    }
+
+    // The copies are numbered from zero.
+    DEVICE void wait(u32 copy) {
+        asm volatile(
+            "{ .reg .pred done; again: mbarrier.try_wait.parity.shared.b64 done, [%0], %1;"
+            "@!done bra again; }"
+            :
+            : "r"(address(this)), "r"(copy % 2)
+            : "memory");
+    }
+
+  private:
+    static DEVICE u32 address(const void* shared) { return __cvta_generic_to_shared(shared); }
+
+    u64 barrier;
+#else
+    DEVICE void open() {}
+    static DEVICE void catch_up() {}
+    DEVICE void start(void* to, const void* from, u32 bytes) { memcpy(to, from, bytes); }
+    DEVICE void wait(u32) {}
+#endif
+};
+
+// The word, of whose origin the compiler knows nothing.
+DEVICE u32 opaque(u32 word) {
+    asm("" : "+r"(word));
+    return word;
+}
+
+// The assembler moves no instruction across this one, which only counts an event for profilers.
+DEVICE void keep_order() {
+#ifndef LIMBWISE_EMULATOR
+    asm volatile("pmevent 0;" ::: "memory");
+#endif
+}
+
 constexpr u32 CACHE_LINE = 128;
 
 // Asks for a line of global memory to be in L2 soon.

@@ -9,8 +9,8 @@
 // The transforms meet on their leaves. There one thread ends those of all digits, multiplies by the
 // key, and begins those of the products, which costs no exchange of its own.
 #include "fft.cuh"
+#include "job.cuh"
 #include "ptx.cuh"
-#include "torus.cuh"
 
 using namespace limbwise;
 
@@ -31,16 +31,9 @@ struct State {
 };
 static_assert(sizeof(State) == STATE_BYTES, "as Rust sized it");
 
-struct Job {
-    u32 table, output;
-};
-
-// X^-body times the table, whose entries fill boxes that are centred on their multiples.
-DEVICE void start(State& state, const u64* table, u32 log_box, u32 body) {
+DEVICE void start(State& state, const Table& table) {
     share_out<POLYS * SIZE>([&](u32 item) {
-        const u32 from = item % SIZE + body + (1 << log_box) / 2;
-        const Word entry = resize<Word>(table[from % SIZE >> log_box]);
-        state.accumulator[item] = item / SIZE < POLYS - 1 ? 0 : from & SIZE ? -entry : entry;
+        state.accumulator[item] = item / SIZE < POLYS - 1 ? 0 : table.word<Word>(item % SIZE);
     });
 }
 
@@ -107,7 +100,7 @@ DEVICE void end_products(State& state) {
     });
 }
 
-// `powers` are those of `switch_modulus`, and a table has SIZE >> log_box entries.
+// `powers` are those of `switch_modulus`.
 KERNEL(THREADS, RESIDENT_BLOCKS)
 blind_rotate(u64* outputs, const Job* jobs, const u64* tables, u32 log_box, const u32* powers,
              const Complex* ggsws, u32 steps, const Complex* roots, State* scratch) {
@@ -117,7 +110,7 @@ blind_rotate(u64* outputs, const Job* jobs, const u64* tables, u32 log_box, cons
     powers += u64(blockIdx.x) * (body + 1);
     if (!CLASSIC) ggsws += u64(blockIdx.x) * steps * GGSW;
 
-    start(state, tables + u64(job.table) * (SIZE >> log_box), log_box, powers[body]);
+    start(state, Table(tables, log_box, job, powers[body]));
     for (u32 step = 0; step < steps; step++, ggsws += GGSW) {
         const u32 power = load(powers + step);
         // It arrives while the digits are transformed.

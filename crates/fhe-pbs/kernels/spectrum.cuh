@@ -22,6 +22,7 @@ struct alignas(16) Complex {
 
 DEVICE Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
 DEVICE Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
+DEVICE Complex conjugate(Complex a) { return {a.re, -a.im}; }
 
 DEVICE Complex operator*(Complex a, Complex b) {
     return {__fma_rn(a.re, b.re, -(a.im * b.im)), __fma_rn(a.re, b.im, a.im * b.re)};

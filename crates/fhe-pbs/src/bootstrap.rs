@@ -2,19 +2,19 @@
 
 use limbwise_runtime::{Buffer, Device, Error, Result, View, ViewMut};
 
-use crate::bundles::Bundler;
 use crate::check::{for_each, whole};
-use crate::rotation::{Jobs, Rotator, job};
+use crate::jobs::{Jobs, Rotate, job};
+use crate::key_spectra::{self, Reader};
+use crate::rotation::Rotator;
 use crate::workspace::{Arena, Parts, cut, room};
-use crate::{BootstrapParameters, Complex, Memory, Torus, Word, Workspace, key_spectra};
+use crate::{BootstrapParameters, Complex, Memory, Torus, Word, Workspace, hopper};
 
 /// A bootstrapping key on a device, in the Fourier domain.
 #[derive(Debug)]
 pub struct BootstrapKey {
     parameters: BootstrapParameters,
     spectra: Buffer<Complex>,
-    bundler: Option<Bundler>,
-    rotator: Rotator,
+    rotator: Box<dyn Rotate>,
 }
 
 impl BootstrapKey {
@@ -25,14 +25,13 @@ impl BootstrapKey {
     /// g bits, of which number j encrypts whether the bits spell j, the first being the highest.
     pub fn new(device: &Device, parameters: BootstrapParameters, words: &[u64]) -> Result<Self> {
         Error::check_len("bootstrapping key", parameters.key_len(), words.len())?;
-        Ok(Self {
-            parameters,
-            spectra: key_spectra::upload(device, parameters.log_size, words)?,
-            bundler: (!parameters.is_classic())
-                .then(|| Bundler::new(device, parameters))
-                .transpose()?,
-            rotator: Rotator::new(device, parameters)?,
-        })
+        let is_tuned = hopper::runs_on(device.info()) && hopper::takes(&parameters);
+        let (reader, rotator): (_, Box<dyn Rotate>) = match is_tuned {
+            true => (Reader::Hopper, hopper::rotator(device, parameters)?),
+            false => (Reader::General, Box::new(Rotator::new(device, parameters)?)),
+        };
+        let spectra = key_spectra::upload(device, &parameters, reader, words)?;
+        Ok(Self { parameters, spectra, rotator })
     }
 
     /// Its shape.
@@ -94,10 +93,7 @@ impl BootstrapKey {
 
     /// What `run` takes from its arena.
     pub(crate) fn bytes(&self, count: usize) -> usize {
-        let bundles = self.bundler.as_ref().map_or(0, |bundler| bundler.len(count));
-        room::<u32>(count * self.parameters.powers())
-            + room::<Complex>(bundles)
-            + self.rotator.bytes(count)
+        room::<u32>(count * self.parameters.powers()) + self.rotator.bytes(count)
     }
 
     pub(crate) fn run<W: Word>(
@@ -112,13 +108,6 @@ impl BootstrapKey {
         let count = inputs.len() / (lwe_dimension + 1);
         let mut powers = arena.take(count * self.parameters.powers())?;
         torus.powers((&mut powers).into(), inputs, lwe_dimension, log_size + 1, rotation)?;
-        let (powers, key) = (powers.view(), self.spectra.view());
-
-        let Some(bundler) = &self.bundler else {
-            return self.rotator.run(outputs, jobs, powers, key, arena);
-        };
-        let mut bundles = arena.take(bundler.len(count))?;
-        bundler.run((&mut bundles).into(), key, powers)?;
-        self.rotator.run(outputs, jobs, powers, bundles.view(), arena)
+        self.rotator.run(outputs, jobs, powers.view(), self.spectra.view(), arena)
     }
 }

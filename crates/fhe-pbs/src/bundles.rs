@@ -22,7 +22,8 @@ kernels! {
 
 pub(crate) fn program(parameters: &BootstrapParameters) -> Program {
     Program::new(source!("bundles.cu"))
-        .with(roots::headers(parameters.log_size, THREADS))
+        .with(roots::headers(parameters.log_size))
+        .define("THREADS", THREADS)
         .define("GROUP", parameters.rotation.group())
         .define("ENTRIES", parameters.entries())
         .define("TILE", tile(parameters))

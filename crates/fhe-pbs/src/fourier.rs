@@ -32,7 +32,7 @@ kernels! {
 }
 
 pub(crate) fn program<W: Word>(log_size: u32) -> Program {
-    let fft = roots::headers(log_size, (1 << log_size) / 2 / RADIX);
+    let fft = roots::fft_headers(log_size, (1 << log_size) / 2 / RADIX);
     Program::new(source!("fourier.cu")).with(word::headers(W::BITS)).with(fft)
 }
 

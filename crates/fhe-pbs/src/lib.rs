@@ -10,9 +10,11 @@ mod circuit;
 mod combine;
 mod encoding;
 mod fourier;
+mod hopper;
 mod integers;
 #[cfg(feature = "tfhe")]
 mod interop;
+mod jobs;
 mod key_spectra;
 mod keyswitch;
 mod look_up;

@@ -3,9 +3,10 @@
 use limbwise_runtime::Variant;
 
 use crate::BlindRotation::{Classic, MultiBit};
+use crate::key_spectra::Reader;
 use crate::rotation::Shape;
 use crate::{
-    BootstrapParameters, Decomposition, ModulusSwitch, Word, bundles, combine, fourier,
+    BootstrapParameters, Decomposition, ModulusSwitch, Word, bundles, combine, fourier, hopper,
     key_spectra, keyswitch, polynomials, rotation, torus,
 };
 
@@ -15,10 +16,7 @@ const SHARED_MEMORY: usize = 99 << 10;
 /// Every program: the transforms at the ends of their range, and the bootstrap for the shapes of
 /// TFHE-rs' usual parameter sets.
 pub fn registry() -> Vec<Variant> {
-    let mut variants = vec![
-        combine::Kernels::variant("u64", combine::program()),
-        key_spectra::Kernels::variant("2048", key_spectra::program(11)),
-    ];
+    let mut variants = vec![combine::Kernels::variant("u64", combine::program())];
     variants.extend([of_words::<u32>(8), of_words::<u64>(14)].concat());
 
     let classic = Classic(ModulusSwitch::CentredMean);
@@ -43,6 +41,16 @@ pub fn registry() -> Vec<Variant> {
         variants.push(rotation::Kernels::variant(label, program));
         if !parameters.is_classic() {
             variants.push(bundles::Kernels::variant(label, bundles::program(&parameters)));
+        }
+        if hopper::takes(&parameters) {
+            variants.extend(hopper::variants(label, &parameters));
+        }
+        if log_size == 11 {
+            let reader = if hopper::takes(&parameters) { Reader::Hopper } else { Reader::General };
+            variants.push(key_spectra::Kernels::variant(
+                label,
+                key_spectra::program(&parameters, reader),
+            ));
         }
     }
     variants

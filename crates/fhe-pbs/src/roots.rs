@@ -47,7 +47,12 @@ fn to_complex(root: Fixed) -> Complex {
     root.map(|part| part as f64 / (1u128 << 64) as f64)
 }
 
-fn reversed(index: usize, bits: u32) -> usize {
+/// exp(iπ t / 2^`log_size`).
+pub(crate) fn root(t: usize, log_size: u32) -> Complex {
+    to_complex(unit_root(t, log_size))
+}
+
+pub(crate) fn reversed(index: usize, bits: u32) -> usize {
     index.reverse_bits().unbounded_shr(usize::BITS - bits)
 }
 
@@ -84,8 +89,7 @@ pub(crate) fn fixed_heap(log_size: u32) -> Vec<[i64; 2]> {
 
 /// exp(iπ t / N) at the bit reversal of t, for t below 2N.
 pub(crate) fn monomial_table(log_size: u32) -> Vec<Complex> {
-    let root = |index| to_complex(unit_root(reversed(index, log_size + 1), log_size));
-    (0..2 << log_size).map(root).collect()
+    (0..2 << log_size).map(|index| root(reversed(index, log_size + 1), log_size)).collect()
 }
 
 /// The points of a leaf.
@@ -93,13 +97,18 @@ pub(crate) fn leaf(log_size: u32) -> usize {
     1 << ((log_size - 1) % PASS_LAYERS)
 }
 
-/// `spectrum.cuh` and `fft.cuh`, for blocks of `threads`.
-pub(crate) fn headers(log_size: u32, threads: usize) -> Headers {
+/// `spectrum.cuh` and `layers.cuh`.
+pub(crate) fn headers(log_size: u32) -> Headers {
+    let files = [source!("spectrum.cuh"), source!("layers.cuh")];
+    Headers::default().include(files).define("LOG_SIZE", log_size)
+}
+
+/// Those and `fft.cuh`, for blocks of `threads`.
+pub(crate) fn fft_headers(log_size: u32, threads: usize) -> Headers {
     let first = (0..RADIX / 2).map(|slot| root_below(1, slot));
     let first: Vec<_> = first.map(|[re, im]| format!("{{{re:?}, {im:?}}}")).collect();
-    Headers::default()
-        .include([source!("spectrum.cuh"), source!("fft.cuh")])
-        .define("LOG_SIZE", log_size)
+    headers(log_size)
+        .include([source!("fft.cuh")])
         .define("THREADS", threads)
         .define("FIRST_ROOTS", format!("{{{}}}", first.join(", ")))
 }

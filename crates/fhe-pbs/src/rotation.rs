@@ -1,8 +1,10 @@
-//! The blind rotation: the shape of its kernel for a parameter set, and its launch.
+//! The blind rotation of any parameter set on any card: the shape of its kernel, and its launch.
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use limbwise_runtime::{Buffer, Device, Launch, Program, Result, View, ViewMut, kernels, source};
 
+use crate::bundles::Bundler;
+use crate::jobs::{Jobs, Rotate};
 use crate::roots::{self, RADIX};
 use crate::workspace::{Arena, room};
 use crate::{BootstrapParameters, Complex, WARP, word};
@@ -62,8 +64,8 @@ impl Shape {
         let parameters = &self.parameters;
         let unroll = if parameters.rows() <= MOST_UNROLLED_ROWS { "UNROLL" } else { "NO_UNROLL" };
         Program::new(source!("rotation.cu"))
-            .with(word::headers(self.word_bits).include([source!("ptx.cuh")]))
-            .with(roots::headers(parameters.log_size, self.threads))
+            .with(word::headers(self.word_bits).include([source!("job.cuh"), source!("ptx.cuh")]))
+            .with(roots::fft_headers(parameters.log_size, self.threads))
             .define("POLYS", parameters.polys())
             .define("BASE_LOG", parameters.decomposition.base_log)
             .define("LEVELS", parameters.decomposition.levels)
@@ -76,31 +78,10 @@ impl Shape {
     }
 }
 
-/// Which table a ciphertext rotates, and which ciphertext of the output it becomes.
-pub(crate) fn job(table: usize, output: usize) -> u64 {
-    (output as u64) << 32 | table as u64
-}
-
-/// A part's jobs, and the tables that they name.
-pub(crate) struct Jobs<'a> {
-    jobs: View<'a, u64>,
-    tables: View<'a, u64>,
-    table_len: usize,
-}
-
-impl<'a> Jobs<'a> {
-    /// # Safety
-    ///
-    /// `table_len` must be a power of two up to the polynomial size. Each job must name one of the
-    /// tables, and a ciphertext of its own among the outputs that it is run on.
-    pub(crate) unsafe fn new(jobs: View<'a, u64>, tables: View<'a, u64>, table_len: usize) -> Self {
-        Self { jobs, tables, table_len }
-    }
-}
-
 #[derive(Debug)]
 pub(crate) struct Rotator {
     shape: Shape,
+    bundler: Option<Bundler>,
     roots: Buffer<Complex>,
     kernels: Kernels,
 }
@@ -108,29 +89,49 @@ pub(crate) struct Rotator {
 impl Rotator {
     pub(crate) fn new(device: &Device, parameters: BootstrapParameters) -> Result<Self> {
         let shape = Shape::new(parameters, device.info().shared_memory);
-        let roots = device.upload(&roots::pass_table(parameters.log_size))?;
-        Ok(Self { shape, roots, kernels: Kernels::load(device, &shape.program())? })
+        Ok(Self {
+            shape,
+            bundler: (!parameters.is_classic())
+                .then(|| Bundler::new(device, parameters))
+                .transpose()?,
+            roots: device.upload(&roots::pass_table(parameters.log_size))?,
+            kernels: Kernels::load(device, &shape.program())?,
+        })
     }
 
-    /// What `run` takes from its arena.
-    pub(crate) fn bytes(&self, count: usize) -> usize {
-        room::<u8>(if self.shape.on_chip { 0 } else { count * self.shape.state_bytes })
+    /// The values of the bundles and the bytes of the states that `count` ciphertexts need.
+    fn lens(&self, count: usize) -> (usize, usize) {
+        let bundles = self.bundler.as_ref().map_or(0, |bundler| bundler.len(count));
+        (bundles, if self.shape.on_chip { 0 } else { count * self.shape.state_bytes })
+    }
+}
+
+impl Rotate for Rotator {
+    fn bytes(&self, count: usize) -> usize {
+        let (bundles, states) = self.lens(count);
+        room::<Complex>(bundles) + room::<u8>(states)
     }
 
-    /// `ggsws` is a classic key, or the bundles of each job.
-    pub(crate) fn run(
+    fn run(
         &self,
         outputs: ViewMut<u64>,
-        Jobs { jobs, tables, table_len }: Jobs,
+        jobs: Jobs,
         powers: View<u32>,
-        ggsws: View<Complex>,
+        key: View<Complex>,
         mut arena: Arena,
     ) -> Result<()> {
         let Shape { parameters, threads, state_bytes, on_chip, .. } = self.shape;
-        let (count, steps) = (jobs.len(), parameters.steps());
-        let keys = if parameters.is_classic() { 1 } else { count };
+        let (count, (jobs, tables, log_box)) = (jobs.len(), jobs.arguments(parameters.log_size));
         let powers = powers.slice(..count * parameters.powers())?;
-        let ggsws = ggsws.slice(..keys * parameters.rotation_len())?;
+        let (bundles, states) = self.lens(count);
+        let mut bundles = arena.take(bundles)?;
+        let ggsws = match &self.bundler {
+            Some(bundler) => {
+                bundler.run((&mut bundles).into(), key, powers)?;
+                bundles.view()
+            }
+            None => key.slice(..parameters.rotation_len())?,
+        };
         let launch = Launch::new(outputs.device(), count, threads);
         // SAFETY: each block has its powers, its GGSW ciphertexts and its state, and `Jobs` vouches
         // for the rest.
@@ -140,12 +141,12 @@ impl Rotator {
                 outputs,
                 jobs,
                 tables,
-                parameters.log_size - table_len.ilog2(),
+                log_box,
                 powers,
                 ggsws,
-                steps as u32,
+                parameters.steps() as u32,
                 &self.roots,
-                arena.take::<u8>(self.bytes(count))?,
+                arena.take::<u8>(states)?,
             )
         }
     }

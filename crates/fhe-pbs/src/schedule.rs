@@ -10,8 +10,8 @@ use rustc_hash::FxBuildHasher;
 use crate::Bounds;
 use crate::circuit::Circuit;
 use crate::combine::{OPERANDS, POOL, Sum, Term};
+use crate::jobs::job;
 use crate::plan::{Combination, Plan};
-use crate::rotation::job;
 use crate::value::Value;
 
 #[derive(Debug, Default)]

@@ -8,7 +8,7 @@ use limbwise_runtime::{Device, Result, View, ViewMut};
 use crate::blocks::{Format, Pattern};
 use crate::check::{same_device, within};
 use crate::circuit::Circuit;
-use crate::rotation::Jobs;
+use crate::jobs::Jobs;
 use crate::workspace::{Arena, room};
 use crate::{Blocks, BootstrapKey, Encoding, KeyswitchKey, Torus, Word, combine};
 

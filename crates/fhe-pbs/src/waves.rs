@@ -6,7 +6,7 @@ use std::ops::Range;
 use limbwise_runtime::{Launch, Result, View, ViewMut};
 
 use crate::combine::{POOL, Sum};
-use crate::rotation::Jobs;
+use crate::jobs::Jobs;
 use crate::schedule::Schedule;
 use crate::workspace::{Arena, cut, room};
 use crate::{ServerKey, THREADS};

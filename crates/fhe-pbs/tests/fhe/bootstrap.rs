@@ -9,20 +9,20 @@ use limbwise_fhe_pbs::{BootstrapKey, BootstrapParameters, Decomposition};
 use limbwise_fixtures::uniform;
 use limbwise_host_ref::tfhe::bootstrap::Key;
 use limbwise_host_ref::tfhe::lwe::centre;
-use limbwise_runtime::{Result, testing};
+use limbwise_runtime::{Device, Result, testing};
 
 use crate::{Word, distance, words};
 
-fn check<W: Word>(
+pub(crate) fn check<W: Word>(
+    gpu: &Device,
     k: usize,
     size: usize,
     (base_log, levels): (u32, u32),
     rotation: BlindRotation,
-    count: usize,
+    (count, steps): (usize, usize),
 ) -> Result<()> {
-    let (gpu, group) =
-        (testing::device(), if let MultiBit(group) = rotation { group as usize } else { 1 });
-    let (n, digits) = (2 * group, Decomposition::new(base_log, levels)?);
+    let group = if let MultiBit(group) = rotation { group as usize } else { 1 };
+    let (n, digits) = (steps * group, Decomposition::new(base_log, levels)?);
     let parameters = BootstrapParameters::new(n, k, size, digits, rotation)?;
     let coarse = |seed, len| -> Vec<u64> {
         uniform::<u64>(seed, len).iter().map(|word| word << (64 - base_log * levels)).collect()
@@ -32,7 +32,7 @@ fn check<W: Word>(
     let choices: Vec<_> = (0..count).map(|index| (index + 2) % 3).collect();
 
     let mut outputs = gpu.alloc(count * (k * size + 1))?;
-    let on_device = BootstrapKey::new(&gpu, parameters, &key)?;
+    let on_device = BootstrapKey::new(gpu, parameters, &key)?;
     on_device.bootstrap(
         &mut outputs,
         &gpu.upload(&inputs)?,
@@ -53,10 +53,10 @@ fn check<W: Word>(
 }
 
 macro_rules! shapes {
-    ($($name:ident: $word:ty, $($argument:expr),*;)*) => {$(
+    ($($name:ident: $word:ty, $k:expr, $size:expr, $digits:expr, $rotation:expr, $count:expr;)*) => {$(
         #[test]
         fn $name() -> Result<()> {
-            check::<$word>($($argument),*)
+            check::<$word>(&testing::device(), $k, $size, $digits, $rotation, ($count, 2))
         }
     )*};
 }

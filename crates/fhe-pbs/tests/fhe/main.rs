@@ -3,6 +3,7 @@
 mod arithmetic;
 mod bootstrap;
 mod fourier;
+mod hopper;
 mod interop;
 mod keyswitch;
 mod memory;

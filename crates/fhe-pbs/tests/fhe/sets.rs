@@ -135,12 +135,28 @@ fn whole(set: Set) -> Result<()> {
     Ok(())
 }
 
-/// These seeded bootstraps give 6.0e-11, and 8.5e-11 if the rotation rounds its ties up.
+/// These seeded bootstraps give 6.0e-11, and 8.5e-11 if the rotation rounds its ties up. On Hopper
+/// they give 4.2e-11.
 #[test]
 fn ties_leave_no_bias_in_a_large_sample() -> Result<()> {
     let set = V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128;
-    let variance = noise::ours(&Keys::new(&testing::device(), shortened(set.into()))?, 400, 1)?;
-    assert!(variance < 7e-11, "{variance:e}");
+    for gpu in [testing::device(), testing::private_hopper()] {
+        let variance = noise::ours(&Keys::new(&gpu, shortened(set.into()))?, 400, 1)?;
+        assert!(variance < 7e-11, "{variance:e}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_default_sets_look_up_tables_on_hopper() -> Result<()> {
+    for set in [
+        V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128.into(),
+        V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128.into(),
+    ] {
+        let keys = Keys::new(&testing::private_hopper(), shortened(set))?;
+        tables::check(&keys, Scale::Small)?;
+        tables::check_box_edges(&keys)?;
+    }
     Ok(())
 }
 
