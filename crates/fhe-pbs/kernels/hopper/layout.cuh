@@ -26,8 +26,8 @@ DEVICE u32 ggsw_slot(u32 entry, u32 position) {
 // constant offset become a part of the instruction.
 template <class T>
 DEVICE T& offset_slot(T* array, u32 first, u32 offset) {
-    const u32 bytes = (first * sizeof(T) ^ offset % 8 * sizeof(T)) + offset / 8 * 8 * sizeof(T);
-    return *(T*)((const char*)array + bytes);
+    const u32 bytes = first * u32(sizeof(T)) ^ offset % 8 * u32(sizeof(T));
+    return ((T*)((const char*)array + bytes))[offset / 8 * 8];
 }
 
 // The double that holds a part of a value of the key. A multi-bit key has, for each step, position
