@@ -136,13 +136,14 @@ fn whole(set: Set) -> Result<()> {
 }
 
 /// These seeded bootstraps give 6.0e-11, and 8.5e-11 if the rotation rounds its ties up. On Hopper
-/// they give 4.2e-11.
+/// they give 4.2e-11 and 5.7e-11.
 #[test]
 fn ties_leave_no_bias_in_a_large_sample() -> Result<()> {
     let set = V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128;
     for gpu in [testing::device(), testing::private_hopper()] {
         let variance = noise::ours(&Keys::new(&gpu, shortened(set.into()))?, 400, 1)?;
-        assert!(variance < 7e-11, "{variance:e}");
+        let most = if gpu.info().capability.major == 9 { 5e-11 } else { 7e-11 };
+        assert!(variance < most, "{variance:e}");
     }
     Ok(())
 }
