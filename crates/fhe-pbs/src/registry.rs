@@ -42,15 +42,12 @@ pub fn registry() -> Vec<Variant> {
         if !parameters.is_classic() {
             variants.push(bundles::Kernels::variant(label, bundles::program(&parameters)));
         }
+        let key = |reader| key_spectra::program(&parameters, reader);
+        variants.push(key_spectra::Kernels::variant(label, key(Reader::General)));
         if hopper::takes(&parameters) {
             variants.extend(hopper::variants(label, &parameters));
-        }
-        if log_size == 11 {
-            let reader = if hopper::takes(&parameters) { Reader::Hopper } else { Reader::General };
-            variants.push(key_spectra::Kernels::variant(
-                label,
-                key_spectra::program(&parameters, reader),
-            ));
+            let label = &format!("{label}-hopper");
+            variants.push(key_spectra::Kernels::variant(label, key(Reader::Hopper)));
         }
     }
     variants
