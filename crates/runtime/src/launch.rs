@@ -43,10 +43,11 @@ impl<'a> Launch<'a> {
             let fitting = u32::try_from(value).ok().filter(|value| (least..=most).contains(value));
             fitting.ok_or_else(|| Error::invalid(what, format_args!("{least} to {most}"), value))
         };
+        let most_shared = self.device.info().shared_memory as u32;
         Ok(Grid {
             blocks: within("blocks in a launch", self.blocks, 0, (1 << 31) - 1)?,
             threads: within("threads in a block", self.threads, 1, 1024)?,
-            shared_bytes: within("shared bytes in a block", self.shared_bytes, 0, 227 << 10)?,
+            shared_bytes: within("shared bytes in a block", self.shared_bytes, 0, most_shared)?,
             early: self.early,
         })
     }

@@ -7,8 +7,9 @@
 use std::env;
 use std::sync::LazyLock;
 
-use crate::Device;
+use crate::cuda::Cuda;
 use crate::emulator::{self, Model};
+use crate::{Device, DeviceInfo, Result};
 
 /// A new stream on a device that all tests of the process share, with its compiled kernels.
 pub fn device() -> Device {
@@ -18,27 +19,45 @@ pub fn device() -> Device {
 
 /// A device whose counters and memory limit no other test touches.
 pub fn private_device() -> Device {
-    chosen(Model::Least)
+    if uses_a_card() { gpu() } else { emulator() }
 }
 
 /// The same, but an emulator passes for a Hopper card of two multiprocessors.
 pub fn private_hopper() -> Device {
-    chosen(Model::Hopper)
+    if uses_a_card() { gpu() } else { emulated(Model::Hopper) }
 }
 
-fn chosen(model: Model) -> Device {
+/// The same, but a card passes for the least supported one, as the emulator does.
+pub fn private_least() -> Device {
+    if uses_a_card() { least_gpu() } else { emulator() }
+}
+
+fn uses_a_card() -> bool {
     match env::var("LIMBWISE_TEST_DEVICE").as_deref() {
-        Ok("cuda") => gpu(),
-        Ok("emulator") => emulated(model),
+        Ok("cuda") => true,
+        Ok("emulator") => false,
         Ok(other) => panic!("LIMBWISE_TEST_DEVICE must be cuda or emulator, not {other:?}"),
-        Err(_) if Device::count().is_ok_and(|count| count > 0) => gpu(),
-        Err(_) => emulated(model),
+        Err(_) => Device::count().is_ok_and(|count| count > 0),
     }
 }
 
 /// The first card, for a test that the emulator cannot run.
 pub fn gpu() -> Device {
-    Device::open(0).unwrap_or_else(|error| panic!("this test needs a GPU: {error}"))
+    needed(Device::open(0))
+}
+
+/// The first card, with the least supported capability and shared memory in its [`DeviceInfo`], so
+/// that it gets the kernels of older cards. They are still compiled for what it is.
+pub fn least_gpu() -> Device {
+    let DeviceInfo { capability, shared_memory, .. } = Model::Least.info();
+    needed(DeviceInfo::of(0).and_then(|card| {
+        let card = DeviceInfo { shared_memory, ..card };
+        Device::with_driver(Cuda::open(0, &card)?, DeviceInfo { capability, ..card })
+    }))
+}
+
+fn needed(card: Result<Device>) -> Device {
+    card.unwrap_or_else(|error| panic!("this test needs a GPU: {error}"))
 }
 
 /// A new emulator.

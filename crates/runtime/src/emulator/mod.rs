@@ -32,6 +32,17 @@ pub(crate) enum Model {
     Hopper,
 }
 
+impl Model {
+    pub(crate) fn info(self) -> DeviceInfo {
+        let (major, multiprocessors, shared_memory) = match self {
+            Self::Least => (8, 1, 99 << 10),
+            Self::Hopper => (9, 2, 227 << 10),
+        };
+        let (name, capability) = ("emulator".to_owned(), Version { major, minor: 0 });
+        DeviceInfo { name, capability, multiprocessors, memory: MEMORY, shared_memory }
+    }
+}
+
 thread_local! {
     static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
 }
@@ -46,15 +57,7 @@ struct Emulator {
 pub(crate) fn open(model: Model, seed: u64) -> Result<Device> {
     let rng = Mutex::new(ChaCha8Rng::seed_from_u64(seed));
     let emulator = Emulator { allocations: Mutex::default(), kernels: Mutex::default(), rng };
-    let (major, multiprocessors, shared_memory) = match model {
-        Model::Least => (8, 1, 99 << 10),
-        Model::Hopper => (9, 2, 227 << 10),
-    };
-    let (name, capability) = ("emulator".to_owned(), Version { major, minor: 0 });
-    Device::with_driver(
-        emulator,
-        DeviceInfo { name, capability, multiprocessors, memory: MEMORY, shared_memory },
-    )
+    Device::with_driver(emulator, model.info())
 }
 
 fn pointer(address: Address) -> *mut u8 {

@@ -57,6 +57,21 @@ fn barriers_shuffles_and_more_than_48_kib_of_shared_memory_work() -> Result<(), 
 }
 
 #[test]
+fn the_least_card_has_99_kib_of_shared_memory() -> Result<(), Error> {
+    let gpu = testing::private_least();
+    assert_eq!(gpu.info().capability.to_string(), "8.0");
+    let mut values = gpu.upload(&counting(32))?;
+    let [fits, exceeds] = [99, 100].map(|kib: u32| {
+        let launch = Launch::new(&gpu, 1, 32).shared_bytes(kib as usize * 1024);
+        // SAFETY: there is one value for each thread, and the shared memory has that many words.
+        unsafe { probes(&gpu).reverse_blocks(launch, &mut values, kib * 256) }
+    });
+    assert!(matches!((fits, exceeds), (Ok(()), Err(Error::Invalid { .. }))));
+    assert_eq!(values.download()?, Vec::from_iter((0..32).rev()));
+    Ok(())
+}
+
+#[test]
 fn streams_wait_for_conflicting_work() -> Result<(), Error> {
     let first = testing::device();
     let (second, kernels) = (first.new_stream()?, probes(&first));
