@@ -56,7 +56,9 @@ macro_rules! shapes {
     ($($name:ident: $word:ty, $k:expr, $size:expr, $digits:expr, $rotation:expr, $count:expr;)*) => {$(
         #[test]
         fn $name() -> Result<()> {
-            check::<$word>(&testing::device(), $k, $size, $digits, $rotation, ($count, 2))
+            // A Hopper card would give two of them to kernels that have their own tests.
+            let gpu = testing::private_least();
+            check::<$word>(&gpu, $k, $size, $digits, $rotation, ($count, 2))
         }
     )*};
 }

@@ -119,11 +119,11 @@ fn small(set: Set) -> Result<()> {
     shifts::check(&keys, Scale::Small)
 }
 
-fn whole(set: Set) -> Result<()> {
+fn whole(gpu: fn() -> Device, set: Set) -> Result<()> {
     // One set fills the host's cores, and its workspace takes gigabytes of the card.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    let keys = Keys::new(&testing::gpu(), set)?;
+    let keys = Keys::new(&gpu(), set)?;
     tables::check(&keys, Scale::Whole)?;
     arithmetic::check(&keys, Scale::Whole)?;
     shifts::check(&keys, Scale::Whole)?;
@@ -140,7 +140,7 @@ fn whole(set: Set) -> Result<()> {
 #[test]
 fn ties_leave_no_bias_in_a_large_sample() -> Result<()> {
     let set = V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128;
-    for gpu in [testing::device(), testing::private_hopper()] {
+    for gpu in [testing::private_least(), testing::private_hopper()] {
         let variance = noise::ours(&Keys::new(&gpu, shortened(set.into()))?, 400, 1)?;
         let most = if gpu.info().capability.major == 9 { 5e-11 } else { 7e-11 };
         assert!(variance < most, "{variance:e}");
@@ -161,6 +161,19 @@ fn the_default_sets_look_up_tables_on_hopper() -> Result<()> {
     Ok(())
 }
 
+/// On a Hopper card, no other test takes these keys through the general kernel.
+#[test]
+#[ignore = "needs a GPU"]
+fn the_least_card_takes_the_large_default_keys() -> Result<()> {
+    [
+        V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128.into(),
+        V1_8_PARAM_MESSAGE_2_CARRY_2_KS32_PBS_TUNIFORM_2M128.into(),
+        V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128.into(),
+    ]
+    .into_iter()
+    .try_for_each(|set| whole(testing::least_gpu, set))
+}
+
 macro_rules! sets {
     ($($name:ident: $set:ident,)*) => {$(
         mod $name {
@@ -174,7 +187,7 @@ macro_rules! sets {
             #[test]
             #[ignore = "needs a GPU"]
             fn with_its_large_key() -> Result<()> {
-                whole($set.into())
+                whole(testing::gpu, $set.into())
             }
         }
     )*};
