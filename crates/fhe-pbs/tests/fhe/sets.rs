@@ -127,10 +127,9 @@ fn whole(gpu: fn() -> Device, set: Set) -> Result<()> {
     tables::check(&keys, Scale::Whole)?;
     arithmetic::check(&keys, Scale::Whole)?;
     shifts::check(&keys, Scale::Whole)?;
-    // A bootstrap of six bits takes fifty times as long.
-    let rounds = if keys.values() > 16 { 1 } else { 24 };
-    let ratio = noise::ours(&keys, 4224, rounds)? / noise::theirs(&keys, 4224);
-    println!("the variance of {} bootstraps is {ratio:.3} of TFHE-rs'", 4224 * rounds);
+    let (batch, rounds) = (4224, 24);
+    let ratio = noise::ours(&keys, batch, rounds)? / noise::theirs(&keys, batch);
+    println!("the variance of {} bootstraps is {ratio:.3} of TFHE-rs'", batch * rounds);
     assert!(ratio <= 1.1);
     Ok(())
 }
