@@ -137,6 +137,7 @@ T __ldg(const T* address) {
 }
 
 inline unsigned __ldcg(const unsigned* address) { return *address; }
+inline void __stcg(unsigned* address, unsigned word) { *address = word; }
 
 inline int __clz(unsigned word) { return word ? __builtin_clz(word) : 32; }
 inline int __clzll(unsigned long long word) { return word ? __builtin_clzll(word) : 64; }

@@ -112,6 +112,16 @@ impl<'a, T: Plain> Argument<'a, *const T> for Option<View<'a, T>> {
     }
 }
 
+impl<T> sealed::Sealed for Option<ViewMut<'_, T>> {}
+impl<'a, T: Plain> Argument<'a, *mut T> for Option<ViewMut<'a, T>> {
+    fn push_to(self, arguments: &mut Arguments<'a>) {
+        match self {
+            Some(view) => arguments.push_view(view.0, Access::Write),
+            None => arguments.push_value(0u64),
+        }
+    }
+}
+
 impl<T, const N: usize> sealed::Sealed for [View<'_, T>; N] {}
 impl<'a, T: Plain, const N: usize> Argument<'a, [*const T; N]> for [View<'a, T>; N] {
     fn push_to(self, arguments: &mut Arguments<'a>) {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "limbwise/words/held.cuh"
-#include "limbwise/words/prefetch.cuh"
+#include "limbwise/prefetch.cuh"
 
 namespace limbwise {
 

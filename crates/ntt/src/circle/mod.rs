@@ -3,11 +3,12 @@
 
 mod butterflies;
 mod cache;
+mod short;
 mod table;
 
 use std::sync::Arc;
 
-use butterflies::Butterflies;
+use butterflies::{Butterflies, Tiling};
 use cache::Cache;
 use limbwise_field_cuda::{CircleDomain, M31, log_len};
 use limbwise_runtime::{Device, Error, Result, Variant, View, ViewMut};
@@ -34,25 +35,48 @@ pub enum Direction {
 /// bytes a row for each direction, and also serve its doubles and prefixes.
 #[derive(Clone, Debug)]
 pub struct CircleFft {
+    device: Device,
+    short: short::Kernels,
     butterflies: Butterflies,
     cache: Arc<Cache>,
+}
+
+/// A transform whose lengths have been checked, for the launches.
+struct Job<'a, 'b> {
+    direction: Direction,
+    /// Of a domain of `2^log_size` rows.
+    twiddles: Twiddles,
+    /// At least one, each of the domain's size.
+    targets: &'a mut [ViewMut<'b, M31>],
+    /// None to work in place, or else one of `2^layers` rows for each target.
+    sources: &'a [View<'a, M31>],
+    log_size: u32,
+    /// The log size, or less in an extension.
+    layers: u32,
 }
 
 impl CircleFft {
     /// The bytes of twiddles that are kept, unless [`Self::set_cache_limit`] says otherwise.
     pub const DEFAULT_CACHE_LIMIT: usize = 1 << 30;
 
-    /// Compiles the kernels for a device, or finds them in the cache.
+    /// Compiles the kernels for a device, or finds them in the cache. Those for more than 2^21
+    /// coefficients follow on first use.
     pub fn new(device: &Device) -> Result<Self> {
         let cache = Arc::new(Cache::new(device, Self::DEFAULT_CACHE_LIMIT)?);
-        Ok(Self { butterflies: Butterflies::new(device)?, cache })
+        let short = short::Kernels::load(device, &short::program())?;
+        let butterflies = Butterflies::new(device, Tiling::SMALL)?;
+        Ok(Self { device: device.clone(), short, butterflies, cache })
     }
 
-    /// With so few layers in a strided pass that small columns take several.
+    /// With other passes for small columns, so that tests reach what large ones take.
     #[doc(hidden)]
-    #[must_use]
-    pub fn with_strided_layers(self, most: u32) -> Self {
-        Self { butterflies: self.butterflies.with_strided_layers(most), ..self }
+    pub fn with_tiling(self, tile_bits: u32, strided_layers: u32) -> Result<Self> {
+        let (small, large) = (Tiling::SMALL, Tiling::LARGE);
+        let tiling = Tiling {
+            tile_bits: tile_bits.clamp(small.tile_bits, large.tile_bits),
+            strided_layers: strided_layers.clamp(1, large.strided_layers),
+        };
+        Ok(Self { butterflies: Butterflies::new(&self.device, tiling)?, ..self })
     }
 
     /// Bounds the bytes of twiddles that are kept. The least recently used go first, and a table
@@ -110,7 +134,6 @@ impl CircleFft {
         )
     }
 
-    /// `layers` is the domain's log size, or less in an extension.
     fn transform(
         &self,
         direction: Direction,
@@ -133,15 +156,23 @@ impl CircleFft {
         if columns == 0 {
             return Ok(());
         }
-        let twiddles = self.twiddles(domain, direction)?;
-        // SAFETY: the counts and the lengths were checked, and the twiddles are the domain's.
-        unsafe { self.butterflies.run(direction, &twiddles, targets, sources, layers) }
+        let (twiddles, sources) = (self.twiddles(domain, direction)?, sources.unwrap_or_default());
+        let job = Job { direction, twiddles, targets, sources, log_size, layers };
+        if log_size < self.butterflies.tiling.tile_bits {
+            self.short.run(job)
+        } else if layers <= Tiling::SMALL.reach() {
+            self.butterflies.run(job)
+        } else {
+            Butterflies::new(&self.device, Tiling::LARGE)?.run(job)
+        }
     }
 }
 
 pub(crate) fn variants() -> Vec<Variant> {
     vec![
-        butterflies::Kernels::variant("m31", butterflies::program()),
+        butterflies::Kernels::variant("m31 small", Tiling::SMALL.program()),
+        butterflies::Kernels::variant("m31 large", Tiling::LARGE.program()),
+        short::Kernels::variant("m31", short::program()),
         table::Kernels::variant("m31", table::program()),
     ]
 }

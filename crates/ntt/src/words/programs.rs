@@ -36,7 +36,7 @@ fn program<F: Field>(main: Source, tiling: Tiling) -> Program {
     let headers = Scaling::<F>::headers().include([
         source!("words/butterfly.cuh" in "limbwise"),
         source!("words/held.cuh" in "limbwise"),
-        source!("words/prefetch.cuh" in "limbwise"),
+        source!("prefetch.cuh" in "limbwise"),
         source!("words/tiles.cuh" in "limbwise"),
         source!("words/twiddles.cuh" in "limbwise"),
     ]);

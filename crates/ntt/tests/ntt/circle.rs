@@ -53,27 +53,38 @@ fn every_small_size_coset_and_extension() -> Result<()> {
 
 #[test]
 fn several_strided_passes_and_constants() -> Result<()> {
-    let fft = CircleFft::new(&testing::device())?.with_strided_layers(1);
+    let fft = CircleFft::new(&testing::device())?.with_tiling(13, 1)?;
     let domain = CircleDomain::canonic(16)?;
-    [16, 15, 13, 7, 0]
+    [16, 15, 14, 13, 7, 0]
         .into_iter()
         .try_for_each(|log_degree| matches_the_host(&fft, domain, log_degree, 1))
 }
 
 #[test]
-fn a_strided_pass_of_two_rounds() -> Result<()> {
-    matches_the_host(&CircleFft::new(&testing::device())?, circle_domains(19)[1], 19, 1)
+fn chained_passes_of_many_tiles() -> Result<()> {
+    let fft = CircleFft::new(&testing::device())?;
+    matches_the_host(&fft, circle_domains(19)[1], 19, 1)?;
+    matches_the_host(&fft, circle_domains(16)[0], 14, 4)
+}
+
+#[test]
+fn the_tiles_of_long_columns() -> Result<()> {
+    let fft = CircleFft::new(&testing::device())?.with_tiling(14, 10)?;
+    matches_the_host(&fft, circle_domains(16)[1], 15, 1)
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn large_sizes() -> Result<()> {
     let fft = CircleFft::new(&testing::device())?;
-    for log_size in 15..=24 {
+    for log_size in 15..=25 {
         let [canonic, prefix, _] = circle_domains(log_size);
         matches_the_host(&fft, canonic, log_size - 1, 1)?;
         matches_the_host(&fft, prefix, log_size, 1)?;
     }
+    // Far more tiles than the card holds at once.
+    matches_the_host(&fft, CircleDomain::canonic(16)?, 14, 300)?;
+    matches_the_host(&fft, CircleDomain::canonic(21)?, 20, 12)?;
     matches_the_host(&fft, CircleDomain::canonic(3)?, 2, 70_000)
 }
 
