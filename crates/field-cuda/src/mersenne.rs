@@ -23,6 +23,7 @@ fn files() -> Headers {
         source!("derived.cuh" in "limbwise"),
         source!("field.cuh" in "limbwise"),
         source!("m31.cuh" in "limbwise"),
+        source!("ptx.cuh" in "limbwise"),
         source!("qm31.cuh" in "limbwise"),
         source!("rows.cuh" in "limbwise"),
     ])

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "limbwise/m31.cuh"
+#include "limbwise/ptx.cuh"
 
 namespace limbwise {
 
@@ -90,12 +91,15 @@ struct Blake2s {
             const int slant = i / 4;
             u32 &a = v[i % 4], &b = v[4 + (i + slant) % 4];
             u32 &c = v[8 + (i + 2 * slant) % 4], &d = v[12 + (i + 3 * slant) % 4];
-            a += b + block[Order >> (60 - 8 * i) & 15], d = rotated(d ^ a, 16);
+            a = added(a, block[Order >> (60 - 8 * i) & 15]) + b, d = rotated(d ^ a, 16);
             c += d, b = rotated(b ^ c, 12);
-            a += b + block[Order >> (56 - 8 * i) & 15], d = rotated(d ^ a, 8);
+            a = added(a, block[Order >> (56 - 8 * i) & 15]) + b, d = rotated(d ^ a, 8);
             c += d, b = rotated(b ^ c, 7);
         }
     }
+
+    // On the multiplier's pipe, as the other has all the rotations and xors.
+    static DEVICE u32 added(u32 a, u32 b) { return a + b * opaque<1>; }
 
     static DEVICE u32 rotated(u32 word, u32 bits) { return __funnelshift_r(word, word, bits); }
 };

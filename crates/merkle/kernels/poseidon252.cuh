@@ -1,12 +1,9 @@
-// Starknet's Poseidon: the Hades permutation of three felts, and its sponge of rate two.
+// Starknet's Poseidon: a sponge of rate two.
 #pragma once
 
-#include "limbwise/field.cuh"
+#include "limbwise/hades.cuh"
 
 namespace limbwise {
-
-// In Montgomery's form: three for a full round and one for a partial one. `hades.rs` derives them.
-__constant__ Field round_keys[] = {ROUND_KEYS};
 
 struct Poseidon252 {
     using Digest = Field;
@@ -17,14 +14,14 @@ struct Poseidon252 {
 
     DEVICE void absorb(const Field& first, const Field& second, u32 = 0) {
         state[0] += first, state[1] += second;
-        permute();
+        hades::permute(state);
     }
 
     DEVICE Field finish() const { return state[0]; }
 
     static DEVICE Field parent(const Field& left, const Field& right) {
         Poseidon252 hasher = {{left, right, Field::one().doubled()}};
-        hasher.permute();
+        hades::permute(hasher.state);
         return hasher.finish();
     }
 
@@ -76,20 +73,6 @@ struct Poseidon252 {
         }
         if (count < 8) integer[7] |= count << 24;
         return Field::from_integer(integer);
-    }
-
-    DEVICE void permute() {
-        const Field* key = round_keys;
-        const auto cube_with_key = [&](Field& x) { x += *key++, x *= x.square(); };
-        auto& [a, b, c] = state;
-        NO_UNROLL
-        for (u32 round = 0; round < FULL_ROUNDS + PARTIAL_ROUNDS; round++) {
-            if (round - FULL_ROUNDS / 2 >= PARTIAL_ROUNDS) cube_with_key(a), cube_with_key(b);
-            cube_with_key(c);
-            // The matrix is ((3, 1, 1), (1, -1, 1), (1, 1, -2)).
-            const Field ab = a + b, sum = ab + c;
-            a = sum + a.doubled(), b = sum - b.doubled(), c = ab - c.doubled();
-        }
     }
 };
 

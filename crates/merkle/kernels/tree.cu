@@ -81,14 +81,20 @@ hash_layer(Digest* nodes, const Digest* children, const u32* const* columns, u32
 }
 
 // Fills `levels` layers of a heap, in which node i has the children 2i and 2i + 1. The grid has a
-// thread for each node of the lowest of them, and each block climbs its own subtree.
+// thread for each node of the lowest of them, and each block climbs its own subtree, which it
+// also keeps as a heap in shared memory.
 KERNEL(THREADS) climb(Digest* heap, u32 levels) {
     const u32 first = (gridDim.x + blockIdx.x) * blockDim.x;
+    Digest* subtree = shared_memory<Digest>();
+    const Digest* children = heap + 2 * (first + threadIdx.x);
     NO_UNROLL
     for (u32 level = 0; level < levels; level++) {
-        const u32 node = (first >> level) + threadIdx.x;
-        if (threadIdx.x < blockDim.x >> level)
-            heap[node] = Hasher::parent(heap[2 * node], heap[2 * node + 1]);
+        const u32 width = blockDim.x >> level;
+        if (threadIdx.x < width) {
+            const Digest node = Hasher::parent(children[0], children[1]);
+            heap[(first >> level) + threadIdx.x] = node, subtree[width + threadIdx.x] = node;
+        }
+        children = subtree + width + 2 * threadIdx.x;
         // The next level reads what other threads wrote.
         __syncthreads();
     }

@@ -8,6 +8,7 @@ use limbwise_runtime::{Buffer, Device, Error, Launch, Plain, Program, Result, Vi
 use limbwise_runtime::{kernels, source};
 use tracing::debug_span;
 
+use crate::hash::Climb;
 use crate::tree::Kind;
 use crate::{Gather, Hash, THREADS, Tree};
 
@@ -15,10 +16,6 @@ use crate::{Gather, Hash, THREADS, Tree};
 const BLOCK: usize = 16;
 /// Lengths in bytes are 32 bits wide on the device.
 const MOST_COLUMNS: usize = 1 << 28;
-/// From this layer up the card is mostly idle, so a launch climbs as far as its blocks can.
-const CROWDED_LOG_SIZE: u32 = 16;
-/// As far as a block climbs with whole warps.
-const CROWDED_LEVELS: u32 = (THREADS / 32).ilog2() + 1;
 
 kernels! {
     pub(crate) struct Kernels<D: Plain> {
@@ -158,11 +155,12 @@ impl<H: Hash> Merkle<H> {
     fn climb(&self, tree: &mut Tree<H>, mut layers: Range<u32>) -> Result<()> {
         while !layers.is_empty() {
             let lowest = layers.end - 1;
-            let threads = THREADS.min(1 << lowest);
-            let reach =
-                if lowest > CROWDED_LOG_SIZE { CROWDED_LEVELS } else { threads.ilog2() + 1 };
+            let Climb { threads, crowded_above, crowded_levels } = H::CLIMB;
+            let threads = threads.min(1 << lowest);
+            let reach = if lowest > crowded_above { crowded_levels } else { threads.ilog2() + 1 };
             let levels = reach.min(layers.end - layers.start);
-            let launch = Launch::covering(&self.device, 1 << lowest, threads);
+            let launch = Launch::covering(&self.device, 1 << lowest, threads)
+.shared_bytes(2 * threads * size_of::<H::Digest>());
             // SAFETY: the grid is one layer of the heap, which has a layer below it.
             unsafe { self.kernels.climb(launch, &mut tree.heap, levels)? };
             layers.end -= levels;

@@ -1,18 +1,26 @@
 //! The constants of the Hades permutation, from their definition.
 
-use ark_ff::{AdditiveGroup, PrimeField};
+use ark_ff::{AdditiveGroup, BigInteger, PrimeField};
 use limbwise_field_cuda::Stark252;
-use limbwise_runtime::Headers;
+use limbwise_runtime::{Headers, source};
 use sha2::{Digest, Sha256};
 
 const FULL_ROUNDS: usize = 8;
 const PARTIAL_ROUNDS: usize = 83;
+/// The multiple of the modulus that is added to each key.
+const KEY_OFFSET: u64 = 6;
 
-/// Adds the macros that `poseidon252.cuh` needs.
+/// Adds `hades.cuh` and its macros.
 pub(crate) fn with_constants(headers: Headers) -> Headers {
-    let limbs = round_keys().into_iter().flat_map(|key| key.0.0);
+    let offset = Stark252::MODULUS.mul_low(&KEY_OFFSET.into());
+    let limbs = round_keys().into_iter().flat_map(|mut key| {
+        key.0.add_with_carry(&offset);
+        key.0.0
+    });
     let words: Vec<_> = limbs.map(|limb| format!("{}u, {}u", limb as u32, limb >> 32)).collect();
     headers
+        .include([source!("hades.cuh" in "limbwise")])
+        .define("KEY_OFFSET", KEY_OFFSET)
         .define("FULL_ROUNDS", FULL_ROUNDS)
         .define("PARTIAL_ROUNDS", PARTIAL_ROUNDS)
         .define("ROUND_KEYS", words.join(", "))

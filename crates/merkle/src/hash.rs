@@ -30,12 +30,22 @@ pub struct Poseidon252;
 /// Every digest has this many.
 pub(crate) const DIGEST_WORDS: usize = 8;
 
+/// How the layers of a tree are dealt to launches.
+pub struct Climb {
+    pub(crate) threads: usize,
+    /// Up to this log size a layer leaves the card idle, so a launch climbs as far as a block can.
+    pub(crate) crowded_above: u32,
+    /// The layers of a launch on larger ones.
+    pub(crate) crowded_levels: u32,
+}
+
 /// What `tree.cu` needs to know of a hash.
 pub trait Sealed<Digest> {
     /// The size of a hasher on the device, in digests.
     const STATE: usize;
     /// stwo's `SimdBackend` only tries nonces whose low word has this many bits.
     const LOW_NONCE_BITS: u32;
+    const CLIMB: Climb;
 
     fn headers() -> Headers;
     fn digest(words: &[u32]) -> Digest;
@@ -50,6 +60,8 @@ macro_rules! blake2s {
         impl Sealed<[u8; 32]> for $hash {
             const STATE: usize = 1;
             const LOW_NONCE_BITS: u32 = 20;
+            /// Four layers are as far as a block climbs with whole warps.
+            const CLIMB: Climb = Climb { threads: 256, crowded_above: 16, crowded_levels: 4 };
 
             fn headers() -> Headers {
                 M31::headers()
@@ -76,6 +88,8 @@ impl Hash for Poseidon252 {
 impl Sealed<Stark252> for Poseidon252 {
     const STATE: usize = 3;
     const LOW_NONCE_BITS: u32 = 14;
+    /// A hash takes far longer than a launch, and longer still if warps share a scheduler.
+    const CLIMB: Climb = Climb { threads: 128, crowded_above: 14, crowded_levels: 1 };
 
     fn headers() -> Headers {
         hades::with_constants(Stark252::headers())
