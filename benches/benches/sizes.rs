@@ -3,13 +3,12 @@
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use criterion::{BenchmarkId, Criterion, Throughput};
-use limbwise_airs::Coefficients::Stored;
 use limbwise_benches::rows::{self, Build};
 use limbwise_benches::workloads::fhe::Set::{Classic, MultiBit};
 use limbwise_benches::workloads::fhe::Work;
 use limbwise_benches::workloads::msm::Input::Uniform;
 use limbwise_benches::workloads::snark::Setting::Resident;
-use limbwise_benches::workloads::stark::Start::OnDevice;
+use limbwise_benches::workloads::stark::Settings;
 use limbwise_benches::workloads::time;
 use limbwise_circom::{groth16, plonk};
 use limbwise_field_cuda::Canonical;
@@ -59,7 +58,7 @@ fn main() -> anyhow::Result<()> {
     group("cfft-x16", &sizes, &|log| rows::circle_fft(log, 16));
     group("blake2s-x16", &sizes, &|log| rows::blake2s(log, 16));
     group("stark-fib", &sizes, &|log| {
-        rows::fibonacci::<Blake2sMerkleChannel>(log, OnDevice, Stored)
+        rows::stark::<Blake2sMerkleChannel>(Settings::fibonacci(log))
     });
     group("pbs-classic", &[0, 4, 8, 12], &|log| rows::bootstraps(Classic, 1 << log));
     group("pbs-multibit", &[0, 4, 8, 12], &|log| rows::bootstraps(MultiBit, 1 << log));

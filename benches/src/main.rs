@@ -27,7 +27,7 @@ struct Options {
     /// Try other tile and window sizes instead, with no peers
     #[arg(long)]
     sweep: bool,
-    /// Run NTTs, MSMs and bootstraps of every size instead
+    /// Run transforms, MSMs, STARKs and bootstraps of every size instead
     #[arg(long, conflicts_with = "sweep")]
     sizes: bool,
 }

@@ -4,8 +4,7 @@ use anyhow::{Context, Result};
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use ark_ff::FftField;
-use limbwise_airs::Coefficients::{self, Dropped, Stored};
-use limbwise_airs::{Statement, benchmark_config};
+use limbwise_airs::{Coefficients, Statement};
 use limbwise_circom::groth16::ProvingKey as Groth16;
 use limbwise_circom::plonk::ProvingKey as Plonk;
 use limbwise_field_cuda::{BabyBear, Canonical, Element, Field, Goldilocks};
@@ -30,7 +29,7 @@ use crate::workloads::ntt::Transform;
 use crate::workloads::products::Products;
 use crate::workloads::snark::Setting::{self, Resident, Shards, Third};
 use crate::workloads::snark::{ColdProving, Proving};
-use crate::workloads::stark::{Channel, Settings, StarkProving, Start};
+use crate::workloads::stark::{Channel, Prove, Settings, StarkProving, Start};
 
 /// Makes a workload's input, and puts it on a device.
 pub type Build = Box<dyn Fn(&Device) -> Result<Box<dyn Workload>>>;
@@ -100,22 +99,7 @@ pub fn blake2s(log_size: u32, columns: usize) -> Build {
     Box::new(move |gpu| Ok(Box::new(Commitment::new(gpu, log_size, columns)?)))
 }
 
-/// A proof of wide Fibonacci with 100 columns.
-pub fn fibonacci<C: Channel>(log_size: u32, start: Start, coefficients: Coefficients) -> Build
-where
-    GpuBackend: BackendForChannel<C>,
-{
-    let statement = Statement::fibonacci(log_size, 100);
-    stark::<C>(Settings { statement, config: benchmark_config(), start, coefficients })
-}
-
-/// A proof of twenty components with lookups.
-pub fn wide() -> Build {
-    let (statement, config) = (Statement::wide(), benchmark_config());
-    stark::<Blake2s>(Settings { statement, config, start: Start::OnDevice, coefficients: Stored })
-}
-
-/// Any STARK proof.
+/// A STARK proof.
 pub fn stark<C: Channel>(settings: Settings) -> Build
 where
     GpuBackend: BackendForChannel<C>,
@@ -135,6 +119,10 @@ pub fn arithmetic(set: Set, work: Work, count: usize) -> Build {
 
 /// The rows of `docs/performance.md`.
 pub fn published() -> Vec<Row> {
+    let (fib, wide) = (Settings::fibonacci, Settings::new(Statement::wide()));
+    let uploaded = Settings { start: Start::OnHost, ..fib(20) };
+    let dropped = Settings { coefficients: Coefficients::Dropped, ..fib(20) };
+    let stock = |settings| Settings { prove: Prove::Stock, ..settings };
     let (tuning, plain) = (Tuning::DEFAULT, Precompute::None);
     let bn254_msm = |log_len, input, precompute| msm::<Bn254>(log_len, input, precompute, tuning);
     let rows = [
@@ -173,12 +161,18 @@ pub fn published() -> Vec<Row> {
         ("cfft-22x128", circle_fft(22, 128)),
         ("cfft-24x16", circle_fft(24, 16)),
         ("blake2s-22x128", blake2s(22, 128)),
-        ("stark-fib-20", fibonacci::<Blake2s>(20, Start::OnDevice, Stored)),
-        ("stark-fib-20-upload", fibonacci::<Blake2s>(20, Start::OnHost, Stored)),
-        ("stark-fib-20-dropped", fibonacci::<Blake2s>(20, Start::OnDevice, Dropped)),
-        ("stark-fib-22", fibonacci::<Blake2s>(22, Start::OnDevice, Stored)),
-        ("stark-fib-16-poseidon", fibonacci::<Poseidon252>(16, Start::OnDevice, Stored)),
-        ("stark-wide", wide()),
+        ("stark-fib-20", stark::<Blake2s>(fib(20))),
+        ("stark-fib-20-stock", stark::<Blake2s>(stock(fib(20)))),
+        ("stark-fib-20-upload", stark::<Blake2s>(uploaded.clone())),
+        ("stark-fib-20-upload-stock", stark::<Blake2s>(stock(uploaded))),
+        ("stark-fib-20-dropped", stark::<Blake2s>(dropped.clone())),
+        ("stark-fib-20-dropped-stock", stark::<Blake2s>(stock(dropped))),
+        ("stark-fib-22", stark::<Blake2s>(fib(22))),
+        ("stark-fib-22-stock", stark::<Blake2s>(stock(fib(22)))),
+        ("stark-fib-16-poseidon", stark::<Poseidon252>(fib(16))),
+        ("stark-fib-16-poseidon-stock", stark::<Poseidon252>(stock(fib(16)))),
+        ("stark-wide", stark::<Blake2s>(wide.clone())),
+        ("stark-wide-stock", stark::<Blake2s>(stock(wide))),
         ("pbs-classic-4224", bootstraps(Classic, 4224)),
         ("pbs-multibit-4224", bootstraps(MultiBit, 4224)),
         ("pbs-classic-1", bootstraps(Classic, 1)),
@@ -194,7 +188,7 @@ pub fn published() -> Vec<Row> {
     rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()
 }
 
-/// NTTs, MSMs and batches of bootstraps of every size at which they are held against a peer.
+/// Transforms, MSMs, STARKs and batches of bootstraps of every size.
 pub fn sizes() -> Vec<Row> {
     fn of_curve<E: Curve>(name: &str) -> Vec<Row> {
         let ntts = (12..=26).map(|log| (format!("ntt-{name}-{log}"), ntt::<E>(log, None)));
@@ -208,6 +202,11 @@ pub fn sizes() -> Vec<Row> {
     rows.extend(of_curve::<Bls12_381>("bls12-381"));
     rows.extend((12..=26).map(|log| (format!("ntt-babybear-{log}"), baby_bear_ntt(log))));
     rows.extend((12..=26).map(|log| (format!("ntt-goldilocks-{log}"), goldilocks_ntt(log))));
+    rows.extend((14..=26).map(|log| (format!("cfft-{log}"), circle_fft(log, 1 << (28 - log)))));
+    rows.extend(
+        (16..=23)
+            .map(|log| (format!("stark-fib-{log}"), stark::<Blake2s>(Settings::fibonacci(log)))),
+    );
     // Powers of two, and either side of one and two rounds of an H100's multiprocessors.
     for count in (0..=13).map(|log| 1 << log).chain([131, 133, 263, 265]) {
         for (name, set) in [("classic", Classic), ("multibit", MultiBit)] {

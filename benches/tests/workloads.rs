@@ -6,7 +6,7 @@ use anyhow::Result;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use ark_ec::AffineRepr;
-use limbwise_airs::{Coefficients, Statement, benchmark_config};
+use limbwise_airs::{Statement, benchmark_config};
 use limbwise_benches::circuits::{Key, write_witness};
 use limbwise_benches::rows;
 use limbwise_benches::workloads::fhe::{Set, Work};
@@ -47,10 +47,9 @@ fn each_check_passes_after_a_run_and_not_before() -> Result<()> {
         |(statement, start)| {
             let config = PcsConfig { pow_bits: 2, ..benchmark_config() };
             rows::stark::<Blake2sMerkleChannel>(Settings {
-                statement,
                 config,
                 start,
-                coefficients: Coefficients::Stored,
+                ..Settings::new(statement)
             })
         },
     ));

@@ -1,16 +1,19 @@
-//! One proof, through stwo's own `prove`.
+//! One STARK proof.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use limbwise_airs::{Air, Coefficients, Proof, Prover, Statement, Trace, verify, with_columns};
+use limbwise_airs::{
+    Air, Coefficients, Proof, Prover, Statement, Trace, benchmark_config, verify, with_columns,
+};
 use limbwise_runtime::Device;
-use limbwise_stwo::{Gpu, GpuBackend, Logup};
+use limbwise_stwo::{Cell, Gpu, GpuBackend, Logup};
 use rayon::prelude::*;
 use serde::Serialize;
 use stwo::core::channel::MerkleChannel;
 use stwo::core::pcs::PcsConfig;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
+use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 use stwo::prover::backend::BackendForChannel;
 
@@ -18,7 +21,7 @@ use super::Workload;
 use crate::simd;
 
 /// A channel that the peer has too.
-pub trait Channel: MerkleChannel<H: Serialize> + 'static {
+pub trait Channel: MerkleChannel<H: Serialize + MerkleHasherLifted<Hash: Cell>> + 'static {
     /// What the peer calls it.
     const NAME: &str;
 }
@@ -39,6 +42,14 @@ pub enum Start {
     OnHost,
 }
 
+/// Whose `prove` runs on our backend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs)]
+pub enum Prove {
+    Ours,
+    Stock,
+}
+
 /// What to prove, and how.
 #[derive(Clone, Debug)]
 #[expect(missing_docs)]
@@ -48,6 +59,20 @@ pub struct Settings {
     pub config: PcsConfig,
     pub start: Start,
     pub coefficients: Coefficients,
+    pub prove: Prove,
+}
+
+impl Settings {
+    /// Those of the published rows, unless they say otherwise.
+    pub fn new(statement: Statement) -> Self {
+        let (config, coefficients) = (benchmark_config(), Coefficients::Stored);
+        Self { statement, config, start: Start::OnDevice, coefficients, prove: Prove::Ours }
+    }
+
+    /// Of wide Fibonacci with 100 columns.
+    pub fn fibonacci(log_size: u32) -> Self {
+        Self::new(Statement::fibonacci(log_size, 100))
+    }
 }
 
 /// From the first commitment, or the upload before it, to the finished proof, with any
@@ -75,6 +100,10 @@ where
         statement.airs(&mut C::C::default()).par_iter().try_for_each(|air| gpu.compile(air))?;
         let prover =
             gpu.run(|| Prover::new(statement, *config, *coefficients, Box::new(|_| Vec::new())))?;
+        let prover = match settings.prove {
+            Prove::Ours => prover.driven_by(limbwise_stwo::prove),
+            Prove::Stock => prover,
+        };
         Ok(Self { trace: statement.trace(0), gpu, settings, prover, uploaded: None, proof: None })
     }
 }

@@ -1,4 +1,4 @@
-// Columns of M31 and QM31 values. Each kernel wants a thread for each of `len` rows.
+// Columns of M31 and QM31 values. Most kernels want a thread for each of `len` rows.
 #include "limbwise/qm31.cuh"
 #include "limbwise/rows.cuh"
 
@@ -12,9 +12,17 @@ KERNEL(THREADS) deinterleave(Coordinates<M31> coordinates, const QM31* values, u
     if (const u64 row = thread_index(); row < len) coordinates.set(row, values[row]);
 }
 
+// It seldom writes, so a thread takes `REDUCED_EACH` rows, to keep memory busy.
 KERNEL(THREADS) reduce(M31* words, u64 len) {
-    const u64 row = thread_index();
-    if (row < len && words[row].value >= M31::P) words[row] = M31::from_word(words[row].value);
+    const u64 first = u64(blockIdx.x) * THREADS * REDUCED_EACH + threadIdx.x;
+    u32 values[REDUCED_EACH];
+    UNROLL
+    for (u32 i = 0; i < REDUCED_EACH; i++)
+        values[i] = first + i * THREADS < len ? words[first + i * THREADS].value : 0;
+    UNROLL
+    for (u32 i = 0; i < REDUCED_EACH; i++) {
+        if (values[i] >= M31::P) words[first + i * THREADS] = M31::from_word(values[i]);
+    }
 }
 
 // `terms` has len / 2^log_ratio rows, and two at least unless the ratio is 1.

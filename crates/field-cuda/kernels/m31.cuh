@@ -62,24 +62,31 @@ struct M31 {
     }
 };
 
-// A sum of products that is reduced once. It has room for four, and again after each `shrink`.
+// A sum of products that is reduced once.
 struct M31Sum {
     u64 total = 0;
+    // The total is below so many times p * 2^31. In unrolled code the compiler knows that number,
+    // and a loop keeps it so by a `shrink` before it and at the end of each turn.
+    u32 products = 0;
 
     // Either factor may be p itself.
     DEVICE M31Sum& add(M31 a, M31 b) {
-        total += u64(a.value) * b.value;
+        if (products == 4) shrink();
+        total += u64(a.value) * b.value, products++;
         return *this;
     }
     DEVICE M31Sum& sub(M31 a, M31 b) { return add({M31::P - a.value}, b); }
 
-    // To below 3 * 2^32, since 2^32 is 2.
-    DEVICE void shrink() { total = (total >> 32) * 2 + u32(total); }
+    // From below 2p * 2^32 to below p * 2^32, which has room for two more products.
+    DEVICE void shrink() {
+        total = u64(M31::from_below_2p(total >> 32).value) << 32 | u32(total), products = 2;
+    }
 
     DEVICE M31 reduce() const {
         M31Sum sum = *this;
-        sum.shrink();
-        return M31::from_below_2p((u32(sum.total) & M31::P) + u32(sum.total >> 31));
+        if (products > 2) sum.shrink();
+        const M31 high = M31::from_below_2p(sum.total >> 31);
+        return M31::from_below_2p(high.value + (u32(sum.total) & M31::P));
     }
 };
 

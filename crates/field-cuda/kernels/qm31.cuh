@@ -6,6 +6,15 @@
 
 namespace limbwise {
 
+// An inverse but for its division by a norm in M31, which several can share.
+template <class F>
+struct Inverse {
+    F conjugates;
+    M31 norm;
+
+    DEVICE F finish() const { return conjugates * norm.inverse(); }
+};
+
 struct alignas(8) CM31 {
     M31 real, imaginary;
 
@@ -28,12 +37,12 @@ struct alignas(8) CM31 {
         return a.real == b.real && a.imaginary == b.imaginary;
     }
 
-    DEVICE CM31 inverse() const {
-        const M31 norm = M31Sum().add(real, real).add(imaginary, imaginary).reduce();
-        return CM31{real, -imaginary} * norm.inverse();
+    DEVICE Inverse<CM31> deferred_inverse() const {
+        return {{real, -imaginary}, M31Sum().add(real, real).add(imaginary, imaginary).reduce()};
     }
+    DEVICE CM31 inverse() const { return deferred_inverse().finish(); }
 
-    // Up to two products, reduced once.
+    // Of products, reduced once.
     struct Sum {
         M31Sum real, imaginary;
 
@@ -83,31 +92,53 @@ struct alignas(16) QM31 {
     friend DEVICE QM31 operator-(M31 a, QM31 b) { return from(a) - b; }
     friend DEVICE QM31 operator*(M31 a, QM31 b) { return b * a; }
 
-    DEVICE QM31 inverse() const {
-        const CM31 norm = low.square() - times_u_squared(high.square());
-        return QM31{low, -high} * norm.inverse();
+    DEVICE Inverse<QM31> deferred_inverse() const {
+        const auto [conjugate, norm] = norm_in_cm31().deferred_inverse();
+        return {QM31{low, -high} * conjugate, norm};
     }
+    DEVICE QM31 inverse() const { return QM31{low, -high} * norm_in_cm31().inverse(); }
 
     LIMBWISE_DERIVED_ARITHMETIC(QM31)
 
   private:
+    DEVICE CM31 norm_in_cm31() const { return low.square() - times_u_squared(high.square()); }
+
     static DEVICE CM31 times_u_squared(CM31 a) {
         return {a.real.doubled() - a.imaginary, a.imaginary.doubled() + a.real};
     }
 };
 
-// A sum of QM31 weights times M31 values. Like `M31Sum`, it has room for four between shrinks.
+// A sum of QM31 weights times M31 values. See `M31Sum`.
 struct QM31Sum {
     M31Sum parts[4];
 
-    DEVICE void add(QM31 weight, M31 value) {
+    DEVICE QM31Sum& add(QM31 weight, M31 value) {
         UNROLL
         for (int k = 0; k < 4; k++) parts[k].add(weight[k], value);
+        return *this;
     }
     DEVICE void shrink() {
         UNROLL
         for (int k = 0; k < 4; k++) parts[k].shrink();
     }
+    // `weight(i)` times `value(i)`, for each i below `count`. Many values are loaded at once.
+    template <class Weight, class Value>
+    DEVICE void add_all(u64 count, Weight weight, Value value) {
+        constexpr u32 AT_ONCE = 16;
+        u64 first = 0;
+        shrink();
+        NO_UNROLL
+        for (; first + AT_ONCE <= count; first += AT_ONCE) {
+            M31 values[AT_ONCE];
+            UNROLL
+            for (u32 i = 0; i < AT_ONCE; i++) values[i] = value(first + i);
+            UNROLL
+            for (u32 i = 0; i < AT_ONCE; i++) add(weight(first + i), values[i]);
+            shrink();
+        }
+        for (; first < count; first++) add(weight(first), value(first)), shrink();
+    }
+
     DEVICE QM31 reduce() const {
         return QM31::from(parts[0].reduce(), parts[1].reduce(), parts[2].reduce(),
                           parts[3].reduce());

@@ -14,6 +14,8 @@ pub type Coordinates<'a> = [View<'a, M31>; 4];
 /// A QM31 column as four columns of [`coordinates`](crate::coordinates), to write.
 pub type CoordinatesMut<'a> = [ViewMut<'a, M31>; 4];
 
+const REDUCED_EACH: usize = 8;
+
 kernels! {
     pub(crate) struct Kernels {
         fn interleave(values: *mut QM31, coordinates: [*const M31; 4], len: u64);
@@ -24,7 +26,7 @@ kernels! {
 }
 
 pub(crate) fn program() -> Program {
-    vectors::program::<M31>(source!("columns.cu"))
+    vectors::program::<M31>(source!("columns.cu")).define("REDUCED_EACH", REDUCED_EACH)
 }
 
 /// What circle STARKs do with whole columns, beside [`Vectors`](crate::Vectors).
@@ -72,7 +74,9 @@ impl Columns {
     /// Brings any words below the modulus, as all other operations want them. stwo's SIMD columns
     /// may hold the modulus for zero.
     pub fn reduce<'a>(&self, words: impl Into<ViewMut<'a, M31>>) -> Result<()> {
-        let (launch, words, len) = over(words);
+        let words = words.into();
+        let (launch, len) =
+            (thread_each(words.device(), words.len().div_ceil(REDUCED_EACH)), words.len() as u64);
         // SAFETY: the view has `len` elements.
         unsafe { self.0.reduce(launch, words, len) }
     }

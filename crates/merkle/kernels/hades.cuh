@@ -26,8 +26,8 @@ DEVICE Integer multiple_of_p(u32 n) { return {n, 0, 0, 0, 0, 0, n * LOW, n * HIG
 // From any eight words to below 2p.
 DEVICE Integer shrunk(const Integer& x) { return x - multiple_of_p(max(x[7] / HIGH, 1u) - 1); }
 
-// x / 2^256, in (0, x / 2^256 + p]. It subtracts m p, where m = x / p modulo 2^256. As p is 1 modulo
-// 2^192, six words of m are those of x, and m p takes two products a word.
+// x / 2^256, in (0, x / 2^256 + p]. It subtracts m p, where m = x / p modulo 2^256. As p is 1
+// modulo 2^192, six words of m are those of x, and m p takes two products a word.
 DEVICE Integer reduced(const Limbs<16>& x) {
     // The assembler would turn a visible power of two into shifts, on the busier pipe.
     const u32 low = opaque<LOW>, high = opaque<HIGH>;

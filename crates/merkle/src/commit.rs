@@ -160,7 +160,7 @@ impl<H: Hash> Merkle<H> {
             let reach = if lowest > crowded_above { crowded_levels } else { threads.ilog2() + 1 };
             let levels = reach.min(layers.end - layers.start);
             let launch = Launch::covering(&self.device, 1 << lowest, threads)
-.shared_bytes(2 * threads * size_of::<H::Digest>());
+                .shared_bytes(2 * threads * size_of::<H::Digest>());
             // SAFETY: the grid is one layer of the heap, which has a layer below it.
             unsafe { self.kernels.climb(launch, &mut tree.heap, levels)? };
             layers.end -= levels;

@@ -60,6 +60,17 @@ DEVICE T load(const T* address) {
     return value.whole;
 }
 
+// A table whose first N entries are a kernel's parameter. Indices should be constants.
+template <class T, u32 N>
+struct Inlined {
+    const T* rest;
+    T first[N];
+
+    DEVICE T operator[](u32 index) const {
+        return index < N ? first[index] : load(rest + (index - N));
+    }
+};
+
 // In a kernel that may be launched early, waits for the one before it on the stream to end. Until
 // then it may read only what that one does not write, or has released to it. It also lets the next
 // one start early.

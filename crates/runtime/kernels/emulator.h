@@ -11,6 +11,7 @@
 #define __host__
 #define __global__
 #define __constant__
+#define __grid_constant__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __shared__ static thread_local

@@ -55,13 +55,25 @@ impl<'a> Arguments<'a> {
         self.push_value(Address::default());
     }
 
-    fn push_view_table<T>(&mut self, views: impl Iterator<Item = View<'a, T>>, access: Access) {
+    /// The parameter goes on after the pointer to the rest.
+    fn push_inlined<T: Plain>(&mut self, values: &[T], room: usize) {
+        let (first, rest) = values.split_at(room.min(values.len()));
+        self.push_table(rest);
+        let end = self.bytes.len() + room * size_of::<T>();
+        self.bytes.extend(bytes_of(first));
+        self.bytes.resize(end, 0);
+    }
+
+    fn addresses<T>(
+        &mut self,
+        views: impl Iterator<Item = View<'a, T>>,
+        access: Access,
+    ) -> Vec<Address> {
         let addresses = views.map(|view| {
             self.accesses.push((view.allocation, access));
             view.address
         });
-        let addresses: Vec<Address> = addresses.collect();
-        self.push_table(&addresses);
+        addresses.collect()
     }
 
     /// Copies the slices to the device, and points their parameters at the copy.
@@ -147,14 +159,40 @@ impl<T: Plain> Argument<'_, *const T> for &[T] {
 
 impl<'a, T: Plain> Argument<'a, *const *const T> for &[View<'a, T>] {
     fn push_to(self, arguments: &mut Arguments<'a>) {
-        arguments.push_view_table(self.iter().copied(), Access::Read);
+        let addresses = arguments.addresses(self.iter().copied(), Access::Read);
+        arguments.push_table(&addresses);
+    }
+}
+
+/// A table whose first `N` entries are among a launch's parameters, where a kernel reads them at no
+/// cost if it knows their indices. It takes what a `*const T` does of tables, and mirrors `Inlined`
+/// of `cuda.cuh`.
+#[doc(hidden)]
+#[repr(C)]
+pub struct Inlined<T, const N: usize> {
+    rest: *const T,
+    first: [T; N],
+}
+
+impl<T: Plain, const N: usize> Argument<'_, Inlined<T, N>> for &[T] {
+    fn push_to(self, arguments: &mut Arguments) {
+        const { assert!(size_of::<Inlined<T, N>>() == size_of::<Address>() + size_of::<[T; N]>()) };
+        arguments.push_inlined(self, N);
+    }
+}
+
+impl<'a, T: Plain, const N: usize> Argument<'a, Inlined<*const T, N>> for &[View<'a, T>] {
+    fn push_to(self, arguments: &mut Arguments<'a>) {
+        let addresses = arguments.addresses(self.iter().copied(), Access::Read);
+        arguments.push_inlined(&addresses, N);
     }
 }
 
 impl<T> sealed::Sealed for &mut [ViewMut<'_, T>] {}
 impl<'a, T: Plain> Argument<'a, *const *mut T> for &'a mut [ViewMut<'_, T>] {
     fn push_to(self, arguments: &mut Arguments<'a>) {
-        arguments.push_view_table(self.iter().map(|view| view.0), Access::Write);
+        let addresses = arguments.addresses(self.iter().map(|view| view.0), Access::Write);
+        arguments.push_table(&addresses);
     }
 }
 

@@ -26,7 +26,7 @@ mod view;
 
 pub use arguments::Argument;
 #[doc(hidden)]
-pub use arguments::Arguments;
+pub use arguments::{Arguments, Inlined};
 pub use buffer::Buffer;
 pub use cache::KernelCache;
 pub use counters::{Counters, Timing};

@@ -6,14 +6,20 @@
 
 namespace limbwise {
 
+using ColumnTable = Inlined<const M31*, INLINED_COLUMNS>;
+using WordTable = Inlined<M31, INLINED_WORDS>;
+
 struct Cells {
-    const M31* const* columns;
-    const QM31* constants;
+    const ColumnTable& columns;
+    const WordTable& constants;
     u32 row, log_size;
 
     DEVICE M31 cell(u32 column) const { return load(columns[column] + row); }
-    DEVICE M31 base_constant(u32 index) const { return constants[index][0]; }
-    DEVICE QM31 constant(u32 index) const { return constants[index]; }
+    DEVICE M31 base_constant(u32 word) const { return constants[word]; }
+    DEVICE QM31 constant(u32 word) const {
+        return QM31::from(constants[word], constants[word + 1], constants[word + 2],
+                          constants[word + 3]);
+    }
 };
 
 }  // namespace limbwise

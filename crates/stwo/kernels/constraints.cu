@@ -7,7 +7,6 @@
 using namespace limbwise;
 
 struct Row : Cells {
-    const QM31* weights;
     // The constraints in M31, and the others.
     QM31Sum base_sum = {};
     QM31 extension_sum = {};
@@ -21,22 +20,19 @@ struct Row : Cells {
         return load(columns[column] + (moved / 2 * 2 + row % 2));
     }
 
-    DEVICE void take(u32 index, M31 value) {
-        base_sum.add(weights[index], value);
-        if (++unshrunk == 4) base_sum.shrink(), unshrunk = 0;
-    }
-    DEVICE void take(u32 index, QM31 value) { extension_sum += weights[index] * value; }
-
-    u32 unshrunk = 0;
+    // The weight is a constant.
+    DEVICE void take(u32 word, M31 value) { base_sum.add(constant(word), value); }
+    DEVICE void take(u32 word, QM31 value) { extension_sum += constant(word) * value; }
 };
 
 // The vanishing polynomial is constant on each half of the rows.
 KERNEL(THREADS)
-add_constraints(Coordinates<M31> sums, const M31* const* columns, const QM31* constants,
-                const QM31* weights, M31 first_inverse, M31 second_inverse, u32 log_size) {
+add_constraints(Coordinates<M31> sums, const __grid_constant__ ColumnTable columns,
+                const __grid_constant__ WordTable constants, M31 first_inverse, M31 second_inverse,
+                u32 log_size) {
     const u32 row = thread_index();
     if (row >> log_size) return;
-    Row r = {{columns, constants, row, log_size}, weights};
+    Row r = {{columns, constants, row, log_size}};
     STATEMENTS
     const M31 inverse = row >> (log_size - 1) ? second_inverse : first_inverse;
     sums.set(row, sums[row] + (r.base_sum.reduce() + r.extension_sum) * inverse);

@@ -17,6 +17,20 @@ struct Chunk {
     DEVICE u64 place(u32 step) const {
         return (u64(column) << log_size) + row_of(number * len() + step, log_size);
     }
+    // Calls `visit(place, value)` for each step. Many values are loaded at once.
+    template <class Visit>
+    DEVICE void walk(const M31* values, Visit visit) const {
+        constexpr u32 AT_ONCE = 16;
+        for (u32 first = 0; first < len(); first += AT_ONCE) {
+            M31 loaded[AT_ONCE];
+            UNROLL
+            for (u32 i = 0; i < AT_ONCE; i++) loaded[i] = values[place(min(first + i, len() - 1))];
+            UNROLL
+            for (u32 i = 0; i < AT_ONCE; i++) {
+                if (first + i < len()) visit(place(first + i), loaded[i]);
+            }
+        }
+    }
     DEVICE u32 place_of_previous() const {
         return (column << log_chunks) + row_of(number - 1, log_chunks);
     }
@@ -26,7 +40,7 @@ KERNEL(THREADS) total_chunks(M31* totals, const M31* values, u32 log_size, u32 l
     const Chunk chunk = {log_size, log_chunks};
     if (!chunk.exists()) return;
     M31 total = {};
-    for (u32 step = 0; step < chunk.len(); step++) total += values[chunk.place(step)];
+    chunk.walk(values, [&](u64, M31 value) { total += value; });
     totals[thread_index()] = total;
 }
 
@@ -39,8 +53,5 @@ finish_chunks(M31* values, const M31* finished, const M31* totals, u32 log_size,
     if (!chunk.exists()) return;
     const M31 mean = totals[chunk.column].halved(log_size);
     M31 sum = finished ? finished[chunk.place_of_previous()] : M31{};
-    for (u32 step = 0; step < chunk.len(); step++) {
-        M31& value = values[chunk.place(step)];
-        value = sum += value - mean;
-    }
+    chunk.walk(values, [&](u64 place, M31 value) { values[place] = sum += value - mean; });
 }

@@ -3,6 +3,7 @@
 mod air;
 mod column;
 mod convert;
+mod driver;
 mod failure;
 mod gpu;
 mod ops;
@@ -10,6 +11,7 @@ mod upload;
 
 pub use air::{Logup, registry};
 pub use column::{Cell, GpuColumn};
+pub use driver::prove;
 pub use gpu::Gpu;
 pub use limbwise_runtime::{Device, Error};
 pub use ops::{Evaluation, GpuBackend, GpuTwiddles};

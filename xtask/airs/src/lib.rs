@@ -11,7 +11,7 @@ mod wide;
 
 pub use air::{Air, simd_interaction, with_columns};
 pub use fibonacci::Fibonacci;
-pub use prover::{Coefficients, Proof, Prover, Upload, benchmark_config, verify};
+pub use prover::{Coefficients, Driver, Proof, Prover, Upload, benchmark_config, verify};
 pub use range::RangeTable;
 pub use statement::Statement;
 use stwo::core::fields::m31::M31;

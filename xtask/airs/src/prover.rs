@@ -32,6 +32,13 @@ pub enum Coefficients {
 /// Moves SIMD columns to a backend.
 pub type Upload<B> = Box<dyn Fn(&[Column]) -> Trace<B> + Send + Sync>;
 
+/// stwo's `prove`, or what stands in for it.
+pub type Driver<B, MC> = fn(
+    &[&dyn ComponentProver<B>],
+    &mut <MC as MerkleChannel>::C,
+    CommitmentSchemeProver<'_, B, MC>,
+) -> Result<StarkProof<<MC as MerkleChannel>::H>, ProvingError>;
+
 /// What the benchmarks prove with.
 pub fn benchmark_config() -> PcsConfig {
     PcsConfig { pow_bits: 20, fri_config: FriConfig::new(0, 1, 80, 1), lifting_log_size: None }
@@ -42,8 +49,10 @@ pub fn benchmark_config() -> PcsConfig {
 pub struct Proof<H: MerkleHasherLifted> {
     salt: u64,
     sums: Vec<QM31>,
-    /// What stwo's `prove` returned.
+    /// What `prove` returned.
     pub stark: StarkProof<H>,
+    /// What the channel gave after that.
+    pub next_draw: QM31,
 }
 
 /// What all proofs of a statement share: twiddles, the preprocessed tree and a pool of columns.
@@ -52,6 +61,7 @@ pub struct Prover<B: BackendForChannel<MC>, MC: MerkleChannel> {
     config: PcsConfig,
     coefficients: Coefficients,
     upload: Upload<B>,
+    driver: Driver<B, MC>,
     twiddles: TwiddleTree<B>,
     ids: Vec<PreProcessedColumnId>,
     preprocessed: CommitmentTreeProver<B, MC>,
@@ -82,7 +92,23 @@ where
             &pool,
         );
         let statement = statement.clone();
-        Self { statement, config, coefficients, upload, twiddles, ids, preprocessed, pool }
+        Self {
+            statement,
+            config,
+            coefficients,
+            upload,
+            driver: prove,
+            twiddles,
+            ids,
+            preprocessed,
+            pool,
+        }
+    }
+
+    /// With another `prove` than stwo's.
+    #[must_use]
+    pub fn driven_by(self, driver: Driver<B, MC>) -> Self {
+        Self { driver, ..self }
     }
 
     /// Uploads a trace, and the interaction trace that stwo makes of it, and proves them. Each salt
@@ -127,14 +153,15 @@ where
 
         let components = self.statement.components(&self.ids, airs, &sums);
         let provers = Vec::from_iter(components.iter().map(|air| air as &dyn ComponentProver<B>));
-        Ok(Proof { salt, stark: prove(&provers, channel, scheme)?, sums })
+        let stark = (self.driver)(&provers, channel, scheme)?;
+        Ok(Proof { salt, sums, stark, next_draw: channel.draw_secure_felt() })
     }
 }
 
 /// Runs stwo's verifier, and checks that the lookups balance.
 pub fn verify<MC: MerkleChannel>(
     statement: &Statement,
-    Proof { salt, sums, stark }: Proof<MC::H>,
+    Proof { salt, sums, stark, .. }: Proof<MC::H>,
 ) -> Result<(), VerificationError> {
     if sums.iter().sum::<QM31>() != QM31::default() {
         return Err(VerificationError::InvalidStructure("the lookups do not balance".to_owned()));

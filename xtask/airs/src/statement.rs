@@ -67,7 +67,8 @@ impl Statement {
         self.walks.iter().copied().any(Walk::looks_up)
     }
 
-    pub(crate) fn largest_log_size(&self) -> u32 {
+    /// Of its components and its preprocessed columns.
+    pub fn largest_log_size(&self) -> u32 {
         let fibonaccis = self.fibonaccis.iter().map(|fibonacci| fibonacci.log_size);
         let table = self.has_table().then_some(range::BITS);
         let sizes = fibonaccis.chain(self.walks.iter().chain(&self.wide).copied()).chain(table);

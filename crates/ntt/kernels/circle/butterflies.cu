@@ -31,9 +31,9 @@ DEVICE Place place_in_lone_pass(const Pass& pass, u32 tile) {
     return {tile >> log_tiles, number >> log_copies | copy << (pass.layers - TILE_BITS)};
 }
 
-// A block's part in chained passes. Blocks draw theirs in order: `lag` tiles of the first pass, then
-// one of each in turn. So a block waits only for those that are running, however the card starts
-// them.
+// A block's part in chained passes. Blocks draw theirs in order: `lag` tiles of the first pass,
+// then one of each in turn. So a block waits only for those that are running, however the card
+// starts them.
 struct Turn {
     bool second = false;
     u32 tile = 0;
@@ -85,7 +85,8 @@ DEVICE void transform(M31* const* targets, const M31* const* sources, u32* talli
         tile.run(targets[place.column], sources[place.column], row_mask, halvings, [&] {
             if (tallies || blockIdx.x + pass.lag >= gridDim.x) return;
             const auto [column, number] = place_in_lone_pass(pass, blockIdx.x + pass.lag);
-            decltype(tile)(twiddles, pass.boundary, number).prefetch_from(sources[column], row_mask);
+            decltype(tile)(twiddles, pass.boundary, number)
+                .prefetch_from(sources[column], row_mask);
         });
     };
     if (pass.strided != turn.second) {
@@ -98,11 +99,11 @@ DEVICE void transform(M31* const* targets, const M31* const* sources, u32* talli
 
 // From `sources` to `targets`, or in place if the former is null. With `tallies`, which start from
 // zero, a pass of the other kind is chained to this one.
-#define TRANSFORM(name, inverse)                                                                  \
-    KERNEL(THREADS, RESIDENT_BLOCKS)                                                              \
-    name(M31* const* targets, const M31* const* sources, u32* tallies, const u32* table,          \
-         u32 first_row, Pass pass) {                                                              \
-        transform<inverse>(targets, sources, tallies, {table, first_row}, pass);                  \
+#define TRANSFORM(name, inverse)                                                         \
+    KERNEL(THREADS, RESIDENT_BLOCKS)                                                     \
+    name(M31* const* targets, const M31* const* sources, u32* tallies, const u32* table, \
+         u32 first_row, Pass pass) {                                                     \
+        transform<inverse>(targets, sources, tallies, {table, first_row}, pass);         \
     }
 TRANSFORM(evaluate, false)
 TRANSFORM(interpolate, true)

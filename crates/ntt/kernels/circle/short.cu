@@ -1,4 +1,5 @@
-// The circle FFT of columns shorter than a tile, in shared memory, with a block of any size for each.
+// The circle FFT of columns shorter than a tile, in shared memory, with a block of any size for
+// each.
 #include "limbwise/circle/layers.cuh"
 
 using namespace limbwise;
@@ -26,11 +27,11 @@ DEVICE void transform(M31* const* targets, const M31* const* sources, Twiddles t
         target[row] = values[row].halved(Inverse ? log_size : 0);
 }
 
-#define TRANSFORM(name, inverse)                                                                  \
-    KERNEL(THREADS)                                                                               \
-    name(M31* const* targets, const M31* const* sources, const u32* table, u32 first_row,         \
-         u32 log_size, u32 layers) {                                                              \
-        transform<inverse>(targets, sources, {table, first_row}, log_size, layers);               \
+#define TRANSFORM(name, inverse)                                                          \
+    KERNEL(THREADS)                                                                       \
+    name(M31* const* targets, const M31* const* sources, const u32* table, u32 first_row, \
+         u32 log_size, u32 layers) {                                                      \
+        transform<inverse>(targets, sources, {table, first_row}, log_size, layers);       \
     }
 TRANSFORM(evaluate_short, false)
 TRANSFORM(interpolate_short, true)

@@ -91,7 +91,8 @@ struct Tile {
     template <u32 At>
     DEVICE u64 distance(u32 i) const {
         const u32 index = i << At;
-        return Strided ? u64(1u << boundary) * (index >> RUN_BITS) + index % (1 << RUN_BITS) : index;
+        return Strided ? u64(1u << boundary) * (index >> RUN_BITS) + index % (1 << RUN_BITS)
+                       : index;
     }
 
     // Not by `load`, as a pass may write what it reads.
@@ -142,7 +143,7 @@ struct Tile {
         M31* mine = shared_memory<M31>() + slot(first_index<From>());
         UNROLL
         for (u32 i = 0; i < HELD; i++) mine[slot(i << From)] = held[i];
-        From <= WARPWISE && To <= WARPWISE ? __syncwarp() : __syncthreads();
+        From <= WARPWISE&& To <= WARPWISE ? __syncwarp() : __syncthreads();
         mine = shared_memory<M31>() + slot(first_index<To>());
         UNROLL
         for (u32 i = 0; i < HELD; i++) held[i] = mine[slot(i << To)];

@@ -6,8 +6,8 @@
 // Input may be loose, and the last pass leaves every value below p.
 #pragma once
 
-#include "limbwise/words/held.cuh"
 #include "limbwise/prefetch.cuh"
+#include "limbwise/words/held.cuh"
 
 namespace limbwise {
 

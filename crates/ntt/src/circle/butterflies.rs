@@ -104,7 +104,8 @@ impl Butterflies {
         let count = layers.saturating_sub(tile_bits).div_ceil(strided_layers);
         let (boundary, columns) = (layers - count * strided_layers, job.targets.len() as u32);
         let lowest = Pass { columns, log_size, layers, boundary, ..Pass::default() };
-        let above = |pass| Pass { boundary: boundary + pass * strided_layers, strided: 1, ..lowest };
+        let above =
+            |pass| Pass { boundary: boundary + pass * strided_layers, strided: 1, ..lowest };
         let mut passes = Vec::from_iter([lowest].into_iter().chain((0..count).map(above)));
         if job.direction == Direction::Evaluate {
             passes.reverse();
@@ -121,23 +122,34 @@ impl Butterflies {
         }
         passes[count as usize].halvings = log_size;
         let lag = resident as u32 / 4;
-        passes.into_iter().try_for_each(|pass| {
-            self.launch(&mut job, tiles, None, Pass { lag, ..pass })
-        })
+        passes
+            .into_iter()
+            .try_for_each(|pass| self.launch(&mut job, tiles, None, Pass { lag, ..pass }))
     }
 
     /// The passes after a job's first are in place.
-    fn launch(&self, job: &mut Job, blocks: usize, tallies: Option<ViewMut<u32>>, pass: Pass) -> Result<()> {
+    fn launch(
+        &self,
+        job: &mut Job,
+        blocks: usize,
+        tallies: Option<ViewMut<u32>>,
+        pass: Pass,
+    ) -> Result<()> {
         let (targets, sources) = (&mut *job.targets, mem::take(&mut job.sources));
         let (table, first_row) = (job.twiddles.table(), job.twiddles.first_row());
         let threads = 1 << (self.tiling.tile_bits - HELD_BITS);
         // With a word of padding after every 32.
-        let launch = Launch::new(targets[0].device(), blocks, threads).shared_bytes(33 * threads * size_of::<M31>());
+        let launch = Launch::new(targets[0].device(), blocks, threads)
+            .shared_bytes(33 * threads * size_of::<M31>());
         // SAFETY: a job's lengths are checked, and the grid covers its targets once for each pass.
         unsafe {
             match job.direction {
-                Direction::Evaluate => self.kernels.evaluate(launch, targets, sources, tallies, table, first_row, pass),
-                Direction::Interpolate => self.kernels.interpolate(launch, targets, sources, tallies, table, first_row, pass),
+                Direction::Evaluate => {
+                    self.kernels.evaluate(launch, targets, sources, tallies, table, first_row, pass)
+                }
+                Direction::Interpolate => self
+                    .kernels
+                    .interpolate(launch, targets, sources, tallies, table, first_row, pass),
             }
         }
     }

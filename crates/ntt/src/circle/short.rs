@@ -34,14 +34,18 @@ pub(super) fn program() -> Program {
 impl Kernels {
     pub(super) fn run(&self, job: Job) -> Result<()> {
         let Job { direction, twiddles, targets, sources, log_size, layers } = job;
-        let launch = Launch::new(targets[0].device(), targets.len(), THREADS.min(1 << log_size >> 1))
-            .shared_bytes(size_of::<M31>() << log_size);
+        let launch =
+            Launch::new(targets[0].device(), targets.len(), THREADS.min(1 << log_size >> 1))
+                .shared_bytes(size_of::<M31>() << log_size);
         let (table, first_row) = (twiddles.table(), twiddles.first_row());
         // SAFETY: a job's lengths are checked, and each column has a block with room for it.
         unsafe {
             match direction {
-                Direction::Evaluate => self.evaluate_short(launch, targets, sources, table, first_row, log_size, layers),
-                Direction::Interpolate => self.interpolate_short(launch, targets, sources, table, first_row, log_size, layers),
+                Direction::Evaluate => self
+                    .evaluate_short(launch, targets, sources, table, first_row, log_size, layers),
+                Direction::Interpolate => self.interpolate_short(
+                    launch, targets, sources, table, first_row, log_size, layers,
+                ),
             }
         }
     }

@@ -12,13 +12,9 @@ combine_columns(Coordinates<M31> sums, const M31* const* columns, const QM31* we
     const u32 row = thread_index();
     if (row >= rows) return;
     QM31Sum sum;
-    u64 column = 0;
-    for (; column + 4 <= count; column += 4) {
-        UNROLL
-        for (u32 i = 0; i < 4; i++) sum.add(weights[column + i], load(columns[column + i] + row));
-        sum.shrink();
-    }
-    for (; column < count; column++) sum.add(weights[column], load(columns[column] + row));
+    sum.add_all(
+        count, [&](u64 column) { return load(weights + column); },
+        [&](u64 column) { return load(load(columns + column) + row); });
     sums.set(row, sum.reduce() + constant);
 }
 

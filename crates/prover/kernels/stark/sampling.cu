@@ -1,8 +1,34 @@
-// Polynomials at a point, as inner products of their columns with one column of weights.
+// Polynomials at a point, as inner products of their columns with weights.
 #include "limbwise/circle/twiddles.cuh"
+#include "stark/tensor.cuh"
 #include "stark/total.cuh"
 
 using namespace limbwise;
+
+// A block takes up to `STEPS` coefficients of one column for each thread. Their weights are a
+// tensor product, so each is that of its thread's first times that of its step, and none is stored.
+KERNEL(THREADS)
+sample_coefficients(Total* totals, const M31* const* columns, const QM31* tables, u32 digits,
+                    u32 rows) {
+    __shared__ QM31 step_weights[STEPS];
+    const Tensor basis = {tables, digits};
+    const u32 steps = min(max(rows / THREADS, 1u), u32(STEPS)),
+              blocks = max(rows / THREADS / STEPS, 1u), column = blockIdx.x / blocks,
+              row = blockIdx.x % blocks * THREADS * STEPS + threadIdx.x;
+    if (threadIdx.x < steps) step_weights[threadIdx.x] = basis[threadIdx.x * THREADS];
+    __syncthreads();
+
+    QM31 term = {};
+    if (row < rows) {
+        const M31* mine = columns[column] + row;
+        QM31Sum sum;
+        sum.add_all(
+            steps, [&](u64 step) { return step_weights[step]; },
+            [&](u64 step) { return load(mine + step * THREADS); });
+        term = sum.reduce() * basis[row];
+    }
+    totals[column].add(term);
+}
 
 // The barycentric weights of a canonic domain for the point (x, y), with a thread for each row.
 // With h the point less the row's, that is scale * (1 + h.x) / h.y, negated in odd rows.
@@ -31,6 +57,8 @@ inner_products(Total* totals, const M31* const* columns, const QM31* weights, u3
     for (u32 c = 0; c < BLOCK_COLUMNS; c++) mine[c] = columns[min(first_column + c, count - 1)];
 
     QM31Sum sums[BLOCK_COLUMNS];
+    UNROLL
+    for (QM31Sum& sum : sums) sum.shrink();
     for (u32 row = first_row + threadIdx.x; row < end;) {
         UNROLL
         for (u32 i = 0; i < 4; i++, row += blockDim.x) {

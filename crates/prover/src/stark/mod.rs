@@ -17,7 +17,7 @@ use limbwise_ntt::Twiddles;
 use limbwise_runtime::{Device, Error, Launch, Program, Result, Source, Variant, ViewMut, source};
 pub use multilinear::{Layer, Multilinear, Values};
 pub use quotients::{Numerator, Quotients, Sample};
-pub use sampling::Sampler;
+pub use sampling::{Form, Polynomials, Sampler};
 
 const THREADS: usize = 256;
 
@@ -30,8 +30,12 @@ fn rows_to_write(column: &CoordinatesMut) -> Result<usize> {
 }
 
 fn program(source: Source) -> Program {
-    let headers = Twiddles::headers().include([source!("stark/total.cuh")]);
-    Program::new(source).with(headers).define("THREADS", THREADS)
+    let headers =
+        Twiddles::headers().include([source!("stark/tensor.cuh"), source!("stark/total.cuh")]);
+    Program::new(source)
+        .with(headers)
+        .define("THREADS", THREADS)
+        .define("DIGIT_BITS", tensor::DIGIT_BITS)
 }
 
 fn thread_each(device: &Device, items: usize) -> Launch<'_> {

@@ -5,16 +5,27 @@ use std::iter::successors;
 use ark_ff::{AdditiveGroup, Field, Zero};
 use limbwise_field_cuda::{CircleDomain, CirclePoint, M31, QM31, log_len};
 use limbwise_ntt::{CircleFft, Direction};
-use limbwise_runtime::{Buffer, Device, Error, Launch, Program, Result, View, kernels, source};
+use limbwise_runtime::{
+    Buffer, Device, Error, Launch, Program, Result, View, ViewMut, kernels, source,
+};
 
 use super::total::{self, Total};
 use super::{THREADS, tensor, thread_each};
 
+/// The coefficients that a thread takes.
+const STEPS: usize = 128;
 const BLOCK_COLUMNS: usize = 4;
 const BLOCK_ROWS: usize = 32 * THREADS;
 
 kernels! {
     pub(super) struct Kernels {
+        fn sample_coefficients(
+            totals: *mut Total,
+            columns: *const *const M31,
+            tables: *const QM31,
+            digits: u32,
+            rows: u32,
+        );
         fn barycentric_weights(
             weights: *mut QM31,
             x: QM31,
@@ -36,17 +47,37 @@ kernels! {
 
 pub(super) fn program() -> Program {
     super::program(source!("stark/sampling.cu"))
+        .define("STEPS", STEPS)
         .define("BLOCK_COLUMNS", BLOCK_COLUMNS)
         .define("BLOCK_ROWS", BLOCK_ROWS)
 }
 
-/// Evaluates polynomials at a point outside their domain: make the weights for the form that they
-/// are in, and take the inner products.
+/// What a column holds of its polynomial.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Form {
+    /// Its coefficients, in the basis of [`CircleFft`].
+    Coefficients,
+    /// Its values on a canonic domain, outside which the point must lie.
+    Values,
+}
+
+/// Polynomials of one form and size, and where to evaluate them.
+#[derive(Clone, Copy, Debug)]
+pub struct Polynomials<'a> {
+    /// What the columns hold.
+    pub form: Form,
+    /// One for each.
+    pub columns: &'a [View<'a, M31>],
+    /// Where.
+    pub point: CirclePoint<QM31>,
+}
+
+/// Evaluates polynomials at points of QM31.
 #[derive(Clone, Debug)]
 pub struct Sampler {
     device: Device,
     kernels: Kernels,
-    tensor: tensor::Kernels,
     fft: CircleFft,
 }
 
@@ -56,24 +87,28 @@ impl Sampler {
         Ok(Self {
             device: device.clone(),
             kernels: Kernels::load(device, &program())?,
-            tensor: tensor::Kernels::load(device, &tensor::program())?,
             fft: fft.clone(),
         })
     }
 
-    /// The weights of `2^log_size` coefficients: the basis of [`CircleFft`] at the point.
-    pub fn coefficient_weights(
-        &self,
-        log_size: u32,
-        point: CirclePoint<QM31>,
-    ) -> Result<Buffer<QM31>> {
-        log_len(
-            "coefficients of a polynomial",
-            1usize.checked_shl(log_size).unwrap_or(usize::MAX),
-        )?;
-        let factors = [point.y].into_iter().chain(doubles(point.x)).take(log_size as usize);
-        let pairs: Vec<_> = factors.map(|factor| [QM31::ONE, factor]).collect();
-        self.tensor.product(&self.device, &pairs, QM31::ONE)
+    /// Waits for the values of all, in their order and in one transfer.
+    pub fn evaluate(&self, batches: &[Polynomials]) -> Result<Vec<QM31>> {
+        let mut totals =
+            self.device.zeros(batches.iter().map(|batch| batch.columns.len()).sum())?;
+        let mut rest = totals.view_mut();
+        for &Polynomials { form, columns, point } in batches {
+            let Some(rows) = columns.first().map(View::len) else { continue };
+            let (own, log_size);
+            ((own, rest), log_size) =
+                (rest.split_at(columns.len())?, log_len("column to sample", rows)?);
+            match form {
+                Form::Coefficients => self.add_coefficients(own, columns, log_size, point)?,
+                Form::Values => {
+                    self.add_products(own, columns, self.value_weights(log_size, point)?.view())?
+                }
+            }
+        }
+        total::download(&totals)
     }
 
     /// The barycentric weights of values on the canonic domain of `2^log_size` rows.
@@ -114,30 +149,63 @@ impl Sampler {
         columns: &[View<M31>],
         weights: impl Into<View<'a, QM31>>,
     ) -> Result<Vec<QM31>> {
-        let weights = weights.into();
-        let rows = weights.len();
-        log_len("weights", rows)?;
-        columns
-            .iter()
-            .try_for_each(|column| Error::check_len("column to sample", rows, column.len()))?;
-        let count = i32::try_from(columns.len())
-            .map_err(|_| Error::invalid("columns", "fewer than 2^31", columns.len()))?;
         let mut totals = self.device.zeros(columns.len())?;
-        let blocks = columns.len().div_ceil(BLOCK_COLUMNS) * rows.div_ceil(BLOCK_ROWS);
-        let launch = Launch::new(&self.device, blocks, rows.clamp(32, THREADS));
-        // SAFETY: every column has `rows` rows and a total, and blocks are whole warps.
-        unsafe {
-            self.kernels.inner_products(
-                launch,
-                &mut totals,
-                columns,
-                weights,
-                count as u32,
-                rows as u32,
-            )?
-        };
+        self.add_products(totals.view_mut(), columns, weights.into())?;
         total::download(&totals)
     }
+
+    /// There is a total for each column.
+    fn add_coefficients(
+        &self,
+        totals: ViewMut<Total>,
+        columns: &[View<M31>],
+        log_size: u32,
+        point: CirclePoint<QM31>,
+    ) -> Result<()> {
+        let rows = 1 << log_size;
+        check_columns(columns, rows)?;
+        let factors = [point.y].into_iter().chain(doubles(point.x)).take(log_size as usize);
+        let pairs: Vec<_> = factors.map(|factor| [QM31::ONE, factor]).collect();
+        let (tables, digits) = tensor::tables(&pairs, QM31::ONE);
+        let blocks = columns.len() * rows.div_ceil(THREADS * STEPS);
+        let launch = Launch::new(&self.device, blocks, rows.clamp(32, THREADS));
+        // SAFETY: every column has `rows` rows, each of which has a weight, and blocks are whole warps.
+        unsafe {
+            self.kernels.sample_coefficients(
+                launch,
+                totals,
+                columns,
+                &tables[..],
+                digits,
+                rows as u32,
+            )
+        }
+    }
+
+    /// There is a total for each column.
+    fn add_products(
+        &self,
+        totals: ViewMut<Total>,
+        columns: &[View<M31>],
+        weights: View<QM31>,
+    ) -> Result<()> {
+        let rows = weights.len();
+        log_len("weights", rows)?;
+        let count = check_columns(columns, rows)?;
+        let blocks = columns.len().div_ceil(BLOCK_COLUMNS) * rows.div_ceil(BLOCK_ROWS);
+        let launch = Launch::new(&self.device, blocks, rows.clamp(32, THREADS));
+        // SAFETY: every column has `rows` rows, and blocks are whole warps.
+        unsafe { self.kernels.inner_products(launch, totals, columns, weights, count, rows as u32) }
+    }
+}
+
+/// Returns their number.
+fn check_columns(columns: &[View<M31>], rows: usize) -> Result<u32> {
+    columns
+        .iter()
+        .try_for_each(|column| Error::check_len("column to sample", rows, column.len()))?;
+    let too_many = |_| Error::invalid("columns", "fewer than 2^31", columns.len());
+    Ok(i32::try_from(columns.len()).map_err(too_many)? as u32)
 }
 
 /// The x of a point, of its double, of the double of that, and so on.

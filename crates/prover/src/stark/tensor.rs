@@ -7,7 +7,7 @@ use limbwise_runtime::{Buffer, Device, Error, Program, Result, kernels, source};
 use super::thread_each;
 
 /// The host multiplies out so many pairs into each table.
-const DIGIT_BITS: usize = 6;
+pub(super) const DIGIT_BITS: usize = 6;
 
 kernels! {
     pub(super) struct Kernels {
@@ -16,11 +16,11 @@ kernels! {
 }
 
 pub(super) fn program() -> Program {
-    super::program(source!("stark/tensor.cu")).define("DIGIT_BITS", DIGIT_BITS)
+    super::program(source!("stark/tensor.cu"))
 }
 
 impl Kernels {
-    /// Entry `i` is `scale` times one of each pair, as the bits of `i` say from the lowest.
+    /// The entries of [`tables`].
     pub(super) fn product(
         &self,
         device: &Device,
@@ -31,23 +31,23 @@ impl Kernels {
         if pairs.len() > most as usize {
             return Err(Error::invalid("variables", format_args!("at most {most}"), pairs.len()));
         }
-        let (lowest, others) = pairs.split_at(DIGIT_BITS.min(pairs.len()));
-        let others = others.chunks(DIGIT_BITS).flat_map(|digit| table(digit, QM31::ONE));
-        let tables: Vec<QM31> = table(lowest, scale).into_iter().chain(others).collect();
-        let (len, digits) = (1 << pairs.len(), pairs.len().div_ceil(DIGIT_BITS));
+        let ((tables, digits), len) = (tables(pairs, scale), 1 << pairs.len());
         let mut entries = device.alloc(len)?;
         // SAFETY: all tables but the last are full, and that one has an entry for each top digit.
         unsafe {
-            self.tensor(
-                thread_each(device, len),
-                &mut entries,
-                &tables[..],
-                digits as u32,
-                len as u32,
-            )?
+            self.tensor(thread_each(device, len), &mut entries, &tables[..], digits, len as u32)?
         };
         Ok(entries)
     }
+}
+
+/// The fields of `tensor.cuh`. Entry `i` is `scale` times one of each pair, as the bits of `i` say
+/// from the lowest.
+pub(super) fn tables(pairs: &[[QM31; 2]], scale: QM31) -> (Vec<QM31>, u32) {
+    let (lowest, others) = pairs.split_at(DIGIT_BITS.min(pairs.len()));
+    let others = others.chunks(DIGIT_BITS).flat_map(|digit| table(digit, QM31::ONE));
+    let tables = table(lowest, scale).into_iter().chain(others).collect();
+    (tables, pairs.len().div_ceil(DIGIT_BITS) as u32)
 }
 
 fn table(pairs: &[[QM31; 2]], scale: QM31) -> Vec<QM31> {

@@ -8,7 +8,7 @@ use limbwise_fixtures::{assert_refused, circle_domains, circle_point, uniform};
 use limbwise_host_ref::{circle, multilinear, stark as host};
 use limbwise_ntt::CircleFft;
 use limbwise_prover::stark::{
-    Fri, Layer, Multilinear, Numerator, Quotients, Sample, Sampler, Values,
+    Form, Fri, Layer, Multilinear, Numerator, Polynomials, Quotients, Sample, Sampler, Values,
 };
 use limbwise_runtime::{Buffer, Device, Result, testing};
 
@@ -61,7 +61,7 @@ fn quotients(log_sizes: RangeInclusive<u32>) -> Result<()> {
     let quotients = Quotients::new(&gpu, &CircleFft::new(&gpu)?)?;
     for domain in log_sizes.flat_map(circle_domains) {
         // At each point, a number of columns and their rows.
-        let shapes = [(9, domain.size()), (4, 2), (0, 2), (3, (domain.size() / 4).max(2))];
+        let shapes = [(37, domain.size()), (4, 2), (0, 2), (3, (domain.size() / 4).max(2))];
         let cells = shapes.map(|(count, rows)| uniform::<M31>(count as u64, count * rows));
         let (mut claims, mut partials) = (Vec::new(), Vec::new());
         for ((seed, (_, rows)), cells) in (0..).zip(shapes).zip(&cells) {
@@ -104,17 +104,20 @@ fn samples(log_sizes: RangeInclusive<u32>) -> Result<()> {
         let coefficients = [uniform::<M31>(1, count * rows), vec![-M31::ONE; rows]].concat();
         let expected: Vec<_> =
             coefficients.chunks(rows).map(|poly| circle::evaluate_at(poly, point)).collect();
-        let sampled = |cells: &[M31], weights| {
-            sampler.inner_products(&gpu.upload(cells)?.view().chunks(rows)?, &weights)
-        };
-        assert_eq!(
-            sampled(&coefficients, sampler.coefficient_weights(log_size, point)?)?,
-            expected
-        );
+        let uploaded = gpu.upload(&coefficients)?;
+        let columns = &uploaded.view().chunks(rows)?;
+        let batch = Polynomials { form: Form::Coefficients, columns, point };
+        assert_eq!(sampler.evaluate(&[batch])?, expected);
         if let Ok(domain) = CircleDomain::canonic(log_size) {
             let values: Vec<_> =
                 coefficients.chunks(rows).flat_map(|poly| circle::evaluate(domain, poly)).collect();
-            assert_eq!(sampled(&values, sampler.value_weights(log_size, point)?)?, expected);
+            let uploaded = gpu.upload(&values)?;
+            let (columns, none) =
+                (&uploaded.view().chunks(rows)?, Polynomials { columns: &[], ..batch });
+            let both = [Polynomials { form: Form::Values, columns, point }, none, batch];
+            assert_eq!(sampler.evaluate(&both)?, expected.repeat(2));
+            let weights = sampler.value_weights(log_size, point)?;
+            assert_eq!(sampler.inner_products(columns, &weights)?, expected);
         }
     }
     Ok(())
@@ -180,7 +183,7 @@ fn quotients_of_columns_of_mixed_sizes() -> Result<()> {
 
 #[test]
 fn samples_from_coefficients_and_from_values() -> Result<()> {
-    samples(0..=14)
+    samples(0..=16)
 }
 
 #[test]
@@ -239,7 +242,13 @@ fn bad_lengths_and_points_are_refused() -> Result<()> {
     assert_refused(quotients.sum(domain, four!(), &[]), "column on a domain: expected 8");
     assert_refused(quotients.sum(domain.prefix(2)?, four!(), &[long]), "expected 2 to 4, got 8");
     assert_refused(sampler.value_weights(3, inside), "outside the domain");
-    assert_refused(sampler.coefficient_weights(99, outside), "up to 2^30");
+    for form in [Form::Coefficients, Form::Values] {
+        let sample = |lengths: [usize; 2]| {
+            sampler.evaluate(&[Polynomials { form, columns: &lengths.map(rows), point: outside }])
+        };
+        assert_refused(sample([6, 6]), "a power of two up to 2^30");
+        assert_refused(sample([8, 4]), "column to sample: expected 8");
+    }
     assert_refused(sampler.inner_products(&[rows(8)], values(4)), "column to sample: expected 4");
     assert_refused(multilinear.eq_table(&[one; 31], one), "variables: expected at most 30");
     assert_refused(multilinear.fix_first_variable(Values::M31(rows(1)), one), "at least 2");

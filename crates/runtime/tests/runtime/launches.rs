@@ -72,6 +72,17 @@ fn the_least_card_has_99_kib_of_shared_memory() -> Result<(), Error> {
 }
 
 #[test]
+fn inlined_tables_may_be_shorter_or_longer_than_their_room() -> Result<(), Error> {
+    let gpu = testing::device();
+    let (cells, mut sums) = (gpu.upload(&counting(6))?, gpu.alloc(2)?);
+    let (launch, columns) = (Launch::new(&gpu, 1, 2), cells.view().chunks(2)?);
+    // SAFETY: there are three columns and weights, and a row for each thread.
+    unsafe { probes(&gpu).weigh_columns(launch, &mut sums, &columns[..], &[1, 10, 100][..])? };
+    assert_eq!(sums.download()?, [420, 531]);
+    Ok(())
+}
+
+#[test]
 fn streams_wait_for_conflicting_work() -> Result<(), Error> {
     let first = testing::device();
     let (second, kernels) = (first.new_stream()?, probes(&first));

@@ -7,7 +7,7 @@ mod exchange;
 mod launches;
 mod nvrtc;
 
-use limbwise_runtime::{Device, Program, Source, kernels};
+use limbwise_runtime::{Device, Inlined, Program, Source, kernels};
 
 kernels! {
     struct Probes {
@@ -17,6 +17,7 @@ kernels! {
         fn take_tickets(counter: *mut u32, tickets: *mut u32);
         fn slow_copy(to: *mut u32, from: *const u32, rounds: u32);
         fn add_columns(sums: *const *mut u32, terms: *const *const u32, constants: *const u32);
+        fn weigh_columns(sums: *mut u32, columns: Inlined<*const u32, 2>, weights: Inlined<u32, 4>);
         fn split_barrier(lanes: u32);
     }
 }

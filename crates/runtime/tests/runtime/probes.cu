@@ -37,6 +37,13 @@ KERNEL(256) add_columns(u32* const* sums, const u32* const* terms, const u32* co
     sums[blockIdx.x][threadIdx.x] += term + (constants ? constants[blockIdx.x] : 0);
 }
 
+// Three columns, each times its weight.
+KERNEL(256) weigh_columns(u32* sums, Inlined<const u32*, 2> columns, Inlined<u32, 4> weights) {
+    sums[threadIdx.x] = 0;
+    UNROLL
+    for (u32 i = 0; i < 3; i++) sums[threadIdx.x] += weights[i] * columns[i][threadIdx.x];
+}
+
 KERNEL(256) split_barrier(u32 lanes) {
     if (threadIdx.x < lanes) {
         __syncwarp();

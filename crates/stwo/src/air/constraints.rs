@@ -6,16 +6,15 @@ use limbwise_runtime::{Device, Launch, Program, Result, View, kernels, source};
 use rayon::prelude::*;
 
 use super::THREADS;
-use super::code::{self, Part};
+use super::code::{self, ColumnTable, Part, WordTable};
 use super::graph::ColumnId;
 
 kernels! {
     pub(super) struct Kernels {
         fn add_constraints(
             sums: [*mut M31; 4],
-            columns: *const *const M31,
-            constants: *const QM31,
-            weights: *const QM31,
+            columns: ColumnTable,
+            constants: WordTable,
             first_inverse: M31,
             second_inverse: M31,
             log_size: u32,
@@ -52,8 +51,7 @@ pub(super) fn add_parts<'a>(
                 Launch::covering(device, rows, THREADS),
                 sums.each_mut().map(Into::into),
                 &columns[..],
-                &part.constants[..],
-                &weights[part.statements.clone()],
+                &part.weighted_constants(weights)[..],
                 first_inverse,
                 second_inverse,
                 rows.ilog2(),

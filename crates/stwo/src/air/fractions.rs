@@ -1,21 +1,24 @@
 //! The logup fractions of an AIR, summed along each row.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use limbwise_field_cuda::{M31, QM31};
+use limbwise_field_cuda::M31;
 use limbwise_runtime::{Device, Error, Launch, Program, Result, View, ViewMut, kernels, source};
 use rayon::prelude::*;
 
 use super::THREADS;
-use super::code::{self, Part};
-use super::graph::ColumnId;
+use super::code::{self, ColumnTable, Part, WordTable};
+use super::graph::{ColumnId, Graph, Id};
+
+/// The fractions of a statement, which share an inversion.
+const AT_ONCE: usize = 4;
 
 kernels! {
     pub(super) struct Kernels {
         fn add_fractions(
             sums: *mut M31,
             met_zero: *mut M31,
-            columns: *const *const M31,
-            constants: *const QM31,
+            columns: ColumnTable,
+            constants: WordTable,
             first: u32,
             log_size: u32,
         );
@@ -26,22 +29,26 @@ pub(super) fn program(statements: &str) -> Program {
     code::program(source!("fractions.cu"), statements)
 }
 
+pub(super) fn parts(graph: &Graph, fractions: &[[Id; 2]]) -> Vec<Part> {
+    code::parts(graph, &Vec::from_iter(fractions.chunks(AT_ONCE)))
+}
+
 pub(super) fn load(device: &Device, parts: &[Part]) -> Result<Vec<Kernels>> {
     parts.par_iter().map(|part| Kernels::load(device, &program(&part.text))).collect()
 }
 
-/// Fills `sums` with four columns for each fraction of the parts, and sets the one word of
+/// Fills `sums` with four columns for each fraction, and sets the one word of
 /// `met_zero` if a denominator is zero.
-pub(super) fn add_parts<'a>(
+pub(super) fn add<'a>(
     mut sums: ViewMut<M31>,
     mut met_zero: ViewMut<M31>,
     log_size: u32,
-    parts: &[Part],
+    (graph, fractions): (&Graph, &[[Id; 2]]),
     column: impl Fn(ColumnId) -> Result<View<'a, M31>>,
 ) -> Result<()> {
     let (device, rows) = (sums.device(), 1 << log_size);
-    let fractions = parts.last().map_or(0, |part| part.statements.end);
-    Error::check_len("interaction trace", 4 * fractions * rows, sums.len())?;
+    let parts = &parts(graph, fractions);
+    Error::check_len("interaction trace", 4 * fractions.len() * rows, sums.len())?;
     Error::check_len("flag", 1, met_zero.len())?;
     for (part, kernels) in parts.iter().zip(load(device, parts)?) {
         let columns = part.views(rows, &column)?;
@@ -54,7 +61,7 @@ pub(super) fn add_parts<'a>(
                 &mut met_zero,
                 &columns[..],
                 &part.constants[..],
-                part.statements.start as u32,
+                (AT_ONCE * part.statements.start) as u32,
                 log_size,
             )?;
         }

@@ -48,7 +48,12 @@ pub(super) struct Graph {
     pub(super) nodes: Vec<(Node, Field)>,
     pub(super) constants: Vec<SecureField>,
     ids: FxHashMap<Node, Id>,
+    /// How many nodes have each as an operand.
+    uses: Vec<usize>,
 }
+
+/// In one combination, as each nests its expression deeper.
+const MOST_PRODUCTS: usize = 32;
 
 pub(super) const ZERO: Id = 0;
 pub(super) const ONE: Id = 1;
@@ -56,7 +61,7 @@ pub(super) const ONE: Id = 1;
 impl Default for Graph {
     fn default() -> Self {
         let nodes = vec![(Node::Zero, Field::Base), (Node::One, Field::Base)];
-        Self { nodes, constants: Vec::new(), ids: FxHashMap::default() }
+        Self { nodes, constants: Vec::new(), ids: FxHashMap::default(), uses: vec![0; 2] }
     }
 }
 
@@ -68,6 +73,8 @@ impl Graph {
             _ => node.operands().map(|id| self.field(id)).max().unwrap_or(Field::Base),
         };
         *self.ids.entry(node).or_insert_with(|| {
+            node.operands().for_each(|operand| self.uses[operand] += 1);
+            self.uses.push(0);
             self.nodes.push((node, field));
             self.nodes.len() - 1
         })
@@ -102,6 +109,38 @@ impl Graph {
 
     pub(super) fn field(&self, id: Id) -> Field {
         self.nodes[id].1
+    }
+
+    /// A sum as products of a QM31 weight and an M31 value, and what is added to those, if there are
+    /// several. That is how lookups combine their tuples, and it takes one reduction.
+    pub(super) fn combination(&self, sum: Id) -> Option<(Vec<[Id; 2]>, Id)> {
+        let (mut products, mut rest) = (Vec::new(), sum);
+        while rest != ZERO
+            && products.len() < MOST_PRODUCTS
+            && (rest == sum || self.uses[rest] == 1)
+        {
+            let (product, left) = match self.nodes[rest].0 {
+                Node::Binary(Operator::Add, a, b) => match self.weighted(b) {
+                    Some(product) => (Some(product), a),
+                    None => (self.weighted(a), b),
+                },
+                _ => (self.weighted(rest), ZERO),
+            };
+            let Some(product) = product else { break };
+            products.push(product);
+            rest = left;
+        }
+        products.reverse();
+        (products.len() > 1).then_some((products, rest))
+    }
+
+    fn weighted(&self, id: Id) -> Option<[Id; 2]> {
+        let Node::Binary(Operator::Mul, a, b) = self.nodes[id].0 else { return None };
+        match (self.field(a), self.field(b)) {
+            (Field::Extension, Field::Base) => Some([a, b]),
+            (Field::Base, Field::Extension) => Some([b, a]),
+            _ => None,
+        }
     }
 
     fn value(&self, id: Id) -> Option<SecureField> {

@@ -11,7 +11,7 @@ use stwo_constraint_framework::{FrameworkEval, ORIGINAL_TRACE_IDX, PREPROCESSED_
 use tracing::debug_span;
 
 use super::graph::ColumnId;
-use super::{code, fractions, running_sums, tracer};
+use super::{fractions, running_sums, tracer};
 use crate::column::OnDevice;
 use crate::{Evaluation, Gpu, GpuColumn};
 
@@ -82,9 +82,8 @@ impl Logup {
         let mut columns = Vec::new();
         if count > 0 {
             let (mut totals, met_zero) = outcome.view_mut().split_at(4)?;
-            let (mut sums, parts) =
-                (gpu.device().alloc(count * rows)?, code::parts(&graph, &traced.batches));
-            fractions::add_parts(sums.view_mut(), met_zero, log_size, &parts, column)?;
+            let mut sums = gpu.device().alloc(count * rows)?;
+            fractions::add(sums.view_mut(), met_zero, log_size, (&graph, &traced.batches), column)?;
             self.running_sums
                 .run(sums.view_mut().into_slice((count - 4) * rows..)?, &mut totals)?;
             let domain = CanonicCoset::new(log_size).circle_domain();

@@ -33,8 +33,8 @@ const THREADS: usize = 256;
 /// from an AIR at run time, so here each has one of each field.
 pub fn registry() -> Vec<Variant> {
     let (base, extension) = ("r.cell(0) * r.base_constant(0)", "r.cell(1, 1) * r.constant(1)");
-    let constraints = format!("r.take(0, {base}); r.take(1, {extension});");
-    let fractions = format!("r.take(0, {base}, {extension}); r.take(1, {extension}, {base});");
+    let constraints = format!("r.take(0, {base}); r.take(4, {extension});");
+    let fractions = format!("r.take({base}, {extension}, {extension}, {base});");
     vec![
         constraints::Kernels::variant("stwo", constraints::program(&constraints)),
         fractions::Kernels::variant("stwo", fractions::program(&fractions)),
@@ -51,7 +51,7 @@ impl Gpu {
         let ((traced, graph), device) = (tracer::trace(air, 0.into())?, self.device());
         let (constraints, fractions) = rayon::join(
             || constraints::load(device, &code::parts(&graph, &traced.constraints)),
-            || fractions::load(device, &code::parts(&graph, &traced.batches)),
+            || fractions::load(device, &fractions::parts(&graph, &traced.batches)),
         );
         constraints.and(fractions).map(drop)
     }

@@ -18,7 +18,7 @@ use crate::column::{OnDevice, SecureColumn, coordinates, expect_domain};
 use crate::column::{rewrite_coordinates, write_coordinates};
 use crate::{Gpu, GpuBackend, convert};
 
-type CircleValues = SecureEvaluation<GpuBackend, BitReversedOrder>;
+pub(crate) type CircleValues = SecureEvaluation<GpuBackend, BitReversedOrder>;
 
 impl FriOps for GpuBackend {
     fn fold_line(
@@ -43,8 +43,7 @@ impl FriOps for GpuBackend {
         twiddles: &TwiddleTree<Self>,
     ) -> LineEvaluation<Self> {
         expect_domain(circle.domain.log_size());
-        let line = LineDomain::new(Coset::half_odds(circle.domain.log_size() - 1));
-        LineEvaluation::new(line, fold_circle(circle, alpha, twiddles))
+        fold_canonic_circle(circle, alpha, twiddles)
     }
 
     fn decompose(circle: &CircleValues) -> (CircleValues, SecureField) {
@@ -70,6 +69,15 @@ impl FriOps for GpuBackend {
             Ok((CircleValues::new(circle.domain, rest), lambda))
         })
     }
+}
+
+pub(crate) fn fold_canonic_circle(
+    circle: &CircleValues,
+    alpha: SecureField,
+    twiddles: &TwiddleTree<GpuBackend>,
+) -> LineEvaluation<GpuBackend> {
+    let line = LineDomain::new(Coset::half_odds(circle.domain.log_size() - 1));
+    LineEvaluation::new(line, fold_circle(circle, alpha, twiddles))
 }
 
 fn fold_circle(

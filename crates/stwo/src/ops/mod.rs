@@ -11,6 +11,7 @@ mod sampling;
 
 use std::collections::BTreeMap;
 
+pub(crate) use fri::{CircleValues, fold_canonic_circle};
 use limbwise_field_cuda::log_len;
 use limbwise_ntt::bit_reverse;
 use limbwise_runtime::Result;

@@ -3,6 +3,7 @@
 use std::iter::repeat_with;
 
 use limbwise_field_cuda::{CircleDomain, M31};
+use limbwise_prover::stark::Form;
 use limbwise_runtime::{Error, Result, View, ViewMut};
 use stwo::core::circle::{CirclePoint, Coset};
 use stwo::core::fields::qm31::SecureField;
@@ -125,7 +126,7 @@ impl PolyOps for GpuBackend {
     }
 
     fn eval_at_point(poly: &Coefficients, point: CirclePoint<SecureField>) -> SecureField {
-        sampling::from_coefficients(&poly.coeffs, convert::point(point))
+        sampling::batched(&poly.coeffs, Form::Coefficients, convert::point(point))
     }
 
     fn barycentric_weights(

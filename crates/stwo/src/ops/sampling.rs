@@ -1,7 +1,8 @@
 //! Polynomials at a point. stwo asks column by column, so the first call samples the whole slab.
 
-use limbwise_field_cuda::{CirclePoint, M31, QM31, log_len};
-use limbwise_runtime::{Error, Result, View};
+use limbwise_field_cuda::{CirclePoint, QM31};
+use limbwise_prover::stark::{Form, Polynomials};
+use limbwise_runtime::Error;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use stwo::core::fields::m31::BaseField;
@@ -35,45 +36,25 @@ struct Batch {
     start: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Form {
-    Coefficients,
-    Values,
-}
-
-pub(super) fn from_coefficients(
-    column: &GpuColumn<BaseField>,
-    point: CirclePoint<QM31>,
-) -> SecureField {
-    batched(column, Form::Coefficients, point, |gpu, columns| {
-        let log_size = log_len("coefficients of a polynomial", column.len())?;
-        gpu.0.sampler.inner_products(columns, &gpu.0.sampler.coefficient_weights(log_size, point)?)
-    })
-}
-
 pub(super) fn from_values(
     column: &GpuColumn<BaseField>,
     weights: &GpuColumn<SecureField>,
 ) -> SecureField {
-    let sample = |gpu: &Gpu, columns: &[View<M31>]| {
-        Error::check_len("barycentric weights", column.len(), weights.len())?;
-        gpu.0.sampler.inner_products(columns, weights.view(gpu)?)
-    };
     match weights.origin() {
         Origin::Weights(point) if weights.len() == column.len() => {
-            batched(column, Form::Values, *point, sample)
+            batched(column, Form::Values, *point)
         }
         _ => convert::secure_field(Gpu::near(column.gpu(), |gpu| {
-            Ok(sample(gpu, &[column.view(gpu)?])?[0])
+            Error::check_len("barycentric weights", column.len(), weights.len())?;
+            Ok(gpu.0.sampler.inner_products(&[column.view(gpu)?], weights.view(gpu)?)?[0])
         })),
     }
 }
 
-fn batched(
+pub(super) fn batched(
     column: &GpuColumn<BaseField>,
     form: Form,
     point: CirclePoint<QM31>,
-    sample: impl FnOnce(&Gpu, &[View<M31>]) -> Result<Vec<QM31>>,
 ) -> SecureField {
     convert::secure_field(Gpu::near(column.gpu(), |gpu| {
         let (Place { slab, start }, rows) = (column.place(gpu)?, column.len());
@@ -87,7 +68,8 @@ fn batched(
         let columns =
             slab.words.slice(batch.start..batch.start + count * rows)?.cast()?.chunks(rows)?;
         // Not `gpu`: a worker of rayon's may be in the middle of another proof's `run`.
-        let values = sample(&slab.gpu, &columns)?;
+        let values =
+            slab.gpu.0.sampler.evaluate(&[Polynomials { form, columns: &columns, point }])?;
         let value = values[index];
         kept.insert(batch, values);
         Ok(value)

@@ -108,6 +108,33 @@ impl FrameworkEval for Chained {
     }
 }
 
+/// Sums of QM31 constants times so many columns, which share their first terms.
+struct Combined(usize);
+
+impl FrameworkEval for Combined {
+    fn log_size(&self) -> u32 {
+        LOG_SIZE
+    }
+
+    fn max_constraint_log_degree_bound(&self) -> u32 {
+        LOG_SIZE + 1
+    }
+
+    fn evaluate<E: EvalAtRow>(&self, mut eval: E) -> E {
+        let mut sum = E::EF::zero();
+        for (index, weight) in random::<SecureField>(0, self.0).into_iter().enumerate() {
+            sum += eval.next_trace_mask() * weight;
+            match index {
+                2 | 7 => eval.add_constraint(sum.clone() * sum.clone()),
+                4 => sum = sum + weight,
+                _ => (),
+            }
+        }
+        eval.add_constraint(sum);
+        eval
+    }
+}
+
 /// The composition polynomial over random columns, which need not satisfy the AIR.
 fn composition<B: Backend, E: FrameworkEval>(air: E, log_blowup: u32) -> [Vec<BaseField>; 4]
 where
@@ -171,4 +198,10 @@ fn constraints_that_share_much_take_few_kernels() {
     let ours = gpu.run(|| composition::<GpuBackend, _>(Chained(200), 1)).unwrap();
     assert_eq!(ours, composition::<CpuBackend, _>(Chained(200), 1));
     assert!((2..=4).contains(&gpu.device().counters().unwrap().programs_loaded));
+}
+
+#[test]
+fn a_combination_of_more_columns_and_constants_than_a_launch_has_parameters() {
+    let ours = gpu().run(|| composition::<GpuBackend, _>(Combined(200), 1)).unwrap();
+    assert_eq!(ours, composition::<CpuBackend, _>(Combined(200), 1));
 }

@@ -1,6 +1,8 @@
 //! Interaction traces from the device, against `host-ref` and stwo's `LogupTraceGenerator`.
 
-use limbwise_airs::{Air, Coefficients, Proof, Statement, Trace, simd_interaction, with_columns};
+use limbwise_airs::{
+    Air, Coefficients, Driver, Proof, Statement, Trace, simd_interaction, with_columns,
+};
 use limbwise_fixtures::assert_refused;
 use limbwise_host_ref::stark::logup;
 use limbwise_runtime::{Result, testing};
@@ -37,11 +39,14 @@ pub(crate) fn prove(
     gpu: &Gpu,
     statement: &Statement,
     config: PcsConfig,
+    driver: Driver<GpuBackend, Blake2sMerkleChannel>,
 ) -> Proof<Blake2sMerkleHasher> {
     let trace = gpu.upload(&statement.trace(1)).unwrap();
     let interaction = |airs: &_| interaction(gpu, statement, airs, &trace).unwrap();
     let prover = || prover::<Blake2sMerkleChannel>(gpu, statement, config, Coefficients::Stored);
-    gpu.run(|| prover().prove_with(trace.clone(), 0, interaction)).unwrap().unwrap()
+    gpu.run(|| prover().driven_by(driver).prove_with(trace.clone(), 0, interaction))
+        .unwrap()
+        .unwrap()
 }
 
 fn equals_the_generators(statement: &Statement) -> Result<()> {
@@ -172,12 +177,12 @@ fn twin_value(value: SecureField) -> limbwise_field_cuda::QM31 {
 fn mask_offsets_at_each_depth_of_the_running_sum() -> Result<()> {
     [1, 2, 3, 6, 7, 8, 13]
         .into_iter()
-        .try_for_each(|log_size| Shifted::new(log_size, 4).equals_the_twins(&gpu()))
+        .try_for_each(|log_size| Shifted::new(log_size, 5).equals_the_twins(&gpu()))
 }
 
 #[test]
 fn many_fractions_take_several_kernels_and_other_challenges_none() -> Result<()> {
-    let (gpu, air) = (Gpu::new(&testing::private_device())?, Shifted::new(3, 30));
+    let (gpu, air) = (Gpu::new(&testing::private_device())?, Shifted::new(3, 70));
     let programs_for = |z| -> Result<u64> {
         gpu.device().reset_counters()?;
         Shifted { z, ..air }.equals_the_twins(&gpu)?;
@@ -196,10 +201,10 @@ fn a_proof_compiles_nothing_for_airs_that_were_compiled_ahead() -> Result<()> {
     );
     // This loads the kernels that all AIRs share.
     let other = Statement { walks: vec![5], ..Statement::default() };
-    prove(&gpu, &other, config(1, 1));
+    prove(&gpu, &other, config(1, 1), limbwise_stwo::prove);
     statement.airs(&mut Blake2sChannel::default()).iter().try_for_each(|air| gpu.compile(air))?;
     gpu.device().reset_counters()?;
-    prove(&gpu, &statement, config(1, 1));
+    prove(&gpu, &statement, config(1, 1), limbwise_stwo::prove);
     assert_eq!(gpu.device().counters()?.programs_loaded, 0);
     Ok(())
 }

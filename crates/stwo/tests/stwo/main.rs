@@ -7,13 +7,14 @@ mod operations;
 mod proofs;
 mod refusals;
 
-use limbwise_airs::{Coefficients, Prover, Statement};
+use limbwise_airs::{Coefficients, Driver, Prover, Statement};
 use limbwise_runtime::testing;
-use limbwise_stwo::{Gpu, GpuBackend};
+use limbwise_stwo::{Cell, Gpu, GpuBackend};
 use rand::distributions::{Distribution, Standard};
 use stwo::core::channel::MerkleChannel;
 use stwo::core::fri::FriConfig;
 use stwo::core::pcs::PcsConfig;
+use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
 use stwo::prover::backend::BackendForChannel;
 
 fn gpu() -> Gpu {
@@ -30,6 +31,15 @@ where
 fn config(log_blowup: u32, fold_step: u32) -> PcsConfig {
     let fri_config = FriConfig::new(0, log_blowup, 5, fold_step);
     PcsConfig { pow_bits: 4, fri_config, lifting_log_size: None }
+}
+
+/// stwo's `prove`, and ours.
+fn drivers<MC>() -> [Driver<GpuBackend, MC>; 2]
+where
+    MC: MerkleChannel<H: MerkleHasherLifted<Hash: Cell>>,
+    GpuBackend: BackendForChannel<MC>,
+{
+    [stwo::prover::prove, limbwise_stwo::prove]
 }
 
 /// Call it within `gpu.run`.

@@ -3,20 +3,21 @@
 use std::thread;
 
 use limbwise_airs::Coefficients::{self, Dropped, Stored};
-use limbwise_airs::{Fibonacci, Proof, Prover, Statement, verify};
+use limbwise_airs::{Driver, Fibonacci, Proof, Prover, Statement, verify};
 use limbwise_runtime::testing;
-use limbwise_stwo::{Gpu, GpuBackend};
+use limbwise_stwo::{Cell, Gpu, GpuBackend};
 use serde::Serialize;
 use stwo::core::channel::MerkleChannel;
 use stwo::core::fri::FriConfig;
 use stwo::core::pcs::PcsConfig;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sM31MerkleChannel as Blake2sM31;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as Blake2s;
+use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel as Poseidon252;
 use stwo::prover::backend::BackendForChannel;
 use stwo::prover::backend::simd::SimdBackend;
 
-use crate::{config, gpu, logup, prover};
+use crate::{config, drivers, gpu, logup, prover};
 
 /// Logup, preprocessed columns, mask offsets and four sizes, the largest of `2^log_size` rows.
 fn mixed(log_size: u32) -> Statement {
@@ -39,25 +40,40 @@ where
     prover.prove(&statement.trace(1), salt).unwrap()
 }
 
+fn bytes<H: MerkleHasherLifted + Serialize>(proof: &Proof<H>) -> Vec<u8> {
+    serde_json::to_vec(&proof.stark).unwrap()
+}
+
 fn assert_same<MC: MerkleChannel<H: Serialize>>(
     statement: &Statement,
     ours: Proof<MC::H>,
     simd: &Proof<MC::H>,
 ) {
-    let [a, b] = [&ours, simd].map(|proof| serde_json::to_vec(&proof.stark).unwrap());
-    assert!(a == b, "the proofs differ: {statement:?} with {:?}", ours.stark.config);
+    assert!(
+        bytes(&ours) == bytes(simd),
+        "the proofs differ: {statement:?} with {:?}",
+        ours.stark.config
+    );
+    assert_eq!(ours.next_draw, simd.next_draw);
     verify::<MC>(statement, ours).unwrap();
 }
 
-fn equals_simd<MC: MerkleChannel<H: Serialize>>(statement: &Statement, config: PcsConfig)
+fn equals_simd<MC>(statement: &Statement, config: PcsConfig)
 where
+    MC: MerkleChannel<H: Serialize + MerkleHasherLifted<Hash: Cell>>,
     GpuBackend: BackendForChannel<MC>,
     SimdBackend: BackendForChannel<MC>,
 {
     let (gpu, trace, simd) = (gpu(), statement.trace(1), simd_proof::<MC>(statement, config, 0));
     for coefficients in [Stored, Dropped] {
-        let ours = gpu.run(|| prover::<MC>(&gpu, statement, config, coefficients).prove(&trace, 0));
-        assert_same::<MC>(statement, ours.unwrap().unwrap(), &simd);
+        for driver in drivers() {
+            let prover = || prover::<MC>(&gpu, statement, config, coefficients).driven_by(driver);
+            assert_same::<MC>(
+                statement,
+                gpu.run(|| prover().prove(&trace, 0)).unwrap().unwrap(),
+                &simd,
+            );
+        }
     }
 }
 
@@ -104,8 +120,10 @@ channels! {
 }
 
 fn equals_simd_with_its_own_interaction(statement: &Statement, config: PcsConfig) {
-    let ours = logup::prove(&gpu(), statement, config);
-    assert_same::<Blake2s>(statement, ours, &simd_proof::<Blake2s>(statement, config, 0));
+    let simd = simd_proof::<Blake2s>(statement, config, 0);
+    for driver in drivers() {
+        assert_same::<Blake2s>(statement, logup::prove(&gpu(), statement, config, driver), &simd);
+    }
 }
 
 #[test]
@@ -157,6 +175,31 @@ fn a_preprocessed_tree_larger_than_the_trace() {
     equals_simd::<Blake2s>(&Statement { unused_preprocessed: Some(9), ..mixed(5) }, config(1, 1));
 }
 
+/// Queries then share pairs of its leaves, out of order. stwo 2.3.0's verifier rejects that from any
+/// backend, unless the tree is lifted.
+#[test]
+fn a_preprocessed_tree_much_smaller_than_the_trace() {
+    let config = PcsConfig { fri_config: FriConfig::new(1, 1, 20, 2), ..config(1, 1) };
+    for log_size in [1, 4] {
+        let statement =
+            Statement { unused_preprocessed: Some(log_size), ..Statement::fibonacci(6, 3) };
+        let (gpu, simd) = (gpu(), simd_proof::<Blake2s>(&statement, config, 0));
+        for driver in drivers() {
+            let prover = || prover::<Blake2s>(&gpu, &statement, config, Stored).driven_by(driver);
+            let ours = gpu.run(|| prover().prove(&statement.trace(1), 0)).unwrap().unwrap();
+            assert!(bytes(&ours) == bytes(&simd));
+        }
+        assert!(verify::<Blake2s>(&statement, simd).is_err());
+        equals_simd::<Blake2s>(&statement, PcsConfig { lifting_log_size: Some(7), ..config });
+    }
+}
+
+#[test]
+fn a_first_fold_that_reaches_the_last_layer() {
+    let config = PcsConfig { fri_config: FriConfig::new(2, 1, 5, 3), ..config(1, 1) };
+    equals_simd::<Blake2s>(&Statement::fibonacci(5, 3), config);
+}
+
 #[test]
 fn trees_lifted_to_the_domain_and_a_component_without_constraints() {
     let mut statement = mixed(5);
@@ -174,10 +217,15 @@ fn more_queries_than_first_guessed() {
 #[test]
 fn one_preprocessed_tree_serves_proofs_at_once() {
     let (statement, config, home) = (&mixed(6), config(1, 1), gpu());
-    let prover = &home.run(|| prover::<Blake2s>(&home, statement, config, Dropped)).unwrap();
+    let provers = drivers().map(|driver| {
+        home.run(|| prover::<Blake2s>(&home, statement, config, Dropped).driven_by(driver)).unwrap()
+    });
     thread::scope(|scope| {
-        // Two share a stream, and two have their own.
-        for (salt, gpu) in (0..).zip([home.clone(), home.clone(), gpu(), gpu()]) {
+        // For each prover, two share a stream, and two have their own.
+        let gpus = provers
+            .iter()
+            .flat_map(|prover| [home.clone(), home.clone(), gpu(), gpu()].map(|gpu| (prover, gpu)));
+        for (salt, (prover, gpu)) in (0..).zip(gpus) {
             scope.spawn(move || {
                 let ours = gpu.run(|| prover.prove(&statement.trace(1), salt)).unwrap().unwrap();
                 assert_same::<Blake2s>(
@@ -192,10 +240,27 @@ fn one_preprocessed_tree_serves_proofs_at_once() {
 
 /// After the first proof, nothing is compiled and nothing is kept.
 fn later_proofs_add_nothing(statement: &Statement, proofs: u64, coefficients: Coefficients) {
+    // Decommitment alone reads thousands of values. Our `prove` waits for a root in each step of
+    // FRI, and otherwise a fixed number of times.
+    let own = statement.largest_log_size() + 14;
+    for (driver, round_trips) in drivers().into_iter().zip([150, own.into()]) {
+        add_nothing_with(statement, proofs, coefficients, driver, round_trips);
+    }
+}
+
+fn add_nothing_with(
+    statement: &Statement,
+    proofs: u64,
+    coefficients: Coefficients,
+    driver: Driver<GpuBackend, Blake2s>,
+    round_trips: u64,
+) {
     let gpu = Gpu::new(&testing::private_device()).unwrap();
     let (trace, config) =
         (statement.trace(1), PcsConfig { fri_config: FriConfig::new(0, 1, 80, 1), ..config(1, 1) });
-    let prover = gpu.run(|| prover::<Blake2s>(&gpu, statement, config, coefficients)).unwrap();
+    let prover = gpu
+        .run(|| prover::<Blake2s>(&gpu, statement, config, coefficients).driven_by(driver))
+        .unwrap();
     let prove = |salt| {
         gpu.device().reset_counters().unwrap();
         let proof = gpu.run(|| prover.prove(&trace, salt)).unwrap().unwrap();
@@ -208,8 +273,7 @@ fn later_proofs_add_nothing(statement: &Statement, proofs: u64, coefficients: Co
         assert_eq!(later.memory_in_use, first.memory_in_use);
         // What decommitment fetches depends on how many queries coincide.
         assert!(later.peak_memory <= second.peak_memory / 10 * 11);
-        // Decommitment alone reads thousands of values.
-        assert!(later.downloads < 150, "{} round trips", later.downloads);
+        assert!(later.downloads < round_trips, "{} round trips", later.downloads);
     }
 }
 
@@ -238,9 +302,12 @@ fn large_trace_of_more_than_65_535_columns() {
 fn large_trace_of_more_than_2_to_the_32_extended_cells() {
     let (gpu, statement) = (Gpu::new(&testing::gpu()).unwrap(), Statement::fibonacci(24, 130));
     let config = limbwise_airs::benchmark_config();
-    let proof = gpu
-        .run(|| prover::<Blake2s>(&gpu, &statement, config, Stored).prove(&statement.trace(1), 0));
-    verify::<Blake2s>(&statement, proof.unwrap().unwrap()).unwrap();
+    let trace = statement.trace(1);
+    for driver in drivers() {
+        let prover = || prover::<Blake2s>(&gpu, &statement, config, Stored).driven_by(driver);
+        verify::<Blake2s>(&statement, gpu.run(|| prover().prove(&trace, 0)).unwrap().unwrap())
+            .unwrap();
+    }
     let peak = gpu.device().counters().unwrap().peak_memory;
     assert!(peak < 40 << 30, "{peak} bytes");
 }

@@ -6,7 +6,7 @@ use limbwise_airs::Coefficients::{self, Dropped, Stored};
 use limbwise_airs::{Fibonacci, Statement, verify};
 use limbwise_fixtures::assert_refused;
 use limbwise_runtime::testing;
-use limbwise_stwo::{Error, Gpu, GpuBackend, GpuColumn};
+use limbwise_stwo::{Error, Evaluation, Gpu, GpuBackend, GpuColumn};
 use stwo::core::channel::Blake2sChannel;
 use stwo::core::circle::CirclePoint;
 use stwo::core::fields::m31::BaseField;
@@ -20,7 +20,7 @@ use stwo::prover::secure_column::SecureColumnByCoords;
 use stwo::prover::{AccumulationOps, CommitmentSchemeProver, ComponentProver, ProvingError, prove};
 use stwo_constraint_framework::{EvalAtRow, FrameworkComponent, FrameworkEval};
 
-use crate::{config, gpu, prover, random};
+use crate::{config, drivers, gpu, prover, random};
 
 #[test]
 fn bad_input_is_the_error_of_run() {
@@ -85,15 +85,16 @@ fn a_broken_trace_does_not_satisfy_the_constraints() {
     for (column, coefficients) in [(3, Stored), (6, Dropped), (12, Dropped)] {
         let mut trace = statement.trace(0);
         trace[column].values.set(9, 12345.into());
-        let proof = gpu
-            .run(|| {
-                prover::<Blake2s>(&gpu, &statement, config(1, 1), coefficients).prove(&trace, 0)
-            })
-            .unwrap();
-        match column {
-            // A wrong count of lookups still has a true interaction trace, whose sums do not cancel.
-            6 => assert!(verify::<Blake2s>(&statement, proof.unwrap()).is_err()),
-            _ => assert!(matches!(proof, Err(ProvingError::ConstraintsNotSatisfied))),
+        for driver in drivers() {
+            let prover = || {
+                prover::<Blake2s>(&gpu, &statement, config(1, 1), coefficients).driven_by(driver)
+            };
+            let proof = gpu.run(|| prover().prove(&trace, 0)).unwrap();
+            match column {
+                // A wrong count of lookups still has a true interaction trace, whose sums do not cancel.
+                6 => assert!(verify::<Blake2s>(&statement, proof.unwrap()).is_err()),
+                _ => assert!(matches!(proof, Err(ProvingError::ConstraintsNotSatisfied))),
+            }
         }
     }
 }
@@ -104,21 +105,22 @@ fn a_full_card_at_any_point_is_an_error_and_leaks_nothing() {
     let (gpu, statement) =
         (Gpu::new(&testing::private_device()).unwrap(), Statement::fibonacci(4, 5));
     let (device, trace) = (gpu.device(), statement.trace(0));
-    let prove = |coefficients| {
+    let prove = |(coefficients, driver)| {
         let copy = gpu.upload(&trace)?;
         gpu.run(|| {
             prover::<Blake2s>(&gpu, &statement, config(1, 1), coefficients)
+                .driven_by(driver)
                 .prove_with(copy, 0, |_| unreachable!("nothing is looked up"))
                 .unwrap()
         })
     };
-    for coefficients in [Stored, Dropped] {
-        prove(coefficients).unwrap();
+    for case in drivers().into_iter().flat_map(|driver| [(Stored, driver), (Dropped, driver)]) {
+        prove(case).unwrap();
         let twiddles = device.counters().unwrap().memory_in_use;
         let (mut limit, mut failures) = (twiddles, 0);
         let proof = loop {
             device.set_memory_limit(Some(limit));
-            match prove(coefficients) {
+            match prove(case) {
                 Ok(proof) => break proof,
                 Err(Error::OutOfMemory { requested, available }) => {
                     limit += requested as usize - available
@@ -217,6 +219,43 @@ fn a_trace_that_does_not_fit_its_component_is_refused() {
         assert_refused(prove(5, 4), "column of a component: expected 64 elements, got 32");
         assert_refused(prove(7, 4), "column of a component: expected 64 elements, got 128");
     }
+}
+
+/// stwo's `prove` panics on each.
+#[test]
+fn our_prove_names_what_does_not_fit_the_protocol() {
+    let (gpu, air) = (gpu(), Fibonacci { log_size: 4, columns: 3 });
+    let component = FrameworkComponent::new(&mut Default::default(), air, Default::default());
+    let twiddles = GpuBackend::precompute_twiddles(CanonicCoset::new(6).half_coset());
+    let trace = gpu.upload(&Statement::fibonacci(4, 3).trace(0)).unwrap();
+    let prove = |trees: &[&[Evaluation]], fold_step| {
+        gpu.run(|| {
+            let channel = &mut Blake2sChannel::default();
+            let mut scheme =
+                CommitmentSchemeProver::<_, Blake2s>::new(config(1, fold_step), &twiddles);
+            for columns in trees {
+                let mut tree = scheme.tree_builder();
+                tree.extend_evals(columns.to_vec());
+                tree.commit(channel);
+            }
+            limbwise_stwo::prove(&[&component], channel, scheme).map(drop)
+        })
+    };
+    let short = gpu.upload_slices(&[random(0, 8)]).unwrap();
+    assert_refused(
+        prove(&[], 1),
+        "components and trees: expected one of each at least, got 1 and 0",
+    );
+    assert_refused(prove(&[&[], &trace], 5), "fold_step: expected 1 to the 4 steps");
+    assert_refused(
+        prove(&[&[], &trace, &short], 1),
+        "`lifting_log_size` can ask for, got [5, 4, 5]",
+    );
+    assert_refused(
+        prove(&[&[], &[&trace[..], &short].concat()], 1),
+        "columns in each tree: expected the components' [0, 3, 8], got [0, 4, 8]",
+    );
+    assert!(matches!(prove(&[&[], &trace], 4), Ok(Ok(()))));
 }
 
 #[test]

@@ -1,0 +1,136 @@
+//! The protocol of stwo's `prove`, in an order that suits a GPU.
+//!
+//! stwo asks its backend for one sample and one node at a time. Here all samples are one transfer
+//! and all openings another, and the host checks the constraints while the device is busy.
+
+mod fri;
+mod openings;
+mod samples;
+
+use limbwise_runtime::{Error, Result};
+use stwo::core::channel::{Channel, MerkleChannel};
+use stwo::core::circle::CirclePoint;
+use stwo::core::fields::qm31::{SECURE_EXTENSION_DEGREE, SecureField};
+use stwo::core::pcs::TreeVec;
+use stwo::core::pcs::quotients::CommitmentSchemeProof;
+use stwo::core::proof::StarkProof;
+use stwo::core::proof_of_work::GrindOps;
+use stwo::core::queries::{Queries, draw_queries};
+use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
+use stwo::prover::backend::BackendForChannel;
+use stwo::prover::pcs::quotient_ops::compute_fri_quotients;
+use stwo::prover::{CommitmentSchemeProver, ComponentProver, ComponentProvers, ProvingError};
+use stwo_constraint_framework::PREPROCESSED_TRACE_IDX;
+use tracing::debug_span;
+
+use self::openings::Requests;
+use crate::failure::or_fail;
+use crate::{Cell, Gpu, GpuBackend};
+
+type Digest<MC> = <<MC as MerkleChannel>::H as MerkleHasherLifted>::Hash;
+type Scheme<'a, MC> = CommitmentSchemeProver<'a, GpuBackend, MC>;
+
+/// As stwo's `prove`, with the same proof and the same state of the channel after it, but faster.
+///
+/// Call it within [`Gpu::run`]. It frees the scheme's columns, rather than give them to its pool.
+pub fn prove<MC>(
+    components: &[&dyn ComponentProver<GpuBackend>],
+    channel: &mut MC::C,
+    mut scheme: CommitmentSchemeProver<'_, GpuBackend, MC>,
+) -> Result<StarkProof<MC::H>, ProvingError>
+where
+    MC: MerkleChannel<H: MerkleHasherLifted<Hash: Cell>>,
+    GpuBackend: BackendForChannel<MC>,
+{
+    let _span = debug_span!("prove").entered();
+    if components.is_empty() || scheme.trees.is_empty() {
+        let got = format_args!("{} and {}", components.len(), scheme.trees.len());
+        or_fail(Err(Error::invalid("components and trees", "one of each at least", got)))
+    }
+    let n_preprocessed_columns = scheme.trees[PREPROCESSED_TRACE_IDX].polynomials.len();
+    let provers = ComponentProvers { components: components.to_vec(), n_preprocessed_columns };
+    let (config, twiddles) = (scheme.config, scheme.twiddles);
+    let log_blowup = config.fri_config.log_blowup_factor;
+
+    let weight = channel.draw_secure_felt();
+    let (low, high) = provers
+        .compute_composition_polynomial(weight, &scheme.trace(), twiddles, log_blowup)
+        .split_at_mid();
+    let mut tree = scheme.tree_builder();
+    tree.extend_polys([low, high].into_iter().flat_map(|half| half.into_coordinate_polys()));
+    tree.commit(channel);
+    let log_size = or_fail(lifted_log_size(&scheme));
+    let (log_degree, columns) = (log_size - log_blowup, scheme.evaluations());
+    let gpu = &Gpu::near(columns[columns.len() - 1][0].gpu(), |gpu| Ok(gpu.clone()));
+
+    let (point, airs) = (CirclePoint::get_random_point(channel), provers.components());
+    let mut masks = airs.mask_points(point, log_degree, false);
+    masks.push(vec![vec![point]; 2 * SECURE_EXTENSION_DEGREE]);
+    let samples = or_fail(samples::take(gpu, &scheme.polynomials(), masks, log_size));
+    let sampled_values: TreeVec<Vec<Vec<_>>> =
+        samples.as_cols_ref().map_cols(|column| column.iter().map(|sample| sample.value).collect());
+    channel.mix_felts(&sampled_values.clone().flatten_cols());
+
+    let alpha = channel.draw_secure_felt();
+    let quotients =
+        compute_fri_quotients(&columns, &samples, alpha, log_size, twiddles, log_blowup);
+    if joined_halves(&sampled_values[sampled_values.len() - 1], point, log_degree)
+        != airs.eval_composition_polynomial_at_point(point, &sampled_values, weight, log_degree)
+    {
+        return Err(ProvingError::ConstraintsNotSatisfied);
+    }
+    let fri = or_fail(fri::commit::<MC>(channel, config.fri_config, quotients, twiddles));
+
+    let proof_of_work = GpuBackend::grind(channel, config.pow_bits);
+    channel.mix_u64(proof_of_work);
+    let queries =
+        Queries::new(&draw_queries(channel, log_size, config.fri_config.n_queries), log_size);
+
+    let mut requests = Requests::new(gpu, &queries);
+    for (tree, columns) in scheme.trees.iter().zip(&*columns) {
+        or_fail(requests.tree::<Digest<MC>>(&tree.commitment.layers, columns));
+    }
+    let mut answers = or_fail(fri.request(&mut requests).and_then(|()| requests.download()));
+    let opened = scheme.trees.iter().map(|tree| {
+        let (columns, log_size) = (tree.polynomials.len(), tree.commitment.layers.len() as u32 - 1);
+        (answers.root::<Digest<MC>>(), answers.rows(columns), answers.lifted_paths(log_size))
+    });
+    let (commitments, queried_values, decommitments) = opened.collect();
+    Ok(StarkProof(CommitmentSchemeProof {
+        config,
+        commitments: TreeVec(commitments),
+        sampled_values,
+        decommitments: TreeVec(decommitments),
+        queried_values: TreeVec(queried_values),
+        proof_of_work,
+        fri_proof: fri.into_proof(&mut answers),
+    }))
+}
+
+/// That of the last tree. stwo opens all but the preprocessed one at the same leaves.
+fn lifted_log_size<MC: MerkleChannel>(scheme: &Scheme<MC>) -> Result<u32>
+where
+    GpuBackend: BackendForChannel<MC>,
+{
+    let trees = scheme.trees.iter().skip(PREPROCESSED_TRACE_IDX + 1);
+    let trees = trees.filter(|tree| !tree.polynomials.is_empty());
+    let sizes = Vec::from_iter(trees.map(|tree| tree.commitment.layers.len() as u32 - 1));
+    let last = sizes[sizes.len() - 1];
+    if sizes.iter().any(|&size| size != last) {
+        let expected = "the same for all, which `lifting_log_size` can ask for";
+        return Err(Error::invalid("log sizes of the trees", expected, format_args!("{sizes:?}")));
+    }
+    Ok(last)
+}
+
+/// The composition polynomial at the point, from the coordinates of its two halves.
+fn joined_halves(
+    coordinates: &[Vec<SecureField>],
+    point: CirclePoint<SecureField>,
+    log_degree: u32,
+) -> SecureField {
+    let half = |first: usize| {
+        SecureField::from_partial_evals(std::array::from_fn(|k| coordinates[first + k][0]))
+    };
+    half(0) + point.repeated_double(log_degree - 1).x * half(SECURE_EXTENSION_DEGREE)
+}
