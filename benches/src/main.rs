@@ -24,6 +24,9 @@ struct Options {
     /// Print each kernel's share of one further run
     #[arg(long)]
     profile: bool,
+    /// Run each row once, with no warm-up and no peer
+    #[arg(long)]
+    once: bool,
     /// Try other tile and window sizes instead, with no peers
     #[arg(long)]
     sweep: bool,
@@ -95,17 +98,19 @@ fn select(mut rows: Vec<Row>, filters: &[String]) -> Result<Vec<Row>> {
 fn measure(observer: &Device, (id, build): &Row, options: &Options) -> Result<Record> {
     let (free_before, gpu) = (observer.free_memory()?, Device::open(0)?);
     let mut workload = build(&gpu)?;
-    let times = (0..=workload.runs()).map(|_| time(&gpu, &mut *workload)).collect::<Result<_>>()?;
+    let runs = if options.once { 0 } else { workload.runs() };
+    let times: Vec<_> = (0..=runs).map(|_| time(&gpu, &mut *workload)).collect::<Result<_>>()?;
     let resident = free_before.saturating_sub(observer.free_memory()?);
     let (peak, checked) = (gpu.counters()?.peak_memory, workload.check()?);
     if options.profile {
         profile(&gpu, &mut *workload)?;
     }
-    let (peer, peer_time) = if options.sweep { None } else { workload.peer()? }.unzip();
+    let (peer, peer_time) =
+        if options.sweep || options.once { None } else { workload.peer()? }.unzip();
     Ok(Record {
         id: id.clone(),
         gpu: gpu.info().name.clone(),
-        ours_ms: milliseconds(median_after_warm_up(times)),
+        ours_ms: milliseconds(if options.once { times[0] } else { median_after_warm_up(times) }),
         checked,
         peak_mib: peak >> 20,
         resident_mib: resident >> 20,

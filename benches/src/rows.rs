@@ -29,7 +29,7 @@ use crate::workloads::ntt::Transform;
 use crate::workloads::products::Products;
 use crate::workloads::snark::Setting::{self, Resident, Shards, Third};
 use crate::workloads::snark::{ColdProving, Proving};
-use crate::workloads::stark::{Channel, Prove, Settings, StarkProving, Start};
+use crate::workloads::stark::{Channel, FromColdCache, Prove, Settings, StarkProving, Start};
 
 /// Makes a workload's input, and puts it on a device.
 pub type Build = Box<dyn Fn(&Device) -> Result<Box<dyn Workload>>>;
@@ -173,6 +173,7 @@ pub fn published() -> Vec<Row> {
         ("stark-fib-16-poseidon-stock", stark::<Poseidon252>(stock(fib(16)))),
         ("stark-wide", stark::<Blake2s>(wide.clone())),
         ("stark-wide-stock", stark::<Blake2s>(stock(wide))),
+        ("stark-wide-cold", Box::new(|_| Ok(Box::new(FromColdCache::new("stark-wide"))))),
         ("pbs-classic-4224", bootstraps(Classic, 4224)),
         ("pbs-multibit-4224", bootstraps(MultiBit, 4224)),
         ("pbs-classic-1", bootstraps(Classic, 1)),

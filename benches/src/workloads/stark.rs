@@ -1,5 +1,7 @@
 //! One STARK proof.
 
+use std::env;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -16,6 +18,7 @@ use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
 use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 use stwo::prover::backend::BackendForChannel;
+use tempfile::TempDir;
 
 use super::Workload;
 use crate::simd;
@@ -151,5 +154,36 @@ where
         let time =
             simd::prove(C::NAME, &self.settings.statement, self.settings.coefficients, &ours)?;
         Ok(time.map(|time| (simd::NAME, time)))
+    }
+}
+
+/// A process that starts with an empty kernel cache, compiles all that a row needs, and runs and
+/// checks it once.
+pub struct FromColdCache {
+    row: &'static str,
+    passed: bool,
+}
+
+impl FromColdCache {
+    /// Of a row of the program that is running.
+    pub fn new(row: &'static str) -> Self {
+        Self { row, passed: false }
+    }
+}
+
+impl Workload for FromColdCache {
+    fn runs(&self) -> usize {
+        3
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let (cache, mut command) = (TempDir::new()?, Command::new(env::current_exe()?));
+        command.args(["--once", self.row]).env("LIMBWISE_CACHE", cache.path());
+        self.passed = command.stdout(Stdio::null()).status()?.success();
+        Ok(())
+    }
+
+    fn check(&self) -> Result<bool> {
+        Ok(self.passed)
     }
 }

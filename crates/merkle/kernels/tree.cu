@@ -9,16 +9,20 @@ using namespace limbwise;
 using Hasher = HASHER;
 using Digest = Hasher::Digest;
 
+// The first block's are parameters, so that a narrow tree needs no transfer.
+using ColumnTable = Inlined<const u32*, 16>;
+
 // One row of `count` columns. Unless `log_ratios` is null, each column is lifted by its own.
 struct Row {
-    const u32* const* columns;
+    const ColumnTable& columns;
     const u32* log_ratios;
     u32 count, row;
 
     DEVICE void read(u32 (&block)[16], u32 first) const {
+        const u32* const* own = first ? columns.rest + (first - 16) : columns.first;
         if (!log_ratios && first + 16 <= count) {
             UNROLL
-            for (u32 i = 0; i < 16; i++) block[i] = load(columns[first + i] + row);
+            for (u32 i = 0; i < 16; i++) block[i] = load(own[i] + row);
             return;
         }
         UNROLL
@@ -26,8 +30,7 @@ struct Row {
             const u32 column = first + i;
             block[i] = 0;
             if (column >= count) continue;
-            block[i] =
-                load(columns[column] + (log_ratios ? lifted_row(row, log_ratios[column]) : row));
+            block[i] = load(own[i] + (log_ratios ? lifted_row(row, log_ratios[column]) : row));
         }
     }
 
@@ -48,8 +51,8 @@ struct Row {
 // is null. The `results` of the last stage are digests, and those of the others are hashers.
 KERNEL(THREADS)
 hash_leaves(Digest* results, const Hasher* earlier, u32 earlier_log_ratio,
-            const u32* const* columns, const u32* log_ratios, u32 first_word, u32 count, u32 words,
-            u32 rows) {
+            const __grid_constant__ ColumnTable columns, const u32* log_ratios, u32 first_word,
+            u32 count, u32 words, u32 rows) {
     const u32 row = thread_index();
     if (row >= rows) return;
     Hasher hasher = earlier ? earlier[lifted_row(row, earlier_log_ratio)] : Hasher::start();
@@ -66,7 +69,8 @@ hash_leaves(Digest* results, const Hasher* earlier, u32 earlier_log_ratio,
 // A layer of a mixed-degree tree, with a thread for each of `rows`: two `children`, unless that is
 // null, and then a row of the columns.
 KERNEL(THREADS)
-hash_layer(Digest* nodes, const Digest* children, const u32* const* columns, u32 count, u32 rows) {
+hash_layer(Digest* nodes, const Digest* children, const __grid_constant__ ColumnTable columns,
+           u32 count, u32 rows) {
     const u32 row = thread_index();
     if (row >= rows) return;
     if (children && count == 0) {

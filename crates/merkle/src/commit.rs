@@ -4,11 +4,13 @@
 use std::ops::Range;
 
 use limbwise_field_cuda::{CircleDomain, Element, M31, log_len};
-use limbwise_runtime::{Buffer, Device, Error, Launch, Plain, Program, Result, View, ViewMut};
+use limbwise_runtime::{
+    Buffer, Device, Error, Inlined, Launch, Plain, Program, Result, View, ViewMut,
+};
 use limbwise_runtime::{kernels, source};
 use tracing::debug_span;
 
-use crate::hash::Climb;
+use crate::hash::Grid;
 use crate::tree::Kind;
 use crate::{Gather, Hash, THREADS, Tree};
 
@@ -23,14 +25,14 @@ kernels! {
             results: *mut D,
             earlier: *const D,
             earlier_log_ratio: u32,
-            columns: *const *const M31,
+            columns: Inlined<*const M31, BLOCK>,
             log_ratios: *const u32,
             first_word: u32,
             count: u32,
             words: u32,
             rows: u32,
         );
-        fn hash_layer(nodes: *mut D, children: *const D, columns: *const *const M31, count: u32, rows: u32);
+        fn hash_layer(nodes: *mut D, children: *const D, columns: Inlined<*const M31, BLOCK>, count: u32, rows: u32);
         fn climb(heap: *mut D, levels: u32);
         fn grind(least: *mut u32, seed: D, first: u64, low_bits: u32, zeros_mask: u32);
     }
@@ -114,7 +116,7 @@ impl<H: Hash> Merkle<H> {
         columns
             .iter()
             .try_for_each(|column| Error::check_len("column of a layer", rows, column.len()))?;
-        let launch = Launch::covering(&self.device, rows, THREADS);
+        let launch = Launch::covering(&self.device, rows, H::GRID.threads);
         // SAFETY: there is a row of each column for each node, and two children if there are any.
         unsafe { self.kernels.hash_layer(launch, nodes, children, columns, count, rows as u32) }
     }
@@ -134,7 +136,7 @@ impl<H: Hash> Merkle<H> {
             // SAFETY: there is a result for each row, and each row lifts from one of every input.
             unsafe {
                 self.kernels.hash_leaves(
-                    Launch::covering(&self.device, rows, THREADS),
+                    Launch::covering(&self.device, rows, H::GRID.threads),
                     results,
                     earlier.as_ref().map(Buffer::view),
                     earlier.as_ref().map_or(0, |earlier| log_ratio(earlier.len() / H::STATE)),
@@ -155,7 +157,7 @@ impl<H: Hash> Merkle<H> {
     fn climb(&self, tree: &mut Tree<H>, mut layers: Range<u32>) -> Result<()> {
         while !layers.is_empty() {
             let lowest = layers.end - 1;
-            let Climb { threads, crowded_above, crowded_levels } = H::CLIMB;
+            let Grid { threads, crowded_above, crowded_levels } = H::GRID;
             let threads = threads.min(1 << lowest);
             let reach = if lowest > crowded_above { crowded_levels } else { threads.ilog2() + 1 };
             let levels = reach.min(layers.end - layers.start);

@@ -31,7 +31,7 @@ pub struct Poseidon252;
 pub(crate) const DIGEST_WORDS: usize = 8;
 
 /// How the layers of a tree are dealt to launches.
-pub struct Climb {
+pub struct Grid {
     pub(crate) threads: usize,
     /// Up to this log size a layer leaves the card idle, so a launch climbs as far as a block can.
     pub(crate) crowded_above: u32,
@@ -45,7 +45,7 @@ pub trait Sealed<Digest> {
     const STATE: usize;
     /// stwo's `SimdBackend` only tries nonces whose low word has this many bits.
     const LOW_NONCE_BITS: u32;
-    const CLIMB: Climb;
+    const GRID: Grid;
 
     fn headers() -> Headers;
     fn digest(words: &[u32]) -> Digest;
@@ -61,7 +61,7 @@ macro_rules! blake2s {
             const STATE: usize = 1;
             const LOW_NONCE_BITS: u32 = 20;
             /// Four layers are as far as a block climbs with whole warps.
-            const CLIMB: Climb = Climb { threads: 256, crowded_above: 16, crowded_levels: 4 };
+            const GRID: Grid = Grid { threads: 256, crowded_above: 16, crowded_levels: 4 };
 
             fn headers() -> Headers {
                 M31::headers()
@@ -89,7 +89,7 @@ impl Sealed<Stark252> for Poseidon252 {
     const STATE: usize = 3;
     const LOW_NONCE_BITS: u32 = 14;
     /// A hash takes far longer than a launch, and longer still if warps share a scheduler.
-    const CLIMB: Climb = Climb { threads: 128, crowded_above: 14, crowded_levels: 1 };
+    const GRID: Grid = Grid { threads: 128, crowded_above: 14, crowded_levels: 1 };
 
     fn headers() -> Headers {
         hades::with_constants(Stark252::headers())

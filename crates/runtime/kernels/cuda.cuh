@@ -60,7 +60,8 @@ DEVICE T load(const T* address) {
     return value.whole;
 }
 
-// A table whose first N entries are a kernel's parameter. Indices should be constants.
+// A table whose first N entries are a kernel's parameter. Declare it `const __grid_constant__`, or
+// each thread may copy it.
 template <class T, u32 N>
 struct Inlined {
     const T* rest;

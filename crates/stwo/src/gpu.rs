@@ -10,6 +10,7 @@ use limbwise_prover::stark::{Fri, Multilinear, Quotients, Sampler};
 use limbwise_runtime::{Device, Result};
 use parking_lot::Mutex;
 
+use crate::air::Airs;
 use crate::failure::{self, or_fail};
 
 /// The last that was made or run.
@@ -26,6 +27,7 @@ pub struct Gpu(pub(crate) Arc<Kernels>);
 #[derive(Debug)]
 pub(crate) struct Kernels {
     pub(crate) device: Device,
+    pub(crate) airs: Airs,
     pub(crate) columns: Columns,
     pub(crate) fft: CircleFft,
     pub(crate) fri: Fri,
@@ -58,6 +60,7 @@ impl Gpu {
         let fft = CircleFft::new(device)?;
         let kernels = Arc::new(Kernels {
             device: device.clone(),
+            airs: Airs::default(),
             columns: Columns::new(device)?,
             fri: Fri::new(device, &fft)?,
             gather: Gather::new(device)?,

@@ -1,12 +1,10 @@
 //! CUDA statements from a graph, for `constraints.cu` and `fractions.cu`. Each hands its row the
 //! values of one constraint, or of a few fractions.
 
-use std::fmt::Write;
-use std::ops::Range;
-
-use limbwise_field_cuda::{Element, M31, QM31, coordinates};
+use limbwise_field_cuda::{Element, M31};
 use limbwise_runtime::{Error, Headers, Inlined, Program, Result, Source, View, source};
 use rustc_hash::{FxHashMap, FxHashSet};
+use stwo::core::fields::qm31::SecureField;
 
 use super::THREADS;
 use super::graph::{ColumnId, Field, Graph, Id, Node, Operator, ZERO};
@@ -24,27 +22,35 @@ const INLINED_WORDS: usize = 744;
 pub(super) type ColumnTable = Inlined<*const M31, INLINED_COLUMNS>;
 pub(super) type WordTable = Inlined<M31, INLINED_WORDS>;
 
-/// The code of consecutive statements. It numbers its values, columns and constants as they first
-/// appear, so parts of the same shape have the same text, and are compiled once.
-#[derive(Default)]
+/// What the code of consecutive statements reads. It numbers its values, columns and constants as
+/// they first appear, so parts of the same shape have the same text, and are compiled once.
+#[derive(Debug, Default)]
 pub(super) struct Part {
-    pub(super) statements: Range<usize>,
-    pub(super) text: String,
-    pub(super) columns: Vec<ColumnId>,
-    /// Coordinate by coordinate.
-    pub(super) constants: Vec<M31>,
-    /// Where each constraint's weight belongs among those.
-    weights: Vec<usize>,
+    /// How many statements come before it.
+    pub(super) first: usize,
+    columns: Vec<ColumnId>,
+    constants: Vec<Constant>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Constant {
+    /// An index of [`Graph::constants`], and how many coordinates it has.
+    OfGraph(usize, usize),
+    /// That of a statement.
+    Weight(usize),
 }
 
 impl Part {
-    /// Its constants, given the weights of all the AIR's constraints.
-    pub(super) fn weighted_constants(&self, weights: &[QM31]) -> Vec<M31> {
-        let mut constants = self.constants.clone();
-        for (&word, &weight) in self.weights.iter().zip(&weights[self.statements.clone()]) {
-            constants[word..word + 4].copy_from_slice(&coordinates(weight));
-        }
-        constants
+    /// Its constants in a proof, coordinate by coordinate.
+    pub(super) fn words(&self, graph: &Graph, weights: &[SecureField]) -> Vec<M31> {
+        let words = self.constants.iter().flat_map(|&constant| {
+            let (value, width) = match constant {
+                Constant::OfGraph(index, width) => (graph.constants[index], width),
+                Constant::Weight(statement) => (weights[statement], 4),
+            };
+            value.to_m31_array().into_iter().take(width).map(OnDevice::to_device)
+        });
+        words.collect()
     }
 
     /// Its columns, if each has so many rows.
@@ -104,16 +110,12 @@ impl Statement for &[[Id; 2]] {
     }
 }
 
-/// Each proof writes its AIRs anew, so this allocates nothing.
-macro_rules! append {
-    ($text:expr, $($format:tt)+) => {
-        write!($text, $($format)+).expect("a string takes any text")
-    };
-}
-
 #[derive(Default)]
 struct Writer {
     part: Part,
+    text: String,
+    /// Of the constants.
+    words: usize,
     variables: FxHashMap<Id, usize>,
     column_numbers: FxHashMap<ColumnId, usize>,
     in_earlier_parts: FxHashSet<Id>,
@@ -121,15 +123,17 @@ struct Writer {
     repeated_cost: usize,
 }
 
-pub(super) fn parts(graph: &Graph, statements: &[impl Statement]) -> Vec<Part> {
+/// Each with its text.
+pub(super) fn parts(graph: &Graph, statements: &[impl Statement]) -> Vec<(Part, String)> {
     let (mut parts, mut next, mut in_earlier_parts) = (Vec::new(), 0, FxHashSet::default());
     while next < statements.len() {
-        let (mut writer, first) = (Writer { in_earlier_parts, ..Writer::default() }, next);
+        let part = Part { first: next, ..Part::default() };
+        let mut writer = Writer { part, in_earlier_parts, ..Writer::default() };
         while next < statements.len() && writer.new_cost < PART_COST.max(writer.repeated_cost) {
-            writer.take(graph, statements[next]);
+            writer.take(graph, next, statements[next]);
             next += 1;
         }
-        parts.push(Part { statements: first..next, ..writer.part });
+        parts.push((writer.part, writer.text));
         in_earlier_parts = writer.in_earlier_parts;
         in_earlier_parts.extend(writer.variables.into_keys());
     }
@@ -138,103 +142,94 @@ pub(super) fn parts(graph: &Graph, statements: &[impl Statement]) -> Vec<Part> {
 
 impl Writer {
     /// Defines each value just before its first use. A stack, as sums can be very deep.
-    fn take<S: Statement>(&mut self, graph: &Graph, statement: S) {
+    fn take<S: Statement>(&mut self, graph: &Graph, index: usize, statement: S) {
         let mut wanted = statement.values().to_vec();
         while let Some(&id) = wanted.last() {
             let waiting = wanted.len();
             if !self.variables.contains_key(&id) {
-                let (combination, is_new) =
-                    (graph.combination(id), |id: &Id| !self.variables.contains_key(id));
-                match &combination {
-                    Some((products, rest)) => wanted.extend(
-                        products.iter().flatten().chain([rest]).rev().copied().filter(is_new),
-                    ),
-                    None => wanted.extend(graph.nodes[id].0.operands().rev().filter(is_new)),
-                }
+                let combination = graph.combination(id);
+                let operands = match &combination {
+                    Some((products, rest)) => [&[*rest], products.as_flattened()].concat(),
+                    None => graph.nodes[id].0.operands().collect(),
+                };
+                wanted.extend(operands.iter().rev().filter(|id| !self.variables.contains_key(id)));
                 if wanted.len() > waiting {
                     continue;
                 }
-                self.define(graph, id, combination);
+                let (value, cost) = match combination {
+                    Some((products, rest)) => self.combination(&products, rest),
+                    None => self.node(graph, id),
+                };
+                self.define(id, &value, cost);
             }
             wanted.pop();
         }
-        let Part { text, constants, weights, .. } = &mut self.part;
-        *text += "r.take(";
-        if S::IS_WEIGHTED {
-            append!(text, "{}, ", constants.len());
-            weights.push(constants.len());
-            constants.extend([M31::default(); 4]);
-        }
-        for (index, id) in statement.values().iter().enumerate() {
-            append!(text, "{}v{}", if index > 0 { ", " } else { "" }, self.variables[id]);
-        }
-        *text += "); ";
+        let weight = S::IS_WEIGHTED.then(|| self.constant(Constant::Weight(index), 4).to_string());
+        let values = statement.values().iter().map(|id| format!("v{}", self.variables[id]));
+        self.text +=
+            &format!("r.take({}); ", Vec::from_iter(weight.into_iter().chain(values)).join(", "));
         self.new_cost += statement.cost(graph);
     }
 
-    fn define(&mut self, graph: &Graph, id: Id, combination: Option<(Vec<[Id; 2]>, Id)>) {
-        append!(self.part.text, "const auto v{} = ", self.variables.len());
-        let cost = match combination {
-            Some((products, rest)) => self.write_combination(&products, rest),
-            None => self.write_node(graph, id),
-        };
-        self.part.text += "; ";
+    fn define(&mut self, id: Id, value: &str, cost: usize) {
         let repeated = self.in_earlier_parts.contains(&id);
         *(if repeated { &mut self.repeated_cost } else { &mut self.new_cost }) += cost;
+        self.text += &format!("const auto v{} = {value}; ", self.variables.len());
         self.variables.insert(id, self.variables.len());
     }
 
-    /// Returns its cost.
-    fn write_combination(&mut self, products: &[[Id; 2]], rest: Id) -> usize {
-        let (text, v) = (&mut self.part.text, |id: Id| self.variables[&id]);
-        *text += "QM31Sum()";
-        products
-            .iter()
-            .for_each(|&[weight, value]| append!(text, ".add(v{}, v{})", v(weight), v(value)));
-        *text += ".reduce()";
-        if rest != ZERO {
-            append!(text, " + v{}", v(rest));
-        }
-        4 * (products.len() + 2)
+    /// Returns its first word.
+    fn constant(&mut self, constant: Constant, width: usize) -> usize {
+        self.part.constants.push(constant);
+        self.words += width;
+        self.words - width
     }
 
-    /// Returns its cost.
-    fn write_node(&mut self, graph: &Graph, id: Id) -> usize {
+    /// Its expression and its cost.
+    fn combination(&self, products: &[[Id; 2]], rest: Id) -> (String, usize) {
+        let v = |id: Id| self.variables[&id];
+        let terms =
+            products.iter().map(|&[weight, value]| format!(".add(v{}, v{})", v(weight), v(value)));
+        let rest = if rest == ZERO { String::new() } else { format!(" + v{}", v(rest)) };
+        (format!("QM31Sum(){}.reduce(){rest}", String::from_iter(terms)), 4 * (products.len() + 2))
+    }
+
+    /// Its expression and its cost.
+    fn node(&mut self, graph: &Graph, id: Id) -> (String, usize) {
         let (node, v) = (graph.nodes[id].0, |id: Id| self.variables[&id]);
-        let Part { text, columns, constants, .. } = &mut self.part;
-        match node {
-            Node::Zero => *text += "M31::zero()",
-            Node::One => *text += "M31::one()",
+        let value = match node {
+            Node::Zero => "M31::zero()".to_owned(),
+            Node::One => "M31::one()".to_owned(),
             Node::Cell { column, offset } => {
                 let number = *self.column_numbers.entry(column).or_insert_with(|| {
-                    columns.push(column);
-                    columns.len() - 1
+                    self.part.columns.push(column);
+                    self.part.columns.len() - 1
                 });
                 match offset {
-                    0 => append!(text, "r.cell({number})"),
+                    0 => format!("r.cell({number})"),
                     // Every size of a trace divides 2^32.
-                    _ => append!(text, "r.cell({number}, {}u)", offset as u32),
+                    _ => format!("r.cell({number}, {}u)", offset as u32),
                 }
             }
             Node::Constant(index, field) => {
                 let getter = if field == Field::Base { "base_constant" } else { "constant" };
-                append!(text, "r.{getter}({})", constants.len());
-                constants
-                    .extend(&coordinates(graph.constants[index].to_device())[..width(graph, id)]);
+                let width = width(graph, id);
+                format!("r.{getter}({})", self.constant(Constant::OfGraph(index, width), width))
             }
-            Node::Binary(Operator::Add, a, b) => append!(text, "v{} + v{}", v(a), v(b)),
-            Node::Binary(Operator::Sub, a, b) => append!(text, "v{} - v{}", v(a), v(b)),
-            Node::Binary(Operator::Mul, a, b) => append!(text, "v{} * v{}", v(a), v(b)),
-            Node::Inverse(a) => append!(text, "v{}.inverse()", v(a)),
+            Node::Binary(Operator::Add, a, b) => format!("v{} + v{}", v(a), v(b)),
+            Node::Binary(Operator::Sub, a, b) => format!("v{} - v{}", v(a), v(b)),
+            Node::Binary(Operator::Mul, a, b) => format!("v{} * v{}", v(a), v(b)),
+            Node::Inverse(a) => format!("v{}.inverse()", v(a)),
             Node::Combined([a, b, c, d]) => {
-                append!(text, "QM31::from(v{}, v{}, v{}, v{})", v(a), v(b), v(c), v(d))
+                format!("QM31::from(v{}, v{}, v{}, v{})", v(a), v(b), v(c), v(d))
             }
-        }
-        match node {
+        };
+        let cost = match node {
             Node::Binary(Operator::Mul, a, b) => width(graph, a) * width(graph, b),
             Node::Inverse(_) => INVERSE_COST,
             _ => width(graph, id),
-        }
+        };
+        (value, cost)
     }
 }
 

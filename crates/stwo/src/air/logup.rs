@@ -83,7 +83,14 @@ impl Logup {
         if count > 0 {
             let (mut totals, met_zero) = outcome.view_mut().split_at(4)?;
             let mut sums = gpu.device().alloc(count * rows)?;
-            fractions::add(sums.view_mut(), met_zero, log_size, (&graph, &traced.batches), column)?;
+            fractions::add(
+                gpu,
+                sums.view_mut(),
+                met_zero,
+                log_size,
+                (&graph, &traced.batches),
+                column,
+            )?;
             self.running_sums
                 .run(sums.view_mut().into_slice((count - 4) * rows..)?, &mut totals)?;
             let domain = CanonicCoset::new(log_size).circle_domain();

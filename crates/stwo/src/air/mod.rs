@@ -2,6 +2,7 @@
 
 mod code;
 mod columns;
+mod compiled;
 mod constraints;
 mod fractions;
 mod graph;
@@ -12,6 +13,7 @@ mod tracer;
 
 use std::mem;
 
+use compiled::Compiled;
 use graph::ColumnId;
 use limbwise_field_cuda::CircleDomain;
 use limbwise_runtime::{Error, Result, Variant};
@@ -28,6 +30,13 @@ use crate::column::{OnDevice, SecureColumn, rewrite_coordinates};
 use crate::{Gpu, GpuBackend};
 
 const THREADS: usize = 256;
+
+/// What a [`Gpu`] keeps of the AIRs that it has seen.
+#[derive(Debug, Default)]
+pub(crate) struct Airs {
+    constraints: Compiled<constraints::Kernels>,
+    fractions: Compiled<fractions::Kernels>,
+}
 
 /// The programs of this crate, for tools that compile them ahead of time. Their statements come
 /// from an AIR at run time, so here each has one of each field.
@@ -48,10 +57,10 @@ impl Gpu {
     /// A proof does this too, but stwo hands it one component after another. So with many, call it
     /// for all of them at once, from as many threads.
     pub fn compile(&self, air: &impl FrameworkEval) -> Result<()> {
-        let ((traced, graph), device) = (tracer::trace(air, 0.into())?, self.device());
+        let (traced, graph) = tracer::trace(air, 0.into())?;
         let (constraints, fractions) = rayon::join(
-            || constraints::load(device, &code::parts(&graph, &traced.constraints)),
-            || fractions::load(device, &fractions::parts(&graph, &traced.batches)),
+            || constraints::parts(self, &graph, &traced.constraints),
+            || fractions::parts(self, &graph, &traced.batches),
         );
         constraints.and(fractions).map(drop)
     }
@@ -97,17 +106,15 @@ fn accumulate<E: FrameworkEval>(
         return Err(changing_air());
     }
     let [sums] = accumulator.columns([(log_size, constraints.len())]);
-    let weights: Vec<_> =
-        sums.random_coeff_powers.iter().rev().map(|power| power.to_device()).collect();
+    let weights = Vec::from_iter(sums.random_coeff_powers.into_iter().rev());
     let domain = CanonicCoset::new(log_whole).circle_domain().split(log_whole - log_size).0;
     let vanishing =
         |half| coset_vanishing(CanonicCoset::new(component.log_size()).coset, domain.at(half));
     let inverses = [0, 1].map(|half| vanishing(half).inverse().to_device());
 
-    let parts = code::parts(&graph, &constraints);
     Error::check_len("accumulator", 1 << log_size, sums.col.len())?;
     *sums.col = rewrite_coordinates(gpu, mem::replace(sums.col, SecureColumn::zeros(0)), |sums| {
-        constraints::add_parts(gpu.device(), sums, &parts, column, &weights, inverses)
+        constraints::add(gpu, sums, (&graph, &constraints), column, &weights, inverses)
     })?;
     Ok(())
 }
