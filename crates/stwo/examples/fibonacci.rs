@@ -15,26 +15,28 @@ use stwo::prover::backend::BackendForChannel;
 use stwo::prover::backend::simd::SimdBackend;
 use stwo::prover::poly::BitReversedOrder;
 use stwo::prover::poly::circle::CircleEvaluation;
-use stwo::prover::{CommitmentSchemeProver, ComponentProver, ProvingError, prove};
+use stwo::prover::{CommitmentSchemeProver, ComponentProver, ProvingError};
 use stwo_constraint_framework::{EvalAtRow, FrameworkComponent, FrameworkEval};
 
 const LOG_SIZE: u32 = 18;
 const COLUMNS: usize = 100;
 
 type Trace<B> = Vec<CircleEvaluation<B, M31, BitReversedOrder>>;
+type Scheme<'a, B> = CommitmentSchemeProver<'a, B, Blake2sMerkleChannel>;
+type Outcome = Result<StarkProof<Blake2sMerkleHasher>, ProvingError>;
 
 fn main() -> Result<()> {
     let (trace, gpu) = (trace(), Gpu::open(0)?);
 
     let start = Instant::now();
-    let simd = prove_fibonacci::<SimdBackend>(trace.clone())?;
+    let simd = prove_fibonacci::<SimdBackend>(trace.clone(), stwo::prover::prove)?;
     println!("SimdBackend: {:?}", start.elapsed());
 
     // The first proof compiles the AIR, or finds it in the cache.
     for _ in 0..2 {
         let start = Instant::now();
         let uploaded = gpu.upload(&trace)?;
-        let ours = gpu.run(|| prove_fibonacci::<GpuBackend>(uploaded))??;
+        let ours = gpu.run(|| prove_fibonacci::<GpuBackend>(uploaded, limbwise_stwo::prove))??;
         println!("GpuBackend: {:?}", start.elapsed());
         ensure!(serde_json::to_vec(&ours)? == serde_json::to_vec(&simd)?, "the proofs differ");
     }
@@ -74,7 +76,10 @@ fn trace() -> Trace<SimdBackend> {
     (0..COLUMNS).map(|_| next_column()).collect()
 }
 
-fn prove_fibonacci<B>(trace: Trace<B>) -> Result<StarkProof<Blake2sMerkleHasher>, ProvingError>
+fn prove_fibonacci<B>(
+    trace: Trace<B>,
+    prove: impl Fn(&[&dyn ComponentProver<B>], &mut Blake2sChannel, Scheme<B>) -> Outcome,
+) -> Outcome
 where
     B: BackendForChannel<Blake2sMerkleChannel>,
     FrameworkComponent<Fibonacci>: ComponentProver<B>,
@@ -82,7 +87,7 @@ where
     let (config, channel) = (PcsConfig::default(), &mut Blake2sChannel::default());
     let extended = CanonicCoset::new(LOG_SIZE + config.fri_config.log_blowup_factor);
     let twiddles = B::precompute_twiddles(extended.half_coset());
-    let mut scheme = CommitmentSchemeProver::<B, Blake2sMerkleChannel>::new(config, &twiddles);
+    let mut scheme = Scheme::new(config, &twiddles);
     // There are no preprocessed columns.
     for columns in [Vec::new(), trace] {
         let mut tree = scheme.tree_builder();

@@ -42,21 +42,18 @@ struct Tile {
         Held held;
         read<Inverse ? BOTTOM : UPPER>(held, source, row_mask);
         meanwhile();
+        if constexpr (!Inverse) round<UPPER, Strided>(held), trade<UPPER, MIDDLE>(held);
+        // A check before each layer would keep the next one's twiddles from being loaded early.
+        if (Strided || boundary >= UPPER) {
+            lower_rounds<true>(held);
+        } else {
+            lower_rounds<false>(held);
+        }
         if constexpr (Inverse) {
-            if constexpr (!Strided) {
-                trade<WARPWISE, LOWER>(held), round<LOWER, MIDDLE>(held);
-                trade<LOWER, MIDDLE>(held);
-            }
-            round<MIDDLE>(held), trade<MIDDLE, UPPER>(held), round<UPPER>(held);
+            trade<MIDDLE, UPPER>(held), round<UPPER, Strided>(held);
             if (halvings) {
                 UNROLL
                 for (M31& value : held) value = value.halved(halvings);
-            }
-        } else {
-            round<UPPER>(held), trade<UPPER, MIDDLE>(held), round<MIDDLE>(held);
-            if constexpr (!Strided) {
-                trade<MIDDLE, LOWER>(held);
-                round<LOWER, MIDDLE>(held), trade<LOWER, WARPWISE>(held);
             }
         }
         write<Inverse ? UPPER : BOTTOM>(held, target);
@@ -116,14 +113,27 @@ struct Tile {
         for (u32 i = 0; i < HELD; i++) __stcg(&column[distance<At>(i)].value, held[i].value);
     }
 
-    // The layers of the first `Bits` held bits.
-    template <u32 At, u32 Bits = HELD_BITS, u32 Done = 0>
+    template <bool Whole>
+    DEVICE void lower_rounds(Held& held) const {
+        if constexpr (Strided) {
+            round<MIDDLE, Whole>(held);
+        } else if constexpr (Inverse) {
+            trade<WARPWISE, LOWER>(held), round<LOWER, Whole, MIDDLE>(held);
+            trade<LOWER, MIDDLE>(held), round<MIDDLE, Whole>(held);
+        } else {
+            round<MIDDLE, Whole>(held), trade<MIDDLE, LOWER>(held);
+            round<LOWER, Whole, MIDDLE>(held), trade<LOWER, WARPWISE>(held);
+        }
+    }
+
+    // The layers of the first `Bits` held bits: all if `Whole`, or else those below the boundary.
+    template <u32 At, bool Whole, u32 Bits = HELD_BITS, u32 Done = 0>
     DEVICE void round(Held& held) const {
         if constexpr (Done < Bits) {
             constexpr u32 BIT = Inverse ? Done : Bits - 1 - Done, INDEX_BIT = At + BIT;
             if constexpr (INDEX_BIT >= RUN_BITS) {
                 const u32 layer = INDEX_BIT + (Strided ? boundary - RUN_BITS : 0);
-                if (Strided || layer < boundary) {
+                if (Whole || layer < boundary) {
                     if constexpr (INDEX_BIT == 0) {
                         circle_layer<Inverse>(held, twiddles.entry(1, my_row<At>()));
                     } else {
@@ -131,7 +141,7 @@ struct Tile {
                     }
                 }
             }
-            round<At, Bits, Done + 1>(held);
+            round<At, Whole, Bits, Done + 1>(held);
         }
     }
 
