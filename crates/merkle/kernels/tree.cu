@@ -18,6 +18,7 @@ struct Row {
     const u32* log_ratios;
     u32 count, row;
 
+    // From a multiple of 16, so that its columns lie in one half of the table.
     DEVICE void read(u32 (&block)[16], u32 first) const {
         const u32* const* own = first ? columns.rest + (first - 16) : columns.first;
         if (!log_ratios && first + 16 <= count) {

@@ -165,8 +165,8 @@ impl<'a, T: Plain> Argument<'a, *const *const T> for &[View<'a, T>] {
 }
 
 /// A table whose first `N` entries are among a launch's parameters, where a kernel reads them at no
-/// cost if it knows their indices. It takes what a `*const T` does of tables, and mirrors `Inlined`
-/// of `cuda.cuh`.
+/// cost if it knows their indices. It takes a slice of values or of views, and mirrors `Inlined` of
+/// `cuda.cuh`.
 #[doc(hidden)]
 #[repr(C)]
 pub struct Inlined<T, const N: usize> {

@@ -12,6 +12,7 @@ struct Pass {
     u32 columns, log_size;
     // Of the whole transform. A source has 2^layers rows, which an extension repeats.
     u32 layers;
+    // As in `Tile`. Of chained passes, `strided` is the first's and `halvings` the second's.
     u32 boundary, strided, halvings;
     // In tiles: how far the second of chained passes trails, or how far a lone one prefetches.
     u32 lag;

@@ -153,7 +153,11 @@ struct Tile {
         M31* mine = shared_memory<M31>() + slot(first_index<From>());
         UNROLL
         for (u32 i = 0; i < HELD; i++) mine[slot(i << From)] = held[i];
-        From <= WARPWISE&& To <= WARPWISE ? __syncwarp() : __syncthreads();
+        if constexpr (From > WARPWISE || To > WARPWISE) {
+            __syncthreads();
+        } else {
+            __syncwarp();
+        }
         mine = shared_memory<M31>() + slot(first_index<To>());
         UNROLL
         for (u32 i = 0; i < HELD; i++) held[i] = mine[slot(i << To)];

@@ -67,9 +67,9 @@ pub enum Form {
 pub struct Polynomials<'a> {
     /// What the columns hold.
     pub form: Form,
-    /// One for each.
+    /// A column for each polynomial, all of one power of two of rows.
     pub columns: &'a [View<'a, M31>],
-    /// Where.
+    /// The point at which all are evaluated.
     pub point: CirclePoint<QM31>,
 }
 
@@ -98,9 +98,9 @@ impl Sampler {
         let mut rest = totals.view_mut();
         for &Polynomials { form, columns, point } in batches {
             let Some(rows) = columns.first().map(View::len) else { continue };
-            let (own, log_size);
-            ((own, rest), log_size) =
-                (rest.split_at(columns.len())?, log_len("column to sample", rows)?);
+            let log_size = log_len("column to sample", rows)?;
+            let own;
+            (own, rest) = rest.split_at(columns.len())?;
             match form {
                 Form::Coefficients => self.add_coefficients(own, columns, log_size, point)?,
                 Form::Values => {

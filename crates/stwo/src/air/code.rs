@@ -147,7 +147,7 @@ impl Writer {
         while let Some(&id) = wanted.last() {
             let waiting = wanted.len();
             if !self.variables.contains_key(&id) {
-                let combination = graph.combination(id);
+                let combination = graph.combination(id, |id| self.variables.contains_key(&id));
                 let operands = match &combination {
                     Some((products, rest)) => [&[*rest], products.as_flattened()].concat(),
                     None => graph.nodes[id].0.operands().collect(),

@@ -112,12 +112,17 @@ impl Graph {
     }
 
     /// A sum as products of a QM31 weight and an M31 value, and what is added to those, if there are
-    /// several. That is how lookups combine their tuples, and it takes one reduction.
-    pub(super) fn combination(&self, sum: Id) -> Option<(Vec<[Id; 2]>, Id)> {
+    /// several. That is how lookups combine their tuples, and it takes one reduction. It stops at
+    /// a partial sum that is known already, or has other uses.
+    pub(super) fn combination(
+        &self,
+        sum: Id,
+        is_known: impl Fn(Id) -> bool,
+    ) -> Option<(Vec<[Id; 2]>, Id)> {
         let (mut products, mut rest) = (Vec::new(), sum);
         while rest != ZERO
             && products.len() < MOST_PRODUCTS
-            && (rest == sum || self.uses[rest] == 1)
+            && (rest == sum || self.uses[rest] == 1 && !is_known(rest))
         {
             let (product, left) = match self.nodes[rest].0 {
                 Node::Binary(Operator::Add, a, b) => match self.weighted(b) {

@@ -53,6 +53,15 @@ where
     let (log_last, step) =
         (config.log_last_layer_degree_bound + config.log_blowup_factor, config.fold_step);
     let room = circle.domain.log_size().saturating_sub(log_last);
+    if room == 0 {
+        let expected =
+            format_args!("one below {}", circle.domain.log_size() - config.log_blowup_factor);
+        return Err(Error::invalid(
+            "log_last_layer_degree_bound",
+            expected,
+            config.log_last_layer_degree_bound,
+        ));
+    }
     if !(1..=room).contains(&step) {
         let expected = format_args!("1 to the {room} steps that lead to the last layer");
         return Err(Error::invalid("fold_step", expected, step));

@@ -3,11 +3,11 @@
 //! stwo asks its backend for one sample and one node at a time. Here all samples are one transfer
 //! and all openings another, and the host checks the constraints while the device is busy.
 
+mod checks;
 mod fri;
 mod openings;
 mod samples;
 
-use limbwise_runtime::{Error, Result};
 use stwo::core::channel::{Channel, MerkleChannel};
 use stwo::core::circle::CirclePoint;
 use stwo::core::fields::qm31::{SECURE_EXTENSION_DEGREE, SecureField};
@@ -28,11 +28,11 @@ use crate::failure::or_fail;
 use crate::{Cell, Gpu, GpuBackend};
 
 type Digest<MC> = <<MC as MerkleChannel>::H as MerkleHasherLifted>::Hash;
-type Scheme<'a, MC> = CommitmentSchemeProver<'a, GpuBackend, MC>;
 
-/// As stwo's `prove`, with the same proof and the same state of the channel after it, but faster.
+/// As stwo's `prove`, but faster. A proof is the same, and so is the channel after it.
 ///
-/// Call it within [`Gpu::run`]. It frees the scheme's columns, rather than give them to its pool.
+/// Call it within [`Gpu::run`], whose error tells of input that the protocol does not allow, such as
+/// trace trees of different heights. It frees the scheme's columns, rather than give them to its pool.
 pub fn prove<MC>(
     components: &[&dyn ComponentProver<GpuBackend>],
     channel: &mut MC::C,
@@ -43,10 +43,7 @@ where
     GpuBackend: BackendForChannel<MC>,
 {
     let _span = debug_span!("prove").entered();
-    if components.is_empty() || scheme.trees.is_empty() {
-        let got = format_args!("{} and {}", components.len(), scheme.trees.len());
-        or_fail(Err(Error::invalid("components and trees", "one of each at least", got)))
-    }
+    or_fail(checks::inputs(components, &scheme));
     let n_preprocessed_columns = scheme.trees[PREPROCESSED_TRACE_IDX].polynomials.len();
     let provers = ComponentProvers { components: components.to_vec(), n_preprocessed_columns };
     let (config, twiddles) = (scheme.config, scheme.twiddles);
@@ -59,7 +56,7 @@ where
     let mut tree = scheme.tree_builder();
     tree.extend_polys([low, high].into_iter().flat_map(|half| half.into_coordinate_polys()));
     tree.commit(channel);
-    let log_size = or_fail(lifted_log_size(&scheme));
+    let log_size = or_fail(checks::lifted_log_size(&scheme));
     let (log_degree, columns) = (log_size - log_blowup, scheme.evaluations());
     let gpu = &Gpu::near(columns[columns.len() - 1][0].gpu(), |gpu| Ok(gpu.clone()));
 
@@ -105,22 +102,6 @@ where
         proof_of_work,
         fri_proof: fri.into_proof(&mut answers),
     }))
-}
-
-/// That of the last tree. stwo opens all but the preprocessed one at the same leaves.
-fn lifted_log_size<MC: MerkleChannel>(scheme: &Scheme<MC>) -> Result<u32>
-where
-    GpuBackend: BackendForChannel<MC>,
-{
-    let trees = scheme.trees.iter().skip(PREPROCESSED_TRACE_IDX + 1);
-    let trees = trees.filter(|tree| !tree.polynomials.is_empty());
-    let sizes = Vec::from_iter(trees.map(|tree| tree.commitment.layers.len() as u32 - 1));
-    let last = sizes[sizes.len() - 1];
-    if sizes.iter().any(|&size| size != last) {
-        let expected = "the same for all, which `lifting_log_size` can ask for";
-        return Err(Error::invalid("log sizes of the trees", expected, format_args!("{sizes:?}")));
-    }
-    Ok(last)
 }
 
 /// The composition polynomial at the point, from the coordinates of its two halves.

@@ -76,6 +76,7 @@ impl<'a> Requests<'a> {
 }
 
 impl Answers {
+    /// Each query has fetched it, and there is one at least.
     pub(super) fn root<D: Cell>(&mut self) -> D {
         D::from_words(&self.next(D::WORDS)[..D::WORDS])
     }

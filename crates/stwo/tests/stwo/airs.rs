@@ -108,8 +108,12 @@ impl FrameworkEval for Chained {
     }
 }
 
-/// Sums of QM31 constants times so many columns, which share their first terms.
-struct Combined(usize);
+/// A sum of QM31 constants times columns, some or all of whose partial sums are constrained too.
+#[derive(Clone, Copy)]
+struct Combined {
+    columns: usize,
+    all_partial_sums: bool,
+}
 
 impl FrameworkEval for Combined {
     fn log_size(&self) -> u32 {
@@ -122,11 +126,12 @@ impl FrameworkEval for Combined {
 
     fn evaluate<E: EvalAtRow>(&self, mut eval: E) -> E {
         let mut sum = E::EF::zero();
-        for (index, weight) in random::<SecureField>(0, self.0).into_iter().enumerate() {
+        for (index, weight) in random::<SecureField>(0, self.columns).into_iter().enumerate() {
             sum += eval.next_trace_mask() * weight;
             match index {
                 2 | 7 => eval.add_constraint(sum.clone() * sum.clone()),
                 4 => sum = sum + weight,
+                _ if self.all_partial_sums => eval.add_constraint(sum.clone()),
                 _ => (),
             }
         }
@@ -202,6 +207,17 @@ fn constraints_that_share_much_take_few_kernels() {
 
 #[test]
 fn a_combination_of_more_columns_and_constants_than_a_launch_has_parameters() {
-    let ours = gpu().run(|| composition::<GpuBackend, _>(Combined(200), 1)).unwrap();
-    assert_eq!(ours, composition::<CpuBackend, _>(Combined(200), 1));
+    let air = Combined { columns: 200, all_partial_sums: false };
+    let ours = gpu().run(|| composition::<GpuBackend, _>(air, 1)).unwrap();
+    assert_eq!(ours, composition::<CpuBackend, _>(air, 1));
+}
+
+#[test]
+fn partial_sums_that_are_constrained_are_not_computed_again() {
+    let gpu = Gpu::new(&testing::private_device()).unwrap();
+    gpu.device().reset_counters().unwrap();
+    let air = Combined { columns: 50, all_partial_sums: true };
+    let ours = gpu.run(|| composition::<GpuBackend, _>(air, 1)).unwrap();
+    assert_eq!(ours, composition::<CpuBackend, _>(air, 1));
+    assert_eq!(gpu.device().counters().unwrap().programs_loaded, 1);
 }

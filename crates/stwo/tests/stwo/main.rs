@@ -1,6 +1,7 @@
 //! The backend against stwo's own.
 
 mod airs;
+mod driver;
 mod gkr;
 mod logup;
 mod operations;

@@ -6,7 +6,7 @@ use limbwise_airs::Coefficients::{self, Dropped, Stored};
 use limbwise_airs::{Fibonacci, Statement, verify};
 use limbwise_fixtures::assert_refused;
 use limbwise_runtime::testing;
-use limbwise_stwo::{Error, Evaluation, Gpu, GpuBackend, GpuColumn};
+use limbwise_stwo::{Error, Gpu, GpuBackend, GpuColumn};
 use stwo::core::channel::Blake2sChannel;
 use stwo::core::circle::CirclePoint;
 use stwo::core::fields::m31::BaseField;
@@ -219,43 +219,6 @@ fn a_trace_that_does_not_fit_its_component_is_refused() {
         assert_refused(prove(5, 4), "column of a component: expected 64 elements, got 32");
         assert_refused(prove(7, 4), "column of a component: expected 64 elements, got 128");
     }
-}
-
-/// stwo's `prove` panics on each.
-#[test]
-fn our_prove_names_what_does_not_fit_the_protocol() {
-    let (gpu, air) = (gpu(), Fibonacci { log_size: 4, columns: 3 });
-    let component = FrameworkComponent::new(&mut Default::default(), air, Default::default());
-    let twiddles = GpuBackend::precompute_twiddles(CanonicCoset::new(6).half_coset());
-    let trace = gpu.upload(&Statement::fibonacci(4, 3).trace(0)).unwrap();
-    let prove = |trees: &[&[Evaluation]], fold_step| {
-        gpu.run(|| {
-            let channel = &mut Blake2sChannel::default();
-            let mut scheme =
-                CommitmentSchemeProver::<_, Blake2s>::new(config(1, fold_step), &twiddles);
-            for columns in trees {
-                let mut tree = scheme.tree_builder();
-                tree.extend_evals(columns.to_vec());
-                tree.commit(channel);
-            }
-            limbwise_stwo::prove(&[&component], channel, scheme).map(drop)
-        })
-    };
-    let short = gpu.upload_slices(&[random(0, 8)]).unwrap();
-    assert_refused(
-        prove(&[], 1),
-        "components and trees: expected one of each at least, got 1 and 0",
-    );
-    assert_refused(prove(&[&[], &trace], 5), "fold_step: expected 1 to the 4 steps");
-    assert_refused(
-        prove(&[&[], &trace, &short], 1),
-        "`lifting_log_size` can ask for, got [5, 4, 5]",
-    );
-    assert_refused(
-        prove(&[&[], &[&trace[..], &short].concat()], 1),
-        "columns in each tree: expected the components' [0, 3, 8], got [0, 4, 8]",
-    );
-    assert!(matches!(prove(&[&[], &trace], 4), Ok(Ok(()))));
 }
 
 #[test]
