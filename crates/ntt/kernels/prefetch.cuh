@@ -1,6 +1,8 @@
 // The one PTX primitive of this crate. It changes no value, so its portable twin is empty.
 #pragma once
 
+#include "limbwise/cuda.cuh"
+
 namespace limbwise {
 
 // Starts to bring the 128 bytes around a global address into the L2 cache.

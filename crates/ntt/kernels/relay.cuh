@@ -5,6 +5,8 @@
 // start them in any order, and need not hold them all at once.
 #pragma once
 
+#include "limbwise/cuda.cuh"
+
 namespace limbwise {
 
 // Calls `run(is_second_pass, tile, await)`, which must call `await()` before it reads what the
