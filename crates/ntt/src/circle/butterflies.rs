@@ -9,8 +9,6 @@ use super::{Direction, Job, Twiddles};
 
 /// A thread holds 32 values.
 const HELD_BITS: u32 = 5;
-/// Up to 8 MiB of a column stay in the L2 cache from one pass to the next.
-const MOST_CHAINED_LAYERS: u32 = 21;
 /// A tally has a cache line of its own.
 const TALLY_WORDS: usize = 32;
 
@@ -56,7 +54,8 @@ pub(super) struct Tiling {
 }
 
 impl Tiling {
-    /// Two passes reach 2^21, with runs of 128 bytes.
+    /// Two passes reach 2^21, with runs of 128 bytes. That is also as much of a column as stays in
+    /// the L2 cache from one pass to the next.
     pub(super) const SMALL: Self = Self { tile_bits: 13, strided_layers: 8 };
     /// Two passes reach 2^24, with runs of 64 bytes. Shorter ones waste memory's time.
     pub(super) const LARGE: Self = Self { tile_bits: 14, strided_layers: 10 };
@@ -65,7 +64,7 @@ impl Tiling {
         self.tile_bits + self.strided_layers
     }
 
-    /// As many as the registers allow without spills.
+    /// As many as the registers allow. Large tiles spill a few words for their second.
     fn resident_blocks(self) -> usize {
         if self.tile_bits > Self::SMALL.tile_bits { 2 } else { 3 }
     }
@@ -113,7 +112,7 @@ impl Butterflies {
 
         let tiles = job.targets.len() << (log_size - tile_bits);
         let resident = device.info().multiprocessors * self.tiling.resident_blocks();
-        if count == 1 && layers <= MOST_CHAINED_LAYERS {
+        if count == 1 && layers <= Tiling::SMALL.reach() {
             // Half of the running blocks have tiles of the first pass. The second stays behind them.
             let lag = tiles.min((1 << (layers - tile_bits)) + resident / 2) as u32;
             let mut tallies = device.zeros(TALLY_WORDS * (1 + (tiles >> (layers - tile_bits))))?;
