@@ -19,7 +19,7 @@ use stwo::prover::backend::Column;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
 use stwo_constraint_framework::{EvalAtRow, FrameworkEval};
 
-use crate::{config, gpu, prover, random};
+use crate::{config, drivers, gpu, prover, random};
 
 fn interaction(
     gpu: &Gpu,
@@ -204,7 +204,9 @@ fn a_proof_compiles_nothing_for_airs_that_were_compiled_ahead() -> Result<()> {
     prove(&gpu, &other, config(1, 1), limbwise_stwo::prove);
     statement.airs(&mut Blake2sChannel::default()).iter().try_for_each(|air| gpu.compile(air))?;
     gpu.device().reset_counters()?;
-    prove(&gpu, &statement, config(1, 1), limbwise_stwo::prove);
+    for driver in drivers() {
+        prove(&gpu, &statement, config(1, 1), driver);
+    }
     assert_eq!(gpu.device().counters()?.programs_loaded, 0);
     Ok(())
 }
