@@ -18,7 +18,7 @@ dist=$(dirname "$(realpath "$0")")
 work=$(mktemp -d)
 trap 'trap "" TERM; rm -rf "$work"' EXIT
 tar --extract --file "$dist/payload.tar.gz" --directory "$work"
-mkdir "$work/proofs" "$work/logs"
+mkdir "$work/proofs"
 
 export LIMBWISE_TEST_DEVICE=cuda LIMBWISE_CLI=$work/bin/limbwise LIMBWISE_PEERS=$work/peers
 export LIMBWISE_CIRCUITS=$work/circuits LIMBWISE_PROOFS=$work/proofs
@@ -29,7 +29,7 @@ if [[ -d $work/vectors ]]; then export LIMBWISE_VECTORS=$work/vectors; fi
 
 # Starts a command in the background, with its output in a log that is marked if it passes.
 start() {
-    local log=$work/logs/$1
+    local log=$logs/$1
     shift
     { "$@" >"$log.log" 2>&1 && touch "$log.passed"; } &
 }
@@ -37,9 +37,9 @@ start() {
 # Prints the end of each log that has not passed, and the count of the tests in the others.
 report() {
     local log status=0 passed=0
-    for log in "$work"/logs/*.log; do
+    for log in "$logs"/*.log; do
         if [[ -e ${log%.log}.passed ]]; then
-            passed=$((passed + $(grep -c ' \.\.\. ok$' "$log" || true)))
+            passed=$((passed + $(sed -n 's/^test result: ok\. \([0-9]*\) passed.*/\1/p' "$log" | tail -n 1)))
         else
             status=1
             echo "FAILED OR CUT SHORT: $(basename "$log" .log)"
@@ -61,33 +61,38 @@ each_suite() {
     for program in "$work"/tests/*; do "$launcher" "$(basename "$program")" "$program" "$filter"; done
 }
 
-start_tests() { start "$1" "$2" --include-ignored "$3"; }
+start_tests() { start "$1" "$2" --include-ignored --show-output "$3"; }
 
-# A process for each test. initcheck reports false reads when threads share a memory pool.
+# A process for every few tests, one after another: the sanitizer takes seconds to start, and
+# initcheck reports false reads when threads share a memory pool.
 start_sanitizers() {
-    local tool test options
+    local tests first options=(--tool "$tool")
     # These launch no kernel of their own.
     case $1 in circom | host_ref | cli) return ;; esac
-    for test in $("$2" --list --skip large --skip emulator:: "$3" | sed -n 's/: test$//p'); do
-        for tool in memcheck racecheck initcheck; do
-            options=(--tool "$tool")
-            # Without a wait after each launch, racecheck's records can fill the host's memory.
-            if [[ $tool == racecheck ]]; then options+=(--force-synchronization-limit 1); fi
-            while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n || true; done
-            # Refusals are under test too, so an error from the driver is no finding.
-            start "$1 $test $tool" compute-sanitizer "${options[@]}" --error-exitcode 1 \
-                --report-api-errors no --require-cuda-init no --show-backtrace no \
-                "$2" --include-ignored --exact "$test"
-        done
+    # Without a wait after each launch, racecheck's records can fill the host's memory.
+    if [[ $tool == racecheck ]]; then options+=(--force-synchronization-limit 1); fi
+    mapfile -t tests < <("$2" --list --skip large --skip emulator:: --skip faults:: "$3" |
+        sed -n 's/: test$//p')
+    for ((first = 0; first < ${#tests[@]}; first += tests_each)); do
+        while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n || true; done
+        # Refusals are under test too, so an error from the driver is no finding.
+        start "$1 $tool ${tests[first]}" compute-sanitizer "${options[@]}" --error-exitcode 1 \
+            --report-api-errors no --require-cuda-init no --show-backtrace no \
+            "$2" --include-ignored --test-threads 1 --exact "${tests[@]:first:tests_each}"
     done
 }
 
 # A run that a time limit ends still says how far it came.
-if [[ ${1:-} == test || ${1:-} == sanitize ]]; then trap 'trap "" TERM; report || true; exit 143' TERM; fi
+if [[ ${1:-} == test || ${1:-} == sanitize ]]; then
+    logs=$dist/logs/$1
+    rm -rf "$logs"
+    mkdir -p "$logs"
+    echo "commit $(<"$dist/COMMIT"); logs are in $logs"
+    trap 'trap "" TERM; report || true; exit 143' TERM
+fi
 
 case ${1:-} in
 test)
-    echo "commit $(<"$dist/COMMIT")"
     each_suite start_tests "${2:-}"
     wait
     status=0
@@ -99,7 +104,9 @@ test)
     exit "$status"
     ;;
 sanitize)
-    each_suite start_sanitizers "${2:-}"
+    tests_each=5
+    # The slowest first.
+    for tool in racecheck initcheck memcheck; do each_suite start_sanitizers "${2:-}"; done
     wait
     report
     ;;

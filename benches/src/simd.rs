@@ -1,30 +1,40 @@
 //! The peer of `peers/stwo`.
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use limbwise_airs::{Coefficients, Statement};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::workloads::{RUNS, bundled_peer, json_output, median_after_warm_up};
 
 pub(crate) const NAME: &str = "stwo 2.3.0 SimdBackend";
 
-/// Its median for a proof that must equal ours, or `None` if it was not bundled.
+/// Its median for a proof that must equal ours, or `None` if it was not bundled. Rows that give it
+/// the same work share one measurement.
 pub(crate) fn prove(
     hash: &str,
     statement: &Statement,
     coefficients: Coefficients,
     ours: &Value,
 ) -> Result<Option<Duration>> {
+    type TimesAndProof = (Vec<Duration>, Value);
+    static MEASURED: Mutex<BTreeMap<Vec<String>, TimesAndProof>> = Mutex::new(BTreeMap::new());
     let Some(program) = bundled_peer("stwo") else { return Ok(None) };
-    let (times, proof): (Vec<Duration>, Value) = json_output(
-        Command::new(program)
-            .arg(hash)
-            .args([serde_json::to_string(statement)?, (RUNS + 1).to_string()])
-            .args((coefficients == Coefficients::Dropped).then_some("--dropped")),
-    )?;
-    ensure!(proof == *ours, "{NAME} made another proof");
-    Ok(Some(median_after_warm_up(times)))
+    let mut arguments =
+        vec![hash.to_owned(), serde_json::to_string(statement)?, (RUNS + 1).to_string()];
+    arguments.extend((coefficients == Coefficients::Dropped).then(|| "--dropped".to_owned()));
+    let mut measured = MEASURED.lock();
+    let (times, proof) = match measured.entry(arguments) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(new) => {
+            let output = json_output(Command::new(program).args(new.key()))?;
+            new.insert(output)
+        }
+    };
+    ensure!(proof == ours, "{NAME} made another proof");
+    Ok(Some(median_after_warm_up(times.clone())))
 }

@@ -107,7 +107,7 @@ impl Bootstraps {
 impl Workload for Bootstraps {
     fn run(&mut self) -> Result<()> {
         let (key, [a, b]) = (&self.keys.server, &self.operands);
-        let table = Table::of_two(key.encoding(), |a, b| a & b)?;
+        let table = Table::of_pairs(key.encoding(), |a, b| a & b)?;
         self.results = Some(key.look_up_pairs(a, b, &[table])?.run()?);
         Ok(())
     }

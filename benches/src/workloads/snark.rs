@@ -1,6 +1,9 @@
 //! One Groth16 or PLONK proof.
 
+use std::any::Any;
+use std::cell::RefCell;
 use std::process::Command;
+use std::rc::Rc;
 use std::{env, fs, iter, slice};
 
 use anyhow::{Context, Result, ensure};
@@ -24,10 +27,23 @@ pub enum Setting {
     Third,
 }
 
+type Circuit<K> = Rc<(K, Witness<<K as Key>::Curve>)>;
+
+/// [`Key::synthetic`] takes far longer than its proofs, so the last is kept for the next row.
+fn circuit<K: Key>(log_size: u32) -> Result<Circuit<K>> {
+    thread_local! {
+        static LAST: RefCell<Option<(u32, Rc<dyn Any>)>> = const { RefCell::new(None) };
+    }
+    let last = LAST.take().filter(|(size, _)| *size == log_size);
+    let kept = last.and_then(|(_, circuit)| circuit.downcast().ok());
+    let circuit = kept.map_or_else(|| K::synthetic(log_size).map(Rc::new), Ok)?;
+    LAST.set(Some((log_size, circuit.clone())));
+    Ok(circuit)
+}
+
 /// From a witness in host memory to the finished proof, with the key loaded.
 pub struct Proving<K: Key> {
-    key: K,
-    witness: Witness<K::Curve>,
+    circuit: Circuit<K>,
     prover: K::Prover,
     proof: Option<K::Proof>,
     /// That of a resident key, in the other settings.
@@ -37,12 +53,13 @@ pub struct Proving<K: Key> {
 impl<K: Key> Proving<K> {
     /// Of [`Key::synthetic`] with `2^log_size` rows.
     pub fn new(gpu: &Device, log_size: u32, setting: Setting) -> Result<Self> {
-        let ((key, witness), alone) = (K::synthetic(log_size)?, slice::from_ref(gpu));
+        let (circuit, alone) = (circuit::<K>(log_size)?, slice::from_ref(gpu));
+        let (key, witness) = &*circuit;
         if let Setting::Resident(precompute) = setting {
             let prover = key.load(alone, precompute)?;
-            return Ok(Self { key, witness, prover, proof: None, expected: None });
+            return Ok(Self { circuit, prover, proof: None, expected: None });
         }
-        let expected = Some(K::prove(&key.load(alone, Precompute::None)?, &witness)?);
+        let expected = Some(K::prove(&key.load(alone, Precompute::None)?, witness)?);
         let mut devices = alone.to_vec();
         match setting {
             Setting::Shards(count) => {
@@ -55,43 +72,38 @@ impl<K: Key> Proving<K> {
             _ => gpu.set_memory_limit(Some(gpu.counters()?.peak_memory / 3)),
         }
         gpu.reset_counters()?;
-        Ok(Self {
-            prover: key.load(&devices, Precompute::None)?,
-            key,
-            witness,
-            proof: None,
-            expected,
-        })
+        Ok(Self { prover: key.load(&devices, Precompute::None)?, circuit, proof: None, expected })
     }
 }
 
 impl<K: Key> Workload for Proving<K> {
     fn run(&mut self) -> Result<()> {
-        self.proof = Some(K::prove(&self.prover, &self.witness)?);
+        self.proof = Some(K::prove(&self.prover, &self.circuit.1)?);
         Ok(())
     }
 
     fn check(&self) -> Result<bool> {
         let Some(proof) = &self.proof else { return Ok(false) };
         let is_expected = self.expected.as_ref().is_none_or(|expected| expected == proof);
-        Ok(is_expected && self.key.accepts(&self.witness, proof)?)
+        let (key, witness) = &*self.circuit;
+        Ok(is_expected && key.accepts(witness, proof)?)
     }
 }
 
 /// The whole process of `limbwise prove`, which `$LIMBWISE_CLI` names.
 pub struct ColdProving<K: Key> {
-    key: K,
-    witness: Witness<K::Curve>,
+    circuit: Circuit<K>,
     folder: TempDir,
 }
 
 impl<K: Key> ColdProving<K> {
     /// Of [`Key::synthetic`] with `2^log_size` rows, whose files are left in the page cache.
     pub fn new(log_size: u32) -> Result<Self> {
-        let ((key, witness), folder) = (K::synthetic(log_size)?, TempDir::new()?);
+        let (circuit, folder) = (circuit::<K>(log_size)?, TempDir::new()?);
+        let (key, witness) = &*circuit;
         key.write(&folder.path().join(ZKEY))?;
-        write_witness(&folder.path().join(WITNESS), &witness)?;
-        Ok(Self { key, witness, folder })
+        write_witness(&folder.path().join(WITNESS), witness)?;
+        Ok(Self { circuit, folder })
     }
 }
 
@@ -107,6 +119,7 @@ impl<K: Key> Workload for ColdProving<K> {
 
     fn check(&self) -> Result<bool> {
         let Ok(json) = fs::read(self.folder.path().join(PROOF)) else { return Ok(false) };
-        self.key.accepts(&self.witness, &K::read_proof(&json)?)
+        let (key, witness) = &*self.circuit;
+        key.accepts(witness, &K::read_proof(&json)?)
     }
 }

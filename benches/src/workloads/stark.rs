@@ -134,11 +134,7 @@ where
             let (columns, sums): (Vec<_>, _) = logup.finish()?.into_iter().unzip();
             Ok((columns.into_iter().flatten().collect(), sums))
         };
-        let prove = || {
-            self.prover
-                .prove_with(uploaded, 0, |airs| interaction(airs).expect("an interaction trace"))
-        };
-        self.proof = Some(self.gpu.run(prove)??);
+        self.proof = Some(self.gpu.run(|| self.prover.prove_with(uploaded, 0, interaction))??);
         Ok(())
     }
 

@@ -163,5 +163,5 @@ impl<S: System> Batch<'_, S> {
 
 fn is_fault(error: &anyhow::Error) -> bool {
     use limbwise_prover::Error::Device;
-    matches!(error.downcast_ref(), Some(Device(limbwise_runtime::Error::Driver { .. })))
+    matches!(error.downcast_ref(), Some(Device(limbwise_runtime::Error::Faulted { .. })))
 }

@@ -89,7 +89,7 @@ impl Blocks {
     }
 
     /// The same from the key's device.
-    pub fn copy_of<'a>(
+    pub fn from_view<'a>(
         key: &ServerKey,
         words: impl Into<View<'a, u64>>,
         bounds: &[Bounds],

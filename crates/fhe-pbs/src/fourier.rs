@@ -72,7 +72,7 @@ impl<W: Word> Fft<W> {
     }
 
     /// Spectra to coefficients, rounded to integers and then wrapped into words.
-    pub fn backward<'a>(
+    pub fn inverse<'a>(
         &self,
         polynomials: impl Into<ViewMut<'a, W>>,
         spectra: impl Into<View<'a, Complex>>,

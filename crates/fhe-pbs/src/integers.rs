@@ -13,9 +13,10 @@ const MOST_BITS: usize = 4096;
 
 /// Whether an integer's top bit counts as negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names say it")]
 pub enum Signedness {
+    /// It does not, as in `u64`.
     Unsigned,
+    /// It does, as in `i64`.
     Signed,
 }
 

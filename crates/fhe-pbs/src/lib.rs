@@ -45,11 +45,13 @@ pub use integers::{Integers, Signedness};
 #[cfg(feature = "tfhe")]
 pub use interop::{Export, TfheInteger, TfheKey};
 pub use keyswitch::KeyswitchKey;
+pub use limbwise_runtime as runtime;
 pub use operand::{ClearInteger, Operand};
 pub use operation::Operation;
 pub use parameters::{BlindRotation, BootstrapParameters, Decomposition, ModulusSwitch};
 pub use polynomials::Polynomials;
 pub use radix::{Comparison, Shift};
+#[doc(hidden)]
 pub use registry::registry;
 pub use server_key::ServerKey;
 pub use spread::spread;

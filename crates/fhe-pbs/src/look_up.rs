@@ -20,7 +20,7 @@ impl ServerKey {
         self.bootstrap_each([blocks], tables)
     }
 
-    /// The same for [tables of two arguments](Table::of_two), on blocks with no carries.
+    /// The same for [tables of two arguments](Table::of_pairs), on blocks with no carries.
     ///
     /// A pair is packed as `a * message_modulus + b`, whose noise level must be within the key's.
     pub fn look_up_pairs<'a>(

@@ -26,7 +26,7 @@ impl Table {
     }
 
     /// A function of two messages. The first waits in the carry, so that must be no smaller.
-    pub fn of_two(encoding: Encoding, mut function: impl FnMut(u64, u64) -> u64) -> Result<Self> {
+    pub fn of_pairs(encoding: Encoding, mut function: impl FnMut(u64, u64) -> u64) -> Result<Self> {
         let messages = encoding.message_modulus();
         encoding.check_pairs()?;
         let of_pair = |pair| function(pair / messages % messages, pair % messages);

@@ -61,23 +61,23 @@ impl<W: Word> Torus<W> {
     }
 
     /// `values = -values`.
-    pub fn negate<'a>(&self, values: impl Into<ViewMut<'a, W>>) -> Result<()> {
-        self.mul_scalar(values, W::MINUS_ONE)
+    pub fn neg<'a>(&self, values: impl Into<ViewMut<'a, W>>) -> Result<()> {
+        self.mul_constant(values, W::MINUS_ONE)
     }
 
-    /// Adds a scalar to every word.
-    pub fn add_scalar<'a>(&self, values: impl Into<ViewMut<'a, W>>, scalar: W) -> Result<()> {
-        self.affine(values.into(), 1.into(), None, scalar)
+    /// Adds a constant to every word.
+    pub fn add_constant<'a>(&self, values: impl Into<ViewMut<'a, W>>, constant: W) -> Result<()> {
+        self.affine(values.into(), 1.into(), None, constant)
     }
 
-    /// Subtracts a scalar from every word.
-    pub fn sub_scalar<'a>(&self, values: impl Into<ViewMut<'a, W>>, scalar: W) -> Result<()> {
-        self.add_scalar(values, scalar.negated())
+    /// Subtracts a constant from every word.
+    pub fn sub_constant<'a>(&self, values: impl Into<ViewMut<'a, W>>, constant: W) -> Result<()> {
+        self.add_constant(values, constant.negated())
     }
 
-    /// Multiplies every word by a scalar.
-    pub fn mul_scalar<'a>(&self, values: impl Into<ViewMut<'a, W>>, scalar: W) -> Result<()> {
-        self.affine(values.into(), scalar, None, 0.into())
+    /// Multiplies every word by a constant.
+    pub fn mul_constant<'a>(&self, values: impl Into<ViewMut<'a, W>>, constant: W) -> Result<()> {
+        self.affine(values.into(), constant, None, 0.into())
     }
 
     /// Sets every word.

@@ -1,9 +1,7 @@
 //! Columns of M31 and QM31 values, and the two layouts of the latter.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use limbwise_runtime::{
-    Buffer, Device, Error, Plain, Program, Result, View, ViewMut, kernels, source,
-};
+use limbwise_runtime::{Buffer, Device, Error, Program, Result, View, ViewMut, kernels, source};
 
 use crate::vectors::{self, over, thread_each};
 use crate::{CircleDomain, M31, QM31};
@@ -40,11 +38,13 @@ impl Columns {
     }
 
     /// Four unwritten coordinate columns of `len` rows.
+    #[doc(hidden)]
     pub fn alloc(device: &Device, len: usize) -> Result<[Buffer<M31>; 4]> {
         Ok([device.alloc(len)?, device.alloc(len)?, device.alloc(len)?, device.alloc(len)?])
     }
 
     /// The rows of four coordinate columns, which must have equally many.
+    #[doc(hidden)]
     pub fn rows([first, others @ ..]: Coordinates) -> Result<usize> {
         let check =
             |other: &View<M31>| Error::check_len("coordinate column", first.len(), other.len());
@@ -98,20 +98,7 @@ impl Columns {
     }
 }
 
-/// A new buffer on `device` with the parts end to end.
-pub fn concatenate<T: Plain>(device: &Device, parts: &[View<T>]) -> Result<Buffer<T>> {
-    let mut whole = device.alloc(parts.iter().map(View::len).fold(0, usize::saturating_add))?;
-    let mut rest = whole.view_mut();
-    for &part in parts {
-        let mut place;
-        (place, rest) = rest.split_at(part.len())?;
-        place.copy_from(part)?;
-    }
-    Ok(whole)
-}
-
 /// The logarithm of a column's length, which must be a power of two that a circle domain can hold.
-#[doc(hidden)]
 pub fn log_len(what: &'static str, len: usize) -> Result<u32> {
     let most = CircleDomain::MAX_LOG_SIZE;
     let log = len.is_power_of_two().then(|| len.ilog2()).filter(|&log| log <= most);

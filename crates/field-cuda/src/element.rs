@@ -9,7 +9,8 @@ use limbwise_runtime::{Headers, Plain, source};
 ///
 /// It is implemented for every [`Field`], and for [`Canonical`](crate::Canonical) of each. So the
 /// one impl that adds a field is arkworks' own [`MontConfig`].
-/// [`M31`](crate::M31) and its extensions have it too, and so has `Fq2` of both curves.
+/// [`M31`](crate::M31) and its extensions have it too, and with the feature `fq2` so has
+/// `Fq2` of both curves.
 pub trait Element: Plain + Debug + Eq + Arithmetic {
     /// What a program needs so that `#include "limbwise/field.cuh"` defines `limbwise::Field`.
     fn headers() -> Headers;

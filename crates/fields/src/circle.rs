@@ -8,9 +8,10 @@ use crate::M31;
 
 /// A point of the circle x² + y² = 1. Points add as the complex numbers x + iy multiply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "coordinates")]
 pub struct CirclePoint<F> {
+    /// The real part.
     pub x: F,
+    /// The imaginary part.
     pub y: F,
 }
 

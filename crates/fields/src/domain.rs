@@ -18,10 +18,12 @@ pub struct CircleDomain {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{what}: expected {expected}, got {got}")]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the message says what they are")]
 pub struct DomainError {
+    /// The argument.
     pub what: &'static str,
+    /// What it may be.
     pub expected: String,
+    /// What it was.
     pub got: u32,
 }
 

@@ -1,6 +1,5 @@
-//! Merkle trees over columns of M31 values, the check of an opening, and proof of work.
-//!
-//! A tree is its layers from the root down. Each column's length is a power of two.
+//! The check of an opening of a Merkle tree over columns of M31 values.
+// The hidden oracles give a tree as its layers from the root down.
 
 use std::fmt::Debug;
 
@@ -10,19 +9,22 @@ use limbwise_fields::{M31, Stark252};
 use rayon::prelude::*;
 
 use crate::circle::lifted;
-use crate::poseidon;
+use crate::{Rejection, poseidon};
 
 /// A hash function of trees. Each is as in stwo.
 pub trait Hash: sealed::Sealed {
     /// A node of a tree.
     type Digest: Copy + Debug + Eq + Send + Sync;
     /// [`grind`] only tries nonces whose low word has this many bits.
+    #[doc(hidden)]
     const LOW_NONCE_BITS: u32;
 
     /// The hash of two children, if there are any, and then of some values.
+    #[doc(hidden)]
     fn node(children: Option<[Self::Digest; 2]>, values: &[M31]) -> Self::Digest;
 
     /// The lowest word of the hash of a seed and a nonce.
+    #[doc(hidden)]
     fn work(seed: Self::Digest, nonce: u64) -> u32;
 }
 
@@ -100,6 +102,7 @@ impl Hash for Poseidon252 {
 
 /// A tree of `2^log_size` leaves, each of which hashes a row of all columns, the shortest first.
 /// Shorter ones are [`lifted`].
+#[doc(hidden)]
 pub fn commit_lifted<H: Hash>(columns: &[&[M31]], log_size: u32) -> Vec<Vec<H::Digest>> {
     let mut columns = columns.to_vec();
     columns.sort_by_key(|column| column.len());
@@ -110,6 +113,7 @@ pub fn commit_lifted<H: Hash>(columns: &[&[M31]], log_size: u32) -> Vec<Vec<H::D
 }
 
 /// A tree in which each node hashes its children, and a row of the columns as long as its layer.
+#[doc(hidden)]
 pub fn commit_mixed<H: Hash>(columns: &[&[M31]]) -> Vec<Vec<H::Digest>> {
     let log_size = columns.iter().map(|column| column.len().ilog2()).max().unwrap_or(0);
     commit::<H>(log_size, |rows, row| {
@@ -144,14 +148,24 @@ pub struct Commitment<'a, H: Hash> {
 }
 
 impl<H: Hash> Commitment<'_, H> {
-    /// Whether a lifted tree has these values, one of each column, at a leaf. The path is the
+    /// Accepts if a lifted tree has these values, one of each column, at a leaf. The path is the
     /// sibling of each node from the leaf's up.
-    pub fn verify_lifted(&self, position: usize, values: &[M31], path: &[H::Digest]) -> bool {
+    pub fn verify_lifted(
+        &self,
+        position: usize,
+        values: &[M31],
+        path: &[H::Digest],
+    ) -> Result<(), Rejection> {
         self.verify(position, values, path, |_| self.log_size)
     }
 
-    /// Whether a mixed-degree tree has them on the way from a leaf to the root.
-    pub fn verify_mixed(&self, position: usize, values: &[M31], path: &[H::Digest]) -> bool {
+    /// Accepts if a mixed-degree tree has them on the way from a leaf to the root.
+    pub fn verify_mixed(
+        &self,
+        position: usize,
+        values: &[M31],
+        path: &[H::Digest],
+    ) -> Result<(), Rejection> {
         self.verify(position, values, path, |log_size| log_size)
     }
 
@@ -161,13 +175,13 @@ impl<H: Hash> Commitment<'_, H> {
         values: &[M31],
         path: &[H::Digest],
         layer_of: impl Fn(u32) -> u32,
-    ) -> bool {
+    ) -> Result<(), Rejection> {
         let fits = values.len() == self.column_log_sizes.len()
             && self.column_log_sizes.iter().all(|&log_size| log_size <= self.log_size)
             && path.len() == self.log_size as usize
             && position.checked_shr(self.log_size) == Some(0);
         if !fits {
-            return false;
+            return Err(Rejection::Opening);
         }
         let mut cells: Vec<_> = self.column_log_sizes.iter().copied().zip(values).collect();
         cells.sort_by_key(|&(log_size, _)| log_size);
@@ -180,7 +194,8 @@ impl<H: Hash> Commitment<'_, H> {
                 if position >> height & 1 == 0 { [below, sibling] } else { [sibling, below] };
             node(self.log_size - 1 - height, Some(children))
         };
-        (0..).zip(path).fold(node(self.log_size, None), climb) == self.root
+        let root = (0..).zip(path).fold(node(self.log_size, None), climb);
+        if root == self.root { Ok(()) } else { Err(Rejection::Opening) }
     }
 }
 
@@ -190,6 +205,7 @@ impl<H: Hash> Commitment<'_, H> {
 /// # Panics
 ///
 /// If that is more than 32.
+#[doc(hidden)]
 pub fn grind<H: Hash>(seed: H::Digest, bits: u32) -> u64 {
     assert!(bits <= u32::BITS, "a word has 32 bits");
     let with_high_word = |high: u64| {

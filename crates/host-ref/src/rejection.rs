@@ -1,4 +1,4 @@
-//! What the SNARK verifiers share.
+//! What the verifiers share.
 
 use ark_ec::pairing::Pairing;
 use ark_ff::Zero;
@@ -6,16 +6,27 @@ use ark_ff::Zero;
 /// Why a proof is not accepted.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its fields are")]
 pub enum Rejection {
+    /// There are too few public signals, or too many.
     #[error("the key wants {expected} public signals, and there are {got}")]
-    PublicSignals { expected: usize, got: usize },
+    PublicSignals {
+        /// The key's number.
+        expected: usize,
+        /// The number given.
+        got: usize,
+    },
 
+    /// The key or the proof has a value that no valid one has.
     #[error(transparent)]
     Malformed(#[from] limbwise_circom::Error),
 
+    /// The proof is well formed, and false.
     #[error("the pairing check fails")]
     Pairing,
+
+    /// A Merkle opening is of another tree, leaf or row.
+    #[error("the opening does not lead to the root")]
+    Opening,
 }
 
 pub(crate) fn check_public_len(expected: usize, got: usize) -> Result<(), Rejection> {

@@ -14,7 +14,10 @@ pub use commit::Merkle;
 #[doc(hidden)]
 pub use gather::{Gather, Groups};
 pub use hash::{Blake2s, Blake2sM31, Hash, Poseidon252};
+pub use limbwise_field_cuda as field_cuda;
+pub use limbwise_runtime as runtime;
 pub use open::Opening;
+#[doc(hidden)]
 pub use registry::registry;
 pub use segments::{Message, Poseidon};
 pub use tree::Tree;

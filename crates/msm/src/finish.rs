@@ -25,6 +25,7 @@ pub(crate) fn program<C: Curve>() -> Program {
 impl<C: Curve> PendingPoint<C> {
     /// Leaves points on their device without waiting, each as `[x, y, z]` for `(x / z, y / z)`.
     /// That takes the device a few milliseconds more than [`Self::wait`] takes the host.
+    #[doc(hidden)]
     pub fn write_all<'a>(
         points: &[Self],
         to: impl Into<ViewMut<'a, [C::BaseField; 3]>>,

@@ -14,10 +14,12 @@ mod sort;
 mod windows;
 
 pub use curve::Curve;
+pub use limbwise_runtime as runtime;
 #[doc(hidden)]
 pub use memory::Memory;
 pub use pending::PendingPoint;
 pub use plan::{Msm, Precompute};
+#[doc(hidden)]
 pub use registry::registry;
 #[doc(hidden)]
 pub use windows::Tuning;

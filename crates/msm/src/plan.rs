@@ -136,7 +136,7 @@ impl<C: Curve> Msm<C> {
     }
 
     /// The bytes that it keeps on the device.
-    pub fn memory(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         if self.tables.is_pinned() { 0 } else { self.tables.len() * size_of::<Affine<C>>() }
     }
 

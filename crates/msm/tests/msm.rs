@@ -165,7 +165,7 @@ fn too_many_scalars_and_too_little_memory_are_refused() -> Result<()> {
     let gpu = testing::private_device();
     let (bases, scalars) = (bases::<Bn254>(4), uniform(9, 5));
     let (msm, uploaded) = (Msm::new(&gpu, &bases, Precompute::None)?, gpu.upload(&scalars)?);
-    assert_eq!(msm.memory(), 4 * 64);
+    assert_eq!(msm.bytes(), 4 * 64);
     let refusal = msm.compute(&uploaded).unwrap_err().to_string();
     assert_eq!(refusal, "scalars: expected at most 4, one for each base, got 5");
 
@@ -195,7 +195,7 @@ fn less_memory_drops_the_precomputation_and_then_streams_the_bases() -> Result<(
         [(least, 0..=0), (2 * least, plain..=plain), (8 << 20, 9 * plain..=99 * plain)]
     {
         let msm = within(bytes)?;
-        assert!(kept.contains(&msm.memory()), "{} of {bytes} bytes", msm.memory());
+        assert!(kept.contains(&msm.bytes()), "{} of {bytes} bytes", msm.bytes());
         for len in [300, 70] {
             assert_eq!(msm.compute(uploaded.slice(..len)?)?, host(&bases[..len], &scalars[..len]));
         }

@@ -3,11 +3,14 @@
 /// Whether the input, and then the output, is in natural or in bit-reversed order. The two that
 /// change the order are the fast ones: the others add a bit reversal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "the names say it all")]
 pub enum Order {
+    /// Both natural.
     NaturalToNatural,
+    /// Natural in, bit-reversed out.
     NaturalToReversed,
+    /// Bit-reversed in, natural out.
     ReversedToNatural,
+    /// Both bit-reversed.
     ReversedToReversed,
 }
 

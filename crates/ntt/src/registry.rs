@@ -5,17 +5,15 @@ use limbwise_runtime::Variant;
 
 use crate::{Batch, Tiling, butterflies, circle, reverse, short, tables, tabulate, words};
 
-/// Every program, for each field that Limbwise names and that has large roots of unity.
+/// Every program, for each field of `limbwise-fields` that has large roots of unity.
 pub fn registry() -> Vec<Variant> {
     [
-        variants::<ark_bn254::Fr>("bn254-fr"),
-        variants::<ark_bls12_381::Fr>("bls12-381-fr"),
-        variants::<Stark252>("stark252"),
-        variants::<BabyBear>("babybear"),
-        variants::<Goldilocks>("goldilocks"),
+        registry_of::<Stark252>("stark252"),
+        registry_of::<BabyBear>("babybear"),
+        registry_of::<Goldilocks>("goldilocks"),
         circle::variants(),
         vec![
-            by_column::<ark_bn254::Fr>("bn254-fr by column"),
+            by_column::<Stark252>("stark252 by column"),
             reverse::Kernels::<M31>::variant("m31", reverse::program::<M31>()),
             reverse::Kernels::<QM31>::variant("qm31", reverse::program::<QM31>()),
         ],
@@ -28,7 +26,8 @@ fn by_column<F: Field>(label: &str) -> Variant {
     butterflies::Kernels::<F>::variant(label, program)
 }
 
-fn variants<F: Field>(label: &str) -> Vec<Variant> {
+/// The programs for one field.
+pub fn registry_of<F: Field>(label: &str) -> Vec<Variant> {
     let tiling = Tiling::of::<F>();
     let mut all = if F::IS_WORD {
         words::variants::<F>(label)

@@ -21,15 +21,9 @@ pub(crate) fn program<E: Plain>() -> Program {
     Program::new(source!("reverse.cu")).define("BYTES", size_of::<E>()).define("PIECE", piece)
 }
 
-/// Within each run of `2^log_size` elements, moves each to the index whose bits are those of its
-/// own, reversed.
-pub fn bit_reverse<'a, E: Plain>(values: impl Into<ViewMut<'a, E>>, log_size: u32) -> Result<()> {
-    bit_reverse_batch(values, log_size, Batch::Rows)
-}
-
-/// [`bit_reverse`] of each polynomial of `2^log_size` elements. For [`Batch::Columns`], that
-/// permutes the rows of the matrix.
-pub fn bit_reverse_batch<'a, E: Plain>(
+/// Within each polynomial of `2^log_size` elements, moves each to the index whose bits are those of
+/// its own, reversed. For [`Batch::Columns`], that permutes the rows of the matrix.
+pub fn bit_reverse<'a, E: Plain>(
     values: impl Into<ViewMut<'a, E>>,
     log_size: u32,
     batch: Batch,

@@ -1,11 +1,11 @@
-//! The programs of this crate, for tools that compile them ahead of time.
+//! The programs of the SNARKs, for tools that compile them ahead of time.
 
 use limbwise_field_cuda::Field;
 use limbwise_runtime::{Program, Source, Variant};
 
 use crate::groth16::matrices;
 use crate::plonk::{constraints, signals};
-use crate::{shards, stark};
+use crate::shards;
 
 /// In a block of any kernel over a curve's scalars.
 pub(crate) const THREADS: usize = 128;
@@ -16,9 +16,7 @@ pub(crate) fn program<F: Field>(source: Source) -> Program {
 
 /// Every program, for each curve.
 pub fn registry() -> Vec<Variant> {
-    let snarks =
-        [variants::<ark_bn254::Fr>("bn254-fr"), variants::<ark_bls12_381::Fr>("bls12-381-fr")];
-    [snarks.concat(), stark::variants()].concat()
+    [variants::<ark_bn254::Fr>("bn254-fr"), variants::<ark_bls12_381::Fr>("bls12-381-fr")].concat()
 }
 
 fn variants<F: Field>(label: &str) -> [Variant; 4] {

@@ -73,7 +73,7 @@ impl Allocation {
         let stream = &device.stream;
         let address = match bytes {
             0 => Some(0),
-            _ => stream.context.driver.allocate(stream.id, memory, bytes)?,
+            _ => stream.context.allocate(stream.id, memory, bytes)?,
         };
         Ok(address.map(|address| Self::at(device, memory, address, bytes)))
     }

@@ -4,11 +4,8 @@ use std::ffi::c_void;
 
 use crate::allocation::{Access, Allocation};
 use crate::driver::Address;
-use crate::plain::bytes_of;
+use crate::plain::{WIDEST_LOAD, bytes_of};
 use crate::{Buffer, Device, Plain, Result, View, ViewMut};
-
-/// That of the widest load.
-const TABLE_ALIGNMENT: usize = 16;
 
 /// The packed arguments of one launch.
 pub struct Arguments<'a> {
@@ -49,7 +46,7 @@ impl<'a> Arguments<'a> {
         if values.is_empty() {
             return self.push_value(Address::default());
         }
-        self.tables.resize(self.tables.len().next_multiple_of(TABLE_ALIGNMENT), 0);
+        self.tables.resize(self.tables.len().next_multiple_of(WIDEST_LOAD), 0);
         self.table_pointers.push((self.bytes.len(), self.tables.len()));
         self.tables.extend(bytes_of(values));
         self.push_value(Address::default());
@@ -167,7 +164,6 @@ impl<'a, T: Plain> Argument<'a, *const *const T> for &[View<'a, T>] {
 /// A table whose first `N` entries are among a launch's parameters, where a kernel reads them at no
 /// cost if it knows their indices. It takes a slice of values or of views, and mirrors `Inlined` of
 /// `cuda.cuh`.
-#[doc(hidden)]
 #[repr(C)]
 pub struct Inlined<T, const N: usize> {
     rest: *const T,

@@ -1,68 +1,22 @@
 //! The handle to a card.
 
-use std::collections::HashMap;
 use std::fmt;
-use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Weak};
 
-use parking_lot::Mutex;
-
 use crate::allocation::Allocation;
-use crate::driver::{Driver, KernelId};
+use crate::context::{Context, Reclaim};
+use crate::driver::Driver;
 use crate::stream::Stream;
-use crate::{Buffer, Counters, Error, Plain, Program, Result, Signature, Timing, cuda};
+use crate::{Buffer, Counters, DeviceInfo, Plain, Result, Timing, View, cuda};
 
 /// A card and one stream of work on it. Clones share the stream.
+///
+/// It works in the card's primary context, as the CUDA runtime does, and leaves that context current
+/// on each thread that calls it.
 #[derive(Clone)]
 pub struct Device {
     pub(crate) stream: Arc<Stream>,
 }
-
-/// Facts about a card.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct DeviceInfo {
-    /// Its product name.
-    pub name: String,
-    /// Its compute capability.
-    pub capability: Version,
-    /// How many multiprocessors it has.
-    pub multiprocessors: usize,
-    /// Its memory in bytes.
-    pub memory: usize,
-    /// The most shared memory that a block can have, in bytes.
-    pub shared_memory: usize,
-}
-
-/// A version of CUDA, or a compute capability.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Version {
-    /// The number before the dot.
-    pub major: u32,
-    /// The number after the dot.
-    pub minor: u32,
-}
-
-/// What the streams of one device share.
-pub(crate) struct Context {
-    pub(crate) driver: Box<dyn Driver>,
-    pub(crate) counters: Mutex<Counters>,
-    pub(crate) streams_created: AtomicU64,
-    info: DeviceInfo,
-    memory_limit: Mutex<usize>,
-    reclaimers: Mutex<Vec<Weak<dyn Reclaim>>>,
-    programs: Mutex<HashMap<(Program, Vec<Signature>), Loaded>>,
-}
-
-/// A holder of device memory that can do without some of it.
-#[doc(hidden)]
-pub trait Reclaim: Send + Sync {
-    /// Frees a buffer, or returns false.
-    fn reclaim(&self) -> Result<bool>;
-}
-
-/// Locked while its program compiles, so that other programs need not wait.
-type Loaded = Arc<Mutex<Option<Vec<KernelId>>>>;
 
 impl Device {
     /// How many cards the driver shows.
@@ -77,15 +31,7 @@ impl Device {
     }
 
     pub(crate) fn with_driver(driver: impl Driver + 'static, info: DeviceInfo) -> Result<Self> {
-        let context = Context {
-            driver: Box::new(driver),
-            counters: Mutex::default(),
-            streams_created: AtomicU64::default(),
-            memory_limit: Mutex::new(usize::MAX),
-            reclaimers: Mutex::default(),
-            info,
-            programs: Mutex::default(),
-        };
+        let context = Context::new(Box::new(driver), info);
         Ok(Self { stream: Stream::new(Arc::new(context), None)? })
     }
 
@@ -142,6 +88,18 @@ impl Device {
         Ok(buffer)
     }
 
+    /// A buffer with a copy of the parts, end to end.
+    pub fn concatenate<T: Plain>(&self, parts: &[View<T>]) -> Result<Buffer<T>> {
+        let mut whole = self.alloc(parts.iter().map(View::len).fold(0, usize::saturating_add))?;
+        let mut rest = whole.view_mut();
+        for &part in parts {
+            let mut place;
+            (place, rest) = rest.split_at(part.len())?;
+            place.copy_from(part)?;
+        }
+        Ok(whole)
+    }
+
     /// The bytes that new buffers may still take.
     pub fn free_memory(&self) -> Result<usize> {
         let context = &self.stream.context;
@@ -187,70 +145,8 @@ impl Device {
     }
 }
 
-impl Context {
-    /// Counts bytes against the limit, before the driver is asked for them.
-    pub(crate) fn reserve(&self, requested: u128) -> Result<usize> {
-        let limit = self.limit();
-        let mut counters = self.counters.lock();
-        let available = limit.saturating_sub(counters.memory_in_use);
-        let fitting = usize::try_from(requested).ok().filter(|&bytes| bytes <= available);
-        let bytes = fitting.ok_or(Error::OutOfMemory { requested, available })?;
-        counters.memory_in_use += bytes;
-        Ok(bytes)
-    }
-
-    fn limit(&self) -> usize {
-        self.info.memory.min(*self.memory_limit.lock())
-    }
-
-    /// Whether something was freed. Nothing is, for a request that could never be met.
-    pub(crate) fn reclaim(&self, requested: u128) -> Result<bool> {
-        if requested > self.limit() as u128 {
-            return Ok(false);
-        }
-        let holders = self.reclaimers.lock().clone();
-        let mut outcomes = holders.iter().filter_map(Weak::upgrade).map(|holder| holder.reclaim());
-        outcomes.find(|outcome| *outcome != Ok(false)).unwrap_or(Ok(false))
-    }
-
-    pub(crate) fn note_peak(&self) {
-        let mut counters = self.counters.lock();
-        counters.peak_memory = counters.peak_memory.max(counters.memory_in_use);
-    }
-
-    pub(crate) fn release(&self, bytes: usize) {
-        self.counters.lock().memory_in_use -= bytes;
-    }
-
-    /// Loads a program once for the life of the device.
-    pub(crate) fn load(&self, program: &Program, kernels: &[Signature]) -> Result<Vec<KernelId>> {
-        let key = (program.clone(), kernels.to_vec());
-        let loaded = self.programs.lock().entry(key).or_default().clone();
-        let mut loaded = loaded.lock();
-        if let Some(ids) = &*loaded {
-            return Ok(ids.clone());
-        }
-        let ids = self.driver.load(program, kernels)?;
-        self.counters.lock().programs_loaded += 1;
-        Ok(loaded.insert(ids).clone())
-    }
-}
-
-impl DeviceInfo {
-    /// Asks the driver about a card, without opening it.
-    pub fn of(ordinal: usize) -> Result<Self> {
-        cuda::info(ordinal)
-    }
-}
-
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Device").field(&self.info().name).finish()
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.major, self.minor)
     }
 }

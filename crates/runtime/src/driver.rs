@@ -66,6 +66,9 @@ pub(crate) trait Driver: Send + Sync {
     ) -> Result<()>;
 
     fn free_memory(&self) -> Result<usize>;
+    /// What its pools have taken, on the card and pinned, whether in use or kept for reuse.
+    #[cfg(feature = "emulator")]
+    fn bytes_held(&self) -> Result<usize>;
     /// `None` if there is no room.
     fn allocate(&self, stream: StreamId, memory: Memory, bytes: usize) -> Result<Option<Address>>;
     unsafe fn free(&self, stream: StreamId, memory: Memory, address: Address);

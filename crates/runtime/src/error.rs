@@ -2,48 +2,103 @@
 
 use std::fmt::Display;
 
-use crate::Version;
-
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation was refused or failed. Only [`Error::Driver`] can leave a device unusable.
+/// Why an operation was refused or failed. The device stays usable after all but [`Error::Faulted`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its fields are")]
 pub enum Error {
+    /// NVIDIA's driver is missing, too old or broken.
     #[error("no usable NVIDIA driver: {reason}; install one for CUDA 12 or later")]
-    NoDriver { reason: String },
+    NoDriver {
+        /// What is wrong with it.
+        reason: String,
+    },
 
+    /// The driver shows no such card.
     #[error("there is no GPU {ordinal}: the driver shows {count}; check CUDA_VISIBLE_DEVICES")]
-    NoDevice { ordinal: usize, count: usize },
+    NoDevice {
+        /// The card that was asked for.
+        ordinal: usize,
+        /// How many there are.
+        count: usize,
+    },
 
-    #[error("{name} has compute capability {capability}; use a card with 8.0 or later")]
-    UnsupportedCard { name: String, capability: Version },
+    /// The card cannot run Limbwise.
+    #[error("{name} cannot be used: {reason}")]
+    UnsupportedCard {
+        /// Its product name.
+        name: String,
+        /// What it lacks.
+        reason: String,
+    },
 
+    /// No NVRTC was found that suits the driver and the card.
     #[error(
         "no usable NVRTC: {reason}; run `pip install nvidia-cuda-nvrtc` (`nvidia-cuda-nvrtc-cu12` \
          for a CUDA 12 driver), or set LIMBWISE_NVRTC to the library or its folder"
     )]
-    NoNvrtc { reason: String },
+    NoNvrtc {
+        /// Where it was looked for, or what is wrong with the last one found.
+        reason: String,
+    },
 
+    /// The card is full, or the device is at its memory limit.
     #[error(
         "out of device memory: {requested} bytes wanted, {available} available; \
          free some, or use a smaller input"
     )]
-    OutOfMemory { requested: u128, available: usize },
+    OutOfMemory {
+        /// The bytes of the allocation.
+        requested: u128,
+        /// The bytes that were left.
+        available: usize,
+    },
 
-    #[error("the host cannot pin {requested} more bytes; free some memory, or use a smaller input")]
-    OutOfHostMemory { requested: u128 },
+    /// The host has no room for a download, or for pinned memory.
+    #[error("out of host memory: {requested} bytes wanted; free some, or use a smaller input")]
+    OutOfHostMemory {
+        /// The bytes of the allocation.
+        requested: u128,
+    },
 
+    /// An argument is refused.
     #[error("{what}: expected {expected}, got {got}")]
-    Invalid { what: &'static str, expected: String, got: String },
+    Invalid {
+        /// The argument.
+        what: &'static str,
+        /// What it may be.
+        expected: String,
+        /// What it was.
+        got: String,
+    },
 
+    /// A program has an error.
     #[error("{program} does not compile:\n{log}")]
-    Compile { program: &'static str, log: String },
+    Compile {
+        /// The name of its main file.
+        program: &'static str,
+        /// What the compiler said.
+        log: String,
+    },
 
+    /// The driver refused a call.
     #[error("{call} failed: {reason}")]
-    Driver { call: &'static str, reason: String },
+    Driver {
+        /// The driver's function, or the kernel that was launched.
+        call: &'static str,
+        /// What the driver said.
+        reason: String,
+    },
+
+    /// A kernel or the hardware has failed, perhaps in work that was queued long before. CUDA then
+    /// refuses the card to all of the process's libraries, and every buffer on it is lost.
+    #[error("the GPU has faulted: {reason}; start a new process to use it again")]
+    Faulted {
+        /// What the driver said.
+        reason: String,
+    },
 }
 
 impl Error {
@@ -53,6 +108,7 @@ impl Error {
     }
 
     /// Refuses a length other than the one expected.
+    #[doc(hidden)]
     pub fn check_len(what: &'static str, expected: usize, got: usize) -> Result<()> {
         if expected == got {
             return Ok(());
@@ -61,7 +117,7 @@ impl Error {
     }
 }
 
-#[cfg(feature = "arkworks")]
+#[cfg(feature = "ark-ff")]
 impl From<limbwise_fields::DomainError> for Error {
     fn from(error: limbwise_fields::DomainError) -> Self {
         Self::invalid(error.what, error.expected, error.got)

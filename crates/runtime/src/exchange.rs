@@ -21,7 +21,8 @@ pub struct Transfer<'a, T> {
 /// and none waits for another that goes elsewhere.
 ///
 /// That is the contract of NCCL's `ncclSend` and `ncclRecv` in one group.
-pub fn exchange<T: Plain>(mut transfers: Vec<Transfer<T>>) -> Result<()> {
+pub fn exchange<'a, T: Plain>(transfers: impl IntoIterator<Item = Transfer<'a, T>>) -> Result<()> {
+    let mut transfers = Vec::from_iter(transfers);
     transfers.iter().try_for_each(Transfer::check)?;
     transfers.retain(|transfer| !transfer.to.is_empty());
     let (local, remote): (Vec<_>, Vec<_>) = transfers.into_iter().partition(Transfer::is_local);

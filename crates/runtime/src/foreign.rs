@@ -4,11 +4,9 @@ use std::ffi::c_void;
 
 use crate::allocation::Allocation;
 use crate::driver::{Address, StreamId};
+use crate::plain::check_address;
 use crate::stream::Stream;
-use crate::{Buffer, Device, Error, Plain, Result};
-
-/// That of the widest load.
-const WIDEST_ALIGNMENT: usize = 16;
+use crate::{Buffer, Device, Plain, Result};
 
 impl Device {
     /// As [`Self::new_stream`], with the work queued on a `CUstream` or `cudaStream_t` that stays
@@ -31,11 +29,10 @@ impl Device {
     /// The memory must be this card's, and stay allocated until the work on the buffer has ended.
     /// Other uses of it must be ordered with that work, as they are on this handle's stream.
     pub unsafe fn adopt<T: Plain>(&self, address: *mut T, len: usize) -> Result<Buffer<T>> {
-        let alignment = WIDEST_ALIGNMENT.min(1 << size_of::<T>().trailing_zeros());
-        if len > 0 && (address.is_null() || !address.addr().is_multiple_of(alignment)) {
-            let expected = format_args!("a nonzero multiple of {alignment}");
-            return Err(Error::invalid("device address", expected, format_args!("{address:p}")));
+        let address = address.expose_provenance() as Address;
+        if len > 0 {
+            check_address::<T>(address)?;
         }
-        Buffer::new(len, |_| Ok(Allocation::foreign(self, address.expose_provenance() as Address)))
+        Buffer::new(len, |_| Ok(Allocation::foreign(self, address)))
     }
 }

@@ -1,14 +1,18 @@
 //! Kernels declared once, with their argument types.
 
 use crate::driver::KernelId;
+use crate::plain::alignment;
 use crate::{Arguments, Device, Error, Launch, Program, Result};
+
+/// The limit of a CUDA 12.0 driver.
+const MOST_PARAMETER_BYTES: usize = 4096;
 
 /// Declares the kernels of a program as a struct with one typed launch method for each.
 ///
 /// A `*const T` parameter takes what converts to a [`View`](crate::View), a `*mut T` what converts
 /// to a [`ViewMut`](crate::ViewMut), and any other takes a [`Plain`](crate::Plain) value.
 /// [`Argument`](crate::Argument) has the arrays and the tables of those.
-/// The struct gets `load(&Device, &Program)`, and `variant(label, Program)` for a registry.
+/// The struct gets `load(&Device, &Program)`, which compiles the program or finds it in the cache.
 #[macro_export]
 macro_rules! kernels {
     (
@@ -24,7 +28,7 @@ macro_rules! kernels {
             ::std::marker::PhantomData<fn() -> ($($($generic,)+)?)>,
         );
 
-        #[allow(unsafe_code, dead_code, clippy::too_many_arguments)]
+        #[allow(unsafe_code, dead_code, unused_mut, clippy::too_many_arguments)]
         impl $(<$($generic: $bound),+>)? $name $(<$($generic),+>)? {
             /// Compiles the program for a device, or finds it in the cache.
             $visibility fn load(
@@ -36,6 +40,7 @@ macro_rules! kernels {
             }
 
             /// The program and these declarations, as an entry of a registry.
+            #[doc(hidden)]
             $visibility fn variant(label: &str, program: $crate::Program) -> $crate::Variant {
                 $crate::Variant::new(label, program, Self::signatures())
             }
@@ -83,8 +88,15 @@ impl Signature {
         self.name
     }
 
-    /// Refuses compiled parameters of other sizes than those declared.
+    /// Refuses compiled parameters of other sizes than those declared, or of more than 4 KiB.
     pub fn check(&self, compiled: &[usize]) -> Result<()> {
+        // Each is taken to be as aligned as its size allows.
+        let end = |start: usize, &size: &usize| start.next_multiple_of(alignment(size)) + size;
+        let bytes = compiled.iter().fold(0, end);
+        if bytes > MOST_PARAMETER_BYTES {
+            let expected = format_args!("at most {MOST_PARAMETER_BYTES} in {}", self.name);
+            return Err(Error::invalid("bytes of kernel parameters", expected, bytes));
+        }
         if self.sizes == compiled {
             return Ok(());
         }

@@ -5,6 +5,7 @@ mod allocation;
 mod arguments;
 mod buffer;
 mod cache;
+mod context;
 mod counters;
 mod cuda;
 mod device;
@@ -14,6 +15,7 @@ mod emulator;
 mod error;
 mod exchange;
 mod foreign;
+mod info;
 mod kernel;
 mod launch;
 mod nvrtc;
@@ -25,24 +27,24 @@ pub mod testing;
 mod view;
 
 pub use arguments::Argument;
-#[doc(hidden)]
-pub use arguments::{Arguments, Inlined};
 pub use buffer::Buffer;
-pub use cache::KernelCache;
 pub use counters::{Counters, Timing};
-pub use cuda::driver_version;
-#[doc(hidden)]
-pub use device::Reclaim;
-pub use device::{Device, DeviceInfo, Version};
+pub use device::Device;
 pub use error::{Error, Result};
 pub use exchange::{Transfer, exchange};
-#[doc(hidden)]
-pub use kernel::Module;
-pub use kernel::{Signature, Variant};
+pub use info::{DeviceInfo, Version};
 pub use launch::Launch;
-pub use nvrtc::{Compiled, Nvrtc};
 pub use plain::Plain;
 pub use program::{Headers, Program, Source};
-#[doc(hidden)]
-pub use view::checked_range;
 pub use view::{View, ViewMut};
+// For `kernels!`, and for Limbwise's other crates and tools.
+#[doc(hidden)]
+pub use {
+    arguments::{Arguments, Inlined},
+    cache::KernelCache,
+    context::Reclaim,
+    cuda::driver_version,
+    kernel::{Module, Signature, Variant},
+    nvrtc::{Compiled, Nvrtc},
+    view::checked_range,
+};

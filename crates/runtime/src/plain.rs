@@ -1,5 +1,8 @@
 //! Types that cross to the device as their bytes.
 
+use crate::driver::Address;
+use crate::{Error, Result};
+
 /// A type that is copied to and from a device byte for byte.
 ///
 /// # Safety
@@ -19,8 +22,9 @@ plain_numbers!(u8 u16 u32 u64 i8 i16 i32 i64 f32 f64);
 // SAFETY: an array has no padding between its elements. Buffers refuse a size of zero.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
 
-#[cfg(feature = "arkworks")]
+#[cfg(feature = "ark-ff")]
 mod arkworks {
+    #[cfg(feature = "ark-ec")]
     use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
     use ark_ff::{BigInt, Fp, FpConfig, QuadExtConfig, QuadExtField, SmallFp, SmallFpConfig};
 
@@ -38,8 +42,27 @@ mod arkworks {
     // SAFETY: it is two fields of one plain type.
     unsafe impl<P: QuadExtConfig<BaseField: Plain>> Plain for QuadExtField<P> {}
 
+    #[cfg(feature = "ark-ec")]
     // SAFETY: with no flag, it is two fields of one plain type.
     unsafe impl<C: SWCurveConfig<ZeroFlag = (), BaseField: Plain>> Plain for Affine<C> {}
+}
+
+/// In bytes.
+pub(crate) const WIDEST_LOAD: usize = 16;
+
+/// Kernels load a value in the widest pieces that its size allows, whatever its alignment in Rust.
+pub(crate) fn alignment(size: usize) -> usize {
+    1 << size.trailing_zeros().min(WIDEST_LOAD.ilog2())
+}
+
+/// A kernel that loads from a misaligned address faults, which ends the process's use of the card.
+pub(crate) fn check_address<T>(address: Address) -> Result<()> {
+    let alignment = alignment(size_of::<T>());
+    if address != 0 && address.is_multiple_of(alignment as Address) {
+        return Ok(());
+    }
+    let expected = format_args!("a nonzero multiple of {alignment}");
+    Err(Error::invalid("device address", expected, format_args!("{address:#x}")))
 }
 
 pub(crate) fn bytes_of<T: Plain>(values: &[T]) -> &[u8] {

@@ -1,12 +1,12 @@
 //! Streams, and the marks by which one waits for another only when it must.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use crate::device::Context;
+use crate::context::Context;
 use crate::driver::{Address, Memory, StreamId};
 use crate::{Error, Result};
 
@@ -28,8 +28,9 @@ pub(crate) struct Stream {
     tallies: Mutex<Option<Address>>,
 }
 
-#[derive(Default)]
 struct Wait {
+    /// The other stream. Once it is gone, so are its marks, and this can go too.
+    on: Weak<Stream>,
     /// The time on the other stream's clock up to which it waits.
     until: u64,
     /// The time on the waiting stream's clock when it was queued.
@@ -77,7 +78,7 @@ impl Stream {
             return Ok(address);
         }
         let full = Error::OutOfMemory { requested: TALLY_BYTES as u128, available: 0 };
-        let address = driver.allocate(self.id, Memory::Device, TALLY_BYTES)?.ok_or(full)?;
+        let address = self.context.allocate(self.id, Memory::Device, TALLY_BYTES)?.ok_or(full)?;
         // SAFETY: that many bytes were just allocated, on this stream.
         unsafe { driver.zero(self.id, address, TALLY_BYTES)? };
         self.mark();
@@ -100,11 +101,13 @@ impl Stream {
             return Ok(());
         }
         let mut awaited = self.awaited.lock();
-        let awaited = awaited.entry(other.serial).or_default();
-        if awaited.until < mark.time {
+        if awaited.get(&other.serial).is_none_or(|wait| wait.until < mark.time) {
             let until = other.clock.load(Ordering::Acquire);
             self.context.driver.wait(self.id, other.watched)?;
-            *awaited = Wait { until, since: self.clock.load(Ordering::Acquire) };
+            let (on, since) = (Arc::downgrade(other), self.clock.load(Ordering::Acquire));
+            if awaited.insert(other.serial, Wait { on, until, since }).is_none() {
+                awaited.retain(|_, wait| wait.on.strong_count() > 0);
+            }
         }
         Ok(())
     }
@@ -117,5 +120,20 @@ impl Drop for Stream {
             unsafe { self.context.driver.free(self.watched, Memory::Device, address) };
         }
         self.context.driver.destroy_stream(self.watched);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Result, testing};
+
+    #[test]
+    fn a_stream_forgets_those_that_are_gone() -> Result<()> {
+        let gpu = testing::emulator();
+        for _ in 0..100 {
+            gpu.new_stream()?.upload(&[1u8])?.view().on(&gpu).download()?;
+        }
+        assert_eq!(gpu.stream.awaited.lock().len(), 1);
+        Ok(())
     }
 }

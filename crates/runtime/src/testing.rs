@@ -5,6 +5,7 @@
 //! changes the order in which the emulator runs threads. A device that cannot be had is a panic.
 
 use std::env;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use crate::cuda::Cuda;
@@ -23,11 +24,13 @@ pub fn private_device() -> Device {
 }
 
 /// The same, but an emulator passes for a Hopper card of two multiprocessors.
+#[doc(hidden)]
 pub fn private_hopper() -> Device {
     if uses_a_card() { gpu() } else { emulated(Model::Hopper) }
 }
 
 /// The same, but a card passes for the least supported one, as the emulator does.
+#[doc(hidden)]
 pub fn private_least() -> Device {
     if uses_a_card() { least_gpu() } else { emulator() }
 }
@@ -42,12 +45,14 @@ fn uses_a_card() -> bool {
 }
 
 /// The first card, for a test that the emulator cannot run.
+#[doc(hidden)]
 pub fn gpu() -> Device {
     needed(Device::open(0))
 }
 
 /// The first card, with the least supported capability and shared memory in its [`DeviceInfo`], so
 /// that it gets the kernels of older cards. They are still compiled for what it is.
+#[doc(hidden)]
 pub fn least_gpu() -> Device {
     let DeviceInfo { capability, shared_memory, .. } = Model::Least.info();
     needed(DeviceInfo::of(0).and_then(|card| {
@@ -61,6 +66,7 @@ fn needed(card: Result<Device>) -> Device {
 }
 
 /// A new emulator.
+#[doc(hidden)]
 pub fn emulator() -> Device {
     emulated(Model::Least)
 }
@@ -68,4 +74,34 @@ pub fn emulator() -> Device {
 fn emulated(model: Model) -> Device {
     let seed = env::var("LIMBWISE_TEST_SEED").map_or(Ok(0), |seed| seed.parse());
     emulator::open(model, seed.expect("LIMBWISE_TEST_SEED is a number")).expect("an emulator")
+}
+
+/// Which of a device's next allocations find no room.
+#[derive(Default)]
+pub(crate) struct Shortage {
+    refused: Range<u64>,
+    asked: u64,
+}
+
+impl Shortage {
+    pub(crate) fn refuses(&mut self) -> bool {
+        self.asked += 1;
+        self.refused.contains(&(self.asked - 1))
+    }
+}
+
+/// Runs `work` while the driver refuses a range of its allocations, on the card or pinned, which are
+/// counted from zero. It also returns how many were asked for.
+#[doc(hidden)]
+pub fn refusing<T>(device: &Device, refused: Range<u64>, work: impl FnOnce() -> T) -> (T, u64) {
+    let shortage = &device.stream.context.shortage;
+    *shortage.lock() = Shortage { refused, asked: 0 };
+    let outcome = work();
+    (outcome, std::mem::take(&mut *shortage.lock()).asked)
+}
+
+/// What a device's pools have taken, on the card and pinned, whether in use or kept for reuse.
+#[doc(hidden)]
+pub fn bytes_held(device: &Device) -> Result<usize> {
+    device.stream.context.driver.bytes_held()
 }

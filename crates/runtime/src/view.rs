@@ -7,7 +7,7 @@ use std::ops::{Bound, Range, RangeBounds};
 
 use crate::allocation::{Access, Allocation, in_order};
 use crate::driver::Address;
-use crate::plain::bytes_of;
+use crate::plain::{bytes_of, check_address};
 use crate::{Buffer, Device, Error, Plain, Result};
 
 /// A range of a [`Buffer`], to read: the device's `&[T]`.
@@ -25,7 +25,6 @@ pub struct View<'a, T> {
 pub struct ViewMut<'a, T>(pub(crate) View<'a, T>);
 
 /// A range of `len` elements, with both its ends.
-#[doc(hidden)]
 pub fn checked_range(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
     let start = match range.start_bound() {
         Bound::Included(&start) => start,
@@ -95,6 +94,10 @@ impl<'a, T: Plain> View<'a, T> {
             let got = format_args!("{start}..{}", start + bytes);
             return Err(Error::invalid("bytes to cast", format_args!("multiples of {size}"), got));
         }
+        // Adopted memory may be aligned for its own elements only.
+        if bytes > 0 {
+            check_address::<U>(address)?;
+        }
         Ok(View { allocation, address, len: bytes / size, device, element: PhantomData })
     }
 
@@ -102,8 +105,7 @@ impl<'a, T: Plain> View<'a, T> {
     pub fn download(&self) -> Result<Vec<T>> {
         let (stream, bytes) = (&self.device.stream, self.bytes());
         let mut values = Vec::<T>::new();
-        let too_large =
-            |_| Error::invalid("bytes to download", "what fits the host's memory", bytes);
+        let too_large = |_| Error::OutOfHostMemory { requested: bytes as u128 };
         values.try_reserve_exact(self.len).map_err(too_large)?;
         let start = values.as_mut_ptr().cast::<MaybeUninit<u8>>();
         // SAFETY: the vector has room for that many bytes, and nothing else refers to it.

@@ -9,9 +9,11 @@ mod gpu;
 mod ops;
 mod upload;
 
-pub use air::{Logup, registry};
+pub use air::Logup;
+#[doc(hidden)]
+pub use air::registry;
 pub use column::{Cell, GpuColumn};
 pub use driver::prove;
 pub use gpu::Gpu;
-pub use limbwise_runtime::{Device, Error};
+pub use limbwise_runtime as runtime;
 pub use ops::{Evaluation, GpuBackend, GpuTwiddles};

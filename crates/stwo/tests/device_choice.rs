@@ -4,7 +4,8 @@
 use std::panic;
 
 use limbwise_runtime::testing;
-use limbwise_stwo::{Device, Gpu, GpuBackend, GpuColumn};
+use limbwise_stwo::runtime::Device;
+use limbwise_stwo::{Gpu, GpuBackend, GpuColumn};
 use stwo::core::fields::m31::BaseField;
 use stwo::prover::backend::{Column, ColumnOps};
 

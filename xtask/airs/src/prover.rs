@@ -116,18 +116,18 @@ where
     pub fn prove(&self, trace: &[Column], salt: u64) -> Result<Proof<MC::H>, ProvingError> {
         self.prove_with((self.upload)(trace), salt, |airs| {
             let (interaction, sums) = simd_interaction(airs, trace);
-            ((self.upload)(&interaction), sums)
+            Ok(((self.upload)(&interaction), sums))
         })
     }
 
     /// Proves a trace that the backend has. If anything is looked up, `interaction` gives the
     /// interaction trace and each AIR's sum.
-    pub fn prove_with(
+    pub fn prove_with<E: From<ProvingError>>(
         &self,
         trace: Trace<B>,
         salt: u64,
-        interaction: impl FnOnce(&[Air]) -> (Trace<B>, Vec<QM31>),
-    ) -> Result<Proof<MC::H>, ProvingError> {
+        interaction: impl FnOnce(&[Air]) -> Result<(Trace<B>, Vec<QM31>), E>,
+    ) -> Result<Proof<MC::H>, E> {
         let channel = &mut MC::C::default();
         channel.mix_u64(salt);
         let mut scheme =
@@ -146,7 +146,7 @@ where
         let (airs, mut sums) = (self.statement.airs(channel), Vec::new());
         if self.statement.looks_up() {
             let columns;
-            (columns, sums) = interaction(&airs);
+            (columns, sums) = interaction(&airs)?;
             channel.mix_felts(&sums);
             commit(columns, channel);
         }

@@ -56,7 +56,8 @@ where
     let (trace, mut times, mut last) = (statement.trace(0), Vec::new(), None);
     for _ in 0..options.runs {
         let (copy, start) = (trace.clone(), Instant::now());
-        last = Some(prover.prove_with(copy, 0, |airs| simd_interaction(airs, &trace))?.stark);
+        let interaction = |airs: &_| anyhow::Ok(simd_interaction(airs, &trace));
+        last = Some(prover.prove_with(copy, 0, interaction)?.stark);
         times.push(start.elapsed());
     }
     Ok(serde_json::to_writer(std::io::stdout().lock(), &(times, last))?)

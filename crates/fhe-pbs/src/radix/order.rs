@@ -11,13 +11,18 @@ use crate::value::Value;
 
 /// What is asked of a first integer and a second.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names say it")]
 pub enum Comparison {
+    /// `a == b`.
     Equal,
+    /// `a != b`.
     NotEqual,
+    /// `a < b`.
     Less,
+    /// `a <= b`.
     LessOrEqual,
+    /// `a > b`.
     Greater,
+    /// `a >= b`.
     GreaterOrEqual,
 }
 

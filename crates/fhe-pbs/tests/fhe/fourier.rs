@@ -22,7 +22,7 @@ fn spectra<W: Word>() -> Result<()> {
         let (fft, input) = (Fft::<W>::new(&gpu, size)?, narrow::<W>(1, 2 * size, 32));
         let (mut spectra, mut back) = (gpu.alloc(size)?, gpu.alloc(2 * size)?);
         fft.forward(&mut spectra, &gpu.upload(&input)?)?;
-        fft.backward(&mut back, &spectra)?;
+        fft.inverse(&mut back, &spectra)?;
         assert_eq!(back.download()?, input);
 
         for (index, [re, im]) in spectra.download()?.into_iter().enumerate().step_by(size / 64 + 1)

@@ -156,7 +156,7 @@ fn streams_share_a_key_and_pass_results_on() -> Result<()> {
         let mut once = key.shift(&integers, Shift::RotateLeft, &[5])?.run()?;
         keys.gpu.shift_in_place(&mut once, Shift::Right, &[1])?.run()?;
         Ok(vec![
-            Blocks::copy_of(key, once.blocks().words(), once.blocks().bounds())?
+            Blocks::from_view(key, once.blocks().words(), once.blocks().bounds())?
                 .words()
                 .download()?,
         ])

@@ -67,7 +67,7 @@ fn parameters() -> Result<()> {
         assert_refused(Encoding::new(messages, carries), "moduli");
     }
     assert_refused(Table::new(Encoding::new(4, 4)?, |value| value + 1), "value of a table");
-    assert_refused(Table::of_two(Encoding::new(4, 2)?, |a, _| a), "carry modulus no smaller");
+    assert_refused(Table::of_pairs(Encoding::new(4, 2)?, |a, _| a), "carry modulus no smaller");
     Ok(())
 }
 
@@ -238,7 +238,7 @@ fn ciphertexts_that_do_not_fit_the_key() -> Result<()> {
 fn degrees_noise_and_tables() -> Result<()> {
     let key = plain_key(&testing::device(), [4, 4], 5)?;
     let single = [Table::new(key.encoding(), |value| value)?];
-    let double = [Table::of_two(key.encoding(), |a, b| a + b)?];
+    let double = [Table::of_pairs(key.encoding(), |a, b| a + b)?];
     let block = |degree, noise| zeros(&key, &[Bounds::new(degree, noise)]);
     for (bad, cause) in
         [(block(3, 6)?, "noise"), (block(3, u64::MAX)?, "noise"), (block(16, 1)?, "degree")]

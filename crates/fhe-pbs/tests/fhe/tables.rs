@@ -36,7 +36,7 @@ pub(crate) fn check(keys: &Keys, scale: Scale) -> Result<()> {
     assert!(results.words().download()?.starts_with(&again));
 
     let clear = random();
-    let table = Table::of_two(encoding, |a, b| clear[(a * base + b) as usize])?;
+    let table = Table::of_pairs(encoding, |a, b| clear[(a * base + b) as usize])?;
     let [a, b] =
         [base, 1].map(|unit| keys.upload(&Vec::from_iter(values.iter().map(|v| v / unit % base))));
     let results = key.look_up_pairs(&a?, &b?, &[table])?.run()?;

@@ -18,15 +18,17 @@ fn linear_steps<W: Word>() -> Result<()> {
         for step in 0..7 {
             let (outcome, next) = match step {
                 0 => (torus.add(&mut values, &operand), add_multiple(&expected, 1, &others)),
-                1 => (torus.negate(&mut values), add_multiple(&zeros, -1, &expected)),
+                1 => (torus.neg(&mut values), add_multiple(&zeros, -1, &expected)),
                 2 => (torus.sub(&mut values, &operand), add_multiple(&expected, -1, &others)),
                 3 => (
-                    torus.add_scalar(&mut values, word),
+                    torus.add_constant(&mut values, word),
                     add_multiple(&expected, 1, &vec![word; len]),
                 ),
-                4 => (torus.mul_scalar(&mut values, word), add_multiple(&zeros, scalar, &expected)),
+                4 => {
+                    (torus.mul_constant(&mut values, word), add_multiple(&zeros, scalar, &expected))
+                }
                 5 => (
-                    torus.sub_scalar(&mut values, word),
+                    torus.sub_constant(&mut values, word),
                     add_multiple(&expected, -1, &vec![word; len]),
                 ),
                 _ => {

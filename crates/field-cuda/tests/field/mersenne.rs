@@ -1,6 +1,6 @@
 //! Columns of M31 and QM31.
 
-use limbwise_field_cuda::{Columns, M31, QM31, concatenate, coordinates};
+use limbwise_field_cuda::{Columns, M31, QM31, coordinates};
 use limbwise_fixtures::uniform;
 use limbwise_host_ref::circle;
 use limbwise_runtime::{Buffer, Error, Result, testing};
@@ -54,7 +54,7 @@ fn words_are_reduced_and_columns_joined() -> Result<()> {
     let mut column = gpu.upload(&words)?.cast::<M31>()?;
     Columns::new(&gpu)?.reduce(&mut column)?;
     assert_eq!(column.download()?, words.map(M31::from));
-    let joined = concatenate(&gpu, &[column.slice(4..)?, column.slice(..0)?, column.slice(1..3)?])?;
+    let joined = gpu.concatenate(&[column.slice(4..)?, column.slice(..0)?, column.slice(1..3)?])?;
     assert_eq!(joined.download()?, [1, 0, 1, 1, P - 1].map(M31::from));
     Ok(())
 }

@@ -48,6 +48,7 @@ pub fn prove_with_rng<E: Curve>(
 /// # Panics
 ///
 /// If the matrix names a signal beyond the vector.
+#[doc(hidden)]
 pub fn product<F: Field>(matrix: &Matrix<F>, vector: &[F]) -> Vec<F> {
     let term = |index: usize| matrix.factors()[index] * vector[matrix.signals()[index] as usize];
     matrix.starts().par_windows(2).map(|row| (row[0]..row[1]).map(term).sum()).collect()

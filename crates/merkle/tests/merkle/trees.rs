@@ -43,8 +43,8 @@ fn match_the_host<H: Hash, T: host::Hash<Digest = H::Digest>>(
             column_log_sizes: log_sizes,
         };
         let verify = |position, Opening { values, path, .. }: &Opening<_>| match lifted {
-            true => commitment.verify_lifted(position, values, path),
-            false => commitment.verify_mixed(position, values, path),
+            true => commitment.verify_lifted(position, values, path).is_ok(),
+            false => commitment.verify_mixed(position, values, path).is_ok(),
         };
         let leaves = 1 << tree.log_size();
         let positions = [leaves - 1, 0, random.gen_range(0..leaves), 0];

@@ -4,7 +4,7 @@ use ark_ff::{AdditiveGroup, Field};
 use limbwise_field_cuda::{CircleDomain, M31, QM31, Vectors};
 use limbwise_fixtures::{circle_domains, rng, uniform};
 use limbwise_host_ref::{circle as host, ntt};
-use limbwise_ntt::{CircleFft, bit_reverse};
+use limbwise_ntt::{Batch, CircleFft, bit_reverse};
 use limbwise_runtime::{Error, Result, testing};
 
 /// Random columns and one of all −1, through each of the four calls.
@@ -133,8 +133,8 @@ fn both_fields_are_reversed() -> Result<()> {
     let (gpu, mut base, mut extension) =
         (testing::device(), uniform::<M31>(0, 512), uniform::<QM31>(0, 512));
     let (mut first, mut second) = (gpu.upload(&base)?, gpu.upload(&extension)?);
-    bit_reverse(&mut first, 9)?;
-    bit_reverse(&mut second, 9)?;
+    bit_reverse(&mut first, 9, Batch::Rows)?;
+    bit_reverse(&mut second, 9, Batch::Rows)?;
     ntt::bit_reverse(&mut base);
     ntt::bit_reverse(&mut extension);
     assert!(first.download()? == base && second.download()? == extension);

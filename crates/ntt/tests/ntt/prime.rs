@@ -5,7 +5,7 @@ use ark_ff::{AdditiveGroup, FftField, Field as _, Fp64, Fp384, MontBackend, Mont
 use limbwise_field_cuda::Stark252;
 use limbwise_fixtures::uniform;
 use limbwise_ntt::Batch::{Columns, Rows};
-use limbwise_ntt::{Ntt, Order, Tiling, bit_reverse, bit_reverse_batch};
+use limbwise_ntt::{Ntt, Order, Tiling, bit_reverse};
 use limbwise_runtime::{Error, Result, testing};
 
 use crate::checks::{Shape, check_extension, check_sizes, plan};
@@ -133,7 +133,7 @@ fn bit_reversal_alone() -> Result<()> {
             let padded =
                 |reversed| [vec![Fr::ONE], Shape(3, batch).arrange(&values, reversed)].concat();
             let mut buffer = gpu.upload(&padded(false))?;
-            bit_reverse_batch(buffer.slice_mut(1..)?, log_size, batch)?;
+            bit_reverse(buffer.slice_mut(1..)?, log_size, batch)?;
             assert!(buffer.download()? == padded(true), "2^{log_size}, {batch:?}");
         }
     }
@@ -163,9 +163,9 @@ fn bad_plans_and_lengths_are_refused() -> Result<()> {
         ntt.extend(buffer.slice_mut(..8)?, &eight, &small, Order::NaturalToNatural),
         small.extend(buffer.slice_mut(..4)?, &eight, &ntt, Order::NaturalToNatural),
         ntt.with_batch(Columns).inverse(&mut buffer, Order::NaturalToReversed),
-        bit_reverse(&mut buffer, 3),
-        bit_reverse_batch(&mut buffer, 3, Columns),
-        bit_reverse(&mut buffer, 64),
+        bit_reverse(&mut buffer, 3, Rows),
+        bit_reverse(&mut buffer, 3, Columns),
+        bit_reverse(&mut buffer, 64, Rows),
     ] {
         assert!(matches!(refusal, Err(Error::Invalid { .. })), "{refusal:?}");
     }

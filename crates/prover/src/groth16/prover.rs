@@ -125,7 +125,7 @@ impl<E: Curve> Prover<E> {
         let b_g2 = store.commit(WITNESS, Coefficients, &self.b_g2)?;
         let a = store.commit(WITNESS, Coefficients, &self.a)?;
         let b_g1 = store.commit(WITNESS, Coefficients, &self.b_g1)?;
-        store.copy_coefficients(WITNESS, PRIVATE, self.first_private..)?;
+        store.set_part(PRIVATE, WITNESS, self.first_private..)?;
         store.free(WITNESS);
         let private = store.commit(PRIVATE, Coefficients, &self.c)?;
         store.free(PRIVATE);

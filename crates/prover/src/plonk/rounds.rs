@@ -61,7 +61,7 @@ impl<E: Curve> Rounds<'_, E> {
         for (name, values) in WIRES.into_iter().zip(wires) {
             self.store.insert(name, Values, values)?;
         }
-        self.store.allocate(PUBLIC, Values)?;
+        self.store.set_zeros(PUBLIC, Values)?;
         self.store.edit(PUBLIC, Values).range(..public.len()).write(public)?;
         if let Some(index) = self.prover.constraints.failing_gate(&self.store)? {
             return Err(WitnessError::Gate { index }.into());
@@ -87,7 +87,7 @@ impl<E: Curve> Rounds<'_, E> {
         let [own, permuted] = self.prover.constraints.ratios(&self.store, challenges)?;
         self.store.insert("own", Values, own)?;
         self.store.insert("permuted", Values, permuted)?;
-        let total = self.store.grand_product("own", "permuted", Z)?;
+        let total = self.store.set_grand_product(Z, "own", "permuted")?;
         self.interpolate_blinded(Z, &blinder)?;
         let commitment = self.commit([Z])?;
         self.extend(&[Z])?;
@@ -109,7 +109,7 @@ impl<E: Curve> Rounds<'_, E> {
     ) -> Result<[E::G1Affine; 3]> {
         let _span = info_span!("quotient").entered();
         for coset in cosets() {
-            self.store.copy_shifted(Z, NEXT_Z, coset, 1)?;
+            self.store.set_shifted(NEXT_Z, coset, Z, 1)?;
             let values =
                 self.prover.constraints.quotient_on(&self.store, coset, challenges, alpha)?;
             self.store.insert("t", coset, values)?;
@@ -124,7 +124,7 @@ impl<E: Curve> Rounds<'_, E> {
         for (name, range) in
             QUOTIENT_PARTS.into_iter().zip([0..n + 1, n..2 * n + 1, 2 * n..3 * n + 6])
         {
-            self.store.copy_coefficients("t", name, range)?;
+            self.store.set_part(name, "t", range)?;
         }
         self.store.free("t");
         for (parts, blinder) in QUOTIENT_PARTS.windows(2).zip(blinders) {
@@ -154,7 +154,7 @@ impl<E: Curve> Rounds<'_, E> {
         combination: &Combination<E::ScalarField>,
     ) -> Result<[E::G1Affine; 2]> {
         let _span = info_span!("openings").entered();
-        self.store.allocate("combined", Coefficients)?;
+        self.store.set_zeros("combined", Coefficients)?;
         let names = [&SELECTORS[..], &SIGMAS, &WIRES, &[Z], &QUOTIENT_PARTS].concat();
         // The longest comes first, so that the sum grows only once.
         for (name, weight) in names.into_iter().zip(combination.weights()).rev() {

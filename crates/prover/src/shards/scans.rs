@@ -75,7 +75,7 @@ impl<F: Field> Shards<F> {
 
         let mut copies = self.each(|_, device| device.alloc(carries.len()))?;
         let to_each = |copy| Transfer { from: carries.view(), to: Buffer::view_mut(copy) };
-        exchange(copies.iter_mut().map(to_each).collect())?;
+        exchange(copies.iter_mut().map(to_each))?;
         let mut index = 0;
         self.update_runs(vector, range, |run, values| {
             index += 1;
@@ -87,7 +87,7 @@ impl<F: Field> Shards<F> {
     fn on_first(&self, totals: &[Pending<F>]) -> Result<Buffer<F>> {
         let mut all = self.device(0).alloc(totals.len())?;
         let pairs = totals.iter().map(Pending::view).zip(all.view_mut().chunks(1)?);
-        exchange(pairs.map(|(from, to)| Transfer { from, to }).collect())?;
+        exchange(pairs.map(|(from, to)| Transfer { from, to }))?;
         Ok(all)
     }
 }

@@ -93,7 +93,7 @@ impl<F: Field> Shards<F> {
     /// The shares must be those of a domain.
     pub(crate) fn bit_reverse(&self, mut shares: Shares<F>) -> Result<Shares<F>> {
         let log_len = shares[0].len().ilog2();
-        shares.iter_mut().try_for_each(|share| bit_reverse(share, log_len))?;
+        shares.iter_mut().try_for_each(|share| bit_reverse(share, log_len, Batch::Rows))?;
         if shares.len() == 1 {
             return Ok(shares);
         }

@@ -42,7 +42,9 @@ fn thread_each(device: &Device, items: usize) -> Launch<'_> {
     Launch::covering(device, items, THREADS)
 }
 
-pub(crate) fn variants() -> Vec<Variant> {
+/// Every program, for tools that compile them ahead of time.
+#[doc(hidden)]
+pub fn registry() -> Vec<Variant> {
     vec![
         fri::Kernels::variant("m31", fri::program()),
         multilinear::Kernels::variant("m31", multilinear::program()),

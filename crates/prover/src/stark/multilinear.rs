@@ -42,9 +42,10 @@ pub(super) fn program() -> Program {
 /// A multilinear polynomial's values on the hypercube. The first variable is the index's top bit.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "named for the field")]
 pub enum Values<'a> {
+    /// In the base field.
     M31(View<'a, M31>),
+    /// In the extension.
     QM31(View<'a, QM31>),
 }
 

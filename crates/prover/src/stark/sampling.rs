@@ -112,6 +112,7 @@ impl Sampler {
     }
 
     /// The barycentric weights of values on the canonic domain of `2^log_size` rows.
+    #[doc(hidden)]
     pub fn value_weights(&self, log_size: u32, point: CirclePoint<QM31>) -> Result<Buffer<QM31>> {
         let domain = CircleDomain::canonic(log_size)?;
         // The domain is where x, doubled this often, vanishes.
@@ -144,6 +145,7 @@ impl Sampler {
     }
 
     /// Waits for the inner product of each column with the weights, in one transfer.
+    #[doc(hidden)]
     pub fn inner_products<'a>(
         &self,
         columns: &[View<M31>],

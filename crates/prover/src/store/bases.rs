@@ -61,7 +61,7 @@ impl<F: Field> PolynomialStore<F> {
         let Allowance { precompute, memory } = *allowance;
         let bases =
             self.deal(points, |device, share| Msm::within(device, share, precompute, memory))?;
-        allowance.memory.kept -= bases.shares.iter().map(Msm::memory).max().unwrap_or(0);
+        allowance.memory.kept -= bases.shares.iter().map(Msm::bytes).max().unwrap_or(0);
         Ok(bases)
     }
 

@@ -186,7 +186,7 @@ impl<F: Field> Edit<'_, F> {
         let start = range.start;
         let change = |run: &Run, to: ViewMut<F>| {
             let from = entries.slice(run.global.start - start..run.global.end - start)?;
-            exchange(vec![Transfer { from, to }])
+            exchange([Transfer { from, to }])
         };
         shards.update_runs(own, range, change).map(drop)
     }

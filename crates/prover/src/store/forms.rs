@@ -58,9 +58,9 @@ impl<F: Field> PolynomialStore<F> {
         self.insert(name, form, shards.keep(reversed))
     }
 
-    /// Sets one form of `to` to `from(ω^steps X)`: value j becomes that of row `j + steps`.
-    pub fn copy_shifted(&mut self, from: &str, to: &str, form: Form, steps: i64) -> Result<()> {
-        let (entries, shards, size) = (self.entry(from, form)?, self.shards(), self.size());
+    /// Sets one form of a polynomial to `other(ω^steps X)`: value j is that of row `j + steps`.
+    pub fn set_shifted(&mut self, name: &str, form: Form, other: &str, steps: i64) -> Result<()> {
+        let (entries, shards, size) = (self.entry(other, form)?, self.shards(), self.size());
         let steps = i128::from(steps).rem_euclid(size as i128) as usize;
         let shifted = if form == Form::Coefficients {
             let mut terms = shards.keep(shards.resized(entries, entries.len)?);
@@ -74,7 +74,7 @@ impl<F: Field> PolynomialStore<F> {
         } else {
             shards.keep(shards.join(entries, &[steps..size, 0..steps], size)?)
         };
-        self.insert(to, form, shifted)
+        self.insert(name, form, shifted)
     }
 
     /// Sets one form of a polynomial to X. As coefficients that is 0, 1, then zeros up to n.

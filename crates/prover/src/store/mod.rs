@@ -26,9 +26,9 @@ use crate::shards::{Sharded, Shards};
 /// Polynomials over one domain of size n, kept on devices by name and [`Form`].
 ///
 /// Each form of a name is an entry of its own: writing one leaves the others as they were. Work is
-/// queued, and [`Self::get`] and the results' `wait` wait for it. Where a method takes a source and
-/// a destination, the source comes first. Clones of a polynomial, or of the whole store, share
-/// memory until one is written.
+/// queued, and [`Self::get`] and the results' `wait` wait for it. What a method writes comes first,
+/// but for `copy` and `rename`, which are as in `std::fs`. Clones of a polynomial, or of the whole
+/// store, share memory until one is written.
 ///
 /// No buffer ever leaves the store, so where a polynomial lies is the store's own affair. When a card
 /// is full or at its [limit](Device::set_memory_limit), the oldest move to pinned host memory. What
@@ -43,12 +43,12 @@ pub struct PolynomialStore<F> {
 impl<F: Field> PolynomialStore<F> {
     /// An empty store for the domain of size `2^log_size` that arkworks takes.
     pub fn new(device: &Device, log_size: u32) -> Result<Self> {
-        Self::with_root(device, log_size, F::TWO_ADIC_ROOT_OF_UNITY)
+        Self::with_two_adic_root(device, log_size, F::TWO_ADIC_ROOT_OF_UNITY)
     }
 
     /// The same, with every root of unity a power of `two_adic_root`, whose order must be the
     /// largest power of two that the field has.
-    pub fn with_root(device: &Device, log_size: u32, two_adic_root: F) -> Result<Self> {
+    pub fn with_two_adic_root(device: &Device, log_size: u32, two_adic_root: F) -> Result<Self> {
         Self::sharded(slice::from_ref(device), log_size, two_adic_root)
     }
 
@@ -82,7 +82,7 @@ impl<F: Field> PolynomialStore<F> {
     }
 
     /// Sets a polynomial to n zeros.
-    pub fn allocate(&mut self, name: &str, form: Form) -> Result<()> {
+    pub fn set_zeros(&mut self, name: &str, form: Form) -> Result<()> {
         self.insert(name, form, self.shards().keep(self.shards().zeros(self.size())?))
     }
 
@@ -145,17 +145,17 @@ impl<F: Field> PolynomialStore<F> {
         Ok(())
     }
 
-    /// Sets the coefficients of `to` to a range of those of `from`.
-    pub fn copy_coefficients(
+    /// Sets the coefficients of a polynomial to a range of those of another.
+    pub fn set_part(
         &mut self,
-        from: &str,
-        to: &str,
+        name: &str,
+        other: &str,
         range: impl RangeBounds<usize>,
     ) -> Result<()> {
-        let (terms, shards) = (self.entry(from, Form::Coefficients)?, self.shards());
+        let (terms, shards) = (self.entry(other, Form::Coefficients)?, self.shards());
         let range = checked_range(range, terms.len)?;
         let part = shards.join(terms, slice::from_ref(&range), range.len())?;
-        self.insert(to, Form::Coefficients, shards.keep(part))
+        self.insert(name, Form::Coefficients, shards.keep(part))
     }
 
     /// Cuts the coefficients to a length, or pads them with zeros.

@@ -23,13 +23,13 @@ impl<F: Field> PolynomialStore<F> {
         shards.divide_by_linear(terms, point)
     }
 
-    /// Sets value i of `to` to the product of `numerators / denominators` over the rows before i,
+    /// Sets value i of `name` to the product of `numerators / denominators` over the rows before i,
     /// and returns the product over all rows. A zero denominator makes its ratio zero.
-    pub fn grand_product(
+    pub fn set_grand_product(
         &mut self,
+        name: &str,
         numerators: &str,
         denominators: &str,
-        to: &str,
     ) -> Result<Pending<F>> {
         let (numerators, shards) = (self.entry(numerators, Form::Values)?, self.shards());
         let mut ratios = shards.resized(self.entry(denominators, Form::Values)?, self.size())?;
@@ -41,6 +41,6 @@ impl<F: Field> PolynomialStore<F> {
         }
         let mut products = shards.keep(ratios);
         let total = shards.prefix_product(&mut products, 0..self.size())?;
-        self.insert(to, Form::Values, products).map(|()| total)
+        self.insert(name, Form::Values, products).map(|()| total)
     }
 }

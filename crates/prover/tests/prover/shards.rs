@@ -42,7 +42,7 @@ fn transforms(mut store: Store, trace: &mut Trace) -> Result<()> {
         store.convert("p", from, to)?;
         store.set_x("x", to)?;
         store.set_lagrange("lagrange", to, size - 1)?;
-        store.copy_shifted("p", "shifted", to, -3)?;
+        store.set_shifted("shifted", to, "p", -3)?;
         store.bit_reverse("p", to)?;
         for name in ["p", "x", "lagrange", "shifted"] {
             note(format!("{name} as {to:?}"), &store, name, to)?;
@@ -75,7 +75,7 @@ fn arithmetic(mut store: Store, first: &Device, trace: &mut Trace) -> Result<()>
             8 => edit.batch_invert()?,
             9 => total = store.sum("p", Coefficients)?.wait()?,
             _ => {
-                store.copy_coefficients("q", "part", range.clone())?;
+                store.set_part("part", "q", range.clone())?;
                 store.edit("part", Coefficients).sub("p")?;
                 store.rename("part", "p")?;
             }
@@ -95,7 +95,7 @@ fn arithmetic(mut store: Store, first: &Device, trace: &mut Trace) -> Result<()>
     }
     store.set("top", Values, &uniform(5, store.size()))?;
     store.set("bottom", Values, &uniform(6, store.size()))?;
-    let total = store.grand_product("top", "bottom", "z")?.wait()?;
+    let total = store.set_grand_product("z", "top", "bottom")?.wait()?;
     trace.push(("grand product".into(), [store.get("z", Values)?, vec![total]].concat()));
     Ok(())
 }

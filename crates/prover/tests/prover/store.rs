@@ -15,7 +15,8 @@ const FORMS: [Form; 5] =
 
 /// On snarkjs' roots, which differ from arkworks' on this curve.
 fn store(log_size: u32) -> PolynomialStore<Fr> {
-    PolynomialStore::with_root(&testing::device(), log_size, Bls12_381::two_adic_root()).unwrap()
+    PolynomialStore::with_two_adic_root(&testing::device(), log_size, Bls12_381::two_adic_root())
+        .unwrap()
 }
 
 fn in_form(coefficients: &[Fr], log_size: u32, form: Form) -> Vec<Fr> {
@@ -83,7 +84,7 @@ fn x_lagrange_and_shifts_in_every_form() -> Result<()> {
         for (steps, power) in [(0, 0), (1, 1), (-1, 7), (19, 3), (i64::MIN, 0)] {
             let mut shifted = terms.clone();
             vector::mul_powers(&mut shifted, Fr::ONE, root.pow([power]));
-            store.copy_shifted("p", "q", form, steps)?;
+            store.set_shifted("q", form, "p", steps)?;
             assert_eq!(store.get("q", form)?, in_form(&shifted, 3, form), "{form:?} by {steps}");
         }
     }
@@ -146,7 +147,7 @@ fn coefficients_of_any_lengths_add_up() -> Result<()> {
     store.edit("long", Coefficients).sub("short")?;
     store.edit("short", Coefficients).add("long")?;
     assert_eq!(store.get("long", Coefficients)?, numbers(&[9, 18, 30, 40, 50]));
-    store.copy_coefficients("short", "part", 1..4)?;
+    store.set_part("part", "short", 1..4)?;
     store.resize("part", 4)?;
     store.resize("short", 1)?;
     assert_eq!(store.get("part", Coefficients)?, numbers(&[20, 30, 40, 0]));
@@ -160,8 +161,8 @@ fn names_come_and_go_with_their_memory() -> Result<()> {
     let mut store = PolynomialStore::<Fr>::new(&gpu, 3)?;
     let in_use = || gpu.counters().unwrap().memory_in_use;
     let empty = in_use();
-    store.allocate("a", Values)?;
-    store.allocate("a", COSET)?;
+    store.set_zeros("a", Values)?;
+    store.set_zeros("a", COSET)?;
     store.rename("a", "b")?;
     store.rename("b", "b")?;
     store.copy("b", "c")?;
@@ -184,7 +185,7 @@ fn products_openings_and_commitments() -> Result<()> {
     let (top, bottom) = (uniform(8, 32), uniform(9, 32));
     store.set("top", Values, &top)?;
     store.set("bottom", Values, &bottom)?;
-    let total = store.grand_product("top", "bottom", "z")?.wait()?;
+    let total = store.set_grand_product("z", "top", "bottom")?.wait()?;
     assert_eq!((store.get("z", Values)?, total), polynomial::grand_product(&top, &bottom));
 
     let bases = uniform::<G1Affine>(10, 40);
@@ -209,7 +210,7 @@ fn bad_requests_are_refused_and_change_nothing() -> Result<()> {
     store.set("p", Values, &values)?;
     for refusal in [
         PolynomialStore::<Fr>::new(&testing::device(), 33).map(drop),
-        PolynomialStore::with_root(&testing::device(), 3, store.root()).map(drop),
+        PolynomialStore::with_two_adic_root(&testing::device(), 3, store.root()).map(drop),
         PolynomialStore::sharded(&vec![testing::device(); 3], 3, Fr::TWO_ADIC_ROOT_OF_UNITY)
             .map(drop),
         PolynomialStore::sharded(&[], 3, Fr::TWO_ADIC_ROOT_OF_UNITY).map(drop),
@@ -220,7 +221,7 @@ fn bad_requests_are_refused_and_change_nothing() -> Result<()> {
         store.set("p", Values, &values[..7]),
         store.convert("p", Values, Form::Coset { factor: 3, index: 0 }),
         store.convert("p", Values, Form::Coset { factor: 4, index: 4 }),
-        store.allocate("p", Form::Coset { factor: 1 << 30, index: 0 }),
+        store.set_zeros("p", Form::Coset { factor: 1 << 30, index: 0 }),
         store.interpolate("p", 0),
         store.interpolate("p", 1 << 29),
         store.set_lagrange("p", Values, 8),

@@ -30,8 +30,34 @@ pub(super) use {call, get};
 pub(super) fn check(call: &'static str, status: CUresult) -> Result<()> {
     match status {
         CUresult::CUDA_SUCCESS => Ok(()),
+        _ if is_sticky(status) => Err(Error::Faulted { reason: describe(status) }),
         _ => Err(Error::Driver { call, reason: describe(status) }),
     }
+}
+
+/// Whether every later call of the process fails with it too.
+fn is_sticky(status: CUresult) -> bool {
+    use CUresult::*;
+    // Added to CUDA after the 12.0 of our bindings.
+    const CONTAINED: u32 = 226;
+    const TENSOR_MEMORY_LEAK: u32 = 721;
+    matches!(status as u32, CONTAINED | TENSOR_MEMORY_LEAK)
+        || matches!(
+            status,
+            CUDA_ERROR_ECC_UNCORRECTABLE
+                | CUDA_ERROR_NVLINK_UNCORRECTABLE
+                | CUDA_ERROR_ILLEGAL_ADDRESS
+                | CUDA_ERROR_LAUNCH_TIMEOUT
+                | CUDA_ERROR_ASSERT
+                | CUDA_ERROR_HARDWARE_STACK_ERROR
+                | CUDA_ERROR_ILLEGAL_INSTRUCTION
+                | CUDA_ERROR_MISALIGNED_ADDRESS
+                | CUDA_ERROR_INVALID_ADDRESS_SPACE
+                | CUDA_ERROR_INVALID_PC
+                | CUDA_ERROR_LAUNCH_FAILED
+                | CUDA_ERROR_EXTERNAL_DEVICE
+                | CUDA_ERROR_MPS_CLIENT_TERMINATED
+        )
 }
 
 pub(super) fn describe(status: CUresult) -> String {

@@ -1,11 +1,14 @@
 //! The programs that are loaded on a card.
 
 use std::ffi::CString;
+use std::ptr;
 
-use cudarc::driver::sys::{self, CUfunction, CUfunction_attribute as Attribute, CUmodule};
+use cudarc::driver::sys::{
+    self, CUfunction, CUfunction_attribute as Attribute, CUmodule, CUresult,
+};
 use parking_lot::{Mutex, RwLock};
 
-use super::call::{call, get};
+use super::call::{call, check, get};
 use crate::driver::KernelId;
 use crate::{Error, Result, Signature};
 
@@ -37,8 +40,12 @@ impl Library {
         let symbol = CString::new(name).map_err(|_| missing())?;
         // SAFETY: the module is live, and so are its functions.
         let function = unsafe {
-            let function =
-                get!(cuModuleGetFunction(module, symbol.as_ptr())).map_err(|_| missing())?;
+            // Under lazy loading this is what loads the kernel, so it can fail for other reasons.
+            let mut function = ptr::null_mut();
+            match sys::cuModuleGetFunction(&mut function, module, symbol.as_ptr()) {
+                CUresult::CUDA_ERROR_NOT_FOUND => return Err(missing()),
+                status => check("cuModuleGetFunction", status)?,
+            }
             // Without leave, a kernel gets 48 KiB at most.
             let fixed =
                 get!(cuFuncGetAttribute(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function))?;

@@ -29,7 +29,7 @@ pub use self::probe::driver_version;
 pub(crate) use self::probe::{count, info};
 use self::staging::{CHUNK, Staging};
 use crate::driver::{Address, Driver, Grid, KernelId, Memory, Peer, StreamId};
-use crate::{DeviceInfo, Error, Nvrtc, Program, Result, Signature, Timing, Version};
+use crate::{DeviceInfo, Nvrtc, Program, Result, Signature, Timing, Version};
 
 pub(crate) struct Cuda {
     nvrtc: Nvrtc,
@@ -57,12 +57,9 @@ struct PrimaryContext {
 
 impl Cuda {
     pub(crate) fn open(ordinal: usize, info: &DeviceInfo) -> Result<Self> {
-        let capability = info.capability;
-        if capability.major < 8 {
-            return Err(Error::UnsupportedCard { name: info.name.clone(), capability });
-        }
+        let (card, capability) = (probe::card(ordinal)?, info.capability);
+        probe::check_support(card, info)?;
         let nvrtc = Nvrtc::find_for(Some(capability))?;
-        let card = probe::card(ordinal)?;
         // SAFETY: the card comes from an initialised driver.
         let handle = unsafe { get!(cuDevicePrimaryCtxRetain(card)) }?;
         let context = PrimaryContext { card, handle };
@@ -158,6 +155,12 @@ impl Driver for Cuda {
     fn free_memory(&self) -> Result<usize> {
         self.context.enter()?;
         self.pool.available()
+    }
+
+    #[cfg(feature = "emulator")]
+    fn bytes_held(&self) -> Result<usize> {
+        self.context.enter()?;
+        Ok(self.pool.held()? + self.pinned.held())
     }
 
     fn allocate(&self, stream: StreamId, memory: Memory, bytes: usize) -> Result<Option<Address>> {

@@ -23,8 +23,9 @@ pub(super) struct PinnedPool {
     idle: Mutex<Vec<(Block, Event)>>,
 }
 
-struct Block {
-    address: Address,
+/// Pinned memory. Addresses are unified, so the host and every card reach it by the same one.
+pub(super) struct Block {
+    pub(super) address: Address,
     bytes: usize,
 }
 
@@ -48,6 +49,12 @@ impl PinnedPool {
         Ok(block.map(|block| self.in_use.lock().entry(block.address).or_insert(block).address))
     }
 
+    #[cfg(feature = "emulator")]
+    pub(super) fn held(&self) -> usize {
+        let (idle, in_use) = (self.idle.lock(), self.in_use.lock());
+        idle.iter().map(|(block, _)| block).chain(in_use.values()).map(|block| block.bytes).sum()
+    }
+
     pub(super) fn free(&self, stream: CUstream, address: Address) -> Result<()> {
         let done = Event::untimed()?;
         done.record(stream)?;
@@ -63,21 +70,26 @@ impl PinnedPool {
 }
 
 impl Block {
-    fn pin(bytes: usize) -> Result<Option<Self>> {
+    /// `None` if the host has no room.
+    pub(super) fn pin(bytes: usize) -> Result<Option<Self>> {
         let mut memory = ptr::null_mut();
-        // SAFETY: the driver only writes the pointer. Portable memory can go to any card.
+        // SAFETY: the driver only writes the pointer. Portable memory can go to any card, and is
+        // not write-combined, which would read slowly.
         match unsafe { sys::cuMemHostAlloc(&mut memory, bytes, sys::CU_MEMHOSTALLOC_PORTABLE) } {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
             status => check("cuMemHostAlloc", status)
                 .map(|()| Some(Self { address: memory.expose_provenance() as Address, bytes })),
         }
     }
+
+    pub(super) fn start(&self) -> *mut u8 {
+        ptr::with_exposed_provenance_mut(self.address as usize)
+    }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let memory = ptr::with_exposed_provenance_mut(self.address as usize);
-        // SAFETY: the block owns the memory, and is dropped only once the card is done with it.
-        let _ = unsafe { sys::cuMemFreeHost(memory) };
+        // SAFETY: the block owns the memory, and the driver waits for copies that use it.
+        let _ = unsafe { sys::cuMemFreeHost(self.start().cast()) };
     }
 }

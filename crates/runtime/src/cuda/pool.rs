@@ -100,8 +100,12 @@ impl Pool {
         Ok((free_on_card()? + self.unused()?).saturating_sub(RESERVE))
     }
 
+    pub(super) fn held(&self) -> Result<usize> {
+        self.read(HELD)
+    }
+
     fn unused(&self) -> Result<usize> {
-        Ok(self.read(HELD)?.saturating_sub(self.read(USED)?))
+        Ok(self.held()?.saturating_sub(self.read(USED)?))
     }
 
     fn read(&self, attribute: Attribute) -> Result<usize> {

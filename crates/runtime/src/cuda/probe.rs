@@ -42,9 +42,20 @@ pub(super) fn card(ordinal: usize) -> Result<CUdevice> {
     }
 }
 
-pub(super) fn attribute(card: CUdevice, attribute: Attribute) -> Result<u32> {
+fn attribute(card: CUdevice, attribute: Attribute) -> Result<u32> {
     // SAFETY: a card comes from an initialised driver.
     Ok(unsafe { get!(cuDeviceGetAttribute(attribute, card)) }? as u32)
+}
+
+pub(super) fn check_support(card: CUdevice, info: &DeviceInfo) -> Result<()> {
+    let reason = if info.capability.major < 8 {
+        format!("it has compute capability {}, and 8.0 or later is needed", info.capability)
+    } else if attribute(card, Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0 {
+        "its driver has no memory pools; on a virtual GPU, enable unified memory".to_owned()
+    } else {
+        return Ok(());
+    };
+    Err(Error::UnsupportedCard { name: info.name.clone(), reason })
 }
 
 pub(crate) fn info(ordinal: usize) -> Result<DeviceInfo> {

@@ -4,16 +4,16 @@
 //! bus either. So a transfer is cut into chunks, which several threads pass through pinned slots.
 
 use std::collections::VecDeque;
-use std::ffi::c_void;
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUstream};
+use cudarc::driver::sys::CUstream;
 use parking_lot::Mutex;
 
-use super::call::{call, get};
+use super::call::call;
 use super::event::Event;
-use crate::Result;
+use super::pinned::Block;
 use crate::driver::Address;
+use crate::{Error, Result};
 
 pub(super) const CHUNK: usize = 2 << 20;
 /// With this many slots in flight, a transfer waits for the oldest instead of pinning more.
@@ -26,12 +26,9 @@ pub(super) struct Staging {
 }
 
 struct Slot {
-    memory: *mut c_void,
+    memory: Block,
     last_copy: Event,
 }
-
-// SAFETY: a slot owns its memory.
-unsafe impl Send for Slot {}
 
 impl Staging {
     /// # Safety
@@ -41,8 +38,8 @@ impl Staging {
         self.with_slot(|slot| {
             // SAFETY: the slot is idle and holds a chunk, and stays untouched until its event.
             unsafe {
-                ptr::copy_nonoverlapping(from.as_ptr(), slot.memory.cast(), from.len());
-                call!(cuMemcpyAsync(to, slot.address(), from.len(), stream))?;
+                ptr::copy_nonoverlapping(from.as_ptr(), slot.memory.start(), from.len());
+                call!(cuMemcpyAsync(to, slot.memory.address, from.len(), stream))?;
             }
             slot.last_copy.record(stream)
         })
@@ -60,10 +57,10 @@ impl Staging {
     ) -> Result<()> {
         // SAFETY: the slot is idle and holds a chunk, and is read only after its event.
         self.with_slot(|slot| unsafe {
-            call!(cuMemcpyAsync(slot.address(), from, bytes, stream))?;
+            call!(cuMemcpyAsync(slot.memory.address, from, bytes, stream))?;
             slot.last_copy.record(stream)?;
             slot.last_copy.synchronize()?;
-            ptr::copy_nonoverlapping(slot.memory.cast(), to, bytes);
+            ptr::copy_nonoverlapping(slot.memory.start(), to, bytes);
             Ok(())
         })
     }
@@ -84,20 +81,7 @@ impl Staging {
 
 impl Slot {
     fn new() -> Result<Self> {
-        let last_copy = Event::untimed()?;
-        // SAFETY: the driver only writes the pointer. No flags: write-combined memory reads slowly.
-        Ok(Self { memory: unsafe { get!(cuMemHostAlloc(CHUNK, 0)) }?, last_copy })
-    }
-
-    /// Addresses are unified, so a copy finds its own direction. The other side may be pinned too.
-    fn address(&self) -> Address {
-        self.memory.expose_provenance() as Address
-    }
-}
-
-impl Drop for Slot {
-    fn drop(&mut self) {
-        // SAFETY: the slot owns the memory, and the driver waits for copies that use it.
-        let _ = unsafe { sys::cuMemFreeHost(self.memory) };
+        let full = Error::OutOfHostMemory { requested: CHUNK as u128 };
+        Ok(Self { memory: Block::pin(CHUNK)?.ok_or(full)?, last_copy: Event::untimed()? })
     }
 }

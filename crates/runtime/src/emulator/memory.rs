@@ -11,7 +11,7 @@ struct Page([u8; 256]);
 
 pub(super) struct Guarded {
     pages: *mut [Page],
-    bytes: usize,
+    pub(super) bytes: usize,
 }
 
 // SAFETY: it owns its pages.

@@ -111,6 +111,10 @@ impl Driver for Emulator {
         Ok(MEMORY)
     }
 
+    fn bytes_held(&self) -> Result<usize> {
+        Ok(self.allocations.lock().values().map(|memory| memory.bytes).sum())
+    }
+
     fn allocate(&self, _: StreamId, _: Memory, bytes: usize) -> Result<Option<Address>> {
         let memory = Guarded::new(bytes);
         let address = memory.start().expose_provenance() as Address;

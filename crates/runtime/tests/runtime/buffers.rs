@@ -22,7 +22,7 @@ fn views_touch_their_range_alone() -> Result<(), Error> {
     back.into_slice(..2)?.copy_from(front.view().slice(1..3)?)?;
     assert_eq!(buffer.download()?, [0, 10, 20, 3, 10, 20, 6, 0]);
     assert_eq!(buffer.slice(2..6)?.slice(1..3)?.to_buffer()?.download()?, [3, 10]);
-    assert_eq!(buffer.slice(8..)?.download()?, []);
+    assert!(buffer.slice(8..)?.download()?.is_empty());
     assert_eq!(gpu.zeros::<u64>(3)?.download()?, [0; 3]);
     Ok(())
 }

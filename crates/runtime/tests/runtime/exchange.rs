@@ -93,5 +93,10 @@ fn an_adopted_stream_is_ordered_with_ours() -> Result<()> {
         let refusal = unsafe { gpu.adopt::<[u64; 4]>(ptr::without_provenance_mut(address), 1) };
         assert!(matches!(refusal, Err(Error::Invalid { what: "device address", .. })));
     }
+    // SAFETY: nothing touches the memory.
+    let words = unsafe { gpu.adopt::<u32>(ptr::without_provenance_mut(8), 4)? };
+    assert!(words.view().cast::<u64>().is_ok());
+    let refusal = words.cast::<[u32; 4]>();
+    assert!(matches!(refusal, Err(Error::Invalid { what: "device address", .. })));
     Ok(())
 }

@@ -4,6 +4,7 @@
 mod buffers;
 mod emulator;
 mod exchange;
+mod faults;
 mod launches;
 mod nvrtc;
 

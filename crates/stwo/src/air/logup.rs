@@ -1,6 +1,6 @@
 //! Interaction traces, made on the device from the AIR that constrains them.
 
-use limbwise_field_cuda::{M31, concatenate};
+use limbwise_field_cuda::M31;
 use limbwise_runtime::{Buffer, Error, Result};
 use num_traits::Zero;
 use rustc_hash::FxHashMap;
@@ -104,7 +104,7 @@ impl Logup {
     /// Waits once, and gives the columns and the claimed sum of each AIR.
     pub fn finish(self) -> Result<Vec<(Vec<Evaluation>, SecureField)>> {
         let outcomes = Vec::from_iter(self.queued.iter().map(|(_, outcome)| outcome.view()));
-        let words = concatenate(self.gpu.device(), &outcomes)?.cast::<u32>()?.download()?;
+        let words = self.gpu.device().concatenate(&outcomes)?.cast::<u32>()?.download()?;
         let outcomes = words.as_chunks::<OUTCOME_WORDS>().0;
         if let Some(index) = outcomes.iter().position(|&[.., met_zero]| met_zero != 0) {
             return Err(Error::invalid(

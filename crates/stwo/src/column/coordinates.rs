@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use limbwise_field_cuda::{Columns, Coordinates, CoordinatesMut, M31, concatenate};
+use limbwise_field_cuda::{Columns, Coordinates, CoordinatesMut, M31};
 use limbwise_runtime::{Buffer, Result};
 use stwo::prover::secure_column::SecureColumnByCoords;
 
@@ -48,7 +48,7 @@ fn into_buffer(gpu: &Gpu, column: SecureColumn) -> Result<Buffer<M31>> {
             .is_some_and(|place| Arc::ptr_eq(&place.slab, &slab) && place.start == index * rows)
     };
     if slab.words.len() != 4 * rows || !column.columns.iter().enumerate().all(in_order) {
-        return concatenate(gpu.device(), &views);
+        return gpu.device().concatenate(&views);
     }
     drop(column);
     Arc::try_unwrap(slab)

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use fri::{CircleValues, fold_canonic_circle};
 use limbwise_field_cuda::log_len;
-use limbwise_ntt::bit_reverse;
+use limbwise_ntt::{Batch, bit_reverse};
 use limbwise_runtime::Result;
 pub use poly::GpuTwiddles;
 pub(crate) use poly::{evaluate_all, interpolate_all};
@@ -51,7 +51,7 @@ impl<T: Cell> ColumnOps<T> for GpuBackend {
         *column = Gpu::near(column.gpu(), |gpu| {
             let mut copy = column.view(gpu)?.to_buffer()?;
             let log_size = log_len("rows of a column", copy.len())?;
-            bit_reverse(&mut copy, log_size)?;
+            bit_reverse(&mut copy, log_size, Batch::Rows)?;
             GpuColumn::whole(gpu, copy)
         });
     }

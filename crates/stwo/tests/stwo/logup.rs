@@ -42,7 +42,7 @@ pub(crate) fn prove(
     driver: Driver<GpuBackend, Blake2sMerkleChannel>,
 ) -> Proof<Blake2sMerkleHasher> {
     let trace = gpu.upload(&statement.trace(1)).unwrap();
-    let interaction = |airs: &_| interaction(gpu, statement, airs, &trace).unwrap();
+    let interaction = |airs: &_| anyhow::Ok(interaction(gpu, statement, airs, &trace)?);
     let prover = || prover::<Blake2sMerkleChannel>(gpu, statement, config, Coefficients::Stored);
     gpu.run(|| prover().driven_by(driver).prove_with(trace.clone(), 0, interaction))
         .unwrap()

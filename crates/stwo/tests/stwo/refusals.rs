@@ -6,7 +6,8 @@ use limbwise_airs::Coefficients::{self, Dropped, Stored};
 use limbwise_airs::{Fibonacci, Statement, verify};
 use limbwise_fixtures::assert_refused;
 use limbwise_runtime::testing;
-use limbwise_stwo::{Error, Gpu, GpuBackend, GpuColumn};
+use limbwise_stwo::runtime::Error;
+use limbwise_stwo::{Gpu, GpuBackend, GpuColumn};
 use stwo::core::channel::Blake2sChannel;
 use stwo::core::circle::CirclePoint;
 use stwo::core::fields::m31::BaseField;
@@ -110,7 +111,7 @@ fn a_full_card_at_any_point_is_an_error_and_leaks_nothing() {
         gpu.run(|| {
             prover::<Blake2s>(&gpu, &statement, config(1, 1), coefficients)
                 .driven_by(driver)
-                .prove_with(copy, 0, |_| unreachable!("nothing is looked up"))
+                .prove_with::<anyhow::Error>(copy, 0, |_| unreachable!("nothing is looked up"))
                 .unwrap()
         })
     };

@@ -6,13 +6,11 @@ use anyhow::Result;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use ark_ec::AffineRepr;
-use limbwise_airs::{Statement, benchmark_config};
 use limbwise_benches::circuits::{Key, write_witness};
 use limbwise_benches::rows;
 use limbwise_benches::workloads::fhe::{Set, Work};
 use limbwise_benches::workloads::msm::Input;
-use limbwise_benches::workloads::snark::Setting::{Resident, Shards, Third};
-use limbwise_benches::workloads::stark::{Settings, Start};
+use limbwise_benches::workloads::snark::Setting::{Shards, Third};
 use limbwise_benches::workloads::time;
 use limbwise_circom::groth16::ProvingKey as Groth16;
 use limbwise_circom::plonk::ProvingKey as Plonk;
@@ -22,37 +20,20 @@ use limbwise_fixtures::submit_key_and_proof;
 use limbwise_msm::Tuning;
 use limbwise_prover::{Error, Precompute};
 use limbwise_runtime::testing;
-use stwo::core::pcs::PcsConfig;
-use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
+
+use crate::jobs;
 
 #[test]
 fn each_check_passes_after_a_run_and_not_before() -> Result<()> {
     let gpu = testing::device();
     let msm = |input| rows::msm::<Bn254>(5, input, Precompute::None, Tuning::DEFAULT);
-    let mut builds = vec![rows::ntt::<Bn254>(5, None)];
-    let resident = Resident(Precompute::None);
-    builds.extend([
-        rows::snark::<Groth16<Bn254>>(3, resident),
-        rows::snark::<Plonk<Bn254>>(3, resident),
-    ]);
+    let mut builds = Vec::from(jobs::MIXED.map(|job| job()));
     builds.extend([rows::baby_bear_ntt(5), rows::goldilocks_ntt(5)]);
     builds.extend([rows::products::<Fr>(5000), rows::products::<Canonical<Fr>>(5000)]);
-    builds.extend([Input::Uniform, Input::Bits, Input::EqualScalars, Input::EqualBases].map(msm));
-    builds.extend([rows::circle_fft(5, 3), rows::blake2s(5, 3)]);
-    builds.push(rows::bootstraps(Set::Toy, 3));
-    let works = [Work::ShiftLeft, Work::ShiftRight, Work::Add, Work::Greater, Work::Mul];
+    builds.extend([Input::Bits, Input::EqualScalars, Input::EqualBases].map(msm));
+    builds.extend([rows::circle_fft(5, 3), rows::bootstraps(Set::Toy, 3)]);
+    let works = [Work::ShiftLeft, Work::Add, Work::Greater, Work::Mul];
     builds.extend(works.map(|work| rows::arithmetic(Set::Toy, work, 1)));
-    let wide = Statement { wide: vec![5], ..Statement::default() };
-    builds.extend([(wide, Start::OnDevice), (Statement::fibonacci(5, 4), Start::OnHost)].map(
-        |(statement, start)| {
-            let config = PcsConfig { pow_bits: 2, ..benchmark_config() };
-            rows::stark::<Blake2sMerkleChannel>(Settings {
-                config,
-                start,
-                ..Settings::new(statement)
-            })
-        },
-    ));
     for (index, build) in builds.iter().enumerate() {
         let mut workload = build(&gpu)?;
         workload.reset()?;

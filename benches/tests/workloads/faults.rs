@@ -1,0 +1,143 @@
+//! What a server meets: a full card, many threads, and a long life.
+
+use std::ops::Range;
+use std::thread;
+
+use anyhow::{Context, Result, ensure};
+use limbwise_benches::rows::Build;
+use limbwise_benches::workloads::Workload;
+use limbwise_fixtures::Rerun;
+use limbwise_runtime::{Device, Error, testing};
+
+use crate::jobs::{self, MIXED, run, run_and_check};
+
+fn bytes_in_buffers(gpu: &Device) -> Result<usize> {
+    let counters = gpu.counters()?;
+    Ok(counters.memory_in_use + counters.pinned_memory_in_use)
+}
+
+fn is_out_of_memory(error: &anyhow::Error) -> bool {
+    let of_prover = error.downcast_ref().and_then(|error| match error {
+        limbwise_prover::Error::Device(error) => Some(error),
+        _ => None,
+    });
+    let error = of_prover.or(error.downcast_ref());
+    matches!(error, Some(Error::OutOfMemory { .. } | Error::OutOfHostMemory { .. }))
+}
+
+/// Loads a job's key and runs it, while a range of its allocations fails, and then runs it again.
+/// Returns whether the first try succeeded, and the allocations that it asked for.
+fn survive(gpu: &Device, build: &Build, refused: Range<u64>) -> Result<(bool, u64)> {
+    let mut loaded: Option<Box<dyn Workload>> = None;
+    let (outcome, asked) =
+        testing::refusing(gpu, refused, || run(&mut **loaded.insert(build(gpu)?)));
+    let mut workload = loaded.map_or_else(|| build(gpu), Ok)?;
+    match &outcome {
+        Ok(()) => ensure!(workload.check()?, "the result is wrong"),
+        Err(error) => ensure!(is_out_of_memory(error), "the error is {error:#}"),
+    }
+    run_and_check(&mut *workload).context("the next call")?;
+    drop(workload);
+    ensure!(bytes_in_buffers(gpu)? == 0, "buffers are left");
+    Ok((outcome.is_ok(), asked))
+}
+
+/// Tries up to `most` of the allocations, evenly spread.
+fn fail_allocations(gpu: &Device, build: &Build, most: u64) -> Result<()> {
+    // The first job on a stream also allocates what the stream keeps.
+    survive(gpu, build, 0..0)?;
+    let (_, count) = survive(gpu, build, 0..0)?;
+    ensure!(count > 0);
+    let step = count.div_ceil(most);
+    for first in (0..count).rev().step_by(step as usize) {
+        let context = || format!("allocation {first} of {count}");
+        let (succeeded, _) = survive(gpu, build, first..u64::MAX).with_context(context)?;
+        ensure!(!succeeded, "it did without {}", context());
+        // A job may get over one refusal, by moving polynomials or with a smaller workspace.
+        survive(gpu, build, first..first + 1).with_context(context)?;
+    }
+    println!("{} of {count} allocations failed in turn", count.div_ceil(step));
+    Ok(())
+}
+
+macro_rules! allocation_tests {
+    ($($job:ident)*) => {$(
+        mod $job {
+            use super::*;
+
+            #[test]
+            fn survives_failed_allocations() -> Result<()> {
+                fail_allocations(&testing::private_device(), &jobs::$job(), 2)
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn survives_a_failure_at_each_allocation() -> Result<()> {
+                fail_allocations(&testing::gpu(), &jobs::$job(), u64::MAX)
+            }
+        }
+    )*};
+}
+allocation_tests!(groth16 plonk stark stock_stark shift);
+
+/// Half of the threads share a stream as well. None finds a program loaded.
+fn share_a_device(gpu: &Device, jobs_each: usize) -> Result<()> {
+    let work = |thread: usize| {
+        let stream = if thread.is_multiple_of(2) { gpu.clone() } else { gpu.new_stream()? };
+        let mut jobs = MIXED.iter().cycle().skip(thread).take(jobs_each);
+        jobs.try_for_each(|job| run_and_check(&mut *job()(&stream)?))
+    };
+    thread::scope(|scope| {
+        let threads = Vec::from_iter((0..8).map(|thread| scope.spawn(move || work(thread))));
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+    })?;
+    ensure!(bytes_in_buffers(gpu)? == 0, "buffers are left");
+    Ok(())
+}
+
+#[test]
+fn eight_threads_share_a_device() -> Result<()> {
+    share_a_device(&testing::private_device(), 1)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn eight_threads_share_a_card_for_each_job_in_turn() -> Result<()> {
+    share_a_device(&testing::gpu(), 4 * MIXED.len())
+}
+
+/// What `malloc` has handed out, to Rust and to the driver.
+#[expect(unsafe_code, reason = "glibc's statistics")]
+fn heap_bytes() -> usize {
+    // SAFETY: it has no preconditions.
+    let heap = unsafe { libc::mallinfo2() };
+    heap.uordblks + heap.hblkhd
+}
+
+/// Jobs take turns between keys that stay loaded, and new ones on new streams.
+#[test]
+#[ignore = "needs a GPU"]
+fn a_thousand_mixed_jobs_leave_memory_flat() -> Result<()> {
+    // Other tests would disturb the heap.
+    if let Some(mut alone) = Rerun::of("faults::a_thousand_mixed_jobs_leave_memory_flat") {
+        Rerun::pass(alone.start());
+        return Ok(());
+    }
+    let (gpu, builds) = (testing::gpu(), MIXED.map(|job| job()));
+    let mut loaded = builds.iter().map(|build| build(&gpu)).collect::<Result<Vec<_>>>()?;
+    let mut after = |jobs: usize| -> Result<_> {
+        for _ in 0..jobs.div_ceil(2 * MIXED.len()) {
+            for (build, workload) in builds.iter().zip(&mut loaded) {
+                run_and_check(&mut **workload)?;
+                run_and_check(&mut *build(&gpu.new_stream()?)?)?;
+            }
+        }
+        gpu.synchronize()?;
+        Ok([bytes_in_buffers(&gpu)?, testing::bytes_held(&gpu)?, heap_bytes()])
+    };
+    let ([buffers, pools, heap], last) = (after(100)?, after(1000)?);
+    println!("bytes in buffers, pools and the heap: {buffers}, {pools}, {heap}, and then {last:?}");
+    assert_eq!(last[..2], [buffers, pools]);
+    assert!(last[2] < heap + (256 << 10));
+    Ok(())
+}
