@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use limbwise_benches::rows::{self, Row};
 use limbwise_benches::workloads::{Workload, median_after_warm_up, time};
+use limbwise_fixtures::Record;
 use limbwise_runtime::{Device, Timing};
-use serde::Serialize;
 
 /// Times each row on the first GPU, checks its result, and runs the bundled peers on the same
 /// input.
@@ -35,22 +35,6 @@ struct Options {
     sizes: bool,
 }
 
-#[derive(Serialize)]
-struct Record {
-    id: String,
-    gpu: String,
-    ours_ms: f64,
-    checked: bool,
-    /// The most that buffers held at once, with the input and any precomputation.
-    peak_mib: usize,
-    /// What the card had less afterwards: that, and what the pool keeps for reuse.
-    resident_mib: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    peer: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    peer_ms: Option<f64>,
-}
-
 fn main() -> Result<()> {
     let options = Options::parse();
     let rows = match options {
@@ -66,9 +50,8 @@ fn main() -> Result<()> {
     let mut all_checked = true;
     for row in rows {
         let record = measure(&observer, &row, &options).with_context(|| row.0.clone())?;
-        let Record { id, ours_ms, checked, peak_mib, .. } = &record;
-        let peer =
-            record.peer.zip(record.peer_ms).map(|(peer, ms)| format!("  {peer}: {ms:.4} ms"));
+        let Record { id, ours_ms, checked, peak_mib, peer, peer_ms, .. } = &record;
+        let peer = peer.as_ref().zip(*peer_ms).map(|(peer, ms)| format!("  {peer}: {ms:.4} ms"));
         let verdict = if *checked { "checked" } else { "WRONG" };
         println!(
             "{id:<36}{ours_ms:>10.4} ms{peak_mib:>7} MiB  {verdict}{}",
@@ -114,7 +97,7 @@ fn measure(observer: &Device, (id, build): &Row, options: &Options) -> Result<Re
         checked,
         peak_mib: peak >> 20,
         resident_mib: resident >> 20,
-        peer,
+        peer: peer.map(str::to_owned),
         peer_ms: peer_time.map(milliseconds),
     })
 }

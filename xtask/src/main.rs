@@ -2,6 +2,7 @@
 
 mod bundle;
 mod circuits;
+mod figures;
 mod icicle;
 mod peers;
 mod proofs;
@@ -52,6 +53,12 @@ enum Task {
         /// The proofs.tar.gz from the GPU host
         archive: PathBuf,
     },
+    /// Redraws the tables and the chart of docs/performance.md and the README
+    Figures {
+        /// What `dist/run bench --json` wrote
+        #[arg(required = true)]
+        results: Vec<PathBuf>,
+    },
 }
 
 fn main() -> Result<()> {
@@ -66,6 +73,7 @@ fn main() -> Result<()> {
         Task::Icicle(options) => icicle::run(&sh, &options),
         Task::Bundle(options) => bundle::write(&sh, &options),
         Task::CheckProofs { archive } => proofs::check_archive(&sh, &std::path::absolute(archive)?),
+        Task::Figures { results } => figures::redraw(&sh.current_dir(), &results),
     }
 }
 

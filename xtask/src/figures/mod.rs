@@ -1,0 +1,45 @@
+//! `cargo xtask figures`: puts the benchmark runner's results into the documentation.
+
+mod chart;
+mod numbers;
+mod page;
+mod results;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use page::Page;
+use results::Results;
+
+const PERFORMANCE: &str = "docs/performance.md";
+const README: &str = "README.md";
+const CHART: &str = "docs/ratios.svg";
+
+/// Rewrites the pages under `root` and their chart, or refuses before it writes anything.
+pub(crate) fn redraw(root: &Path, files: &[PathBuf]) -> Result<()> {
+    let results = Results::read(files)?;
+    let fill = |name| Page::fill(&read(&root.join(name))?, &results).context(name);
+    let (performance, readme) = (fill(PERFORMANCE)?, fill(README)?);
+
+    let shown = || performance.rows.iter().flat_map(table::Row::records);
+    for id in results.ids() {
+        let count = shown().filter(|record| record.id == id).count();
+        ensure!(count > 0, "no table of {PERFORMANCE} shows `{id}`: add a row for it");
+        ensure!(count == 1, "{PERFORMANCE} shows `{id}` {count} times: keep one");
+    }
+    let chart = chart::draw(results.card(), performance.rows.iter().map(|row| row.record));
+
+    for (name, text) in [(PERFORMANCE, performance.text), (README, readme.text), (CHART, chart)] {
+        fs::write(root.join(name), text).with_context(|| format!("cannot write {name}"))?;
+    }
+    Ok(())
+}
+
+fn read(path: &Path) -> Result<String> {
+    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+}

@@ -1,0 +1,47 @@
+//! The regions of a Markdown page from `<!-- figures: KIND -->` to `<!-- end -->`.
+//!
+//! The kinds are `table`, `card` for the card's name, and `resident ID` for a row's `resident_mib`.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::results::Results;
+use super::{numbers, table};
+
+const START: &str = "<!-- figures: ";
+const END: &str = "<!-- end -->";
+
+/// A page with its regions rewritten.
+pub(super) struct Page<'a> {
+    pub(super) text: String,
+    /// Those of all its tables, in order.
+    pub(super) rows: Vec<table::Row<'a>>,
+}
+
+impl<'a> Page<'a> {
+    pub(super) fn fill(old: &str, results: &'a Results) -> Result<Self> {
+        let mut pieces = old.split(START);
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        let mut rows = Vec::new();
+        for piece in pieces {
+            let (kind, body, prose) = piece
+                .split_once(END)
+                .and_then(|(region, prose)| {
+                    region.split_once(" -->").map(|(kind, body)| (kind, body, prose))
+                })
+                .with_context(|| format!("a region does not close with `{END}`"))?;
+            let body = match kind.split_whitespace().collect::<Vec<_>>()[..] {
+                ["card"] => results.card().to_owned(),
+                ["resident", id] => numbers::whole(results.get(id)?.resident_mib),
+                ["table"] => {
+                    let (table, its_rows) = table::fill(body, results)?;
+                    rows.extend(its_rows);
+                    format!("\n\n{table}\n\n")
+                }
+                _ => bail!("expected a region of `table`, `card` or `resident ID`, got `{kind}`"),
+            };
+            text += &format!("{START}{kind} -->{body}{END}{prose}");
+        }
+        ensure!(!rows.is_empty(), "the page has no rows in a `{START}table -->` region");
+        Ok(Self { text, rows })
+    }
+}

@@ -1,0 +1,213 @@
+use limbwise_fixtures::Record;
+use svg::parser::Event;
+use tempfile::TempDir;
+
+use super::*;
+
+const PAGE: &str = "\
+On one <!-- figures: card -->old card<!-- end -->.
+<!-- figures: table -->
+| Row | Work | Limbwise, ms | With stwo's `prove`, ms | Peer, ms | Ratio | Peak memory, MiB |
+|---|---|--:|--:|--:|--:|--:|
+| `won` | A `proof` | 1 | 1 | 1 | 1 | 1 |
+| `lost` | A sum | | - | | | |
+<!-- end -->
+It occupies <!-- figures: resident won -->1<!-- end --> MiB.
+<!-- figures: table -->
+| Row | Limbwise, s |
+|---|--:|
+| `cold` | |
+<!-- end -->
+";
+
+const HEADLINES: &str = "\
+<!-- figures: table -->
+| Work | Limbwise, ms | Peer | Peer, ms | Ratio |
+|---|--:|---|--:|--:|
+| <!-- `lost` --> A sum | | | | |
+<!-- end -->
+";
+
+fn record(id: &str, ours_ms: f64, peer_ms: Option<f64>) -> Record {
+    Record {
+        id: id.into(),
+        gpu: "Card A".into(),
+        ours_ms,
+        checked: true,
+        peak_mib: 1881,
+        resident_mib: 1924,
+        peer: peer_ms.map(|_| "rival 1.0".into()),
+        peer_ms,
+    }
+}
+
+fn records() -> Vec<Record> {
+    vec![
+        record("won", 2.0, Some(8.0)),
+        record("lost", 8.0, Some(2.0)),
+        record("won-stock", 3.0, None),
+        record("cold", 11664.5, None),
+    ]
+}
+
+struct Checkout(TempDir);
+
+impl Checkout {
+    fn with(page: &str) -> Self {
+        let root = TempDir::new().unwrap();
+        fs::create_dir(root.path().join("docs")).unwrap();
+        for (name, text) in [(PERFORMANCE, page), (README, HEADLINES), (CHART, "old chart")] {
+            fs::write(root.path().join(name), text).unwrap();
+        }
+        Self(root)
+    }
+
+    fn files(&self) -> [String; 3] {
+        [PERFORMANCE, README, CHART].map(|name| read(&self.0.path().join(name)).unwrap())
+    }
+
+    /// From a file for each record.
+    fn redraw(&self, records: &[Record]) -> Result<[String; 3]> {
+        let write = |(index, record)| {
+            let path = self.0.path().join(format!("{index}.json"));
+            fs::write(&path, serde_json::to_string(record).unwrap()).unwrap();
+            path
+        };
+        redraw(self.0.path(), &Vec::from_iter(records.iter().enumerate().map(write)))?;
+        Ok(self.files())
+    }
+}
+
+#[track_caller]
+fn assert_refused(page: &str, change: impl FnOnce(&mut Vec<Record>), reason: &str) {
+    let (checkout, mut records) = (Checkout::with(page), records());
+    change(&mut records);
+    let before = checkout.files();
+    let message = format!("{:#}", checkout.redraw(&records).unwrap_err());
+    assert!(message.contains(reason), "{message}");
+    assert_eq!(checkout.files(), before);
+}
+
+/// The left and right edge of each bar.
+fn bars(chart: &str) -> Vec<(i32, i32)> {
+    let edges = |event| match event {
+        Event::Tag("rect", _, attributes) if attributes.contains_key("fill") => {
+            let [x, width] = ["x", "width"].map(|name| attributes[name].parse::<i32>().unwrap());
+            Some((x, x + width - 1))
+        }
+        _ => None,
+    };
+    svg::read(chart).unwrap().filter_map(edges).collect()
+}
+
+#[test]
+fn fills_the_regions_and_keeps_the_prose() {
+    let [page, ..] = Checkout::with(PAGE).redraw(&records()).unwrap();
+    for expected in [
+        "On one <!-- figures: card -->Card A<!-- end -->.\n",
+        "| rival 1.0, ms | Ratio |",
+        "| `won` | A `proof` | 2.00 | 3.00 | 8.00 | 4.00 | 1,881 |",
+        "\nIt occupies <!-- figures: resident won -->1,924<!-- end --> MiB.\n",
+        "| `cold` | 11.7 |",
+    ] {
+        assert!(page.contains(expected), "no {expected} in {page}");
+    }
+}
+
+#[test]
+fn a_winning_peer_shows_like_any_other() {
+    let [page, readme, chart] = Checkout::with(PAGE).redraw(&records()).unwrap();
+    assert!(page.contains("| `lost` | A sum | 8.00 | - | 2.00 | 0.250 | 1,881 |"), "{page}");
+    assert!(readme.contains("A sum | 8.00 | rival 1.0 | 2.00 | 0.250 |"), "{readme}");
+    assert!(chart.contains("lost") && chart.contains("0.250"), "{chart}");
+    let [won, lost] = bars(&chart)[..] else { panic!("expected two bars in {chart}") };
+    assert_eq!((lost.1, lost.1 - lost.0), (won.0, won.1 - won.0));
+}
+
+#[test]
+fn a_narrow_loss_is_not_rounded_to_a_draw() {
+    let mut records = records();
+    records[1].peer_ms = Some(7.9999);
+    for file in Checkout::with(PAGE).redraw(&records).unwrap() {
+        assert!(file.contains("0.999"), "{file}");
+    }
+}
+
+#[test]
+fn figures_have_three_significant_digits() {
+    let spelled = [0.01234, 0.175, 9.996, 40.0, 99.96, 999.6, 1304.49].map(numbers::significant);
+    assert_eq!(spelled, ["0.0123", "0.175", "10.0", "40.0", "100", "1,000", "1,304"]);
+    assert_eq!(numbers::whole(1_002_003), "1,002,003");
+}
+
+#[test]
+fn a_second_run_changes_nothing_in_any_order() {
+    let (checkout, mut records) = (Checkout::with(PAGE), records());
+    let first = checkout.redraw(&records).unwrap();
+    records.reverse();
+    assert_eq!(checkout.redraw(&records).unwrap(), first);
+}
+
+#[test]
+fn a_stock_row_needs_no_peer() {
+    let mut with_peer = records();
+    with_peer[2] = record("won-stock", 3.0, Some(8.1));
+    let redraw = |records| Checkout::with(PAGE).redraw(records).unwrap();
+    assert_eq!(redraw(&with_peer), redraw(&records()));
+}
+
+#[test]
+fn refuses_an_unchecked_row() {
+    assert_refused(PAGE, |rows| rows[2].checked = false, "`won-stock` is not checked");
+}
+
+#[test]
+fn refuses_two_cards() {
+    assert_refused(PAGE, |rows| rows[1].gpu = "Card B".into(), "`lost` ran on Card B");
+}
+
+#[test]
+fn refuses_a_missing_row() {
+    assert_refused(PAGE, |rows| drop(rows.remove(1)), "the results lack `lost`");
+    assert_refused(PAGE, |rows| drop(rows.remove(2)), "`won` under \"With stwo's");
+    assert_refused(PAGE, Vec::clear, "no rows");
+}
+
+#[test]
+fn refuses_a_missing_peer() {
+    assert_refused(PAGE, |rows| rows[1] = record("lost", 8.0, None), "`lost` under \"Peer, ms");
+    assert_refused(PAGE, |rows| rows[1].peer = None, "only one of peer and peer_ms");
+}
+
+#[test]
+fn refuses_to_leave_a_row_or_a_peer_out() {
+    assert_refused(PAGE, |rows| rows.push(record("new", 1.0, None)), "shows `new`: add");
+    assert_refused(PAGE, |rows| rows.push(record("cold-stock", 1.0, None)), "`cold-stock`: add");
+    assert_refused(PAGE, |rows| rows[3] = record("cold", 2.0, Some(1.0)), "`cold` has a peer");
+    assert_refused(PAGE, |rows| rows[1].peer = Some("other".into()), "one table has the peers");
+}
+
+#[test]
+fn refuses_duplicates() {
+    assert_refused(PAGE, |rows| rows.push(record("cold", 1.0, None)), "`cold` twice");
+    assert_refused(&PAGE.repeat(2), |_| (), "`cold` 2 times");
+}
+
+#[test]
+fn refuses_a_time_of_zero() {
+    assert_refused(PAGE, |rows| rows[0].ours_ms = 0.0, "not positive");
+}
+
+#[test]
+fn refuses_a_damaged_page() {
+    for (from, to, reason) in [
+        ("card<!-- end -->", "card", "does not close"),
+        ("figures: card", "figures: cart", "got `cart`"),
+        ("| A sum |", "|", "`lost` needs 7 cells"),
+        ("`cold`", "cold", "no id"),
+        ("Limbwise, s", "Ours", "expected a column"),
+        ("figures: ", "", "has no rows"),
+    ] {
+        assert_refused(&PAGE.replace(from, to), |_| (), reason);
+    }
+}
