@@ -1,9 +1,11 @@
 //! `cargo xtask`: everything that a developer runs. What it installs goes under `target/`.
 
+mod api;
 mod bundle;
 mod circuits;
 mod figures;
 mod icicle;
+mod installs;
 mod peers;
 mod proofs;
 mod ptau;
@@ -15,6 +17,8 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use limbwise_fixtures::layout;
 use xshell::{Shell, cmd};
+
+use crate::api::NewItems;
 
 /// For the tests on a GPU, which make whole keys and bootstrap on the CPU beside it.
 /// It uses AVX-512 only where the host has it.
@@ -32,9 +36,9 @@ enum Task {
         #[arg(long)]
         gpu: bool,
     },
-    /// Runs rustfmt, clang-format, clippy and rustdoc
+    /// Runs rustfmt, clang-format, clippy and rustdoc, and holds the API against its snapshots
     Lint {
-        /// Reformat instead of complaining
+        /// Reformat, and add new items to the snapshots, instead of complaining
         #[arg(long)]
         fix: bool,
     },
@@ -46,6 +50,11 @@ enum Task {
     },
     /// Lints and tests the ICICLE adapter, which needs a CUDA toolkit and libclang
     Icicle(icicle::Options),
+    /// Tries the last commit as users get it, outside the checkout
+    Installs {
+        /// All by default
+        parts: Vec<installs::Part>,
+    },
     /// Writes dist/, which runs on a GPU host that has no Rust
     Bundle(bundle::Options),
     /// Has snarkjs verify the proofs that `dist/run test` made
@@ -71,6 +80,7 @@ fn main() -> Result<()> {
         Task::Lint { fix } => lint(&sh, fix),
         Task::Kernels { arguments } => kernels(&sh, &arguments),
         Task::Icicle(options) => icicle::run(&sh, &options),
+        Task::Installs { parts } => installs::run(&sh, &parts),
         Task::Bundle(options) => bundle::write(&sh, &options),
         Task::CheckProofs { archive } => proofs::check_archive(&sh, &std::path::absolute(archive)?),
         Task::Figures { results } => figures::redraw(&sh.current_dir(), &results),
@@ -139,10 +149,10 @@ fn lint(sh: &Shell, fix: bool) -> Result<()> {
     }
     cmd!(sh, "{clang_format} {cuda...} {sources...}").quiet().run()?;
     cmd!(sh, "cargo clippy --workspace --all-targets -- --deny warnings").run()?;
-    // Alone, it is without its `tfhe` feature.
+    // Alone, each is without the features that the workspace's other packages turn on.
     cmd!(sh, "cargo clippy --package limbwise-fhe-pbs -- --deny warnings").run()?;
+    cmd!(sh, "cargo clippy --package limbwise-prover --no-default-features --features stark -- --deny warnings").run()?;
     // With the examples, it has the features that clippy had, and checks no dependency again.
-    Ok(cmd!(sh, "cargo doc --workspace --no-deps --lib --bins --examples")
-        .env("RUSTDOCFLAGS", "--deny warnings")
-        .run()?)
+    let doc = cmd!(sh, "cargo doc --workspace --no-deps --lib --bins --examples");
+    api::check(sh, ".", doc, if fix { NewItems::Add } else { NewItems::Refuse })
 }

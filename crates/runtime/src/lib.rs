@@ -1,4 +1,4 @@
-#![doc = include_str!("../README.md")]
+#![cfg_attr(not(doctest), doc = include_str!("../README.md"))]
 #![expect(unsafe_code, reason = "this crate is the boundary to the driver")]
 
 mod allocation;

@@ -1,0 +1,199 @@
+//! Tries the last commit as users get it, in an empty folder outside the checkout.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use limbwise_fixtures::layout::{PROOF, PUBLIC, VERIFICATION_KEY, WITNESS, ZKEY};
+use xshell::{Cmd, Shell, cmd};
+
+use crate::{api, circuits};
+
+/// Each crate with a dependency's options, and all that it may bring: Limbwise's crates, and
+/// `ark-ec`, under which all code for curves lies.
+const LAYERS: [(&str, &str, &str); 13] = [
+    ("fields", "", ""),
+    ("circom", "", "ark-ec"),
+    ("host-ref", "", "ark-ec circom fields"),
+    ("runtime", "", ""),
+    ("fhe-pbs", "", "runtime"),
+    ("field-cuda", "", "fields runtime"),
+    ("ntt", "", "field-cuda fields runtime"),
+    ("merkle", "", "field-cuda fields runtime"),
+    ("msm", "", "ark-ec field-cuda fields runtime"),
+    ("prover", "", "ark-ec circom field-cuda fields msm ntt runtime"),
+    (
+        "prover",
+        "default-features = false, features = ['snark']",
+        "ark-ec circom field-cuda fields msm ntt runtime",
+    ),
+    ("prover", "default-features = false, features = ['stark']", "field-cuda fields ntt runtime"),
+    ("stwo", "", "field-cuda fields merkle ntt prover runtime"),
+];
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Part {
+    /// Installs the command from git and from its package, and proves and verifies with each
+    Command,
+    /// Builds a new project on each packaged library. Run it on a host with no CUDA toolkit
+    Crates,
+    /// The same for the ICICLE adapter, from git, which needs one
+    Icicle,
+    /// Runs the README's two commands in a new clone, with no caches
+    Clone,
+}
+
+struct Trial<'a> {
+    /// In the checkout.
+    home: &'a Shell,
+    /// In the empty folder.
+    sh: Shell,
+    url: String,
+}
+
+pub(crate) fn run(home: &Shell, parts: &[Part]) -> Result<()> {
+    let (folder, sh) = (home.create_temp_dir()?, Shell::new()?);
+    sh.change_dir(folder.path());
+    // Only so that the projects share what they all compile.
+    sh.set_var("CARGO_TARGET_DIR", folder.path().join("target"));
+    let url = format!("file://{}", home.current_dir().display());
+    cmd!(sh, "git clone --quiet {url} clone").run()?;
+    let trial = Trial { home, sh, url };
+    let parts = if parts.is_empty() { Part::value_variants() } else { parts };
+    parts.iter().try_for_each(|part| match part {
+        Part::Command => trial.command(),
+        Part::Crates => trial.crates(),
+        Part::Icicle => trial.icicle(),
+        Part::Clone => trial.fresh_clone(),
+    })
+}
+
+/// Without what `cargo xtask` and a developer's shell have set.
+fn as_a_user(command: Cmd) -> Cmd {
+    let ours = env::vars().map(|(name, _)| name).filter(|name| name.starts_with("LIMBWISE_"));
+    let others = ["RUSTC_BOOTSTRAP", "PYTHONPATH"].map(str::to_owned);
+    ours.chain(others).fold(command, Cmd::env_remove)
+}
+
+impl Trial<'_> {
+    fn command(&self) -> Result<()> {
+        let (sh, url, patches) = (&self.sh, &self.url, self.packages()?);
+        let install = |root| as_a_user(cmd!(sh, "cargo install --root {root}"));
+        install("from-git").args(["--locked", "--git", url, "limbwise"]).run()?;
+        install("from-package").args(["--path", "packages/limbwise"]).args(patches).run()?;
+
+        let circuits = circuits::build(self.home)?;
+        for (root, protocol) in [
+            ("from-git", "plonk"),
+            ("from-git", "groth16"),
+            ("from-package", "plonk"),
+            ("from-package", "groth16"),
+        ] {
+            let limbwise = sh.current_dir().join(root).join("bin/limbwise");
+            let circuit = circuits.join(format!("{protocol}-bn254-basket"));
+            let _inside = sh.push_dir(sh.create_dir(Path::new(root).join(protocol))?);
+            as_a_user(cmd!(
+                sh,
+                "{limbwise} prove {circuit}/{ZKEY} {circuit}/{WITNESS} {PROOF} {PUBLIC}"
+            ))
+            .run()?;
+            as_a_user(cmd!(sh, "{limbwise} verify {circuit}/{VERIFICATION_KEY} {PUBLIC} {PROOF}"))
+                .run()?;
+        }
+        Ok(())
+    }
+
+    fn crates(&self) -> Result<()> {
+        let patches = self.packages()?;
+        for library in api::libraries(self.home, ".")? {
+            let is_listed =
+                LAYERS.iter().any(|(name, ..)| library.name == format!("limbwise-{name}"));
+            ensure!(is_listed, "{} has no layer", library.name);
+        }
+        LAYERS.iter().try_for_each(|&(name, options, below)| {
+            let source = format!("version = '{}'", env!("CARGO_PKG_VERSION"));
+            let source = if options.is_empty() { source } else { format!("{source}, {options}") };
+            self.build_on(name, &source, &patches, below)
+        })
+    }
+
+    fn icicle(&self) -> Result<()> {
+        let below = "ark-ec field-cuda fields msm ntt runtime";
+        self.build_on("icicle", &format!("git = '{}'", self.url), &[], below)
+    }
+
+    fn build_on(&self, name: &str, source: &str, patches: &[String], below: &str) -> Result<()> {
+        let (sh, package) = (&self.sh, format!("limbwise-{name}"));
+        sh.remove_path("project")?;
+        let _inside = sh.push_dir(sh.create_dir("project")?);
+        let head = "[package]\nname = 'project'\nedition = '2024'\n[dependencies]";
+        sh.write_file("Cargo.toml", format!("{head}\n{package} = {{ {source} }}\n"))?;
+        sh.write_file(
+            "src/main.rs",
+            format!("use {} as _;\nfn main() {{}}\n", package.replace('-', "_")),
+        )?;
+
+        let mut build = as_a_user(cmd!(sh, "cargo build --quiet {patches...}"));
+        if name == "stwo" {
+            build = build.env("RUSTC_BOOTSTRAP", "stwo,stwo_constraint_framework");
+        }
+        build.quiet().run()?;
+        let tree = cmd!(sh, "cargo tree --quiet --prefix none {patches...}").read()?;
+        let packages = tree.lines().filter_map(|line| line.split(' ').next());
+        let packages =
+            packages.filter(|other| other.starts_with("limbwise-") || *other == "ark-ec");
+        let others = packages.filter(|other| *other != package);
+        let brought: BTreeSet<_> =
+            others.map(|other| other.trim_start_matches("limbwise-")).collect();
+        ensure!(brought == below.split_whitespace().collect(), "{package} brings {brought:?}");
+        println!("{package} = {{ {source} }} builds, with {brought:?}");
+        Ok(())
+    }
+
+    /// Unpacks what `cargo package` makes into `packages`, and returns the options with which cargo
+    /// takes the libraries from there, as it would from a registry.
+    fn packages(&self) -> Result<Vec<String>> {
+        let (sh, root) = (&self.sh, self.sh.current_dir());
+        let libraries = api::libraries(sh, "clone")?;
+        let libraries = Vec::from_iter(libraries.iter().map(|library| library.name.as_str()));
+        let names = || libraries.iter().chain(&["limbwise"]);
+        let selected = names().map(|name| format!("--package={name}"));
+        cmd!(
+            sh,
+            "cargo package --quiet --no-verify --manifest-path clone/Cargo.toml {selected...}"
+        )
+        .run()?;
+        for name in names() {
+            let (folder, version) =
+                (sh.create_dir(Path::new("packages").join(name))?, env!("CARGO_PKG_VERSION"));
+            cmd!(
+                sh,
+                "tar -xf target/package/{name}-{version}.crate --strip-components 1 -C {folder}"
+            )
+            .quiet()
+            .run()?;
+        }
+        let patch = |name| {
+            format!("--config=patch.crates-io.{name}.path='{}/packages/{name}'", root.display())
+        };
+        Ok(libraries.iter().map(patch).collect())
+    }
+
+    fn fresh_clone(&self) -> Result<()> {
+        let (sh, caches) = (&self.sh, self.sh.create_dir("caches")?);
+        // A mirror that cargo is set to use is no cache.
+        let cargo_home = PathBuf::from(env::var_os("CARGO_HOME").context("cargo sets CARGO_HOME")?);
+        if cargo_home.join("config.toml").exists() {
+            sh.copy_file(cargo_home.join("config.toml"), &caches)?;
+        }
+        let _inside = sh.push_dir("clone");
+        let readme = sh.read_file("README.md")?;
+        let commands = readme.split("```").nth(1).and_then(|block| block.strip_prefix("sh\n"));
+        let commands = commands.context("the README starts with no commands")?;
+        let script = as_a_user(cmd!(sh, "sh -exc {commands}")).env_remove("CARGO_TARGET_DIR");
+        let folders = ["CARGO_HOME", "XDG_CACHE_HOME", "PIP_CACHE_DIR", "npm_config_cache"];
+        Ok(script.envs(folders.map(|name| (name, &caches))).quiet().run()?)
+    }
+}
