@@ -1,11 +1,13 @@
 //! The largest tiles, on a card that has the 99 KiB of shared memory of an sm_86 or an sm_89. The
 //! emulator has that limit too, but only gets small input. `fhe` does the same for its whole keys.
 
+use std::thread;
+
 use anyhow::{Context, Result};
 use ark_bls12_381::Bls12_381;
 use ark_bn254::Bn254;
 use limbwise_airs::Statement;
-use limbwise_benches::rows;
+use limbwise_benches::rows::{self, Build};
 use limbwise_benches::workloads::msm::Input::Uniform;
 use limbwise_benches::workloads::snark::Setting::Resident;
 use limbwise_benches::workloads::stark::Settings;
@@ -22,26 +24,33 @@ use crate::jobs::run_and_check;
 #[test]
 #[ignore = "needs a GPU"]
 fn large_jobs_fit_99_kib_of_shared_memory() -> Result<()> {
-    let gpu = testing::least_gpu();
-    let paired = Tuning { paired: Some(true), ..Tuning::DEFAULT };
-    let wide = Statement { wide: vec![16], ..Statement::default() };
-    let builds = [
-        rows::ntt::<Bn254>(21, None),
-        rows::baby_bear_ntt(24),
-        rows::goldilocks_ntt(24),
-        rows::circle_fft(21, 4),
-        rows::circle_fft(24, 1),
-        rows::blake2s(20, 20),
-        rows::msm::<Bn254>(20, Uniform, AllWindows, paired),
-        rows::msm::<Bls12_381>(18, Uniform, Precompute::None, Tuning::DEFAULT),
-        rows::snark::<Groth16<Bn254>>(16, Resident(AllWindows)),
-        rows::snark::<Groth16<Bls12_381>>(14, Resident(AllWindows)),
-        rows::snark::<Plonk<Bn254>>(16, Resident(AllWindows)),
-        rows::stark::<Blake2sMerkleChannel>(Settings::new(wide)),
-        rows::stark::<Poseidon252MerkleChannel>(Settings::fibonacci(14)),
+    let gpu = &testing::least_gpu();
+    const PAIRED: Tuning = Tuning { paired: Some(true), ..Tuning::DEFAULT };
+    let jobs: [fn() -> Build; _] = [
+        || rows::ntt::<Bn254>(21, None),
+        || rows::baby_bear_ntt(24),
+        || rows::goldilocks_ntt(24),
+        || rows::circle_fft(21, 4),
+        || rows::circle_fft(24, 1),
+        || rows::blake2s(20, 20),
+        || rows::msm::<Bn254>(20, Uniform, AllWindows, PAIRED),
+        || rows::msm::<Bls12_381>(18, Uniform, Precompute::None, Tuning::DEFAULT),
+        || rows::snark::<Groth16<Bn254>>(16, Resident(AllWindows)),
+        || rows::snark::<Groth16<Bls12_381>>(14, Resident(AllWindows)),
+        || rows::snark::<Plonk<Bn254>>(16, Resident(AllWindows)),
+        || {
+            rows::stark::<Blake2sMerkleChannel>(Settings::new(Statement {
+                wide: vec![16],
+                ..Statement::default()
+            }))
+        },
+        || rows::stark::<Poseidon252MerkleChannel>(Settings::fibonacci(14)),
     ];
-    builds.iter().enumerate().try_for_each(|(index, build)| {
-        let outcome = build(&gpu).and_then(|mut workload| run_and_check(&mut *workload));
-        outcome.with_context(|| format!("job {index}"))
+    // Their programs take minutes to compile one after another.
+    thread::scope(|scope| {
+        let threads = jobs.map(|job| scope.spawn(move || run_and_check(&mut *job()(gpu)?)));
+        (0..).zip(threads).try_for_each(|(index, thread)| {
+            thread.join().unwrap().with_context(|| format!("job {index}"))
+        })
     })
 }

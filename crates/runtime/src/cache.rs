@@ -1,8 +1,9 @@
 //! Compiled programs on disk.
 
+use std::env;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
@@ -41,7 +42,13 @@ impl KernelCache {
         build: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Vec<u8>> {
         let path = self.folder.as_ref().map(|folder| folder.join(key(program, compiler)));
-        if let Some(binary) = path.as_deref().and_then(read_intact) {
+        let cached = || path.as_deref().and_then(read_intact);
+        if let Some(binary) = cached() {
+            return Ok(binary);
+        }
+        // Whoever is building it already, in any process, is worth waiting for.
+        let _turn = path.as_deref().map(lock);
+        if let Some(binary) = cached() {
             return Ok(binary);
         }
         let binary = tracing::info_span!("compile", program = program.name()).in_scope(build)?;
@@ -67,6 +74,13 @@ impl KernelCache {
     }
 }
 
+/// Until it is written, an entry is an empty file to lock.
+fn lock(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let file = File::options().create(true).append(true).open(path)?;
+    file.lock().map(|()| file)
+}
+
 fn read_intact(path: &Path) -> Option<Vec<u8>> {
     let mut binary = fs::read(path).ok()?;
     let digest = binary.split_off(binary.len().checked_sub(Sha256::output_size())?);
@@ -86,6 +100,10 @@ fn key(program: &Program, compiler: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicU8, Ordering};
+    use std::thread;
+    use std::time::Duration;
+
     use super::*;
     use crate::{Headers, Source};
 
@@ -107,6 +125,22 @@ mod tests {
         assert_eq!(fetch(&cache, &program(), "sm_80", 3), 3);
         assert_eq!(fetch(&cache, &program().define("N", 1), "sm_90", 4), 4);
         assert_eq!(fetch(&cache, &program().with(header), "sm_90", 5), 5);
+    }
+
+    #[test]
+    fn those_who_want_one_entry_at_once_build_it_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = &KernelCache { folder: Some(folder.path().join("new")) };
+        let builds = AtomicU8::new(0);
+        let build = || {
+            thread::sleep(Duration::from_millis(50));
+            Ok(vec![builds.fetch_add(1, Ordering::Relaxed)])
+        };
+        thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| assert_eq!(cache.get_or_build(&program(), "", build), Ok(vec![0])));
+            }
+        });
     }
 
     #[test]

@@ -125,6 +125,8 @@ macro_rules! sequence {
                     ),
                     19 => of_theirs(x ^ y, cpu.bitxor_parallelized(&a.theirs, &b.theirs)),
                     20 => of_theirs(x.wrapping_sub(y), cpu.sub_parallelized(&a.theirs, &b.theirs)),
+                    // A product on the CPU takes as long as all other steps together.
+                    _ if step % 4 > 0 => of_ours(x.wrapping_mul(y), key.mul(left, right)?.run()?),
                     _ => of_theirs(x.wrapping_mul(y), cpu.mul_parallelized(&a.theirs, &b.theirs)),
                 }?;
                 let got: $clear = client.$decrypt(&result.theirs);

@@ -119,18 +119,29 @@ fn small(set: Set) -> Result<()> {
     shifts::check(&keys, Scale::Small)
 }
 
-fn whole(gpu: fn() -> Device, set: Set) -> Result<()> {
+/// On a Hopper card the default sets have kernels of their own, so they run on the least card too.
+fn whole(set: Set, cards: &[fn() -> Device]) -> Result<()> {
     // One set fills the host's cores, and its workspace takes gigabytes of the card.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    let keys = Keys::new(&gpu(), set)?;
-    tables::check(&keys, Scale::Whole)?;
-    arithmetic::check(&keys, Scale::Whole)?;
-    shifts::check(&keys, Scale::Whole)?;
-    let (batch, rounds) = (4224, 24);
-    let ratio = noise::ours(&keys, batch, rounds)? / noise::theirs(&keys, batch);
-    println!("the variance of {} bootstraps is {ratio:.3} of TFHE-rs'", batch * rounds);
-    assert!(ratio <= 1.1);
+    let mut theirs = None;
+    for card in cards {
+        let (gpu, batch, rounds) = (card(), 4224, 24);
+        let keys = Keys::new(&gpu, set)?;
+        tables::check(&keys, Scale::Whole)?;
+        arithmetic::check(&keys, Scale::Whole)?;
+        shifts::check(&keys, Scale::Whole)?;
+        // The seed gives each card the same key. Under 3_3 the CPU takes seven times as long.
+        let sample = if keys.values() > 16 { batch / 4 } else { batch };
+        let theirs = *theirs.get_or_insert_with(|| noise::theirs(&keys, sample));
+        let (ratio, capability) =
+            (noise::ours(&keys, batch, rounds)? / theirs, gpu.info().capability);
+        println!(
+            "on {capability}, the variance of {} bootstraps is {ratio:.3} of TFHE-rs'",
+            batch * rounds
+        );
+        assert!(ratio <= 1.1);
+    }
     Ok(())
 }
 
@@ -160,21 +171,8 @@ fn the_default_sets_look_up_tables_on_hopper() -> Result<()> {
     Ok(())
 }
 
-/// On a Hopper card, no other test takes these keys through the general kernel.
-#[test]
-#[ignore = "needs a GPU"]
-fn the_least_card_takes_the_large_default_keys() -> Result<()> {
-    [
-        V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128.into(),
-        V1_8_PARAM_MESSAGE_2_CARRY_2_KS32_PBS_TUNIFORM_2M128.into(),
-        V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128.into(),
-    ]
-    .into_iter()
-    .try_for_each(|set| whole(testing::least_gpu, set))
-}
-
 macro_rules! sets {
-    ($($name:ident: $set:ident,)*) => {$(
+    ($($name:ident: $set:ident on $($card:ident)+,)*) => {$(
         mod $name {
             use super::*;
 
@@ -186,18 +184,18 @@ macro_rules! sets {
             #[test]
             #[ignore = "needs a GPU"]
             fn with_its_large_key() -> Result<()> {
-                whole(testing::gpu, $set.into())
+                whole($set.into(), &[$(testing::$card),+])
             }
         }
     )*};
 }
 
 sets! {
-    classic: V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
-    ks32: V1_8_PARAM_MESSAGE_2_CARRY_2_KS32_PBS_TUNIFORM_2M128,
-    group_2: V1_8_PARAM_GPU_MULTI_BIT_GROUP_2_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
-    group_3: V1_8_PARAM_GPU_MULTI_BIT_GROUP_3_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
-    group_4: V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128,
-    classic_1_1: V1_8_PARAM_MESSAGE_1_CARRY_1_KS_PBS_TUNIFORM_2M128,
-    classic_3_3: V1_8_PARAM_MESSAGE_3_CARRY_3_KS_PBS_TUNIFORM_2M128,
+    classic: V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 on gpu least_gpu,
+    ks32: V1_8_PARAM_MESSAGE_2_CARRY_2_KS32_PBS_TUNIFORM_2M128 on gpu least_gpu,
+    group_2: V1_8_PARAM_GPU_MULTI_BIT_GROUP_2_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 on gpu,
+    group_3: V1_8_PARAM_GPU_MULTI_BIT_GROUP_3_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 on gpu,
+    group_4: V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 on gpu least_gpu,
+    classic_1_1: V1_8_PARAM_MESSAGE_1_CARRY_1_KS_PBS_TUNIFORM_2M128 on gpu,
+    classic_3_3: V1_8_PARAM_MESSAGE_3_CARRY_3_KS_PBS_TUNIFORM_2M128 on gpu,
 }
