@@ -27,6 +27,15 @@ pub(crate) struct Section<'a, R> {
     name: &'static str,
 }
 
+/// A section that has the length which the header implies. A key's are all found before the first
+/// is read, so that a large file is refused as quickly as a small one.
+pub(crate) struct Array {
+    id: u32,
+    name: &'static str,
+    count: usize,
+    size: usize,
+}
+
 fn describe(magic: &[u8]) -> &'static str {
     match magic {
         b"zkey" => "a proving key (.zkey)",
@@ -55,10 +64,7 @@ impl<R: Read + Seek> Container<R> {
         let mut file = Section { reader: &mut reader, left: size, name: "the list of sections" };
         let found = file.bytes(size.min(4) as usize)?;
         if found != magic {
-            return Err(Error::WrongFile {
-                expected: describe(magic),
-                found: describe(&found).into(),
-            });
+            return Err(Error::wrong_file(describe(magic), describe(&found)));
         }
         let (version, count) = (file.u32()?, file.u32()?);
         if version > 2 {
@@ -97,9 +103,23 @@ impl<R: Read + Seek> Container<R> {
         name: &'static str,
         count: usize,
         size: usize,
-    ) -> Result<Section<'_, R>> {
-        let section = self.section(id, name)?;
-        section.expect_items(id, count, size).map(|()| section)
+    ) -> Result<Array> {
+        self.section(id, name)?.expect_items(id, count, size)?;
+        Ok(Array { id, name, count, size })
+    }
+
+    /// For reading only some of its items.
+    pub(crate) fn enter(&mut self, array: &Array) -> Result<Section<'_, R>> {
+        self.section(array.id, array.name)
+    }
+
+    /// All its items.
+    pub(crate) fn read<T: Default + Send>(
+        &mut self,
+        array: Array,
+        parse: impl Fn(&[u8]) -> Option<T> + Sync,
+    ) -> Result<Vec<T>> {
+        self.enter(&array)?.items(array.count, array.size, parse)
     }
 }
 
@@ -160,7 +180,7 @@ impl<R: Read + Seek> Section<'_, R> {
         size: usize,
         parse: impl Fn(&[u8]) -> Option<T>,
     ) -> Result<T> {
-        parse(&self.bytes(size)?).ok_or_else(|| Error::NotBelowModulus(name.to_owned()))
+        parse(&self.bytes(size)?).ok_or_else(|| Error::NotBelowModulus { what: name.to_owned() })
     }
 
     /// As [`Self::item`], `count` times.
@@ -188,8 +208,8 @@ impl<R: Read + Seek> Section<'_, R> {
             }));
             if damaged.into_inner() {
                 let good = batch.chunks(size).map_while(&parse).count();
-                let entry = format!("entry {} of {}", start + good, self.name);
-                return Err(Error::NotBelowModulus(entry));
+                let what = format!("entry {} of {}", start + good, self.name);
+                return Err(Error::NotBelowModulus { what });
             }
         }
         Ok(items)

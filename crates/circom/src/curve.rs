@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use ark_ec::AffineRepr;
 use ark_ec::pairing::Pairing;
 use ark_ec::short_weierstrass::{Affine, Projective, SWCurveConfig};
 use ark_ff::{BigInteger, FftField, Field, PrimeField};
-use rayon::prelude::*;
 
+use crate::error::excerpt;
 use crate::stored::Stored;
 use crate::{Error, Result};
 
@@ -21,7 +20,7 @@ pub enum CurveId {
     Bls12_381,
 }
 
-/// `ark_bn254::Bn254` or `ark_bls12_381::Bls12_381`.
+/// `ark_bn254::Bn254` or `ark_bls12_381::Bls12_381`. No other type can implement it.
 pub trait Curve:
     Pairing<
         ScalarField: Stored,
@@ -41,13 +40,14 @@ pub trait Curve:
             BaseField: Field<BasePrimeField = Self::BaseField>,
         >;
 
-    /// The root of unity of the largest two-power order that snarkjs takes. It derives it from 5 on
-    /// both curves, whereas arkworks starts from 7 on BLS12-381.
+    /// The root of unity of the largest two-power order.
+    #[doc(hidden)]
     fn two_adic_root() -> Self::ScalarField {
         Self::ScalarField::from(5u8).pow(Self::ScalarField::TRACE)
     }
 
-    /// snarkjs' root of unity of order `2^log_size`, if the field has one.
+    /// snarkjs' root of unity of order `2^log_size`, if the field has one. It derives them from 5 on
+    /// both curves, whereas arkworks starts from 7 on BLS12-381.
     fn root_of_unity(log_size: u32) -> Option<Self::ScalarField> {
         let squarings = Self::ScalarField::TWO_ADICITY.checked_sub(log_size)?;
         Some(Self::two_adic_root().pow([1 << squarings]))
@@ -86,7 +86,7 @@ impl CurveId {
         match letters.to_ascii_lowercase().as_str() {
             "bn128" | "bn254" | "altbn128" => Ok(Self::Bn254),
             "bls12381" => Ok(Self::Bls12_381),
-            _ => Err(Error::UnknownCurve(format!("{name:?}"))),
+            _ => Err(Error::UnsupportedCurve { got: format!("{:?}", excerpt(name)) }),
         }
     }
 
@@ -97,12 +97,12 @@ impl CurveId {
             Ok(Self::Bls12_381)
         } else {
             let order = num_bigint::BigUint::from_bytes_le(little_endian);
-            Err(Error::UnknownCurve(format!("one of order {order}")))
+            Err(Error::UnsupportedCurve { got: format!("one of order {order}") })
         }
     }
 
     pub(crate) fn expect<E: Curve>(self) -> Result<()> {
-        if self == E::ID { Ok(()) } else { Err(Error::WrongCurve { expected: E::ID, found: self }) }
+        if self == E::ID { Ok(()) } else { Err(Error::WrongCurve { expected: E::ID, got: self }) }
     }
 }
 
@@ -113,24 +113,4 @@ impl fmt::Display for CurveId {
             Self::Bls12_381 => "BLS12-381",
         })
     }
-}
-
-/// Refuses a point outside the group of prime order.
-pub(crate) fn check_point<C: SWCurveConfig>(point: &Affine<C>, name: &str) -> Result<()> {
-    if !point.is_on_curve() {
-        Err(Error::NotOnCurve(name.to_owned()))
-    } else if !point.is_zero() && !point.is_in_correct_subgroup_assuming_on_curve() {
-        Err(Error::NotInSubgroup(name.to_owned()))
-    } else {
-        Ok(())
-    }
-}
-
-/// Refuses the first point that is off the curve, by the name of its index.
-pub(crate) fn check_on_curve<C: SWCurveConfig>(
-    points: &[Affine<C>],
-    name: impl Fn(usize) -> String,
-) -> Result<()> {
-    let off_curve = points.par_iter().position_first(|point| !point.is_on_curve());
-    off_curve.map_or(Ok(()), |index| Err(Error::NotOnCurve(name(index))))
 }

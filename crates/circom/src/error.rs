@@ -1,4 +1,4 @@
-//! Why a file is refused.
+//! Why a file, a key or a witness is refused.
 
 use std::fmt::Display;
 use std::io;
@@ -8,48 +8,93 @@ use crate::{CurveId, Protocol};
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What is wrong with a file.
+/// What is wrong with a file, a key or a proof. The texts in it are for people, and may change.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message says what its fields are")]
 pub enum Error {
+    /// The reader failed.
     #[error(transparent)]
     Io(#[from] io::Error),
 
-    #[error("expected {expected}, but this is {found}")]
-    WrongFile { expected: &'static str, found: String },
+    /// The file is of another kind, or its JSON does not parse.
+    #[error("expected {expected}, but this is {got}")]
+    #[non_exhaustive]
+    WrongFile { expected: String, got: String },
 
+    /// The file, or a section of it, ends early.
     #[error(
         "the file is truncated or damaged: {what} needs {needed} bytes, and {available} are left"
     )]
+    #[non_exhaustive]
     Truncated { what: String, needed: u64, available: u64 },
 
-    #[error("it is for {found}, and the key is for {expected}")]
-    WrongCurve { expected: CurveId, found: CurveId },
+    /// The file is for another curve than the type that reads it.
+    #[error("it is for {got}, and {expected} is expected")]
+    #[non_exhaustive]
+    WrongCurve { expected: CurveId, got: CurveId },
 
-    #[error("its curve is {0}; BN254 (bn128) and BLS12-381 are supported")]
-    UnknownCurve(String),
+    /// The file is for another protocol than the type that reads it.
+    #[error("it is for {got}, and {expected} is expected")]
+    #[non_exhaustive]
+    WrongProtocol { expected: Protocol, got: Protocol },
 
-    #[error("it is for {found}, and {expected} is expected")]
-    WrongProtocol { expected: Protocol, found: Protocol },
+    /// The file's curve is no [`CurveId`].
+    #[error("its curve is {got}; BN254 (bn128) and BLS12-381 are supported")]
+    #[non_exhaustive]
+    UnsupportedCurve { got: String },
 
+    /// The file's protocol is no [`Protocol`].
     #[error(
-        "it is for {0}, which is not supported; make a key with `snarkjs groth16 setup` or \
+        "it is for {got}, which is not supported; make a key with `snarkjs groth16 setup` or \
          `snarkjs plonk setup`"
     )]
-    UnknownProtocol(String),
+    #[non_exhaustive]
+    UnsupportedProtocol { got: String },
 
-    #[error("{0} is not below the modulus")]
-    NotBelowModulus(String),
+    /// A value is outside its field.
+    #[error("{what} is not below the modulus")]
+    #[non_exhaustive]
+    NotBelowModulus { what: String },
 
-    #[error("{0} is not on the curve")]
-    NotOnCurve(String),
+    /// A point is off its curve.
+    #[error("{what} is not on the curve")]
+    #[non_exhaustive]
+    NotOnCurve { what: String },
 
-    #[error("{0} is not in the subgroup of prime order")]
-    NotInSubgroup(String),
+    /// A point is on its curve, but outside its group.
+    #[error("{what} is not in the subgroup of prime order")]
+    #[non_exhaustive]
+    NotInSubgroup { what: String },
 
+    /// Any other value is misspelled, past a limit, or at odds with the rest.
     #[error("{what}: expected {expected}, got {got}")]
+    #[non_exhaustive]
     Invalid { what: String, expected: String, got: String },
+}
+
+/// Why a witness cannot be proved with a key.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says what its fields are")]
+pub enum WitnessError {
+    /// It has too many values or too few.
+    #[error("the witness has {got} values and the key wants {expected}; is it another circuit's?")]
+    Length { expected: usize, got: usize },
+
+    /// It breaks a gate of a PLONK key. They count from 0.
+    #[error("the witness does not satisfy the circuit: gate {index} is the first that fails")]
+    #[non_exhaustive]
+    Gate { index: usize },
+
+    /// It breaks a constraint of a Groth16 key that has the matrix C. They count from 0.
+    #[error("the witness does not satisfy the circuit: constraint {index} is the first that fails")]
+    #[non_exhaustive]
+    Constraint { index: usize },
+
+    /// It breaks the permutation of a PLONK key.
+    #[error("the wires break the key's copy constraints; the key is probably damaged")]
+    Copy,
 }
 
 impl Error {
@@ -60,4 +105,30 @@ impl Error {
             got: got.to_string(),
         }
     }
+
+    pub(crate) fn wrong_file(expected: &str, got: impl Display) -> Self {
+        Self::WrongFile { expected: expected.to_owned(), got: got.to_string() }
+    }
+}
+
+/// For the provers, which cannot name every field.
+#[doc(hidden)]
+impl WitnessError {
+    pub fn gate(index: usize) -> Self {
+        Self::Gate { index }
+    }
+
+    pub fn constraint(index: usize) -> Self {
+        Self::Constraint { index }
+    }
+}
+
+/// Both ends of a text that a file may have made as long as itself.
+pub(crate) fn excerpt(text: &str) -> String {
+    const END: usize = 80;
+    if text.len() <= 2 * END {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(END), text.ceil_char_boundary(text.len() - END));
+    format!("{}...{}", &text[..head], &text[tail..])
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::{Read, Seek};
 
 use crate::container::Container;
+use crate::error::excerpt;
 use crate::{Curve, CurveId, Error, Result, json, zkey};
 
 /// A proof system of snarkjs.
@@ -58,11 +59,11 @@ impl Protocol {
     pub(crate) fn from_name(name: &str) -> Result<Self> {
         let is_named = |known: &Self| name.trim().eq_ignore_ascii_case(known.snarkjs_name());
         let found = [Self::Groth16, Self::Plonk].into_iter().find(is_named);
-        found.ok_or_else(|| Error::UnknownProtocol(format!("{name:?}")))
+        found.ok_or_else(|| Error::UnsupportedProtocol { got: format!("{:?}", excerpt(name)) })
     }
 
-    pub(crate) fn expect(self, expected: Self) -> Result<()> {
-        if self == expected { Ok(()) } else { Err(Error::WrongProtocol { expected, found: self }) }
+    fn expect(self, expected: Self) -> Result<()> {
+        if self == expected { Ok(()) } else { Err(Error::WrongProtocol { expected, got: self }) }
     }
 }
 

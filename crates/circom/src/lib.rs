@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod check;
 mod container;
 mod curve;
 mod error;
@@ -13,7 +14,7 @@ mod witness;
 mod zkey;
 
 pub use curve::{Curve, CurveId};
-pub use error::{Error, Result};
+pub use error::{Error, Result, WitnessError};
 pub use kind::{KeyKind, Protocol};
 pub use public::{public_from_json, public_to_json};
-pub use witness::{Witness, WitnessError};
+pub use witness::Witness;

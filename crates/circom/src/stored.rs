@@ -6,6 +6,7 @@ use ark_ff::{BigInt, Field, Fp, MontBackend, MontConfig, PrimeField, Zero};
 
 /// A prime field whose memory form is the files' Montgomery form. Its readers take exactly
 /// `size_of::<Self>()` bytes, and give `None` unless the value is below the modulus.
+#[doc(hidden)]
 pub trait Stored: PrimeField {
     fn from_montgomery_bytes(bytes: &[u8]) -> Option<Self>;
     /// The value times R², as Groth16's coefficients are stored.

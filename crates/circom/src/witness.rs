@@ -5,30 +5,12 @@ use std::io::{Read, Seek};
 
 use crate::container::Container;
 use crate::stored::Stored;
-use crate::{Curve, CurveId, Result};
+use crate::{Curve, CurveId, Result, WitnessError};
 
 /// The constant 1, the public signals, then the private ones. `Debug` shows none of them.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Witness<E: Curve> {
     values: Vec<E::ScalarField>,
-}
-
-/// Why a witness cannot be proved with a key.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its fields are")]
-pub enum WitnessError {
-    #[error("the witness has {got} values and the key wants {expected}; is it another circuit's?")]
-    Length { expected: usize, got: usize },
-
-    #[error("the witness does not satisfy the circuit: gate {index} is the first that fails")]
-    Gate { index: usize },
-
-    #[error("the witness does not satisfy the circuit: constraint {index} is the first that fails")]
-    Constraint { index: usize },
-
-    #[error("the wires break the key's copy constraints; the key is probably damaged")]
-    Copy,
 }
 
 impl<E: Curve> Witness<E> {
@@ -43,8 +25,8 @@ impl<E: Curve> Witness<E> {
         let mut header = file.section(1, "the header")?;
         CurveId::from_scalar_modulus(&header.modulus()?)?.expect::<E>()?;
         let (len, size) = (header.u32()? as usize, size_of::<E::ScalarField>());
-        let mut values = file.array(2, "the witness", len, size)?;
-        values.items(len, size, Stored::from_canonical_bytes).map(Self::new)
+        let values = file.array(2, "the witness", len, size)?;
+        file.read(values, Stored::from_canonical_bytes).map(Self::new)
     }
 
     /// All its values.
@@ -53,6 +35,7 @@ impl<E: Curve> Witness<E> {
     }
 
     /// The same, if there are as many as a key wants.
+    #[doc(hidden)]
     pub fn values_of_len(&self, expected: usize) -> Result<&[E::ScalarField], WitnessError> {
         let got = self.values.len();
         if got == expected { Ok(&self.values) } else { Err(WitnessError::Length { expected, got }) }

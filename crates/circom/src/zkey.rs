@@ -14,8 +14,8 @@ pub(crate) fn preamble<R: Read + Seek>(
     let protocol = match file.section(1, "the protocol")?.u32()? {
         1 => Protocol::Groth16,
         2 => Protocol::Plonk,
-        10 => return Err(Error::UnknownProtocol("fflonk".to_owned())),
-        other => return Err(Error::UnknownProtocol(format!("protocol {other}"))),
+        10 => return Err(Error::UnsupportedProtocol { got: "fflonk".to_owned() }),
+        other => return Err(Error::UnsupportedProtocol { got: format!("protocol {other}") }),
     };
     let mut header = file.section(2, "the header")?;
     let base_modulus = header.modulus()?;
@@ -38,11 +38,4 @@ pub(crate) fn header<E: Curve, R: Read + Seek, const N: usize>(
         *count = header.u32()? as usize;
     }
     Ok((counts, header))
-}
-
-pub(crate) fn log_rows(rows: usize) -> Result<u32> {
-    if rows.is_power_of_two() {
-        return Ok(rows.ilog2());
-    }
-    Err(Error::invalid("rows", "a power of two", rows))
 }

@@ -44,7 +44,9 @@ fn judge<S: System>(key: &[u8], arguments: &Arguments) -> Result<Verdict> {
 fn understood<T>(read: Result<T>) -> Result<Result<T>> {
     use Error::{NotBelowModulus, NotInSubgroup, NotOnCurve};
     match read.as_ref().map_err(anyhow::Error::downcast_ref) {
-        Ok(_) | Err(Some(NotBelowModulus(_) | NotOnCurve(_) | NotInSubgroup(_))) => Ok(read),
+        Ok(_) | Err(Some(NotBelowModulus { .. } | NotOnCurve { .. } | NotInSubgroup { .. })) => {
+            Ok(read)
+        }
         Err(_) => read.map(Ok),
     }
 }

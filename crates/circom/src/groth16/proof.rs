@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::curve::check_point;
 use crate::json::{self, G1, G2, read_point, write_g1, write_point};
-use crate::{Curve, Protocol, Result};
+use crate::{Curve, Protocol, Result, check};
 
 /// A Groth16 proof.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,14 +26,15 @@ struct File {
 }
 
 impl<E: Curve> Proof<E> {
-    /// Reads a proof, and checks that its points are in their groups.
+    /// Reads a `proof.json`, and [checks](Self::check) it.
     pub fn from_json(json: &[u8]) -> Result<Self> {
         let file: File = json::proof::<E, _>(json, Protocol::Groth16)?;
-        Ok(Self {
+        let proof = Self {
             a: read_point(&file.pi_a, "pi_a")?,
             b: read_point(file.pi_b.as_flattened(), "pi_b")?,
             c: read_point(&file.pi_c, "pi_c")?,
-        })
+        };
+        proof.check().map(|()| proof)
     }
 
     /// The proof as snarkjs writes it.
@@ -49,9 +49,9 @@ impl<E: Curve> Proof<E> {
     }
 
     /// Refuses a point that is off its curve or outside the group of prime order.
-    pub fn check_points(&self) -> Result<()> {
-        check_point(&self.a, "pi_a")?;
-        check_point(&self.b, "pi_b")?;
-        check_point(&self.c, "pi_c")
+    pub fn check(&self) -> Result<()> {
+        check::point(&self.a, "pi_a")?;
+        check::point(&self.b, "pi_b")?;
+        check::point(&self.c, "pi_c")
     }
 }

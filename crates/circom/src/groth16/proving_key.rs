@@ -6,8 +6,7 @@ use ark_ff::FftField;
 use rayon::prelude::*;
 
 use super::{Matrix, VerificationKey};
-use crate::curve::{check_on_curve, check_point};
-use crate::{Curve, Error, Result, Witness, WitnessError};
+use crate::{Curve, Error, Result, Witness, WitnessError, check};
 
 /// What a prover knows of a circuit. Every index in it is in range, and every array has its length.
 #[derive(Clone, PartialEq, Eq)]
@@ -41,6 +40,7 @@ pub struct KeyParts<E: Curve> {
 /// How the rows become the scalars of [`KeyParts::h`]. Let a, b and c be the polynomials whose
 /// values on the domain are `A z`, `B z` and `C z`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Reduction<F> {
     /// The n values of `a b - c` halfway between the points of snarkjs' domain. The key has no C, so
     /// a prover takes `A z` times `B z` for it, and cannot see that a constraint fails.
@@ -52,21 +52,32 @@ pub enum Reduction<F> {
     },
 }
 
+impl<F> Reduction<F> {
+    /// C, which arkworks' reduction alone has.
+    #[doc(hidden)]
+    pub fn c(&self) -> Option<&Matrix<F>> {
+        match self {
+            Self::Snarkjs => None,
+            Self::Arkworks { c } => Some(c),
+        }
+    }
+}
+
 impl<E: Curve> ProvingKey<E> {
     /// Checks the parts. The bases must be on their curves; testing their subgroup too would take
     /// longer than a proof, and a proof made from bad ones does not verify.
     pub fn new(parts: KeyParts<E>) -> Result<Self> {
         parts.verification_key.check()?;
-        check_point(&parts.beta_g1, "beta in G1")?;
-        check_point(&parts.delta_g1, "delta in G1")?;
+        check::point(&parts.beta_g1, "beta in G1")?;
+        check::point(&parts.delta_g1, "delta in G1")?;
         let key = Self(parts);
         key.check_lengths()?;
         key.check_signals()?;
         let KeyParts { a, b_g1, b_g2, c, h, .. } = &key.0;
         for (bases, name) in [(a, "A"), (b_g1, "B1"), (c, "C"), (h, "H")] {
-            check_on_curve(bases, |index| format!("base {index} of {name}"))?;
+            check::on_curve(bases, |index| format!("base {index} of {name}"))?;
         }
-        check_on_curve(b_g2, |index| format!("base {index} of B2"))?;
+        check::on_curve(b_g2, |index| format!("base {index} of B2"))?;
         Ok(key)
     }
 
@@ -91,11 +102,9 @@ impl<E: Curve> ProvingKey<E> {
     }
 
     /// A and B, and C if the key has it.
+    #[doc(hidden)]
     pub fn matrices(&self) -> impl Iterator<Item = &Matrix<E::ScalarField>> {
-        self.0.matrices.iter().chain(match &self.0.reduction {
-            Reduction::Snarkjs => None,
-            Reduction::Arkworks { c } => Some(c),
-        })
+        self.0.matrices.iter().chain(self.0.reduction.c())
     }
 
     /// The public signals of a witness of this circuit.
@@ -112,16 +121,12 @@ impl<E: Curve> ProvingKey<E> {
         check_rows::<E>(rows)?;
         let private = private_signals(signals, self.verification_key().public_len())?;
         let quotient = if *reduction == Reduction::Snarkjs { rows } else { rows - 1 };
-        let mut lengths = (self.matrices().map(|matrix| ("rows", rows, matrix.rows()))).chain([
+        check::lengths((self.matrices().map(|matrix| ("rows", rows, matrix.rows()))).chain([
             ("bases of B1", signals, b_g1.len()),
             ("bases of B2", signals, b_g2.len()),
             ("bases of C", private, c.len()),
             ("bases of H", quotient, h.len()),
-        ]);
-        match lengths.find(|(_, expected, got)| expected != got) {
-            Some((what, expected, got)) => Err(Error::invalid(what, expected, got)),
-            None => Ok(()),
-        }
+        ]))
     }
 
     fn check_signals(&self) -> Result<()> {
@@ -144,7 +149,7 @@ impl<E: Curve> ProvingKey<E> {
 
 /// The points halfway between those of the domain need a root of twice its order.
 pub(super) fn check_rows<E: Curve>(rows: usize) -> Result<()> {
-    let (log_rows, most) = (crate::zkey::log_rows(rows)?, E::ScalarField::TWO_ADICITY - 1);
+    let (log_rows, most) = (check::log_rows(rows)?, E::ScalarField::TWO_ADICITY - 1);
     if log_rows <= most {
         return Ok(());
     }

@@ -2,16 +2,13 @@
 
 use std::array;
 
-use ark_ec::AffineRepr;
 use ark_ff::Field;
 use rayon::prelude::*;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use crate::curve::check_point;
 use crate::json::{self, G1, G2, Number, read_point, write_g1, write_point};
-use crate::public::MOST_SIGNALS;
-use crate::{Curve, Error, Protocol, Result};
+use crate::{Curve, Error, Protocol, Result, check};
 
 /// What a verifier knows of a circuit: each secret of the set-up times a group's generator.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,14 +43,11 @@ struct File<Base> {
 }
 
 impl<E: Curve> VerificationKey<E> {
-    /// Reads a key of at most 2^20 public signals, and checks it.
+    /// Reads a `verification_key.json`, and [checks](Self::check) it.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        json::check_key_label::<E>(json, Protocol::Groth16)?;
-        let counted: File<IgnoredAny> = json::parse(json, json::KEY)?;
+        let counted: File<IgnoredAny> = json::key::<E, _>(json, Protocol::Groth16)?;
         let (public, bases) = (counted.nPublic.count("nPublic")? as usize, counted.IC.len());
-        if public > MOST_SIGNALS {
-            return Err(Error::invalid("nPublic", format_args!("at most {MOST_SIGNALS}"), public));
-        }
+        check::public_len(public)?;
         if bases != public + 1 {
             let expected = format_args!("{} points, one more than nPublic", public + 1);
             return Err(Error::invalid("IC", expected, bases));
@@ -73,9 +67,8 @@ impl<E: Curve> VerificationKey<E> {
 
     /// The key as snarkjs exports it.
     pub fn to_json(&self) -> String {
-        let product = E::pairing(self.alpha_g1, self.beta_g2).0;
-        let mut parts = product.to_base_prime_field_elements().map(Number::quoted);
-        let mut pair = |_| [(); 2].map(|()| parts.next().expect("the target field has degree 12"));
+        // `E::pairing` would panic where points off their curves leave nothing to invert.
+        let product = E::final_exponentiation(E::miller_loop(self.alpha_g1, self.beta_g2));
         json::print(&File {
             protocol: Protocol::Groth16.snarkjs_name().to_owned(),
             curve: E::ID.snarkjs_name().to_owned(),
@@ -84,7 +77,7 @@ impl<E: Curve> VerificationKey<E> {
             vk_beta_2: write_point(&self.beta_g2),
             vk_gamma_2: write_point(&self.gamma_g2),
             vk_delta_2: write_point(&self.delta_g2),
-            vk_alphabeta_12: Some(array::from_fn(|_| array::from_fn(&mut pair))),
+            vk_alphabeta_12: product.map(|product| write_target(product.0)),
             IC: self.public_bases.iter().map(write_g1).collect(),
         })
     }
@@ -94,24 +87,24 @@ impl<E: Curve> VerificationKey<E> {
         self.public_bases.len().saturating_sub(1)
     }
 
-    /// Refuses points outside their groups, and a secret of zero, under which false statements
-    /// would verify.
+    /// Refuses more than 2^20 public signals, points outside their groups, and a key under which
+    /// false statements would verify.
     pub fn check(&self) -> Result<()> {
-        let secret = |is_zero, name| match is_zero {
-            true => Err(Error::invalid(name, "a secret multiple of the generator", "infinity")),
-            false => Ok(()),
-        };
-        check_point(&self.alpha_g1, "vk_alpha_1")?;
-        secret(self.alpha_g1.is_zero(), "vk_alpha_1")?;
-        let in_g2 = [self.beta_g2, self.gamma_g2, self.delta_g2];
-        for (point, name) in in_g2.iter().zip(["vk_beta_2", "vk_gamma_2", "vk_delta_2"]) {
-            check_point(point, name)?;
-            secret(point.is_zero(), name)?;
-        }
+        check::public_len(self.public_len())?;
+        check::secret(&self.alpha_g1, "vk_alpha_1")?;
+        check::secret(&self.beta_g2, "vk_beta_2")?;
+        check::secret(&self.gamma_g2, "vk_gamma_2")?;
+        check::secret(&self.delta_g2, "vk_delta_2")?;
         if self.public_bases.is_empty() {
             return Err(Error::invalid("IC", "a point for the constant", "none"));
         }
-        let check = |(index, base)| check_point(base, &format!("point {index} of IC")).err();
-        self.public_bases.par_iter().enumerate().find_map_first(check).map_or(Ok(()), Err)
+        let fault = |(index, base)| check::point(base, &format!("point {index} of IC")).err();
+        self.public_bases.par_iter().enumerate().find_map_first(fault).map_or(Ok(()), Err)
     }
+}
+
+fn write_target(element: impl Field) -> [G2; 2] {
+    let mut parts = element.to_base_prime_field_elements().map(Number::quoted);
+    let mut pair = |_| [(); 2].map(|()| parts.next().expect("the target field has degree 12"));
+    array::from_fn(|_| array::from_fn(&mut pair))
 }

@@ -2,8 +2,6 @@
 
 use std::io::{Read, Seek};
 
-use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
-use ark_ff::Field;
 use rayon::prelude::*;
 
 use super::matrix::Term;
@@ -11,7 +9,7 @@ use super::proving_key::{check_rows, private_signals};
 use super::{KeyParts, Matrix, ProvingKey, Reduction, VerificationKey};
 use crate::container::Container;
 use crate::stored::{Stored, point, point_size, word};
-use crate::{Curve, Error, Protocol, Result, zkey};
+use crate::{Curve, Error, Protocol, Result, check, zkey};
 
 const TERMS: u32 = 4;
 
@@ -23,6 +21,7 @@ impl<E: Curve> ProvingKey<E> {
             zkey::header::<E, _, _>(&mut file, Protocol::Groth16)?;
         check_rows::<E>(rows)?;
         let private = private_signals(signals, public)?;
+        check::public_len(public)?;
         let (g1, g2) = (point_size::<E::G1Config>(), point_size::<E::G2Config>());
         let alpha_g1 = header.item("vk_alpha_1", g1, point)?;
         let beta_g1 = header.item("beta in G1", g1, point)?;
@@ -31,37 +30,33 @@ impl<E: Curve> ProvingKey<E> {
         let delta_g1 = header.item("delta in G1", g1, point)?;
         let delta_g2 = header.item("vk_delta_2", g2, point)?;
 
-        let public_bases = points(&mut file, 3, "IC", public + 1)?;
-        // H comes before the matrices, as its size is what vouches for the number of rows.
-        let h = points(&mut file, 9, "H", rows)?;
+        let public_bases = file.array(3, "IC", public + 1, g1)?;
+        let a = file.array(5, "A", signals, g1)?;
+        let b_g1 = file.array(6, "B1", signals, g1)?;
+        let b_g2 = file.array(7, "B2", signals, g2)?;
+        let c = file.array(8, "C", private, g1)?;
+        // The size of H is what vouches for the number of rows, by which the matrices take memory.
+        let h = file.array(9, "H", rows, g1)?;
+        let matrices = matrices(&mut file, rows)?;
         Self::new(KeyParts {
             verification_key: VerificationKey {
                 alpha_g1,
                 beta_g2,
                 gamma_g2,
                 delta_g2,
-                public_bases,
+                public_bases: file.read(public_bases, point)?,
             },
             beta_g1,
             delta_g1,
-            a: points(&mut file, 5, "A", signals)?,
-            b_g1: points(&mut file, 6, "B1", signals)?,
-            b_g2: points(&mut file, 7, "B2", signals)?,
-            c: points(&mut file, 8, "C", private)?,
-            h,
-            matrices: matrices(&mut file, rows)?,
+            a: file.read(a, point)?,
+            b_g1: file.read(b_g1, point)?,
+            b_g2: file.read(b_g2, point)?,
+            c: file.read(c, point)?,
+            h: file.read(h, point)?,
+            matrices,
             reduction: Reduction::Snarkjs,
         })
     }
-}
-
-fn points<C: SWCurveConfig<BaseField: Field<BasePrimeField: Stored>>>(
-    file: &mut Container<impl Read + Seek>,
-    id: u32,
-    name: &'static str,
-    count: usize,
-) -> Result<Vec<Affine<C>>> {
-    file.array(id, name, count, point_size::<C>())?.items(count, point_size::<C>(), point)
 }
 
 fn matrices<F: Stored>(

@@ -1,4 +1,4 @@
-//! PLONK as snarkjs 0.7 has it: its keys, its proofs, and the challenges that bind them.
+//! PLONK's keys and proofs, as snarkjs 0.7 has them.
 //!
 //! Row i of a circuit has the wires a, b and c, and requires `qm a b + ql a + qr b + qo c + qc` to
 //! be public signal i, or zero after the last of those.
@@ -11,5 +11,6 @@ mod zkey;
 
 pub use proof::{Evaluations, Proof};
 pub use proving_key::{Addition, KeyParts, ProvingKey};
+#[doc(hidden)]
 pub use transcript::{Combination, Transcript};
 pub use verification_key::VerificationKey;

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::curve::check_point;
 use crate::json::{self, G1, Number, read_point, write_g1};
-use crate::{Curve, Protocol, Result};
+use crate::{Curve, Protocol, Result, check};
 
 const POINT_NAMES: [&str; 9] = ["A", "B", "C", "Z", "T1", "T2", "T3", "Wxi", "Wxiw"];
 
@@ -57,11 +56,11 @@ struct File {
 }
 
 impl<E: Curve> Proof<E> {
-    /// Reads a proof, and checks that its points are in the group.
+    /// Reads a `proof.json`, and [checks](Self::check) it.
     pub fn from_json(json: &[u8]) -> Result<Self> {
         let file: File = json::proof::<E, _>(json, Protocol::Plonk)?;
         let g1 = |point: G1, name| read_point(&point, name);
-        Ok(Self {
+        let proof = Self {
             wires: [g1(file.A, "A")?, g1(file.B, "B")?, g1(file.C, "C")?],
             z: g1(file.Z, "Z")?,
             quotient: [g1(file.T1, "T1")?, g1(file.T2, "T2")?, g1(file.T3, "T3")?],
@@ -75,7 +74,8 @@ impl<E: Curve> Proof<E> {
                 sigmas: [file.eval_s1.element("eval_s1")?, file.eval_s2.element("eval_s2")?],
                 shifted_z: file.eval_zw.element("eval_zw")?,
             },
-        })
+        };
+        proof.check().map(|()| proof)
     }
 
     /// The proof as snarkjs writes it.
@@ -103,8 +103,8 @@ impl<E: Curve> Proof<E> {
     }
 
     /// Refuses a point that is off the curve or outside the group of prime order.
-    pub fn check_points(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         let points = self.wires.iter().chain([&self.z]).chain(&self.quotient).chain(&self.openings);
-        points.zip(POINT_NAMES).try_for_each(|(point, name)| check_point(point, name))
+        points.zip(POINT_NAMES).try_for_each(|(point, name)| check::point(point, name))
     }
 }

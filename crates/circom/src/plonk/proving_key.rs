@@ -3,8 +3,7 @@
 use std::fmt;
 
 use super::VerificationKey;
-use crate::curve::check_on_curve;
-use crate::{Curve, Error, Result, Witness, WitnessError};
+use crate::{Curve, Error, Result, Witness, WitnessError, check};
 
 /// What a prover knows of a circuit. Every index in it is in range, and every array has its length.
 #[derive(Clone, PartialEq, Eq)]
@@ -47,7 +46,7 @@ impl<E: Curve> ProvingKey<E> {
         parts.verification_key.check()?;
         check_lengths(&parts)?;
         check_signals(&parts)?;
-        check_on_curve(&parts.powers, |index| format!("power {index} of the secret"))?;
+        check::on_curve(&parts.powers, |index| format!("power {index} of the secret"))?;
         Ok(Self(parts))
     }
 
@@ -59,6 +58,16 @@ impl<E: Curve> ProvingKey<E> {
     /// The verifier's part.
     pub fn verification_key(&self) -> &VerificationKey<E> {
         &self.0.verification_key
+    }
+
+    /// The circuit has `2^log_size` rows.
+    pub fn log_size(&self) -> u32 {
+        self.0.verification_key.log_size
+    }
+
+    /// How many values a witness has.
+    pub fn witness_len(&self) -> usize {
+        self.0.witness_len
     }
 
     /// The public signals of a witness of this circuit.
@@ -82,13 +91,10 @@ fn check_lengths<E: Curve>(parts: &KeyParts<E>) -> Result<()> {
         return Err(Error::invalid("values in a witness", expected, parts.witness_len));
     }
     let polynomials = parts.selectors.iter().chain(&parts.sigmas);
-    let mut lengths = (polynomials.map(|terms| ("coefficients", rows, terms.len())))
+    let lengths = (polynomials.map(|terms| ("coefficients", rows, terms.len())))
         .chain(parts.wires.iter().map(|wires| ("wires", gates, wires.len())))
         .chain([("powers of the secret", rows + 6, parts.powers.len())]);
-    match lengths.find(|(_, expected, got)| expected != got) {
-        Some((what, expected, got)) => Err(Error::invalid(what, expected, got)),
-        None => Ok(()),
-    }
+    check::lengths(lengths)
 }
 
 fn check_signals<E: Curve>(parts: &KeyParts<E>) -> Result<()> {
@@ -112,7 +118,6 @@ fn check_signals<E: Curve>(parts: &KeyParts<E>) -> Result<()> {
 
 impl<E: Curve> fmt::Debug for ProvingKey<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let log_size = self.verification_key().log_size;
-        f.debug_struct("ProvingKey").field("log_size", &log_size).finish_non_exhaustive()
+        f.debug_struct("ProvingKey").field("log_size", &self.log_size()).finish_non_exhaustive()
     }
 }

@@ -1,12 +1,10 @@
 //! `verification_key.json`.
 
-use ark_ec::AffineRepr;
 use ark_ff::{FftField, Field, Zero};
 use serde::{Deserialize, Serialize};
 
-use crate::curve::check_point;
 use crate::json::{self, G1, G2, Number, read_point, write_g1, write_point};
-use crate::{Curve, Error, Protocol, Result};
+use crate::{Curve, Error, Protocol, Result, check};
 
 pub(super) const SELECTOR_NAMES: [&str; 5] = ["Qm", "Ql", "Qr", "Qo", "Qc"];
 pub(super) const SIGMA_NAMES: [&str; 3] = ["S1", "S2", "S3"];
@@ -50,10 +48,9 @@ struct File {
 }
 
 impl<E: Curve> VerificationKey<E> {
-    /// Reads a key, and checks it.
+    /// Reads a `verification_key.json`, and [checks](Self::check) it.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        json::check_key_label::<E>(json, Protocol::Plonk)?;
-        let file: File = json::parse(json, json::KEY)?;
+        let file: File = json::key::<E, _>(json, Protocol::Plonk)?;
         let g1 = |point: G1, name| read_point(&point, name);
         let key = Self {
             log_size: file.power.count("power")?,
@@ -98,8 +95,13 @@ impl<E: Curve> VerificationKey<E> {
         })
     }
 
-    /// Refuses a size that PLONK cannot have, points outside their groups, and a key under which
-    /// false statements would verify.
+    /// How many public signals the circuit has.
+    pub fn public_len(&self) -> usize {
+        self.public_len
+    }
+
+    /// Refuses a size that PLONK cannot have, more than 2^20 public signals, points outside their
+    /// groups, and a key under which false statements would verify.
     pub fn check(&self) -> Result<()> {
         // The quotient has degree 3n + 5, and must fit a domain of 4n.
         let most = E::ScalarField::TWO_ADICITY - 2;
@@ -108,16 +110,14 @@ impl<E: Curve> VerificationKey<E> {
                 (format_args!("2^3 to 2^{most}"), format_args!("2^{}", self.log_size));
             return Err(Error::invalid("rows", expected, got));
         }
+        check::public_len(self.public_len)?;
         if self.public_len > 1 << self.log_size {
             return Err(Error::invalid("public signals", "at most one a row", self.public_len));
         }
         let mut points =
             self.selectors.iter().zip(SELECTOR_NAMES).chain(self.sigmas.iter().zip(SIGMA_NAMES));
-        points.try_for_each(|(point, name)| check_point(point, name))?;
-        check_point(&self.secret_g2, "X_2")?;
-        if self.secret_g2.is_zero() {
-            return Err(Error::invalid("X_2", "a secret multiple of the generator", "infinity"));
-        }
+        points.try_for_each(|(point, name)| check::point(point, name))?;
+        check::secret(&self.secret_g2, "X_2")?;
         // Two shifts give the same coset exactly when their n-th powers are equal.
         let [k1, k2] = self.coset_shifts;
         let [b, c] = self.coset_shifts.map(|shift| shift.pow([1 << self.log_size]));
@@ -129,6 +129,7 @@ impl<E: Curve> VerificationKey<E> {
     }
 
     /// ω, which generates the domain. Zero if [`Self::check`] would refuse the size.
+    #[doc(hidden)]
     pub fn root(&self) -> E::ScalarField {
         E::root_of_unity(self.log_size).unwrap_or_default()
     }

@@ -11,7 +11,7 @@ use super::verification_key::{SELECTOR_NAMES, SIGMA_NAMES};
 use super::{Addition, KeyParts, ProvingKey, VerificationKey};
 use crate::container::{Container, Section};
 use crate::stored::{Stored, point, point_size, word};
-use crate::{Curve, Error, Protocol, Result, zkey};
+use crate::{Curve, Error, Protocol, Result, check, zkey};
 
 const ADDITIONS: u32 = 3;
 const FIRST_WIRES: u32 = 4;
@@ -33,37 +33,39 @@ impl<E: Curve> ProvingKey<E> {
         let Header { verification_key, witness_len, additions, gates } = header::<E, _>(&mut file)?;
         let (rows, scalar) = (1 << verification_key.log_size, size_of::<E::ScalarField>());
 
-        let size = 8 + 2 * scalar;
-        let additions = file
-            .array(ADDITIONS, "the additions", additions, size)?
-            .items(additions, size, addition)?;
+        let additions = file.array(ADDITIONS, "the additions", additions, 8 + 2 * scalar)?;
+        let wire_maps = (FIRST_WIRES..FIRST_SELECTOR)
+            .map(|id| file.array(id, "a wire map", gates, 4))
+            .collect::<Result<Vec<_>>>()?;
+        let polynomials = (FIRST_SELECTOR..)
+            .zip(SELECTOR_NAMES)
+            .map(|(id, name)| file.array(id, name, 5 * rows, scalar))
+            .collect::<Result<Vec<_>>>()?;
+        let permutation = file.array(SIGMAS, "the permutation", 3 * 5 * rows, scalar)?;
+        let g1 = point_size::<E::G1Config>();
+        let powers = file.array(POWERS, "the powers of the secret", rows + 6, g1)?;
 
         let mut wires: [Vec<u32>; 3] = Default::default();
-        for (id, wires) in (FIRST_WIRES..).zip(&mut wires) {
-            *wires = file.array(id, "a wire map", gates, 4)?.items(gates, 4, word)?;
+        for (wires, array) in wires.iter_mut().zip(wire_maps) {
+            *wires = file.read(array, word)?;
         }
         let mut selectors: [Vec<_>; 5] = Default::default();
-        for ((id, name), selector) in (FIRST_SELECTOR..).zip(SELECTOR_NAMES).zip(&mut selectors) {
-            *selector = coefficients(&mut file.array(id, name, 5 * rows, scalar)?, rows)?;
+        for (selector, array) in selectors.iter_mut().zip(&polynomials) {
+            *selector = coefficients(&mut file.enter(array)?, rows)?;
         }
         let mut sigmas: [Vec<_>; 3] = Default::default();
-        let mut section = file.array(SIGMAS, "the permutation", 3 * 5 * rows, scalar)?;
+        let mut section = file.enter(&permutation)?;
         for sigma in &mut sigmas {
             *sigma = coefficients(&mut section, rows)?;
         }
-
-        let (count, size) = (rows + 6, point_size::<E::G1Config>());
-        let powers = file
-            .array(POWERS, "the powers of the secret", count, size)?
-            .items(count, size, point)?;
         Self::new(KeyParts {
             verification_key,
             witness_len,
-            additions,
+            additions: file.read(additions, addition)?,
             wires,
             selectors,
             sigmas,
-            powers,
+            powers: file.read(powers, point)?,
         })
     }
 }
@@ -71,7 +73,7 @@ impl<E: Curve> ProvingKey<E> {
 fn header<E: Curve, R: Read + Seek>(file: &mut Container<R>) -> Result<Header<E>> {
     let ([signals, public_len, rows, additions, gates], mut header) =
         zkey::header::<E, _, _>(file, Protocol::Plonk)?;
-    let log_size = zkey::log_rows(rows)?;
+    let log_size = check::log_rows(rows)?;
     let too_many = || Error::invalid("additions", format_args!("at most {signals}"), additions);
     let witness_len = signals.checked_sub(additions).ok_or_else(too_many)?;
 

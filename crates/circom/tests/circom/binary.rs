@@ -95,7 +95,7 @@ fn foreign_files_are_named() {
     assert_refused(key(&patched(&zkey, 2, 40, &[3])), "its curve is one of order");
     assert_refused(key(&patched(&zkey, 2, 4, &[3])), "base field");
     let other = fs::read(Circuit::example(Plonk, CurveName::Bls12_381).witness()).unwrap();
-    assert_refused(witness(&other), "it is for BLS12-381, and the key is for BN254");
+    assert_refused(witness(&other), "it is for BLS12-381, and BN254 is expected");
 }
 
 #[test]

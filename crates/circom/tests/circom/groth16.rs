@@ -135,7 +135,7 @@ fn json_may_lack_what_a_verifier_does_not_need() -> Result<()> {
     assert_refused(read(&with(&key, "vk_gamma_2", infinity)), "vk_gamma_2: expected a secret");
 
     let forged = Proof::<Bn254> { b: outside_the_subgroup(), ..Proof::from_json(&proof)? };
-    assert_refused(forged.check_points(), "pi_b is not in the subgroup");
+    assert_refused(forged.check(), "pi_b is not in the subgroup");
     assert_refused(
         Proof::<Bn254>::from_json(forged.to_json().as_bytes()),
         "pi_b is not in the subgroup",

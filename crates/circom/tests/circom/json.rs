@@ -120,7 +120,7 @@ fn points_must_be_in_their_group() -> Result<()> {
         Circuit::example(Plonk, CurveName::Bls12_381).proof(),
     )?)?;
     proof.openings[1] = outside_the_subgroup();
-    assert_refused(proof.check_points(), "Wxiw is not in the subgroup");
+    assert_refused(proof.check(), "Wxiw is not in the subgroup");
     assert_refused(
         Proof::<Bls12_381>::from_json(proof.to_json().as_bytes()),
         "Wxiw is not in the subgroup",

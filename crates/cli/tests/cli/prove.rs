@@ -119,7 +119,7 @@ fn names_bad_input(protocol: Protocol) {
         ("circuit.zkey key.json", "key.json: expected a witness (.wtns), but this is JSON"),
         ("cut.zkey witness.wtns", "cut.zkey: the file is truncated"),
         ("fflonk.zkey witness.wtns", "it is for fflonk"),
-        ("circuit.zkey bls.wtns", "it is for BLS12-381, and the key is for BN254"),
+        ("circuit.zkey bls.wtns", "it is for BLS12-381, and BN254 is expected"),
         ("circuit.zkey short.wtns", "the witness has 3 values"),
         ("circuit.zkey boastful.wtns", "as the header claims"),
         ("circuit.zkey wrong.wtns", "does not satisfy the circuit"),

@@ -2,7 +2,7 @@
 
 use ark_ec::CurveGroup;
 use ark_ff::{FftField, Field, UniformRand};
-use limbwise_circom::groth16::{Matrix, Proof, ProvingKey, Reduction};
+use limbwise_circom::groth16::{Matrix, Proof, ProvingKey};
 use limbwise_circom::{Curve, Witness, WitnessError};
 use rand::rngs::OsRng;
 use rand::{CryptoRng, RngCore};
@@ -63,15 +63,15 @@ fn quotient<E: Curve>(
     vector::mul(&mut c, &b);
     let (rows, one) = (c.len(), E::ScalarField::ONE);
 
-    match &key.parts().reduction {
-        Reduction::Snarkjs => {
+    match key.parts().reduction.c() {
+        None => {
             let shift = E::root_of_unity(key.log_size() + 1).expect("a checked size");
             Ok(defect([a, b, c], shift.square(), shift))
         }
-        Reduction::Arkworks { c: matrix } => {
+        Some(matrix) => {
             let wanted = product(matrix, values);
             if let Some(index) = (0..rows).find(|&row| wanted[row] != c[row]) {
-                return Err(WitnessError::Constraint { index });
+                return Err(WitnessError::constraint(index));
             }
             let root = FftField::get_root_of_unity(rows as u64).expect("a checked size");
             let shift = E::ScalarField::GENERATOR;

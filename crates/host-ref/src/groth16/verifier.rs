@@ -14,7 +14,7 @@ pub fn verify<E: Curve>(
     proof: &Proof<E>,
 ) -> Result<(), Rejection> {
     key.check()?;
-    proof.check_points()?;
+    proof.check()?;
     check_public_len(key.public_len(), public.len())?;
 
     let statement = (msm(&key.public_bases[1..], public) + key.public_bases[0]).into_affine();

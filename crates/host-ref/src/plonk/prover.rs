@@ -174,7 +174,7 @@ impl<'a, E: Curve> Circuit<'a, E> {
         (0..self.size)
             .into_par_iter()
             .position_first(fails)
-            .map_or(Ok(()), |index| Err(WitnessError::Gate { index }))
+            .map_or(Ok(()), |index| Err(WitnessError::gate(index)))
     }
 
     /// The polynomial through `values`, plus `blinder` times `X^n - 1`.

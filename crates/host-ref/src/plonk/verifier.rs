@@ -14,7 +14,7 @@ pub fn verify<E: Curve>(
     proof: &Proof<E>,
 ) -> Result<(), Rejection> {
     key.check()?;
-    proof.check_points()?;
+    proof.check()?;
     check_public_len(key.public_len, public.len())?;
 
     let mut transcript = Transcript::new(key, public);

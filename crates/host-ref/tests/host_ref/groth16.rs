@@ -76,7 +76,7 @@ fn a_wrong_witness_is_found_by_the_matrix_c_or_else_by_the_pairing() {
     };
     let circuit = ArkworksCircuit::new(9);
     let refusal = prove(&circuit.converted(), &altered(&circuit.witness));
-    assert_eq!(refusal, Err(WitnessError::Constraint { index: 8 }));
+    assert_eq!(refusal, Err(WitnessError::constraint(8)));
 
     let (key, witness) = Circuit::example(Groth16, CurveName::Bn254).groth16::<Bn254>();
     let (public, proof) = (key.public_signals(&witness).unwrap(), prove(&key, &altered(&witness)));

@@ -4,7 +4,7 @@ use std::{fmt, slice};
 
 use ark_ec::CurveGroup;
 use ark_ff::{FftField, Field, UniformRand};
-use limbwise_circom::groth16::{Proof, ProvingKey, Reduction};
+use limbwise_circom::groth16::{Proof, ProvingKey};
 use limbwise_circom::{Witness, WitnessError};
 use limbwise_runtime::Device;
 use rand::rngs::OsRng;
@@ -78,11 +78,9 @@ impl<E: Curve> Prover<E> {
             .fold(budget, Budget::bases::<E::G1Config>)
             .allowance(precompute)?;
 
-        let (root, coset) = match parts.reduction {
-            Reduction::Snarkjs => (E::two_adic_root(), Form::Midpoints),
-            Reduction::Arkworks { .. } => {
-                (FftField::TWO_ADIC_ROOT_OF_UNITY, Form::Coset { factor: 1, index: 0 })
-            }
+        let (root, coset) = match parts.reduction.c() {
+            None => (E::two_adic_root(), Form::Midpoints),
+            Some(_) => (FftField::TWO_ADIC_ROOT_OF_UNITY, Form::Coset { factor: 1, index: 0 }),
         };
         let store = PolynomialStore::sharded(devices, key.log_size(), root)?;
         Ok(Self {
@@ -154,7 +152,7 @@ impl<E: Curve> Prover<E> {
             store.copy(A, C)?;
             store.edit(C, Values).mul(B)?;
         } else if let Some(index) = self.matrices.failing_row(store, PRODUCTS)? {
-            return Err(WitnessError::Constraint { index }.into());
+            return Err(WitnessError::constraint(index).into());
         }
         Ok(())
     }

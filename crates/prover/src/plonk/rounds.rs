@@ -64,7 +64,7 @@ impl<E: Curve> Rounds<'_, E> {
         self.store.allocate(PUBLIC, Values)?;
         self.store.edit(PUBLIC, Values).range(..public.len()).write(public)?;
         if let Some(index) = self.prover.constraints.failing_gate(&self.store)? {
-            return Err(WitnessError::Gate { index }.into());
+            return Err(WitnessError::gate(index).into());
         }
 
         for (name, blinder) in WIRES.into_iter().zip(blinders) {

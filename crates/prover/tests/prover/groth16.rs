@@ -107,7 +107,7 @@ fn a_wrong_witness_is_named() {
     for index in [11, 2] {
         values[3 + index] += Fr::ONE;
         let refusal = prover.prove(&Witness::new(values.clone()));
-        assert_eq!(refusal, Err(WitnessError::Constraint { index }.into()));
+        assert_eq!(refusal, Err(WitnessError::constraint(index).into()));
     }
 }
 

@@ -1,0 +1,62 @@
+//! Counts and field elements.
+
+use std::fmt::Display;
+
+use ark_ff::PrimeField;
+use num_bigint::BigUint;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::error::excerpt;
+use crate::{Error, Result};
+
+/// More digits than any modulus has. Parsing is quadratic, so a longer number is not parsed.
+const MOST_DIGITS: usize = 256;
+/// From here on JavaScript and jq round, and what they write may still look like a whole number.
+const FIRST_INEXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+/// A number as it was written, so that an error can show it.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Number(Box<RawValue>);
+
+impl Number {
+    pub(crate) fn quoted(value: impl Display) -> Self {
+        Self(serde_json::value::to_raw_value(&value.to_string()).expect("a string is JSON"))
+    }
+
+    pub(crate) fn bare(value: usize) -> Self {
+        Self(serde_json::value::to_raw_value(&value).expect("a number is JSON"))
+    }
+
+    /// Decimal, or hexadecimal behind `0x`.
+    fn integer(&self, name: &str) -> Result<BigUint> {
+        let raw = self.0.get();
+        if raw.parse().is_ok_and(|bare: f64| bare >= FIRST_INEXACT) {
+            let got = format_args!("{}, which is too large to be exact without them", excerpt(raw));
+            return Err(Error::invalid(name, "all its digits in quotes", got));
+        }
+        let text = serde_json::from_str(raw).unwrap_or_else(|_| raw.to_owned());
+        let text = text.trim();
+        let (digits, radix) = text.strip_prefix("0x").map_or((text, 10), |digits| (digits, 16));
+        if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
+            let expected = "a whole number from 0 up, with every digit written out";
+            return Err(Error::invalid(name, expected, excerpt(raw)));
+        }
+        let digits = digits.trim_start_matches('0');
+        if digits.len() > MOST_DIGITS {
+            return Err(Error::NotBelowModulus { what: name.to_owned() });
+        }
+        Ok(BigUint::parse_bytes(digits.as_bytes(), radix).unwrap_or_default())
+    }
+
+    pub(crate) fn count(&self, name: &str) -> Result<u32> {
+        let integer = self.integer(name)?;
+        u32::try_from(&integer).map_err(|_| Error::invalid(name, "less than 2^32", integer))
+    }
+
+    pub(crate) fn element<F: PrimeField>(&self, name: &str) -> Result<F> {
+        let element = F::BigInt::try_from(self.integer(name)?).ok().and_then(F::from_bigint);
+        element.ok_or_else(|| Error::NotBelowModulus { what: name.to_owned() })
+    }
+}
