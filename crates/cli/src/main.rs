@@ -3,8 +3,10 @@
 mod device;
 mod doctor;
 mod input;
+mod interrupt;
 mod names;
 mod output;
+mod place;
 mod progress;
 mod prove;
 mod prove_many;
@@ -34,6 +36,7 @@ const REJECTED: u8 = 1;
 const ERROR: u8 = 2;
 
 fn main() -> ExitCode {
+    interrupt::watch();
     let result = match Command::parse() {
         Command::Prove(arguments) => prove::run(&arguments).map(|()| ExitCode::SUCCESS),
         Command::ProveMany(arguments) => prove_many::run(&arguments).map(|()| ExitCode::SUCCESS),

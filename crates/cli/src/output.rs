@@ -1,74 +1,68 @@
-//! Files to write: whole, or not at all.
+//! Files to write: whole, or not at all. Until it is whole a file has no name, so the kernel
+//! removes it however the process ends.
 
-use std::fs::{self, File, Permissions};
-use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{self, Path, PathBuf};
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use tempfile::NamedTempFile;
+use anyhow::{Context, Result};
+use cap_tempfile::cap_std::fs::Dir;
+use cap_tempfile::{TempFile, ambient_authority};
 
-/// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+use crate::{interrupt, place};
 
 /// A place that was found writable.
 pub(crate) struct Output {
-    /// With links followed, so that a rename replaces their target and not them.
     path: PathBuf,
+    folder: Dir,
 }
 
 impl Output {
     /// Finds out before the work what would fail after it. The file must be none of `others`.
     pub(crate) fn check(path: &Path, others: &[&Path]) -> Result<Self> {
         let checked = || {
-            let output = Self { path: resolve(path)? };
-            let is_other = |other: &&Path| resolve(other).is_ok_and(|other| other == output.path);
-            ensure!(!others.iter().any(is_other), "another argument names the same file");
-            if output.path.try_exists()? {
-                check_replaceable(&output.path)?;
-            }
-            output.stage(b"")?;
-            anyhow::Ok(output)
+            let path = place::check(path, others)?;
+            let folder = writable_folder(path.parent().context("it is in no folder")?)?;
+            anyhow::Ok(Self { path, folder })
         };
-        checked().with_context(|| format!("cannot write {}", path.display()))
+        checked().with_context(|| failure(path))
     }
 
-    fn stage(&self, contents: &[u8]) -> Result<NamedTempFile> {
-        let folder = self.path.parent().context("it is in no folder")?;
-        // As for any new file: the umask narrows this.
-        let mode = Permissions::from_mode(0o666);
-        let mut file =
-            tempfile::Builder::new().prefix(".limbwise").permissions(mode).tempfile_in(folder)?;
-        if let Ok(existing) = self.path.metadata() {
-            file.as_file().set_permissions(existing.permissions())?;
-        }
-        file.write_all(contents)?;
-        file.as_file().sync_all()?;
-        Ok(file)
+    fn stage(&self, contents: &[u8]) -> Result<TempFile<'_>> {
+        let staged = || {
+            let mut file = TempFile::new(&self.folder)?;
+            if let Ok(existing) = self.folder.metadata(self.name()) {
+                file.as_file().set_permissions(existing.permissions())?;
+            }
+            file.write_all(contents)?;
+            file.as_file().sync_all().map(|()| file)
+        };
+        staged().with_context(|| failure(&self.path))
     }
 
-    fn replace_with(&self, staged: NamedTempFile) -> Result<()> {
-        staged
-            .persist(&self.path)
-            .map(drop)
-            .map_err(|failure| failure.error)
-            .with_context(|| self.failure())
+    fn replace_with(&self, staged: TempFile) -> Result<()> {
+        staged.replace(self.name()).with_context(|| failure(&self.path))
     }
 
-    fn failure(&self) -> String {
-        format!("cannot write {}", self.path.display())
+    fn name(&self) -> &Path {
+        self.path.file_name().unwrap_or_default().as_ref()
     }
 }
 
-/// Writes both files or neither.
+pub(crate) fn writable_folder(path: &Path) -> io::Result<Dir> {
+    let _whole = interrupt::defer();
+    let folder = Dir::open_ambient_dir(path, ambient_authority())?;
+    TempFile::new(&folder)?;
+    Ok(folder)
+}
+
+/// Writes both files or neither, unless SIGKILL comes between the two renames.
 pub(crate) fn write_both(files: [(&Output, &str); 2]) -> Result<()> {
+    let _whole = interrupt::defer();
     let [(first, _), (second, _)] = files;
-    let stage =
-        |output: &Output, contents| output.stage(contents).with_context(|| output.failure());
     let before = fs::read(&first.path).ok();
-    let backup = before.as_deref().map(|before| stage(first, before)).transpose()?;
-    let [new_first, new_second] =
-        files.map(|(output, contents)| stage(output, contents.as_bytes()));
+    let backup = before.map(|before| first.stage(&before)).transpose()?;
+    let [new_first, new_second] = files.map(|(output, contents)| output.stage(contents.as_bytes()));
     let (new_first, new_second) = (new_first?, new_second?);
 
     first.replace_with(new_first)?;
@@ -81,36 +75,8 @@ pub(crate) fn write_both(files: [(&Output, &str); 2]) -> Result<()> {
     })
 }
 
-/// A rename heeds neither a file's permissions nor its worth.
-fn check_replaceable(path: &Path) -> Result<()> {
-    ensure!(path.is_file(), "this is not a regular file");
-    let mut magic = Vec::new();
-    File::options().read(true).write(true).open(path)?.take(4).read_to_end(&mut magic)?;
-    if let b"zkey" | b"wtns" | b"r1cs" | b"ptau" = &magic[..] {
-        bail!("it holds a .{} file; are the arguments in order?", magic.escape_ascii());
-    }
-    Ok(())
-}
-
-/// Follows links, even to a file that is yet to be made.
-fn resolve(path: &Path) -> Result<PathBuf> {
-    let text = path.as_os_str().as_encoded_bytes();
-    ensure!(
-        !text.ends_with(b"/") && !text.ends_with(b"/.") && !path.is_dir(),
-        "this is not a regular file"
-    );
-    let mut path = path::absolute(path)?;
-    for _ in 0..MOST_LINKS {
-        let (folder, name) = path.parent().zip(path.file_name()).context("it names no file")?;
-        let folder = folder.canonicalize()?;
-        // /dev/stdout leads here, and on to whatever file the shell has open.
-        ensure!(!folder.starts_with("/proc"), "this is not a regular file");
-        match folder.join(name).read_link() {
-            Ok(target) => path = folder.join(target),
-            Err(_) => return Ok(folder.join(name)),
-        }
-    }
-    bail!("its links form a loop")
+fn failure(path: &Path) -> String {
+    format!("cannot write {}", path.display())
 }
 
 #[cfg(test)]

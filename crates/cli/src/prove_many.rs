@@ -65,7 +65,7 @@ fn prove_all<S: System>(arguments: &Arguments) -> Result<()> {
         "{}: expected a folder for the proofs, before the witnesses",
         folder.display()
     );
-    let usable = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+    let usable = fs::create_dir_all(folder).and_then(|()| output::writable_folder(folder));
     usable.with_context(|| format!("cannot write in {}", folder.display()))?;
 
     let (progress, total) = (Progress::start(), witnesses.len());

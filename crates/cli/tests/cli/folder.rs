@@ -18,11 +18,12 @@ pub(crate) const VERIFY: &str = "verify key.json public.json proof.json";
 pub(crate) struct Folder {
     scratch: TempDir,
     variables: Vec<(&'static str, OsString)>,
+    limits: &'static str,
 }
 
 impl Folder {
     pub(crate) fn new(circuit: &Circuit) -> Self {
-        let folder = Self { scratch: TempDir::new().unwrap(), variables: Vec::new() };
+        let folder = Self { scratch: TempDir::new().unwrap(), variables: Vec::new(), limits: "" };
         for (name, source) in [
             ("circuit.zkey", circuit.zkey()),
             ("witness.wtns", circuit.witness()),
@@ -59,6 +60,11 @@ impl Folder {
     pub(crate) fn with(mut self, variable: &'static str, value: impl Into<OsString>) -> Self {
         self.variables.push((variable, value.into()));
         self
+    }
+
+    /// With limits that these lines of shell set.
+    pub(crate) fn under(self, limits: &'static str) -> Self {
+        Self { limits, ..self }
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -98,12 +104,19 @@ impl Folder {
     /// Checks the status, and returns the output.
     #[track_caller]
     pub(crate) fn run(&self, arguments: &str, status: i32) -> String {
-        let program = env::var_os("LIMBWISE_CLI").unwrap_or(env!("CARGO_BIN_EXE_limbwise").into());
-        let mut command = Command::new(program);
-        command.args(arguments.split(' ')).current_dir(&self.scratch).envs(self.variables.clone());
-        let output = command.output().unwrap();
+        let output = self.command(arguments).output().unwrap();
         let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert_eq!(output.status.code(), Some(status), "{arguments}: {said}");
         said
+    }
+
+    pub(crate) fn command(&self, arguments: &str) -> Command {
+        let program = env::var_os("LIMBWISE_CLI").unwrap_or(env!("CARGO_BIN_EXE_limbwise").into());
+        // Tests that a script starts in the background inherit an ignored SIGINT.
+        let script = format!("{}\nexec env --default-signal \"$0\" \"$@\"", self.limits);
+        let mut command = Command::new("sh");
+        command.arg("-c").arg(script).arg(program).args(arguments.split(' '));
+        command.current_dir(&self.scratch).envs(self.variables.clone());
+        command
     }
 }

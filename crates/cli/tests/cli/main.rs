@@ -1,6 +1,9 @@
 //! The command as a user runs it.
 
 mod folder;
+mod kill;
+mod limits;
 mod prove;
 mod prove_many;
+mod saved;
 mod verify;
