@@ -54,7 +54,7 @@ fn files_as_windows_saves_them_read_the_same() -> Result<()> {
 
 #[test]
 fn numbers_keep_every_digit_however_they_are_spelled() -> Result<()> {
-    let json = format!(r#"[33, "0x21", " 033 ", "0", 0, {}]"#, Fr::from(-1));
+    let json = format!(r#"[33, "0x21", " 033 ", "0", 0, "{}"]"#, Fr::from(-1));
     assert_eq!(public_from_json::<Fr>(json.as_bytes())?, [33, 33, 33, 0, 0, -1].map(Fr::from));
     assert_eq!(public_from_json::<Fr>(b"[]")?, []);
     Ok(())
@@ -62,14 +62,16 @@ fn numbers_keep_every_digit_however_they_are_spelled() -> Result<()> {
 
 #[test]
 fn other_numbers_are_refused() {
-    let endless = format!("[{}0]", "0,".repeat(1 << 20));
-    assert_refused(public_from_json::<Fr>(endless.as_bytes()), "expected at most 1048576");
     let read = |number: &str| public_from_json::<Fr>(format!("[1, {number}]").as_bytes());
-    for number in ["2.1e+76", "1.0", "-1", "\"-1\"", "\"\"", "\"0x\"", "\"1_000\"", "null", "[1]"] {
+    for number in ["1e3", "1.0", "-1", "\"-1\"", "\"\"", "\"0x\"", "\"1_000\"", "null", "[1]"] {
         assert_refused(read(number), "public signal 1: expected a whole number");
     }
     for number in [Fr::MODULUS.to_string(), "9".repeat(100), "9".repeat(5_000_000)] {
-        assert_refused(read(&number), "public signal 1 is not below the modulus");
+        assert_refused(read(&format!("{number:?}")), "public signal 1 is not below the modulus");
+    }
+    assert_eq!(read("9007199254740991").unwrap()[1], Fr::from((1u64 << 53) - 1));
+    for number in ["9007199254740992", "12345678901234567000", "2.1e+76", &"9".repeat(5_000_000)] {
+        assert_refused(read(number), "too large to be exact without them");
     }
 }
 

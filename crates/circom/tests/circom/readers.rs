@@ -1,0 +1,77 @@
+//! Every reader of each kind of file, and what must hold of whatever it accepts. The fuzz targets
+//! share this file. Each function returns how many readers accept.
+
+use std::fmt::Debug;
+use std::io::Cursor;
+
+use ark_bls12_381::Bls12_381;
+use ark_bn254::Bn254;
+use limbwise_circom::Protocol::{Groth16, Plonk};
+use limbwise_circom::{
+    Curve, KeyKind, Result, Witness, groth16, plonk, public_from_json, public_to_json,
+};
+
+pub(crate) fn zkey(file: &[u8]) -> usize {
+    zkey_on::<Bn254>(file) + zkey_on::<Bls12_381>(file)
+}
+
+pub(crate) fn wtns(file: &[u8]) -> usize {
+    wtns_on::<Bn254>(file) + wtns_on::<Bls12_381>(file)
+}
+
+pub(crate) fn json(file: &[u8]) -> usize {
+    json_on::<Bn254>(file) + json_on::<Bls12_381>(file)
+}
+
+fn zkey_on<E: Curve>(file: &[u8]) -> usize {
+    let kind = accepted(KeyKind::of_zkey(Cursor::new(file)));
+    let kind = kind.map(|kind| (kind.protocol, kind.curve));
+    let groth16 = accepted(groth16::ProvingKey::<E>::read(Cursor::new(file))).inspect(|key| {
+        assert_eq!(kind, Some((Groth16, E::ID)));
+        assert_eq!(key.parts().h.len(), 1 << key.log_size());
+        assert!(key.verification_key().public_len() < key.witness_len());
+    });
+    let plonk = accepted(plonk::ProvingKey::<E>::read(Cursor::new(file))).inspect(|key| {
+        assert_eq!(kind, Some((Plonk, E::ID)));
+        assert!(key.parts().wires[0].len() <= 1 << key.log_size());
+        assert!(key.verification_key().public_len() < key.witness_len());
+    });
+    groth16.iter().count() + plonk.iter().count()
+}
+
+fn wtns_on<E: Curve>(file: &[u8]) -> usize {
+    let witness = accepted(Witness::<E>::read(Cursor::new(file)));
+    witness.inspect(|witness| assert!(size_of_val(witness.values()) < file.len())).iter().count()
+}
+
+fn json_on<E: Curve>(file: &[u8]) -> usize {
+    use groth16::VerificationKey as Groth16Key;
+    use plonk::VerificationKey as PlonkKey;
+
+    let kind = accepted(KeyKind::of_verification_key(file));
+    let kind = kind.map(|kind| (kind.protocol, kind.curve));
+    let groth16 = round_trips(file, Groth16Key::<E>::from_json, Groth16Key::to_json);
+    assert!(groth16 == 0 || kind == Some((Groth16, E::ID)));
+    let plonk = round_trips(file, PlonkKey::<E>::from_json, PlonkKey::to_json);
+    assert!(plonk == 0 || kind == Some((Plonk, E::ID)));
+    groth16
+        + plonk
+        + round_trips(file, groth16::Proof::<E>::from_json, groth16::Proof::to_json)
+        + round_trips(file, plonk::Proof::<E>::from_json, plonk::Proof::to_json)
+        + round_trips(file, public_from_json::<E::ScalarField>, |signals| public_to_json(signals))
+}
+
+fn round_trips<T: Debug + PartialEq>(
+    file: &[u8],
+    read: fn(&[u8]) -> Result<T>,
+    write: fn(&T) -> String,
+) -> usize {
+    let Some(value) = accepted(read(file)) else { return 0 };
+    assert_eq!(read(write(&value).as_bytes()).unwrap(), value);
+    1
+}
+
+/// A refusal stays short, however long the file is.
+fn accepted<T>(read: Result<T>) -> Option<T> {
+    read.inspect_err(|error| assert!(error.to_string().len() < 2000, "{error}")).ok()
+}

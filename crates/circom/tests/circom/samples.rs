@@ -1,0 +1,205 @@
+//! Seeded files of every kind, with the values that they hold. They are as small as their formats
+//! allow, so that damage often lands on their structure. They prove nothing.
+
+use std::path::PathBuf;
+use std::{array, env, fs};
+
+use ark_bls12_381::Bls12_381;
+use ark_bn254::Bn254;
+use ark_ec::AffineRepr;
+use ark_ff::UniformRand;
+use limbwise_circom::groth16::{Matrix, Reduction};
+use limbwise_circom::plonk::{Addition, Evaluations};
+use limbwise_circom::{Curve, Witness, groth16, plonk, public_to_json};
+use limbwise_fixtures::container::{self, canonical, modulus, montgomery, points, radix, words};
+use limbwise_fixtures::rng;
+use rand::Rng;
+
+pub(crate) struct Sample<E: Curve> {
+    pub(crate) groth16: groth16::KeyParts<E>,
+    pub(crate) plonk: plonk::KeyParts<E>,
+    pub(crate) groth16_proof: groth16::Proof<E>,
+    pub(crate) plonk_proof: plonk::Proof<E>,
+    pub(crate) witness: Witness<E>,
+}
+
+fn values<T: UniformRand>(rng: &mut impl Rng, len: usize) -> Vec<T> {
+    (0..len).map(|_| T::rand(rng)).collect()
+}
+
+fn fixed<T: UniformRand, const N: usize>(rng: &mut impl Rng) -> [T; N] {
+    array::from_fn(|_| T::rand(rng))
+}
+
+/// Real keys have many points at infinity.
+fn bases<P: AffineRepr>(rng: &mut impl Rng, len: usize) -> Vec<P> {
+    (0..len).map(|_| if rng.r#gen() { P::rand(rng) } else { P::zero() }).collect()
+}
+
+impl<E: Curve> Sample<E> {
+    pub(crate) fn new(seed: u64) -> Self {
+        let rng = &mut rng(seed);
+        let public = rng.gen_range(0..3);
+        let signals = public + rng.gen_range(1..4);
+        let ([a, c, z], [b]) = (fixed(rng), fixed(rng));
+        let [shifted_z] = fixed(rng);
+        let evaluations = Evaluations { wires: fixed(rng), sigmas: fixed(rng), shifted_z };
+        let (wires, quotient, openings) = (fixed(rng), fixed(rng), fixed(rng));
+        Self {
+            groth16: groth16_parts(rng, public, signals),
+            plonk: plonk_parts(rng, public, signals),
+            groth16_proof: groth16::Proof { a, b, c },
+            plonk_proof: plonk::Proof { wires, z, quotient, evaluations, openings },
+            witness: Witness::new(values(rng, signals)),
+        }
+    }
+
+    pub(crate) fn groth16_zkey(&self) -> Vec<u8> {
+        let groth16::KeyParts { verification_key: key, a, b_g1, b_g2, c, h, .. } = &self.groth16;
+        let header = [
+            points(&[key.alpha_g1, self.groth16.beta_g1]),
+            points(&[key.beta_g2, key.gamma_g2]),
+            points(&[self.groth16.delta_g1]),
+            points(&[key.delta_g2]),
+        ];
+        let mut terms = Vec::new();
+        for (which, matrix) in (0..).zip(&self.groth16.matrices) {
+            for (row, range) in (0..).zip(matrix.starts().windows(2)) {
+                terms.extend((range[0]..range[1]).map(|term| {
+                    let factor = matrix.factors()[term] * radix::<E::ScalarField>();
+                    [words([which, row, matrix.signals()[term]]), montgomery([factor])].concat()
+                }));
+            }
+        }
+        let terms = [words([terms.len() as u32]), terms.concat()].concat();
+        let mut rest = vec![points(&key.public_bases), terms];
+        rest.extend([points(a), points(b_g1), points(b_g2), points(c), points(h)]);
+        zkey::<E>(1, &[a.len(), key.public_len(), h.len()], header.concat(), rest)
+    }
+
+    pub(crate) fn plonk_zkey(&self) -> Vec<u8> {
+        let plonk::KeyParts { verification_key: key, additions, wires, .. } = &self.plonk;
+        let (signals, rows) = (self.plonk.witness_len + additions.len(), 1 << key.log_size);
+        let counts = [signals, key.public_len, rows, additions.len(), wires[0].len()];
+        let header = [
+            montgomery(key.coset_shifts),
+            points(&key.selectors),
+            points(&key.sigmas),
+            points(&[key.secret_g2]),
+        ];
+        let addition = |sum: &Addition<_>| [words(sum.signals), montgomery(sum.factors)].concat();
+        // The 4n values behind the coefficients are never read.
+        let unread = vec![0xff; 4 * rows * size_of::<E::ScalarField>()];
+        let polynomial = |terms: &Vec<_>| [montgomery(terms.clone()), unread.clone()].concat();
+        let mut rest = vec![additions.iter().flat_map(addition).collect()];
+        rest.extend(wires.clone().map(words));
+        rest.extend(self.plonk.selectors.iter().map(polynomial));
+        rest.push(self.plonk.sigmas.iter().flat_map(polynomial).collect());
+        rest.extend([Vec::new(), points(&self.plonk.powers)]);
+        zkey::<E>(2, &counts, header.concat(), rest)
+    }
+
+    pub(crate) fn wtns(&self) -> Vec<u8> {
+        let values = self.witness.values();
+        let header = [modulus::<E::ScalarField>(), words([values.len() as u32])].concat();
+        file(b"wtns", [header, canonical(values.to_vec())])
+    }
+
+    fn files(&self, kind: &str) -> Vec<Vec<u8>> {
+        match kind {
+            "zkey" => vec![self.groth16_zkey(), self.plonk_zkey()],
+            "wtns" => vec![self.wtns()],
+            _ => vec![
+                self.groth16.verification_key.to_json().into(),
+                self.plonk.verification_key.to_json().into(),
+                self.groth16_proof.to_json().into(),
+                self.plonk_proof.to_json().into(),
+                public_to_json(self.witness.values()).into(),
+            ],
+        }
+    }
+}
+
+/// The `zkey`, `wtns` or `json` files of both curves. They start the fuzzers too: a copy goes to
+/// `$LIMBWISE_CORPUS`, if that is set.
+pub(crate) fn files(kind: &str) -> Vec<Vec<u8>> {
+    let files = [Sample::<Bn254>::new(1).files(kind), Sample::<Bls12_381>::new(2).files(kind)];
+    let files = files.concat();
+    if let Some(corpus) = env::var_os("LIMBWISE_CORPUS") {
+        let folder = PathBuf::from(corpus).join(kind);
+        fs::create_dir_all(&folder).unwrap();
+        for (index, file) in files.iter().enumerate() {
+            fs::write(folder.join(format!("seed-{index}")), file).unwrap();
+        }
+    }
+    files
+}
+
+fn groth16_parts<E: Curve>(
+    rng: &mut impl Rng,
+    public: usize,
+    signals: usize,
+) -> groth16::KeyParts<E> {
+    let rows = 1 << rng.gen_range(0..3);
+    let matrices = array::from_fn(|_| {
+        Matrix::from_rows((0..rows).map(|_| {
+            let terms = 0..rng.gen_range(0..3);
+            Vec::from_iter(
+                terms.map(|_| (rng.gen_range(0..signals as u32), UniformRand::rand(rng))),
+            )
+        }))
+    });
+    let ([alpha_g1, beta_g1, delta_g1], [beta_g2, gamma_g2, delta_g2]) = (fixed(rng), fixed(rng));
+    let public_bases = bases(rng, public + 1);
+    let verification_key =
+        groth16::VerificationKey { alpha_g1, beta_g2, gamma_g2, delta_g2, public_bases };
+    groth16::KeyParts {
+        verification_key,
+        beta_g1,
+        delta_g1,
+        matrices,
+        reduction: Reduction::Snarkjs,
+        a: bases(rng, signals),
+        b_g1: bases(rng, signals),
+        b_g2: bases(rng, signals),
+        c: bases(rng, signals - public - 1),
+        h: bases(rng, rows),
+    }
+}
+
+fn plonk_parts<E: Curve>(rng: &mut impl Rng, public: usize, signals: usize) -> plonk::KeyParts<E> {
+    const ROWS: usize = 8;
+    let (gates, all) = (rng.gen_range(public..=ROWS), signals as u32 + rng.gen_range(0..3));
+    let addition = |known| Addition {
+        signals: array::from_fn(|_| rng.gen_range(0..known)),
+        factors: fixed(rng),
+    };
+    plonk::KeyParts {
+        additions: (signals as u32..all).map(addition).collect(),
+        verification_key: plonk::VerificationKey {
+            log_size: ROWS.ilog2(),
+            public_len: public,
+            coset_shifts: fixed(rng),
+            selectors: array::from_fn(|_| bases(rng, 1)[0]),
+            sigmas: fixed(rng),
+            secret_g2: UniformRand::rand(rng),
+        },
+        witness_len: signals,
+        wires: array::from_fn(|_| (0..gates).map(|_| rng.gen_range(0..all)).collect()),
+        selectors: array::from_fn(|_| values(rng, ROWS)),
+        sigmas: array::from_fn(|_| values(rng, ROWS)),
+        powers: bases(rng, ROWS + 6),
+    }
+}
+
+fn zkey<E: Curve>(protocol: u32, counts: &[usize], header: Vec<u8>, rest: Vec<Vec<u8>>) -> Vec<u8> {
+    let counts = words(counts.iter().map(|&count| count as u32));
+    let header = [modulus::<E::BaseField>(), modulus::<E::ScalarField>(), counts, header].concat();
+    file(b"zkey", [words([protocol]), header].into_iter().chain(rest))
+}
+
+fn file(magic: &[u8; 4], sections: impl IntoIterator<Item = Vec<u8>>) -> Vec<u8> {
+    let scratch = tempfile::NamedTempFile::new().unwrap();
+    container::write(scratch.path(), magic, 1, &Vec::from_iter((1..).zip(sections))).unwrap();
+    fs::read(scratch).unwrap()
+}
