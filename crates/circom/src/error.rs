@@ -11,7 +11,6 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What is wrong with a file, a key or a proof. The texts in it are for people, and may change.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its fields are")]
 pub enum Error {
     /// The reader failed.
     #[error(transparent)]
@@ -20,29 +19,54 @@ pub enum Error {
     /// The file is of another kind, or its JSON does not parse.
     #[error("expected {expected}, but this is {got}")]
     #[non_exhaustive]
-    WrongFile { expected: String, got: String },
+    WrongFile {
+        /// The kind of file that was wanted.
+        expected: String,
+        /// What it is instead.
+        got: String,
+    },
 
     /// The file, or a section of it, ends early.
     #[error(
         "the file is truncated or damaged: {what} needs {needed} bytes, and {available} are left"
     )]
     #[non_exhaustive]
-    Truncated { what: String, needed: u64, available: u64 },
+    Truncated {
+        /// The part that does not fit.
+        what: String,
+        /// Its bytes.
+        needed: u64,
+        /// The bytes that are left.
+        available: u64,
+    },
 
     /// The file is for another curve than the type that reads it.
     #[error("it is for {got}, and {expected} is expected")]
     #[non_exhaustive]
-    WrongCurve { expected: CurveId, got: CurveId },
+    WrongCurve {
+        /// The type's.
+        expected: CurveId,
+        /// The file's.
+        got: CurveId,
+    },
 
     /// The file is for another protocol than the type that reads it.
     #[error("it is for {got}, and {expected} is expected")]
     #[non_exhaustive]
-    WrongProtocol { expected: Protocol, got: Protocol },
+    WrongProtocol {
+        /// The type's.
+        expected: Protocol,
+        /// The file's.
+        got: Protocol,
+    },
 
     /// The file's curve is no [`CurveId`].
     #[error("its curve is {got}; BN254 (bn128) and BLS12-381 are supported")]
     #[non_exhaustive]
-    UnsupportedCurve { got: String },
+    UnsupportedCurve {
+        /// The file's.
+        got: String,
+    },
 
     /// The file's protocol is no [`Protocol`].
     #[error(
@@ -50,47 +74,76 @@ pub enum Error {
          `snarkjs plonk setup`"
     )]
     #[non_exhaustive]
-    UnsupportedProtocol { got: String },
+    UnsupportedProtocol {
+        /// The file's.
+        got: String,
+    },
 
     /// A value is outside its field.
     #[error("{what} is not below the modulus")]
     #[non_exhaustive]
-    NotBelowModulus { what: String },
+    NotBelowModulus {
+        /// The value.
+        what: String,
+    },
 
     /// A point is off its curve.
     #[error("{what} is not on the curve")]
     #[non_exhaustive]
-    NotOnCurve { what: String },
+    NotOnCurve {
+        /// The point.
+        what: String,
+    },
 
     /// A point is on its curve, but outside its group.
     #[error("{what} is not in the subgroup of prime order")]
     #[non_exhaustive]
-    NotInSubgroup { what: String },
+    NotInSubgroup {
+        /// The point.
+        what: String,
+    },
 
     /// Any other value is misspelled, past a limit, or at odds with the rest.
     #[error("{what}: expected {expected}, got {got}")]
     #[non_exhaustive]
-    Invalid { what: String, expected: String, got: String },
+    Invalid {
+        /// The value.
+        what: String,
+        /// What it may be.
+        expected: String,
+        /// What it was.
+        got: String,
+    },
 }
 
 /// Why a witness cannot be proved with a key.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its fields are")]
 pub enum WitnessError {
     /// It has too many values or too few.
     #[error("the witness has {got} values and the key wants {expected}; is it another circuit's?")]
-    Length { expected: usize, got: usize },
+    Length {
+        /// The key's number.
+        expected: usize,
+        /// The witness's.
+        got: usize,
+    },
 
     /// It breaks a gate of a PLONK key. They count from 0.
     #[error("the witness does not satisfy the circuit: gate {index} is the first that fails")]
     #[non_exhaustive]
-    Gate { index: usize },
+    Gate {
+        /// The first that fails.
+        index: usize,
+    },
 
     /// It breaks a constraint of a Groth16 key that has the matrix C. They count from 0.
     #[error("the witness does not satisfy the circuit: constraint {index} is the first that fails")]
     #[non_exhaustive]
-    Constraint { index: usize },
+    Constraint {
+        /// The first that fails.
+        index: usize,
+    },
 
     /// It breaks the permutation of a PLONK key.
     #[error("the wires break the key's copy constraints; the key is probably damaged")]
