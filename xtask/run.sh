@@ -66,13 +66,13 @@ start_tests() { start "$1" "$2" --include-ignored --show-output "$3"; }
 # A process for every few tests, one after another: the sanitizer takes seconds to start, and
 # initcheck reports false reads when threads share a memory pool.
 start_sanitizers() {
-    local tests first options=(--tool "$tool")
+    local list tests first options=(--tool "$tool")
     # These launch no kernel of their own.
     case $1 in circom | host_ref | cli) return ;; esac
     # Without a wait after each launch, racecheck's records can fill the host's memory.
     if [[ $tool == racecheck ]]; then options+=(--force-synchronization-limit 1); fi
-    mapfile -t tests < <("$2" --list --skip large --skip emulator:: --skip faults:: "$3" |
-        sed -n 's/: test$//p')
+    list=$("$2" --list --skip large --skip emulator:: --skip faults:: "$3")
+    mapfile -t tests < <(sed -n 's/: test$//p' <<<"$list")
     for ((first = 0; first < ${#tests[@]}; first += tests_each)); do
         while (($(jobs -rp | wc -l) >= $(nproc))); do wait -n || true; done
         # Refusals are under test too, so an error from the driver is no finding.

@@ -13,6 +13,7 @@ pub mod ntt;
 pub mod plonk;
 #[doc(hidden)]
 pub mod polynomial;
+#[doc(hidden)]
 pub mod poseidon;
 mod rejection;
 #[doc(hidden)]

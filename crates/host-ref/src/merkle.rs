@@ -43,7 +43,7 @@ pub struct Blake2s;
 #[derive(Clone, Copy, Debug)]
 pub struct Blake2sM31;
 
-/// [`poseidon`], with eight values to a felt.
+/// Starknet's Poseidon, with eight values to a felt.
 #[derive(Clone, Copy, Debug)]
 pub struct Poseidon252;
 

@@ -14,6 +14,7 @@ mod sort;
 mod windows;
 
 pub use curve::Curve;
+pub use limbwise_field_cuda as field_cuda;
 pub use limbwise_runtime as runtime;
 #[doc(hidden)]
 pub use memory::Memory;

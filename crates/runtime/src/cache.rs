@@ -1,14 +1,18 @@
 //! Compiled programs on disk.
 
-use std::env;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 use crate::{Program, Result};
+
+/// Whoever holds an entry for longer than any program takes to compile has probably been stopped.
+const PATIENCE: Duration = Duration::from_secs(90);
 
 /// A folder of compiled programs. Deleting, damaging or locking it costs time and nothing else.
 #[derive(Clone, Debug)]
@@ -78,7 +82,11 @@ impl KernelCache {
 fn lock(path: &Path) -> io::Result<File> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     let file = File::options().create(true).append(true).open(path)?;
-    file.lock().map(|()| file)
+    let start = Instant::now();
+    while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < PATIENCE {
+        thread::sleep(Duration::from_millis(10));
+    }
+    Ok(file)
 }
 
 fn read_intact(path: &Path) -> Option<Vec<u8>> {
@@ -101,8 +109,6 @@ fn key(program: &Program, compiler: &str) -> String {
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicU8, Ordering};
-    use std::thread;
-    use std::time::Duration;
 
     use super::*;
     use crate::{Headers, Source};

@@ -1,12 +1,14 @@
 //! A run that is killed leaves whole files or none.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, File};
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::thread::sleep;
 use std::time::Duration;
 
+use nix::fcntl::OFlag;
 use nix::sys::inotify::{AddWatchFlags as Event, InitFlags, Inotify};
 use nix::sys::signal::Signal::{self, SIGINT, SIGKILL, SIGTERM, SIGXFSZ};
 use nix::sys::signal::kill;
@@ -36,9 +38,15 @@ fn with_an_earlier_proof(folder: Folder) -> Folder {
     folder
 }
 
-fn outputs(folder: &Folder) -> BTreeMap<String, String> {
+/// All that is in `out`. On a file system where a file cannot be nameless, SIGKILL is known to leave
+/// temporary ones, and those are left out.
+fn outputs(folder: &Folder, signal: Signal) -> BTreeMap<String, String> {
+    let mut nameless = File::options();
+    let nameless = nameless.write(true).custom_flags(OFlag::O_TMPFILE.bits());
+    let is_tidy = signal != SIGKILL || nameless.open(folder.path("out")).is_ok();
     let entries = fs::read_dir(folder.path("out")).unwrap();
     let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let names = names.filter(|name| is_tidy || name.ends_with(".json"));
     names.map(|name| (name.clone(), folder.text(&format!("out/{name}")))).collect()
 }
 
@@ -64,9 +72,9 @@ fn survives(signal: Signal) {
     for arguments in [PROVE, PROVE_MANY] {
         let kills = MOMENTS.into_iter().filter(|&moment| {
             let folder = with_an_earlier_proof(Folder::groth16());
-            let before = outputs(&folder);
+            let before = outputs(&folder, signal);
             let killed = kill_at(&folder, arguments, moment, signal);
-            let after = outputs(&folder);
+            let after = outputs(&folder, signal);
 
             let case = format!("{arguments}, {signal} at {moment:?}: {after:?}");
             assert!(
@@ -111,9 +119,9 @@ fn sigterm_leaves_whole_pairs_and_nothing_else() {
 fn death_in_the_middle_of_a_file_leaves_no_trace() {
     for arguments in [PROVE, PROVE_MANY] {
         let folder = with_an_earlier_proof(Folder::groth16()).under("ulimit -c 0; ulimit -f 1");
-        let before = outputs(&folder);
+        let before = outputs(&folder, SIGKILL);
         let status = folder.command(arguments).output().unwrap().status;
         assert_eq!(status.signal(), Some(SIGXFSZ as i32));
-        assert_eq!(outputs(&folder), before);
+        assert_eq!(outputs(&folder, SIGKILL), before);
     }
 }
