@@ -144,7 +144,7 @@ fn lint(sh: &Shell, fix: bool) -> Result<()> {
     let (rust, cuda) =
         if fix { (None, &["-i"][..]) } else { (Some("--check"), &["--dry-run", "--Werror"][..]) };
     cmd!(sh, "cargo fmt --all {rust...}").run()?;
-    for outsider in [peers::tfhe::PEER, icicle::FOLDER] {
+    for outsider in [peers::tfhe::PEER, icicle::FOLDER, "fuzz"] {
         cmd!(sh, "cargo fmt --manifest-path {outsider}/Cargo.toml {rust...}").run()?;
     }
     cmd!(sh, "{clang_format} {cuda...} {sources...}").quiet().run()?;

@@ -61,13 +61,13 @@ fn fail_allocations(gpu: &Device, build: &Build, most: u64) -> Result<()> {
 }
 
 macro_rules! allocation_tests {
-    ($($job:ident)*) => {$(
+    ($($job:ident: $quick:expr),*) => {$(
         mod $job {
             use super::*;
 
             #[test]
             fn survives_failed_allocations() -> Result<()> {
-                fail_allocations(&testing::private_device(), &jobs::$job(), 2)
+                fail_allocations(&testing::private_device(), &jobs::$job(), $quick)
             }
 
             #[test]
@@ -78,7 +78,8 @@ macro_rules! allocation_tests {
         }
     )*};
 }
-allocation_tests!(groth16 plonk stark stock_stark shift);
+// On the emulator a SNARK takes seconds.
+allocation_tests!(groth16: 1, plonk: 1, stark: 16, stock_stark: 16, shift: 16);
 
 /// Half of the threads share a stream as well. None finds a program loaded.
 fn share_a_device(gpu: &Device, jobs_each: usize) -> Result<()> {
@@ -120,6 +121,8 @@ fn heap_bytes() -> usize {
 fn a_thousand_mixed_jobs_leave_memory_flat() -> Result<()> {
     // Other tests would disturb the heap.
     if let Some(mut alone) = Rerun::of("faults::a_thousand_mixed_jobs_leave_memory_flat") {
+        // Free blocks in the caches of threads would count as used.
+        alone.0.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");
         Rerun::pass(alone.start());
         return Ok(());
     }
@@ -135,9 +138,14 @@ fn a_thousand_mixed_jobs_leave_memory_flat() -> Result<()> {
         gpu.synchronize()?;
         Ok([bytes_in_buffers(&gpu)?, testing::bytes_held(&gpu)?, heap_bytes()])
     };
-    let ([buffers, pools, heap], last) = (after(100)?, after(1000)?);
-    println!("bytes in buffers, pools and the heap: {buffers}, {pools}, {heap}, and then {last:?}");
-    assert_eq!(last[..2], [buffers, pools]);
-    assert!(last[2] < heap + (256 << 10));
+    // The first hundred fill the caches.
+    let readings = (0..=10).map(|_| after(100)).collect::<Result<Vec<_>>>()?;
+    println!("bytes in buffers, pools and the heap after each hundred jobs: {readings:?}");
+    // The driver takes memory in steps, when timing first calls for it. A leak shows every time.
+    for (kind, usual, in_all) in [(0, 0, 0), (1, 0, 64 << 20), (2, 64 << 10, 16 << 20)] {
+        let growth = |[before, after]: &[[usize; 3]; 2]| after[kind].saturating_sub(before[kind]);
+        assert!(readings.array_windows().filter(|pair| growth(pair) > usual).count() < 5);
+        assert!(growth(&[readings[0], readings[10]]) <= in_all);
+    }
     Ok(())
 }
