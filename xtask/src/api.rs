@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{MetadataCommand, Package};
 use public_api::PublicItem;
+use public_api::tokens::Token;
 use regex_lite::{Captures, Regex};
 use xshell::{Cmd, Shell};
 
@@ -73,7 +74,7 @@ fn items(library: &Package, json: PathBuf) -> Result<BTreeSet<String>> {
         !item.parent_id().is_some_and(|parent| of_traits.contains(&parent))
             || item.to_string().starts_with("pub type")
     });
-    let items = items.map(|item| without_private_modules(&item.to_string()));
+    let items = items.map(|item| without_private_modules(&text(item)));
     let is_promised = |item: &String| {
         !UNPROMISED_TRAITS.iter().any(|name| item.contains(&format!("core::{name} for")))
             && !item.contains(" !core::")
@@ -82,6 +83,15 @@ fn items(library: &Package, json: PathBuf) -> Result<BTreeSet<String>> {
     let defaults = library.features.get("default").into_iter().flatten();
     let defaults = defaults.map(|feature| format!("default feature {feature}"));
     Ok(items.filter(is_promised).chain(features).chain(defaults).collect())
+}
+
+/// `public-api` leaves out the colon of a bound such as `Item: Copy`.
+fn text(item: &PublicItem) -> String {
+    let is_word = |letter: char| letter.is_alphanumeric();
+    item.tokens().map(Token::text).fold(String::new(), |text, token| {
+        let colon = if text.ends_with(is_word) && token.starts_with(is_word) { ": " } else { "" };
+        text + colon + token
+    })
 }
 
 /// rustdoc names a foreign type by the module that defines it, which may change. Only the public
