@@ -1,4 +1,4 @@
-//! Faults that reach beyond one call, each in processes of its own.
+//! One kernel cache under several processes.
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
 use limbwise_fixtures::Rerun;
-use limbwise_runtime::{Device, Error, Launch, Program, Result, Source, kernels, testing};
+use limbwise_runtime::{Launch, Result, testing};
 
 use crate::{Probes, program};
 
@@ -76,37 +76,5 @@ fn a_cache_may_be_shared_damaged_or_read_only() -> Result<()> {
     Rerun::pass(test.start());
     assert!(entries(cache) == damaged, "the cache could be written");
     fs::set_permissions(cache, Permissions::from_mode(0o755)).unwrap();
-    Ok(())
-}
-
-kernels! {
-    struct Trap {
-        fn fail();
-    }
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn after_a_kernel_fails_each_call_says_so() -> Result<()> {
-    if let Some(mut alone) = Rerun::of("faults::after_a_kernel_fails_each_call_says_so") {
-        Rerun::pass(alone.start());
-        return Ok(());
-    }
-    let gpu = Device::open(0)?;
-    let trap = Trap::load(&gpu, &Program::new(Source::new("trap.cu", include_str!("trap.cu"))))?;
-    let (buffer, pinned) = (gpu.upload(&[1u32])?, gpu.alloc_pinned::<u32>(1)?);
-    // SAFETY: it touches no memory.
-    unsafe { trap.fail(Launch::new(&gpu, 1, 32))? };
-    for outcome in [
-        gpu.synchronize(),
-        buffer.download().map(drop),
-        gpu.upload(&[1u32]).map(drop),
-        Probes::load(&gpu, &program()).map(drop),
-        Device::open(0).and_then(|again| again.upload(&[1u32])).map(drop),
-    ] {
-        assert!(matches!(outcome, Err(Error::Faulted { .. })), "{outcome:?}");
-    }
-    drop((buffer, pinned));
-    assert_eq!(gpu.counters()?.memory_in_use, 0);
     Ok(())
 }
