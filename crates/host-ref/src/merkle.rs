@@ -176,7 +176,9 @@ impl<H: Hash> Commitment<'_, H> {
         path: &[H::Digest],
         layer_of: impl Fn(u32) -> u32,
     ) -> Result<(), Rejection> {
-        let fits = values.len() == self.column_log_sizes.len()
+        // An unreduced word would carry into its neighbour's digit of a felt.
+        let fits = values.iter().all(|&value| M31::from(value.value) == value)
+            && values.len() == self.column_log_sizes.len()
             && self.column_log_sizes.iter().all(|&log_size| log_size <= self.log_size)
             && path.len() == self.log_size as usize
             && position.checked_shr(self.log_size) == Some(0);

@@ -133,6 +133,18 @@ fn layers_that_fill_the_card_climb_in_shorter_steps() -> Result<()> {
 }
 
 #[test]
+fn unreduced_words_do_not_open_another_row() {
+    let (row, forged) = ([5, 7].map(M31::from), [4, 7 + (1 << 31)].map(M31::from_raw));
+    let [root, same] = [row, forged].map(|row| <host::Poseidon252 as host::Hash>::node(None, &row));
+    assert_eq!(root, same);
+    let tree = host::Commitment::<host::Poseidon252> { root, log_size: 0, column_log_sizes: &[0, 0] };
+    for verify in [host::Commitment::verify_lifted, host::Commitment::verify_mixed] {
+        verify(&tree, 0, &row, &[]).unwrap();
+        assert_refused(verify(&tree, 0, &forged, &[]), "does not lead to the root");
+    }
+}
+
+#[test]
 fn many_openings_take_one_transfer() -> Result<()> {
     let gpu = testing::private_device();
     let (merkle, cells) = (Merkle::<Blake2s>::new(&gpu)?, gpu.upload(&uniform::<M31>(0, 20 << 8))?);
