@@ -47,7 +47,7 @@ pub(crate) fn program<H: Hash>() -> Program {
 
 /// Merkle trees over columns of M31 values, and proof of work, with one [`Hash`](trait@Hash).
 ///
-/// Each column's length is a power of two. Work is queued on the stream that it was made with.
+/// Each column's length is a power of two. New trees are on the stream that it was made with.
 #[derive(Clone, Debug)]
 pub struct Merkle<H: Hash> {
     pub(crate) device: Device,
@@ -116,7 +116,7 @@ impl<H: Hash> Merkle<H> {
         columns
             .iter()
             .try_for_each(|column| Error::check_len("column of a layer", rows, column.len()))?;
-        let launch = Launch::covering(&self.device, rows, H::GRID.threads);
+        let launch = Launch::covering(nodes.device(), rows, H::GRID.threads);
         // SAFETY: there is a row of each column for each node, and two children if there are any.
         unsafe { self.kernels.hash_layer(launch, nodes, children, columns, count, rows as u32) }
     }

@@ -186,6 +186,9 @@ fn bad_sizes_and_positions_are_refused() -> Result<()> {
         merkle.hash_layer(&mut gpu.alloc(4)?, Some(tree.layer(4)?), &[]),
         "expected 8 elements",
     );
+    // It is queued where its output says.
+    let (mut nodes, other) = (gpu.alloc(4)?, testing::private_device());
+    assert_refused(merkle.hash_layer(nodes.view_mut().on(&other), None, &[]), "stream: expected");
     assert_refused(merkle.grind([0; 32], 33), "expected at most 32, got 33");
     assert_refused(tree.layer(5), "log size of a layer: expected 0 to 4, got 5");
     Ok(())

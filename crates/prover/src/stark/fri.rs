@@ -34,7 +34,6 @@ pub(super) fn program() -> Program {
 /// `t` is the y of `a` on a circle and its x on a line.
 #[derive(Clone, Debug)]
 pub struct Fri {
-    device: Device,
     kernels: Kernels,
     fft: CircleFft,
 }
@@ -53,7 +52,6 @@ impl Fri {
     /// Compiles the kernels, or finds them in the cache. It shares the twiddles of `fft`.
     pub fn new(device: &Device, fft: &CircleFft) -> Result<Self> {
         Ok(Self {
-            device: device.clone(),
             kernels: Kernels::load(device, &program())?,
             fft: fft.clone(),
         })
@@ -114,8 +112,9 @@ impl Fri {
         let (len, rows) = (domain.size() >> first_layer, domain.size() >> first_layer >> count);
         check_rows("column to fold", len, values)?;
         Error::check_len("folded column", rows, rows_to_write(&folded)?)?;
+        let stream = folded[0].device();
         if count > MOST_STEPS {
-            let mut between = Columns::alloc(&self.device, len >> MOST_STEPS)?;
+            let mut between = Columns::alloc(stream, len >> MOST_STEPS)?;
             self.fold(
                 between.each_mut().map(Buffer::view_mut),
                 values,
@@ -129,7 +128,7 @@ impl Fri {
         // SAFETY: each of `rows` results reads `2^count` values, and the twiddles of their layers.
         unsafe {
             self.kernels.fold(
-                thread_each(&self.device, rows),
+                thread_each(stream, rows),
                 folded,
                 values,
                 inverses.table(),

@@ -1,7 +1,7 @@
 //! The steps of a circle STARK that lie between its FFTs and its trees, as stwo defines them.
 //!
-//! Columns are in the order of a [`CircleDomain`](limbwise_field_cuda::CircleDomain)'s rows. Each
-//! handle queues its work on the stream that it was made with.
+//! Columns are in the order of a [`CircleDomain`](limbwise_field_cuda::CircleDomain)'s rows. Work
+//! is queued on the stream of the column that it writes, or else on the one its handle was made with.
 #![expect(unsafe_code, reason = "kernel launches")]
 
 mod fri;

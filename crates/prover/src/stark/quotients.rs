@@ -64,7 +64,6 @@ pub struct Numerator<'a> {
 /// `b = c·v − a·p.y`, and the line through the two points divides it.
 #[derive(Clone, Debug)]
 pub struct Quotients {
-    device: Device,
     kernels: Kernels,
     fft: CircleFft,
 }
@@ -73,7 +72,6 @@ impl Quotients {
     /// Compiles the kernels, or finds them in the cache. It shares the twiddles of `fft`.
     pub fn new(device: &Device, fft: &CircleFft) -> Result<Self> {
         Ok(Self {
-            device: device.clone(),
             kernels: Kernels::load(device, &program())?,
             fft: fft.clone(),
         })
@@ -98,7 +96,7 @@ impl Quotients {
         }
         let (columns, weights): (Vec<_>, Vec<_>) =
             samples.iter().map(|sample| (sample.column, sample.weight * c)).unzip();
-        let (launch, constant) = (thread_each(&self.device, rows), slope * point.y - c * values);
+        let (launch, constant) = (thread_each(partial[0].device(), rows), slope * point.y - c * values);
         // SAFETY: every column has `rows` rows, and a weight.
         unsafe {
             self.kernels.combine_columns(
@@ -143,7 +141,7 @@ impl Quotients {
         // SAFETY: each of the domain's rows lifts from a row of every numerator.
         unsafe {
             self.kernels.sum_quotients(
-                thread_each(&self.device, rows),
+                thread_each(sums[0].device(), rows),
                 sums,
                 &partials[..],
                 &log_ratios[..],

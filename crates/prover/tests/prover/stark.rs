@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use ark_ff::Field;
-use limbwise_field_cuda::{CircleDomain, CirclePoint, Columns, M31, QM31};
+use limbwise_field_cuda::{CircleDomain, CirclePoint, Columns, CoordinatesMut, M31, QM31};
 use limbwise_fixtures::{assert_refused, circle_domains, circle_point, uniform};
 use limbwise_host_ref::{circle, multilinear, stark as host};
 use limbwise_ntt::CircleFft;
@@ -198,6 +198,27 @@ fn large_columns() -> Result<()> {
     quotients(15..=15)?;
     samples(21..=22)?;
     multilinear_steps(21..=21)
+}
+
+#[test]
+fn work_takes_the_stream_of_the_column_that_it_writes() -> Result<()> {
+    let (gpu, domain, one) = (testing::device(), CircleDomain::canonic(3)?, QM31::ONE);
+    let fft = CircleFft::new(&gpu)?;
+    let (fri, quotients) = (Fri::new(&gpu, &fft)?, Quotients::new(&gpu, &fft)?);
+    let (values, mut four) = (gpu.zeros::<M31>(8)?, Columns::alloc(&gpu, 4)?);
+    let (half, point) = (domain.prefix(2)?, circle_point(0));
+    let writers: [&dyn Fn(CoordinatesMut) -> Result<()>; 3] = [
+        &|column| fri.fold_circle(domain, column, [values.view(); 4], one),
+        &|column| quotients.partial_numerator(column, point, &[]).map(drop),
+        &|column| quotients.sum(half, column, &[]),
+    ];
+    let (side, foreign) = (gpu.new_stream()?, testing::private_device());
+    for write in writers {
+        write(four.each_mut().map(|part| part.view_mut().on(&side)))?;
+        let column = four.each_mut().map(|part| part.view_mut().on(&foreign));
+        assert_refused(write(column), "stream: expected");
+    }
+    Ok(())
 }
 
 #[test]
