@@ -11,8 +11,9 @@ mod sampling;
 mod tensor;
 mod total;
 
+use ark_ff::Field;
 pub use fri::Fri;
-use limbwise_field_cuda::{Columns, Coordinates, CoordinatesMut};
+use limbwise_field_cuda::{CirclePoint, Columns, Coordinates, CoordinatesMut, QM31};
 use limbwise_ntt::Twiddles;
 use limbwise_runtime::{Device, Error, Launch, Program, Result, Source, Variant, ViewMut, source};
 pub use multilinear::{Layer, Multilinear, Values};
@@ -23,6 +24,13 @@ const THREADS: usize = 256;
 
 fn check_rows(what: &'static str, expected: usize, column: Coordinates) -> Result<()> {
     Error::check_len(what, expected, Columns::rows(column)?)
+}
+
+fn check_on_circle(CirclePoint { x, y }: CirclePoint<QM31>) -> Result<()> {
+    match x.square() + y.square() {
+        norm if norm == QM31::ONE => Ok(()),
+        norm => Err(Error::invalid("x² + y² of a sampled point", 1, norm)),
+    }
 }
 
 fn rows_to_write(column: &CoordinatesMut) -> Result<usize> {

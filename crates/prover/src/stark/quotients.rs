@@ -6,7 +6,7 @@ use limbwise_field_cuda::{M31, QM31, log_len};
 use limbwise_ntt::{CircleFft, Direction};
 use limbwise_runtime::{Device, Error, Program, Result, View, kernels, source};
 
-use super::{rows_to_write, thread_each};
+use super::{check_on_circle, rows_to_write, thread_each};
 
 kernels! {
     pub(super) struct Kernels {
@@ -159,5 +159,5 @@ fn check_point(point: CirclePoint<QM31>) -> Result<()> {
     if point.y.c1.is_zero() {
         return Err(Error::invalid("y of a sampled point", "one outside CM31", point.y));
     }
-    Ok(())
+    check_on_circle(point)
 }

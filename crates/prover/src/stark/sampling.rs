@@ -10,7 +10,7 @@ use limbwise_runtime::{
 };
 
 use super::total::{self, Total};
-use super::{THREADS, tensor, thread_each};
+use super::{THREADS, check_on_circle, tensor, thread_each};
 
 /// The coefficients that a thread takes.
 const STEPS: usize = 128;
@@ -69,7 +69,7 @@ pub struct Polynomials<'a> {
     pub form: Form,
     /// A column for each polynomial, all of one power of two of rows.
     pub columns: &'a [View<'a, M31>],
-    /// The point at which all are evaluated.
+    /// The point of the circle at which all are evaluated.
     pub point: CirclePoint<QM31>,
 }
 
@@ -115,6 +115,7 @@ impl Sampler {
     #[doc(hidden)]
     pub fn value_weights(&self, log_size: u32, point: CirclePoint<QM31>) -> Result<Buffer<QM31>> {
         let domain = CircleDomain::canonic(log_size)?;
+        check_on_circle(point)?;
         // The domain is where x, doubled this often, vanishes.
         let doublings = log_size as usize - 1;
         let vanishing = doubles(point.x).nth(doublings).unwrap_or_default();
@@ -166,6 +167,7 @@ impl Sampler {
     ) -> Result<()> {
         let rows = 1 << log_size;
         check_columns(columns, rows)?;
+        check_on_circle(point)?;
         let factors = [point.y].into_iter().chain(doubles(point.x)).take(log_size as usize);
         let pairs: Vec<_> = factors.map(|factor| [QM31::ONE, factor]).collect();
         let (tables, digits) = tensor::tables(&pairs, QM31::ONE);

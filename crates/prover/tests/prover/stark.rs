@@ -233,6 +233,7 @@ fn bad_lengths_and_points_are_refused() -> Result<()> {
     let (outside, CirclePoint { x, y }) = (circle_point(0), domain.point(0));
     let inside =
         CirclePoint { x: QM31::from_base_prime_field(x), y: QM31::from_base_prime_field(y) };
+    let astray = CirclePoint { x: outside.x + one, ..outside };
     let sample = Sample { column: rows(8), value: one, weight: one };
     let long = Numerator { point: outside, partial: [rows(8); 4], slope: one };
     macro_rules! four {
@@ -260,6 +261,7 @@ fn bad_lengths_and_points_are_refused() -> Result<()> {
         "sampled column: expected 4",
     );
     assert_refused(quotients.partial_numerator(four!(), inside, &[]), "outside CM31");
+    assert_refused(quotients.partial_numerator(four!(), astray, &[]), "x² + y²");
     assert_refused(quotients.sum(domain, four!(), &[]), "column on a domain: expected 8");
     assert_refused(quotients.sum(domain.prefix(2)?, four!(), &[long]), "expected 2 to 4, got 8");
     assert_refused(sampler.value_weights(3, inside), "outside the domain");
@@ -269,6 +271,8 @@ fn bad_lengths_and_points_are_refused() -> Result<()> {
         };
         assert_refused(sample([6, 6]), "a power of two up to 2^30");
         assert_refused(sample([8, 4]), "column to sample: expected 8");
+        let off_circle = Polynomials { form, columns: &[rows(8)], point: astray };
+        assert_refused(sampler.evaluate(&[off_circle]), "x² + y²");
     }
     assert_refused(sampler.inner_products(&[rows(8)], values(4)), "column to sample: expected 4");
     assert_refused(multilinear.eq_table(&[one; 31], one), "variables: expected at most 30");
