@@ -122,6 +122,7 @@ pub enum Error {
 pub enum WitnessError {
     /// It has too many values or too few.
     #[error("the witness has {got} values and the key wants {expected}; is it another circuit's?")]
+    #[non_exhaustive]
     Length {
         /// The key's number.
         expected: usize,

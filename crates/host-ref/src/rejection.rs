@@ -9,6 +9,7 @@ use ark_ff::Zero;
 pub enum Rejection {
     /// There are too few public signals, or too many.
     #[error("the key wants {expected} public signals, and there are {got}")]
+    #[non_exhaustive]
     PublicSignals {
         /// The key's number.
         expected: usize,

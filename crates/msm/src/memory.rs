@@ -106,10 +106,8 @@ impl Plan {
             kept <= budget.kept && scratch <= budget.scratch
         };
         let first = first.into_iter().flat_map(|plan| [plan, Self { paired: false, ..plan }]);
-        first.chain(others).find(fits).ok_or_else(|| Error::OutOfMemory {
-            requested: Memory::least::<C>(device, len) as u128,
-            available: budget.scratch,
-        })
+        let too_little = || Error::out_of_memory(Memory::least::<C>(device, len), budget.scratch);
+        first.chain(others).find(fits).ok_or_else(too_little)
     }
 
     pub(crate) fn whole<C: Curve>(placement: Placement, len: usize, tuning: Tuning) -> Self {

@@ -185,7 +185,7 @@ fn less_memory_drops_the_precomputation_and_then_streams_the_bases() -> Result<(
         gpu.set_memory_limit(Some(size_of_val(&scalars[..]) + bytes));
         Msm::new(&gpu, &bases, Precompute::AllWindows)
     };
-    let Err(Error::OutOfMemory { requested, available: 0 }) = within(0) else {
+    let Err(Error::OutOfMemory { requested, available: 0, .. }) = within(0) else {
         panic!("no refusal")
     };
     let least = requested as usize;

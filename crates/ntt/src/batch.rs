@@ -5,6 +5,7 @@ use limbwise_runtime::{Error, Result};
 /// Where the polynomials of a batch lie in a row-major matrix. Their number follows from the length
 /// of the view, and need not be a power of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Batch {
     /// Each is a row, so one follows another.
     Rows,

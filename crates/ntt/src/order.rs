@@ -3,6 +3,7 @@
 /// Whether the input, and then the output, is in natural or in bit-reversed order. The two that
 /// change the order are the fast ones: the others add a bit reversal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Order {
     /// Both natural.
     NaturalToNatural,

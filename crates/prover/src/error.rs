@@ -14,6 +14,7 @@ pub enum Error {
         "the circuit needs {needed} bytes on each device, and {available} are available; \
          free some memory, raise the limit, or divide the proof among more devices"
     )]
+    #[non_exhaustive]
     DoesNotFit {
         /// The least with which it can be proved.
         needed: usize,

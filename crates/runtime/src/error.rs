@@ -11,6 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// NVIDIA's driver is missing, too old or broken.
     #[error("no usable NVIDIA driver: {reason}; install one for CUDA 12 or later")]
+    #[non_exhaustive]
     NoDriver {
         /// What is wrong with it.
         reason: String,
@@ -18,6 +19,7 @@ pub enum Error {
 
     /// The driver shows no such card.
     #[error("there is no GPU {ordinal}: the driver shows {count}; check CUDA_VISIBLE_DEVICES")]
+    #[non_exhaustive]
     NoDevice {
         /// The card that was asked for.
         ordinal: usize,
@@ -27,6 +29,7 @@ pub enum Error {
 
     /// The card cannot run Limbwise.
     #[error("{name} cannot be used: {reason}")]
+    #[non_exhaustive]
     UnsupportedCard {
         /// Its product name.
         name: String,
@@ -39,6 +42,7 @@ pub enum Error {
         "no usable NVRTC: {reason}; run `pip install nvidia-cuda-nvrtc` (`nvidia-cuda-nvrtc-cu12` \
          for a CUDA 12 driver), or set LIMBWISE_NVRTC to the library or its folder"
     )]
+    #[non_exhaustive]
     NoNvrtc {
         /// Where it was looked for, or what is wrong with the last one found.
         reason: String,
@@ -49,6 +53,7 @@ pub enum Error {
         "out of device memory: {requested} bytes wanted, {available} available; \
          free some, or use a smaller input"
     )]
+    #[non_exhaustive]
     OutOfMemory {
         /// The bytes of the allocation.
         requested: u128,
@@ -58,6 +63,7 @@ pub enum Error {
 
     /// The host has no room for a download, or for pinned memory.
     #[error("out of host memory: {requested} bytes wanted; free some, or use a smaller input")]
+    #[non_exhaustive]
     OutOfHostMemory {
         /// The bytes of the allocation.
         requested: u128,
@@ -65,6 +71,7 @@ pub enum Error {
 
     /// An argument is refused.
     #[error("{what}: expected {expected}, got {got}")]
+    #[non_exhaustive]
     Invalid {
         /// The argument.
         what: &'static str,
@@ -76,6 +83,7 @@ pub enum Error {
 
     /// A program has an error.
     #[error("{program} does not compile:\n{log}")]
+    #[non_exhaustive]
     Compile {
         /// The name of its main file.
         program: &'static str,
@@ -85,6 +93,7 @@ pub enum Error {
 
     /// The driver refused a call.
     #[error("{call} failed: {reason}")]
+    #[non_exhaustive]
     Driver {
         /// The driver's function, or the kernel that was launched.
         call: &'static str,
@@ -95,6 +104,7 @@ pub enum Error {
     /// A kernel or the hardware has failed, perhaps in work that was queued long before. CUDA then
     /// refuses the card to all of the process's libraries, and every buffer on it is lost.
     #[error("the GPU has faulted: {reason}; start a new process to use it again")]
+    #[non_exhaustive]
     Faulted {
         /// What the driver said.
         reason: String,
@@ -105,6 +115,12 @@ impl Error {
     /// An argument that an operation refuses.
     pub fn invalid(what: &'static str, expected: impl Display, got: impl Display) -> Self {
         Self::Invalid { what, expected: expected.to_string(), got: got.to_string() }
+    }
+
+    /// For work that finds out before it starts.
+    #[doc(hidden)]
+    pub fn out_of_memory(requested: usize, available: usize) -> Self {
+        Self::OutOfMemory { requested: requested as u128, available }
     }
 
     /// Refuses a length other than the one expected.

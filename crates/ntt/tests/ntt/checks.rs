@@ -26,12 +26,10 @@ impl Shape {
         if reversed {
             values.chunks_mut(size).for_each(host::bit_reverse);
         }
-        match batch {
-            Batch::Rows => values,
-            Batch::Columns => {
-                (0..values.len()).map(|at| values[at % count * size + at / count]).collect()
-            }
+        if batch == Batch::Rows {
+            return values;
         }
+        (0..values.len()).map(|at| values[at % count * size + at / count]).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use ark_ff::Field;
 use limbwise_circom::Protocol::Groth16;
 use limbwise_circom::groth16::{Matrix, Proof, ProvingKey};
 use limbwise_circom::{Witness, WitnessError, public_to_json};
-use limbwise_fixtures::{
+use limbwise_fixtures::{assert_refused,
     ArkworksCircuit, Circuit, CurveName, circuits, rng, submit_proof, uniform,
 };
 use limbwise_host_ref::groth16 as host;
@@ -103,7 +103,7 @@ fn a_wrong_witness_is_named() {
     let prover = Prover::sharded(&devices(2), &circuit.converted(), Precompute::None).unwrap();
     let mut values = circuit.witness.values().to_vec();
     let short = prover.prove(&Witness::new(values[1..].to_vec()));
-    assert_eq!(short, Err(WitnessError::Length { expected: 15, got: 14 }.into()));
+    assert_refused(short, "has 14 values and the key wants 15");
     for index in [11, 2] {
         values[3 + index] += Fr::ONE;
         let refusal = prover.prove(&Witness::new(values.clone()));

@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 
+use limbwise_fixtures::assert_refused;
 use limbwise_prover::{Error, Precompute};
 use limbwise_runtime::{Counters, Device, testing};
 
@@ -52,10 +53,11 @@ impl<P: Debug + PartialEq> Proving<'_, P> {
 
     pub(crate) fn needs_what_its_refusal_says(&self, count: usize) {
         let within = |limit| self.on(count, Some(limit), Precompute::AllWindows);
-        let Err(Error::DoesNotFit { needed, available: 0 }) = within(0) else {
+        let Err(Error::DoesNotFit { needed, available: 0, .. }) = within(0) else {
             panic!("no refusal")
         };
-        assert_eq!(within(needed - 1), Err(Error::DoesNotFit { needed, available: needed - 1 }));
+        let cause = format!("needs {needed} bytes on each device, and {} are", needed - 1);
+        assert_refused(within(needed - 1), &cause);
         within(needed).unwrap();
     }
 }

@@ -52,7 +52,7 @@ fn a_full_device_refuses_and_stays_usable() -> Result<(), Error> {
     let held = gpu.alloc::<u8>(600)?;
     assert_eq!(gpu.free_memory()?, 400);
     let refusal = gpu.alloc::<u8>(600).unwrap_err();
-    assert_eq!(refusal, Error::OutOfMemory { requested: 600, available: 400 });
+    assert!(matches!(refusal, Error::OutOfMemory { requested: 600, available: 400, .. }));
     drop(held);
     assert_eq!(gpu.upload(&[7u8; 600])?.download()?, [7; 600]);
     Ok(())

@@ -123,7 +123,7 @@ fn a_full_card_at_any_point_is_an_error_and_leaks_nothing() {
             device.set_memory_limit(Some(limit));
             match prove(case) {
                 Ok(proof) => break proof,
-                Err(Error::OutOfMemory { requested, available }) => {
+                Err(Error::OutOfMemory { requested, available, .. }) => {
                     limit += requested as usize - available
                 }
                 Err(other) => panic!("{other}"),
