@@ -130,6 +130,10 @@ pub enum WitnessError {
         got: usize,
     },
 
+    /// It does not start with the 1 that a Groth16 key takes for granted.
+    #[error("the witness does not start with the constant 1")]
+    Constant,
+
     /// It breaks a gate of a PLONK key. They count from 0.
     #[error("the witness does not satisfy the circuit: gate {index} is the first that fails")]
     #[non_exhaustive]

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::io::{Read, Seek};
 
+use ark_ff::Field;
+
 use crate::container::Container;
 use crate::stored::Stored;
 use crate::{Curve, CurveId, Result, WitnessError};
@@ -39,6 +41,13 @@ impl<E: Curve> Witness<E> {
     pub fn values_of_len(&self, expected: usize) -> Result<&[E::ScalarField], WitnessError> {
         let got = self.values.len();
         if got == expected { Ok(&self.values) } else { Err(WitnessError::Length { expected, got }) }
+    }
+
+    /// The same, if they also start with 1. A PLONK proof does not depend on that value.
+    #[doc(hidden)]
+    pub fn values_for_groth16(&self, len: usize) -> Result<&[E::ScalarField], WitnessError> {
+        let values = self.values_of_len(len)?;
+        if values.starts_with(&[Field::ONE]) { Ok(values) } else { Err(WitnessError::Constant) }
     }
 }
 

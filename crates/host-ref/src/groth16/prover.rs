@@ -29,7 +29,7 @@ pub fn prove_with_rng<E: Curve>(
     witness: &Witness<E>,
     rng: &mut (impl RngCore + CryptoRng),
 ) -> Result<Proof<E>, WitnessError> {
-    let values = witness.values_of_len(key.witness_len())?;
+    let values = witness.values_for_groth16(key.witness_len())?;
     let [r, s] = [(); 2].map(|()| E::ScalarField::rand(rng));
     let _span = info_span!("groth16").entered();
     let h = quotient(key, values)?;

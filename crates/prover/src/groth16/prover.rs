@@ -112,7 +112,7 @@ impl<E: Curve> Prover<E> {
         witness: &Witness<E>,
         rng: &mut (impl RngCore + CryptoRng),
     ) -> Result<Proof<E>, Error> {
-        let values = witness.values_of_len(self.witness_len)?;
+        let values = witness.values_for_groth16(self.witness_len)?;
         let [r, s] = [(); 2].map(|()| E::ScalarField::rand(rng));
         let _span = info_span!("groth16", rows = self.store.size()).entered();
         let mut store = self.store.clone();

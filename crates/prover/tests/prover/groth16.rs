@@ -100,8 +100,13 @@ fn rows_of_any_length() {
 #[test]
 fn a_wrong_witness_is_named() {
     let circuit = ArkworksCircuit::<Bn254>::new(12);
-    let prover = Prover::sharded(&devices(2), &circuit.converted(), Precompute::None).unwrap();
+    let key = circuit.converted();
+    let prover = Prover::sharded(&devices(2), &key, Precompute::None).unwrap();
     let mut values = circuit.witness.values().to_vec();
+    // It satisfies every constraint.
+    let zeros = Witness::new(vec![Fr::from(0); values.len()]);
+    assert_eq!(prover.prove(&zeros), Err(WitnessError::Constant.into()));
+    assert_eq!(host::prove(&key, &zeros), Err(WitnessError::Constant));
     let short = prover.prove(&Witness::new(values[1..].to_vec()));
     assert_refused(short, "has 14 values and the key wants 15");
     for index in [11, 2] {
