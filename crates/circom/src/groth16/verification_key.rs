@@ -87,8 +87,9 @@ impl<E: Curve> VerificationKey<E> {
         self.public_bases.len().saturating_sub(1)
     }
 
-    /// Refuses more than 2^20 public signals, points outside their groups, and a key under which
-    /// false statements would verify.
+    /// Refuses more than 2^20 public signals, points outside their groups, and a secret of zero.
+    /// It cannot tell whether anyone knows the secrets, and so can forge proofs. Everyone does for a
+    /// key of snarkjs that has had no contribution, whose `delta_g2` equals its `gamma_g2`.
     pub fn check(&self) -> Result<()> {
         check::public_len(self.public_len())?;
         check::secret(&self.alpha_g1, "vk_alpha_1")?;

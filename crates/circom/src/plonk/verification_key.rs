@@ -101,7 +101,8 @@ impl<E: Curve> VerificationKey<E> {
     }
 
     /// Refuses a size that PLONK cannot have, more than 2^20 public signals, points outside their
-    /// groups, and a key under which false statements would verify.
+    /// groups, cosets that overlap, and a secret of zero. It cannot tell whether anyone knows the
+    /// secret, and so can forge proofs.
     pub fn check(&self) -> Result<()> {
         // The quotient has degree 3n + 5, and must fit a domain of 4n.
         let most = E::ScalarField::TWO_ADICITY - 2;
