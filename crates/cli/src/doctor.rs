@@ -35,7 +35,7 @@ pub(crate) fn run() -> Result<()> {
         progress.step("testing a card");
         usable |= report(&format!("cuda:{ordinal}"), card(ordinal))?;
     }
-    ensure!(usable, "no GPU is usable; `limbwise prove` works on the CPU meanwhile");
+    ensure!(usable, "no GPU is usable; `limbwise prove --device cpu` works meanwhile");
     Ok(())
 }
 

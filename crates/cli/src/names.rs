@@ -11,7 +11,10 @@ pub(crate) fn distinct(witnesses: &[PathBuf]) -> Vec<String> {
     let mut names: Vec<_> = witnesses.iter().map(|path| text(path.file_stem())).collect();
     for index in shared(&names) {
         let path = path::absolute(&witnesses[index]).unwrap_or_default();
-        let folder = text(path.parent().and_then(|folder| folder.file_name()));
+        let folder = path.parent().unwrap_or(&path);
+        // Resolving every folder would name the targets of links.
+        let resolved = folder.ends_with("..").then(|| folder.canonicalize().ok()).flatten();
+        let folder = text(resolved.as_deref().unwrap_or(folder).file_name());
         names[index] = format!("{folder}-{}", names[index]);
     }
     let mut taken: HashSet<_> = names.iter().map(|name| name.to_lowercase()).collect();
@@ -45,5 +48,14 @@ mod tests {
         ];
         let paths = cases.map(|(path, _)| path.into());
         assert_eq!(super::distinct(&paths), cases.map(|(_, name)| name));
+    }
+
+    #[test]
+    fn a_folder_above_goes_by_its_name() {
+        let scratch = tempfile::tempdir().unwrap();
+        let inner = scratch.path().join("outer/inner");
+        std::fs::create_dir_all(&inner).unwrap();
+        let paths = ["w.wtns", "../w.wtns"].map(|path| inner.join(path));
+        assert_eq!(super::distinct(&paths), ["inner-w", "outer-w"]);
     }
 }

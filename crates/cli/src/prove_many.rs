@@ -130,8 +130,7 @@ impl<S: System> Batch<'_, S> {
             self.check_same_statement(&proof_path, &public_path, public)?;
 
             let proof = S::prove(card.prover.lock().as_ref(), &self.key, &witness);
-            let proof =
-                proof.inspect_err(|error| _ = card.broken.fetch_or(is_fault(error), Relaxed))?;
+            let proof = proof.inspect_err(|error| card.note(error))?;
             let proof = S::verified_json(&self.key, public, &proof)?;
             output::write_both([(&public_file, &public_to_json(public)), (&proof_file, &proof)])
         };
@@ -161,7 +160,28 @@ impl<S: System> Batch<'_, S> {
     }
 }
 
-fn is_fault(error: &anyhow::Error) -> bool {
-    use limbwise_prover::Error::Device;
-    matches!(error.downcast_ref(), Some(Device(limbwise_runtime::Error::Faulted { .. })))
+impl<S: System> Card<S> {
+    /// Every witness asks the same of a card, so its failure would come again.
+    fn note(&self, error: &anyhow::Error) {
+        let failed = matches!(error.downcast_ref(), Some(limbwise_prover::Error::Device(_)));
+        self.broken.fetch_or(failed, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use limbwise_circom::WitnessError;
+    use limbwise_prover::Error;
+
+    use super::*;
+    use crate::system::Groth16;
+
+    #[test]
+    fn a_full_card_is_retired_and_a_bad_witness_retires_none() {
+        let card = Card::<Groth16<ark_bn254::Bn254>> { prover: None.into(), broken: false.into() };
+        card.note(&Error::from(WitnessError::Constant).into());
+        assert!(!card.broken.load(Relaxed));
+        card.note(&Error::from(limbwise_runtime::Error::out_of_memory(1, 0)).into());
+        assert!(card.broken.load(Relaxed));
+    }
 }

@@ -126,9 +126,9 @@ macro_rules! system {
 system!(
     Groth16,
     groth16,
-    "the witness does not satisfy the circuit (`snarkjs wtns check` says where), or the key is damaged"
+    "the witness does not satisfy the circuit (`snarkjs wtns check` says where), the key is damaged, or the device miscomputed"
 );
-system!(Plonk, plonk, "the key is probably damaged");
+system!(Plonk, plonk, "the key is damaged, or the device miscomputed");
 
 /// Calls a function that is generic over the [`System`], for that of a `KeyKind`.
 macro_rules! for_kind {
