@@ -50,12 +50,12 @@ inline void wait(bool whole_block) {
 }
 
 // Publishes a word to the warp, and returns what `read` makes of the words of all 32 lanes.
-template <class Read>
-unsigned exchange(unsigned word, Read read) {
-    static thread_local unsigned words[1024];
+template <class T, class Read>
+T exchange(T word, Read read) {
+    static thread_local T words[1024];
     words[thread.index.x] = word;
     wait(false);
-    const unsigned result = read(words + thread.index.x / 32 * 32, thread.index.x % 32);
+    const T result = read(words + thread.index.x / 32 * 32, thread.index.x % 32);
     wait(false);
     return result;
 }
@@ -100,16 +100,19 @@ inline void __syncthreads() { emulator::wait(true); }
 inline void __syncwarp() { emulator::wait(false); }
 
 // Warp operations take all 32 lanes, whatever the mask.
-inline unsigned __shfl_sync(unsigned, unsigned word, unsigned from) {
-    return emulator::exchange(word, [=](unsigned* words, unsigned) { return words[from % 32]; });
+template <class T>
+T __shfl_sync(unsigned, T word, unsigned from) {
+    return emulator::exchange(word, [=](T* words, unsigned) { return words[from % 32]; });
 }
-inline unsigned __shfl_up_sync(unsigned, unsigned word, unsigned by) {
+template <class T>
+T __shfl_up_sync(unsigned, T word, unsigned by) {
     return emulator::exchange(
-        word, [=](unsigned* words, unsigned lane) { return words[lane < by ? lane : lane - by]; });
+        word, [=](T* words, unsigned lane) { return words[lane < by ? lane : lane - by]; });
 }
-inline unsigned __shfl_xor_sync(unsigned, unsigned word, unsigned bits) {
+template <class T>
+T __shfl_xor_sync(unsigned, T word, unsigned bits) {
     return emulator::exchange(word,
-                              [=](unsigned* words, unsigned lane) { return words[lane ^ bits]; });
+                              [=](T* words, unsigned lane) { return words[lane ^ bits]; });
 }
 
 inline unsigned atomicAdd(unsigned* to, unsigned word) { return std::exchange(*to, *to + word); }

@@ -16,8 +16,10 @@ KERNEL(256) reverse_blocks(u32* values, u32 words) {
     values[thread_index()] = shared[blockDim.x - 1 - threadIdx.x];
 }
 
+// Each value travels in the high half of a `u64`.
 KERNEL(256) rotate_lanes(u32* values) {
-    values[thread_index()] = __shfl_sync(ALL_LANES, values[thread_index()], threadIdx.x + 1);
+    const u64 wide = u64(values[thread_index()]) << 32;
+    values[thread_index()] = u64(__shfl_sync(ALL_LANES, wide, threadIdx.x + 1)) >> 32;
 }
 
 KERNEL(256) take_tickets(u32* counter, u32* tickets) {
