@@ -6,6 +6,7 @@ mod extensions;
 mod loose;
 mod mersenne;
 mod scalar;
+mod stable;
 mod vectors;
 mod words;
 
