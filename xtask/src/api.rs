@@ -24,6 +24,12 @@ pub(crate) enum NewItems {
     Add,
 }
 
+impl NewItems {
+    pub(crate) fn added_if(fix: bool) -> Self {
+        if fix { Self::Add } else { Self::Refuse }
+    }
+}
+
 /// Runs a `cargo doc` of the workspace in `folder` with warnings denied, and checks what it finds.
 pub(crate) fn check(sh: &Shell, folder: &str, doc: Cmd, new_items: NewItems) -> Result<()> {
     let target = sh.current_dir().join(sh.var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));

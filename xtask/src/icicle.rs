@@ -40,7 +40,7 @@ pub(crate) fn run(sh: &Shell, options: &Options) -> Result<()> {
     cargo(sh, "clippy").args(["--all-features", "--all-targets", "--", "--deny=warnings"]).run()?;
     // As in `lint`, the examples give it the features that clippy had.
     let doc = cargo(sh, "doc").args(["--all-features", "--no-deps", "--lib", "--examples"]);
-    api::check(sh, FOLDER, doc, if options.fix { NewItems::Add } else { NewItems::Refuse })?;
+    api::check(sh, FOLDER, doc, NewItems::added_if(options.fix))?;
 
     prepare_tests(sh, options.gpu)?;
     let inherited = sh.var_os("LD_LIBRARY_PATH");

@@ -154,5 +154,5 @@ fn lint(sh: &Shell, fix: bool) -> Result<()> {
     cmd!(sh, "cargo clippy --package limbwise-prover --no-default-features --features stark -- --deny warnings").run()?;
     // With the examples, it has the features that clippy had, and checks no dependency again.
     let doc = cmd!(sh, "cargo doc --workspace --no-deps --lib --bins --examples");
-    api::check(sh, ".", doc, if fix { NewItems::Add } else { NewItems::Refuse })
+    api::check(sh, ".", doc, NewItems::added_if(fix))
 }

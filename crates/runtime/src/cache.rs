@@ -51,7 +51,7 @@ impl KernelCache {
             return Ok(binary);
         }
         // Whoever is building it already, in any process, is worth waiting for.
-        let _turn = path.as_deref().map(lock);
+        let _turn = self.made_folder().ok().and(path.as_deref()).map(lock);
         if let Some(binary) = cached() {
             return Ok(binary);
         }
@@ -62,10 +62,13 @@ impl KernelCache {
         Ok(binary)
     }
 
-    fn scratch_file(&self) -> io::Result<NamedTempFile> {
+    fn made_folder(&self) -> io::Result<&Path> {
         let folder = self.folder().ok_or_else(|| io::Error::other("the user has no home"))?;
-        fs::create_dir_all(folder)?;
-        NamedTempFile::new_in(folder)
+        fs::create_dir_all(folder).map(|()| folder)
+    }
+
+    fn scratch_file(&self) -> io::Result<NamedTempFile> {
+        NamedTempFile::new_in(self.made_folder()?)
     }
 
     /// An entry is the binary, then its SHA-256: the driver trusts whatever it is given.
@@ -80,7 +83,6 @@ impl KernelCache {
 
 /// Until it is written, an entry is an empty file to lock.
 fn lock(path: &Path) -> io::Result<File> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
     let file = File::options().create(true).append(true).open(path)?;
     let start = Instant::now();
     while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < PATIENCE {

@@ -89,7 +89,8 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        // SAFETY: the block owns the memory, and the driver waits for copies that use it.
+        // SAFETY: the block owns the memory. The driver waits for copies that use it, and the pool
+        // has waited for its event, which follows the kernels that do.
         let _ = unsafe { sys::cuMemFreeHost(self.start().cast()) };
     }
 }
