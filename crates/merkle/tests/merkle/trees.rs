@@ -137,7 +137,8 @@ fn unreduced_words_do_not_open_another_row() {
     let (row, forged) = ([5, 7].map(M31::from), [4, 7 + (1 << 31)].map(M31::from_raw));
     let [root, same] = [row, forged].map(|row| <host::Poseidon252 as host::Hash>::node(None, &row));
     assert_eq!(root, same);
-    let tree = host::Commitment::<host::Poseidon252> { root, log_size: 0, column_log_sizes: &[0, 0] };
+    let tree =
+        host::Commitment::<host::Poseidon252> { root, log_size: 0, column_log_sizes: &[0, 0] };
     for verify in [host::Commitment::verify_lifted, host::Commitment::verify_mixed] {
         verify(&tree, 0, &row, &[]).unwrap();
         assert_refused(verify(&tree, 0, &forged, &[]), "does not lead to the root");

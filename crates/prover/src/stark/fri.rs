@@ -51,10 +51,7 @@ struct Steps {
 impl Fri {
     /// Compiles the kernels, or finds them in the cache. It shares the twiddles of `fft`.
     pub fn new(device: &Device, fft: &CircleFft) -> Result<Self> {
-        Ok(Self {
-            kernels: Kernels::load(device, &program())?,
-            fft: fft.clone(),
-        })
+        Ok(Self { kernels: Kernels::load(device, &program())?, fft: fft.clone() })
     }
 
     /// Folds values on a domain into values on its line, the x-coordinates of its pairs of rows.

@@ -71,10 +71,7 @@ pub struct Quotients {
 impl Quotients {
     /// Compiles the kernels, or finds them in the cache. It shares the twiddles of `fft`.
     pub fn new(device: &Device, fft: &CircleFft) -> Result<Self> {
-        Ok(Self {
-            kernels: Kernels::load(device, &program())?,
-            fft: fft.clone(),
-        })
+        Ok(Self { kernels: Kernels::load(device, &program())?, fft: fft.clone() })
     }
 
     /// Writes the weighted sum of `c·f − b` over samples at one point, and returns that of `a`.
@@ -96,7 +93,8 @@ impl Quotients {
         }
         let (columns, weights): (Vec<_>, Vec<_>) =
             samples.iter().map(|sample| (sample.column, sample.weight * c)).unzip();
-        let (launch, constant) = (thread_each(partial[0].device(), rows), slope * point.y - c * values);
+        let (launch, constant) =
+            (thread_each(partial[0].device(), rows), slope * point.y - c * values);
         // SAFETY: every column has `rows` rows, and a weight.
         unsafe {
             self.kernels.combine_columns(

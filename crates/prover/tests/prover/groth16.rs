@@ -6,8 +6,8 @@ use ark_ff::Field;
 use limbwise_circom::Protocol::Groth16;
 use limbwise_circom::groth16::{Matrix, Proof, ProvingKey};
 use limbwise_circom::{Witness, WitnessError, public_to_json};
-use limbwise_fixtures::{assert_refused,
-    ArkworksCircuit, Circuit, CurveName, circuits, rng, submit_proof, uniform,
+use limbwise_fixtures::{
+    ArkworksCircuit, Circuit, CurveName, assert_refused, circuits, rng, submit_proof, uniform,
 };
 use limbwise_host_ref::groth16 as host;
 use limbwise_prover::groth16::Prover;

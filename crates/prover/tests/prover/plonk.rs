@@ -5,7 +5,7 @@ use ark_bn254::{Bn254, Fr};
 use ark_ff::Field;
 use limbwise_circom::Protocol::Plonk;
 use limbwise_circom::plonk::{Proof, ProvingKey};
-use limbwise_circom::{Witness, public_to_json};
+use limbwise_circom::{Witness, WitnessError, public_to_json};
 use limbwise_fixtures::{Circuit, CurveName, assert_refused, circuits, rng, submit_proof};
 use limbwise_host_ref::plonk as host;
 use limbwise_prover::plonk::Prover;
