@@ -105,11 +105,9 @@ fn names_bad_input(protocol: Protocol) {
     let write_witness = |name, claimed, values| folder.write_witness(name, claimed, values);
     write_witness("short.wtns", 3, container::canonical(good[..3].to_vec()));
     write_witness("boastful.wtns", 1 << 30, container::canonical(good.clone()));
-    write_witness(
-        "wrong.wtns",
-        good.len(),
-        container::canonical(good.iter().map(|x| *x + Fr::ONE)),
-    );
+    let mut wrong = good.clone();
+    wrong[1..].iter_mut().for_each(|value| *value += Fr::ONE);
+    write_witness("wrong.wtns", wrong.len(), container::canonical(wrong));
     write_witness("large.wtns", 1, Fr::MODULUS.to_bytes_le());
 
     for (inputs, cause) in [

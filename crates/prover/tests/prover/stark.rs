@@ -207,7 +207,8 @@ fn work_takes_the_stream_of_the_column_that_it_writes() -> Result<()> {
     let (fri, quotients) = (Fri::new(&gpu, &fft)?, Quotients::new(&gpu, &fft)?);
     let (values, mut four) = (gpu.zeros::<M31>(8)?, Columns::alloc(&gpu, 4)?);
     let (half, point) = (domain.prefix(2)?, circle_point(0));
-    let writers: [&dyn Fn(CoordinatesMut) -> Result<()>; 3] = [
+    type Writer<'a> = &'a dyn Fn(CoordinatesMut) -> Result<()>;
+    let writers: [Writer; 3] = [
         &|column| fri.fold_circle(domain, column, [values.view(); 4], one),
         &|column| quotients.partial_numerator(column, point, &[]).map(drop),
         &|column| quotients.sum(half, column, &[]),
