@@ -41,10 +41,15 @@ struct Thread {
     void (*suspend)(void* fibre, bool whole_block);
 };
 
-static thread_local Thread thread;
+struct Running : Thread {
+    // How many exchanges it has had.
+    unsigned exchanges;
+};
+
+static thread_local Running thread;
 
 inline void wait(bool whole_block) {
-    const Thread self = thread;
+    const Running self = thread;
     self.suspend(self.fibre, whole_block);
     thread = self;
 }
@@ -52,12 +57,13 @@ inline void wait(bool whole_block) {
 // Publishes a word to the warp, and returns what `read` makes of the words of all 32 lanes.
 template <class T, class Read>
 T exchange(T word, Read read) {
-    static thread_local T words[1024];
-    words[thread.index.x] = word;
+    // Two tables take turns, as a lane may publish again before another has read.
+    static thread_local T tables[2][1024];
+    const unsigned index = thread.index.x;
+    T* const words = tables[thread.exchanges++ % 2];
+    words[index] = word;
     wait(false);
-    const T result = read(words + thread.index.x / 32 * 32, thread.index.x % 32);
-    wait(false);
-    return result;
+    return read(words + index / 32 * 32, index % 32);
 }
 
 template <class T>
@@ -74,7 +80,7 @@ void call(void (*kernel)(P...), std::index_sequence<I...>) {
 
 template <class... P>
 void run(void (*kernel)(P...), const Thread* self) {
-    thread = *self;
+    thread = {*self, 0};
     call(kernel, std::index_sequence_for<P...>());
 }
 
@@ -111,8 +117,7 @@ T __shfl_up_sync(unsigned, T word, unsigned by) {
 }
 template <class T>
 T __shfl_xor_sync(unsigned, T word, unsigned bits) {
-    return emulator::exchange(word,
-                              [=](T* words, unsigned lane) { return words[lane ^ bits]; });
+    return emulator::exchange(word, [=](T* words, unsigned lane) { return words[lane ^ bits]; });
 }
 
 inline unsigned atomicAdd(unsigned* to, unsigned word) { return std::exchange(*to, *to + word); }

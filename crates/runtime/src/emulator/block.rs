@@ -41,8 +41,8 @@ pub(super) unsafe extern "C" fn suspend(fibre: *const Yielder<(), State>, whole_
     unsafe { (*fibre).suspend(state) }
 }
 
-/// Runs `template`'s block to its end, its threads in random order between barriers. Returns false
-/// if they wait for each other forever.
+/// Runs `template`'s block to its end, its warps and their lanes in random order. Returns false if
+/// they wait for each other forever.
 ///
 /// # Safety
 ///
@@ -56,34 +56,41 @@ pub(super) unsafe fn run(
     let size = template.block_size as usize;
     let mut fibres: Vec<Option<Coroutine<(), State, ()>>> = (0..size).map(|_| None).collect();
     let mut states = vec![State::Ready; size];
-    let mut ready: Vec<usize> = (0..size).collect();
-
-    while !ready.is_empty() {
-        ready.shuffle(rng);
-        for index in ready.drain(..) {
-            let mut fibre = fibres[index].take().unwrap_or_else(|| {
-                let stack = stacks.pop().unwrap_or_else(new_stack);
-                Coroutine::with_stack(stack, move |fibre, ()| {
-                    let (index, fibre) = (index as u32, ptr::from_ref(fibre));
-                    // SAFETY: the caller vouches for the kernel.
-                    unsafe { entry(&Thread { index, fibre, ..template }) }
-                })
-            });
-            match fibre.resume(()) {
-                CoroutineResult::Yield(state) => {
-                    (states[index], fibres[index]) = (state, Some(fibre))
-                }
-                CoroutineResult::Return(()) => {
-                    states[index] = State::Done;
-                    stacks.push(fibre.into_stack());
-                }
+    let mut resume = |index: usize| {
+        let mut fibre = fibres[index].take().unwrap_or_else(|| {
+            let stack = stacks.pop().unwrap_or_else(new_stack);
+            Coroutine::with_stack(stack, move |fibre, ()| {
+                let (index, fibre) = (index as u32, ptr::from_ref(fibre));
+                // SAFETY: the caller vouches for the kernel.
+                unsafe { entry(&Thread { index, fibre, ..template }) }
+            })
+        });
+        match fibre.resume(()) {
+            CoroutineResult::Yield(state) => {
+                fibres[index] = Some(fibre);
+                state
+            }
+            CoroutineResult::Return(()) => {
+                stacks.push(fibre.into_stack());
+                State::Done
             }
         }
-        for warp in states.chunks_mut(WARP) {
-            release(warp, State::AtWarpBarrier);
+    };
+
+    let (mut warps, mut ready) = (Vec::from_iter((0..size).step_by(WARP)), Vec::new());
+    while states.contains(&State::Ready) {
+        warps.shuffle(rng);
+        // Each warp goes as far ahead as it may, which shows races and keeps its stacks in the cache.
+        for &first in &warps {
+            let lanes = first..size.min(first + WARP);
+            while states[lanes.clone()].contains(&State::Ready) {
+                ready.extend(lanes.clone().filter(|&index| states[index] == State::Ready));
+                ready.shuffle(rng);
+                ready.drain(..).for_each(|index| states[index] = resume(index));
+                release(&mut states[lanes.clone()], State::AtWarpBarrier);
+            }
         }
         release(&mut states, State::AtBlockBarrier);
-        ready.extend((0..size).filter(|&index| states[index] == State::Ready));
     }
     // Stuck fibres are leaked, as C++ frames cannot be unwound.
     fibres.into_iter().flatten().map(std::mem::forget).count() == 0

@@ -8,8 +8,8 @@ use libloading::Library;
 use super::block::Entry;
 use crate::{Error, Headers, KernelCache, Program, Result, Signature, source};
 
-const OPTIONS: &str = "-std=c++17 -O1 -shared -fPIC -fno-strict-aliasing -fno-gnu-unique -I. \
-                       -include emulator.h -o program.so program.cc";
+const OPTIONS: &str = "-std=c++17 -O1 -shared -fPIC -fno-strict-aliasing -fno-gnu-unique \
+                       -fvisibility-inlines-hidden -I. -include emulator.h -o program.so program.cc";
 
 /// The entry of each kernel. The library stays loaded for good.
 pub(super) fn load(program: &Program, signatures: &[Signature]) -> Result<Vec<Entry>> {
