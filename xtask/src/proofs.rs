@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use limbwise_fixtures::layout;
+use rayon::prelude::*;
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
@@ -19,20 +20,21 @@ pub(crate) fn check_archive(sh: &Shell, archive: &Path) -> Result<()> {
 pub(crate) fn check(sh: &Shell, proofs: &Path) -> Result<()> {
     let (node, submissions) = (Node::install(sh)?, sh.read_dir(proofs)?);
     ensure!(!submissions.is_empty(), "the tests submitted no proof");
-    for folder in &submissions {
+    submissions.par_iter().try_for_each(|folder| {
         let label = layout::label_of(folder);
         let is_true = !label.starts_with(layout::FALSE);
-        check_one(sh, &node, folder, is_true)
+        check_one(&node, folder, is_true)
             .with_context(|| format!("snarkjs disagrees on {label}"))?;
         println!("snarkjs {} {label}", if is_true { "accepts" } else { "rejects, as it must," });
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
-fn check_one(sh: &Shell, node: &Node, folder: &Path, is_true: bool) -> Result<()> {
+fn check_one(node: &Node, folder: &Path, is_true: bool) -> Result<()> {
     use layout::{PROOF, PUBLIC, VERIFICATION_KEY, WITNESS, ZKEY};
 
-    let _inside = sh.push_dir(folder);
+    let sh = &Shell::new()?;
+    sh.change_dir(folder);
     let run = |arguments: &[&str]| {
         let output = node.snarkjs(sh).args(arguments).ignore_status().output()?;
         let said =
