@@ -7,7 +7,7 @@ use cargo_metadata::Message;
 use limbwise_fixtures::layout;
 use xshell::{Cmd, Shell, cmd};
 
-use crate::{OPTIMISED_TFHE, circuits, icicle, peers};
+use crate::{OPTIMISED, circuits, icicle, peers};
 
 const MOST_BYTES: u64 = 55 << 20;
 
@@ -74,7 +74,7 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
 fn add_tests(sh: &Shell, root: &Path) -> Result<()> {
     // Only integration tests touch a device.
     for (name, path) in
-        executables(cmd!(sh, "cargo test --no-run --workspace --test * {OPTIMISED_TFHE...}"))?
+        executables(cmd!(sh, "cargo test --no-run --workspace --test * {OPTIMISED...}"))?
     {
         if path.parent().is_some_and(|folder| folder.ends_with("deps")) {
             copy_stripped(sh, &path, &root.join("tests"), &name)?;

@@ -20,10 +20,13 @@ use xshell::{Shell, cmd};
 
 use crate::api::NewItems;
 
-/// For the tests on a GPU, which make whole keys and bootstrap on the CPU beside it.
-/// It uses AVX-512 only where the host has it.
-const OPTIMISED_TFHE: &[&str] =
-    &["--config=profile.dev.package.tfhe.opt-level=3", "--features=tfhe/avx512"];
+/// For the tests on a GPU, which repeat large work on the CPU, with whole TFHE keys too.
+/// TFHE-rs uses AVX-512 only where the host has it.
+const OPTIMISED: &[&str] = &[
+    "--config=profile.dev.opt-level=1",
+    "--config=profile.dev.package.tfhe.opt-level=3",
+    "--features=tfhe/avx512",
+];
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -120,7 +123,7 @@ fn test(sh: &Shell, gpu: bool) -> Result<()> {
     circuits::build(sh)?;
     let proofs = sh.create_temp_dir()?;
     sh.set_var(layout::PROOFS_VAR, proofs.path());
-    let optimised = if gpu { OPTIMISED_TFHE } else { &[] };
+    let optimised = if gpu { OPTIMISED } else { &[] };
     let ignored_too = gpu.then_some("--include-ignored");
     cmd!(sh, "cargo test --workspace --no-fail-fast {optimised...} -- {ignored_too...}").run()?;
     proofs::check(sh, proofs.path())
