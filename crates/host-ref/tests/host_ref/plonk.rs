@@ -7,7 +7,7 @@ use ark_ff::Field;
 use limbwise_circom::Protocol::Plonk;
 use limbwise_circom::plonk::{Proof, ProvingKey};
 use limbwise_circom::{Curve, Witness, WitnessError, public_to_json};
-use limbwise_fixtures::{Circuit, CurveName, assert_refused, circuits, rng, submit_proof};
+use limbwise_fixtures::{Circuit, CurveName, circuits, rng, submit_proof};
 use limbwise_host_ref::Rejection;
 use limbwise_host_ref::plonk::{prove, prove_with_rng, verify};
 
@@ -97,7 +97,10 @@ fn bad_witnesses_are_refused() {
     let prove =
         |key, values: &[_]| prove_with_rng(key, &Witness::new(values.to_vec()), &mut rng(0));
     let mut values = witness.values().to_vec();
-    assert_refused(prove(&key, &[]), &format!("has 0 values and the key wants {}", values.len()));
+    assert!(matches!(
+        prove(&key, &[]),
+        Err(WitnessError::Length { expected, got: 0, .. }) if expected == values.len()
+    ));
 
     let mut parts = key.parts().clone();
     parts.sigmas.swap(0, 1);

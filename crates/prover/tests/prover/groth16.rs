@@ -7,11 +7,11 @@ use limbwise_circom::Protocol::Groth16;
 use limbwise_circom::groth16::{Matrix, Proof, ProvingKey};
 use limbwise_circom::{Witness, WitnessError, public_to_json};
 use limbwise_fixtures::{
-    ArkworksCircuit, Circuit, CurveName, assert_refused, circuits, rng, submit_proof, uniform,
+    ArkworksCircuit, Circuit, CurveName, circuits, rng, submit_proof, uniform,
 };
 use limbwise_host_ref::groth16 as host;
 use limbwise_prover::groth16::Prover;
-use limbwise_prover::{Curve, Precompute};
+use limbwise_prover::{Curve, Error, Precompute};
 use limbwise_runtime::testing;
 
 use crate::placements::{Proving, devices};
@@ -108,7 +108,10 @@ fn a_wrong_witness_is_named() {
     assert_eq!(prover.prove(&zeros), Err(WitnessError::Constant.into()));
     assert_eq!(host::prove(&key, &zeros), Err(WitnessError::Constant));
     let short = prover.prove(&Witness::new(values[1..].to_vec()));
-    assert_refused(short, "has 14 values and the key wants 15");
+    assert!(matches!(
+        short,
+        Err(Error::Witness(WitnessError::Length { expected: 15, got: 14, .. }))
+    ));
     for index in [11, 2] {
         values[3 + index] += Fr::ONE;
         let refusal = prover.prove(&Witness::new(values.clone()));

@@ -2,7 +2,6 @@
 
 use std::fmt::Debug;
 
-use limbwise_fixtures::assert_refused;
 use limbwise_prover::{Error, Precompute};
 use limbwise_runtime::{Counters, Device, testing};
 
@@ -56,8 +55,10 @@ impl<P: Debug + PartialEq> Proving<'_, P> {
         let Err(Error::DoesNotFit { needed, available: 0, .. }) = within(0) else {
             panic!("no refusal")
         };
-        let cause = format!("needs {needed} bytes on each device, and {} are", needed - 1);
-        assert_refused(within(needed - 1), &cause);
+        let Err(Error::DoesNotFit { needed: again, available, .. }) = within(needed - 1) else {
+            panic!("no refusal of one byte less")
+        };
+        assert_eq!((again, available), (needed, needed - 1));
         within(needed).unwrap();
     }
 }

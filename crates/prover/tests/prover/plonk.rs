@@ -6,7 +6,7 @@ use ark_ff::Field;
 use limbwise_circom::Protocol::Plonk;
 use limbwise_circom::plonk::{Proof, ProvingKey};
 use limbwise_circom::{Witness, WitnessError, public_to_json};
-use limbwise_fixtures::{Circuit, CurveName, assert_refused, circuits, rng, submit_proof};
+use limbwise_fixtures::{Circuit, CurveName, circuits, rng, submit_proof};
 use limbwise_host_ref::plonk as host;
 use limbwise_prover::plonk::Prover;
 use limbwise_prover::{Curve, Error, Precompute};
@@ -81,8 +81,10 @@ fn a_prover_outlives_bad_witnesses_and_a_full_card() {
     let resident = gpu.counters().unwrap().memory_in_use;
 
     let (expected, mut values) = (witness.values().len(), witness.values().to_vec());
-    let cause = format!("has 0 values and the key wants {expected}");
-    assert_refused(prover.prove(&Witness::new(vec![])), &cause);
+    assert!(matches!(
+        prover.prove(&Witness::new(vec![])),
+        Err(Error::Witness(WitnessError::Length { expected: wanted, got: 0, .. })) if wanted == expected
+    ));
     values[expected / 2] += Fr::ONE;
     let wrong = Witness::new(values);
     let refusal = Err(host::prove(&key, &wrong).unwrap_err().into());
