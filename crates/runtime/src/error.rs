@@ -117,7 +117,7 @@ impl Error {
         Self::Invalid { what, expected: expected.to_string(), got: got.to_string() }
     }
 
-    /// For work that finds out before it starts.
+    /// For other crates, which cannot build the variant.
     #[doc(hidden)]
     pub fn out_of_memory(requested: usize, available: usize) -> Self {
         Self::OutOfMemory { requested: requested as u128, available }

@@ -77,7 +77,7 @@ impl Stream {
         if let Some(address) = *tallies {
             return Ok(address);
         }
-        let full = Error::OutOfMemory { requested: TALLY_BYTES as u128, available: 0 };
+        let full = Error::out_of_memory(TALLY_BYTES, 0);
         let address = self.context.allocate(self.id, Memory::Device, TALLY_BYTES)?.ok_or(full)?;
         // SAFETY: that many bytes were just allocated, on this stream.
         unsafe { driver.zero(self.id, address, TALLY_BYTES)? };

@@ -112,8 +112,8 @@ impl<E: Curve> ProvingKey<E> {
         &self,
         witness: &'a Witness<E>,
     ) -> Result<&'a [E::ScalarField], WitnessError> {
-        Ok(&witness.values_for_groth16(self.witness_len())?
-            [1..=self.verification_key().public_len()])
+        let values = witness.values_for_groth16(self.witness_len())?;
+        Ok(&values[1..=self.verification_key().public_len()])
     }
 
     fn check_lengths(&self) -> Result<()> {

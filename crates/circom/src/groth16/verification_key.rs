@@ -88,7 +88,7 @@ impl<E: Curve> VerificationKey<E> {
     }
 
     /// Refuses more than 2^20 public signals, points outside their groups, and a secret of zero.
-    /// It cannot tell whether anyone knows the secrets, and so can forge proofs. Everyone does for a
+    /// Whoever knows the secrets can forge proofs, which no check can rule out. Anyone can under a
     /// key of snarkjs that has had no contribution, whose `delta_g2` equals its `gamma_g2`.
     pub fn check(&self) -> Result<()> {
         check::public_len(self.public_len())?;

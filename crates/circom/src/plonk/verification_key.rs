@@ -101,8 +101,8 @@ impl<E: Curve> VerificationKey<E> {
     }
 
     /// Refuses a size that PLONK cannot have, more than 2^20 public signals, points outside their
-    /// groups, cosets that overlap, and a secret of zero. It cannot tell whether anyone knows the
-    /// secret, and so can forge proofs.
+    /// groups, cosets that overlap, and a secret of zero. Whoever knows the secret can forge
+    /// proofs, which no check can rule out.
     pub fn check(&self) -> Result<()> {
         // The quotient has degree 3n + 5, and must fit a domain of 4n.
         let most = E::ScalarField::TWO_ADICITY - 2;
