@@ -1,7 +1,8 @@
 //! Compiled programs on disk.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::fs::{self, DirBuilder, File, Metadata, Permissions, TryLockError};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -13,8 +14,13 @@ use crate::{Program, Result};
 
 /// Whoever holds an entry for longer than any program takes to compile has probably been stopped.
 const PATIENCE: Duration = Duration::from_secs(90);
+const PRIVATE_FOLDER: u32 = 0o700;
+const PRIVATE_FILE: u32 = 0o600;
 
 /// A folder of compiled programs. Deleting, damaging or locking it costs time and nothing else.
+///
+/// Its kernels see every secret on the card. So neither a folder nor an entry is used if anyone
+/// but this user and root can write it.
 #[derive(Clone, Debug)]
 pub struct KernelCache {
     folder: Option<PathBuf>,
@@ -24,8 +30,11 @@ impl KernelCache {
     /// `$LIMBWISE_CACHE`, or else `limbwise` in the user's cache folder.
     pub fn from_env() -> Self {
         let chosen = env::var_os("LIMBWISE_CACHE").filter(|folder| !folder.is_empty());
-        let folder = chosen.map(PathBuf::from);
-        Self { folder: folder.or_else(|| Some(dirs::cache_dir()?.join("limbwise"))) }
+        let folder = chosen.map(PathBuf::from).or_else(|| {
+            // Unlike a folder that the user chose, this one holds nothing else.
+            Some(dirs::cache_dir()?.join("limbwise")).inspect(|own| _ = make_private(own))
+        });
+        Self { folder }
     }
 
     /// Where it lies, if the user has a home.
@@ -33,9 +42,9 @@ impl KernelCache {
         self.folder.as_deref()
     }
 
-    /// Tries to write to it.
+    /// Fails unless it is safe to load from, and can be written.
     pub fn check(&self) -> io::Result<()> {
-        self.scratch_file().map(drop)
+        NamedTempFile::new_in(self.trusted_folder()?).map(drop)
     }
 
     /// What `compiler`, a description of the tool and its options, makes of `program`.
@@ -45,56 +54,105 @@ impl KernelCache {
         compiler: &str,
         build: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Vec<u8>> {
-        let path = self.folder.as_ref().map(|folder| folder.join(key(program, compiler)));
-        let cached = || path.as_deref().and_then(read_intact);
-        if let Some(binary) = cached() {
+        let build = || tracing::info_span!("compile", program = program.name()).in_scope(build);
+        let entry = match self.trusted_folder() {
+            Ok(folder) => Entry { folder, key: key(program, compiler) },
+            Err(error) => {
+                tracing::warn!(%error, "the kernel cache is not used");
+                return build();
+            }
+        };
+        if let Some(binary) = entry.read() {
             return Ok(binary);
         }
         // Whoever is building it already, in any process, is worth waiting for.
-        let _turn = self.made_folder().ok().and(path.as_deref()).map(lock);
-        if let Some(binary) = cached() {
+        let _turn = entry.lock();
+        if let Some(binary) = entry.read() {
             return Ok(binary);
         }
-        let binary = tracing::info_span!("compile", program = program.name()).in_scope(build)?;
-        if let Some(Err(error)) = path.map(|path| self.write(&path, &binary)) {
+        let binary = build()?;
+        if let Err(error) = entry.write(&binary) {
             tracing::warn!(%error, "the kernel cache cannot be written");
         }
         Ok(binary)
     }
 
-    fn made_folder(&self) -> io::Result<&Path> {
+    fn trusted_folder(&self) -> io::Result<&Path> {
         let folder = self.folder().ok_or_else(|| io::Error::other("the user has no home"))?;
-        fs::create_dir_all(folder).map(|()| folder)
+        DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER).create(folder)?;
+        check_writers(&folder.metadata()?).map(|()| folder)
+    }
+}
+
+fn this_user() -> u32 {
+    // SAFETY: the call takes no arguments, and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+fn make_private(folder: &Path) -> io::Result<()> {
+    let found = folder.symlink_metadata()?;
+    if found.is_dir() && found.uid() == this_user() && found.mode() & 0o077 != 0 {
+        fs::set_permissions(folder, Permissions::from_mode(PRIVATE_FOLDER))?;
+    }
+    Ok(())
+}
+
+/// An access control list that lets others write shows in the group's bits.
+fn check_writers(found: &Metadata) -> io::Result<()> {
+    let reason = if ![0, this_user()].contains(&found.uid()) {
+        "it belongs to another user"
+    } else if found.mode() & 0o022 != 0 {
+        "other users can write it"
+    } else {
+        return Ok(());
+    };
+    Err(io::Error::new(io::ErrorKind::PermissionDenied, reason))
+}
+
+/// A file with a binary and then its checksum, as the driver trusts whatever it is given.
+struct Entry<'a> {
+    folder: &'a Path,
+    key: String,
+}
+
+impl Entry<'_> {
+    fn path(&self) -> PathBuf {
+        self.folder.join(&self.key)
     }
 
-    fn scratch_file(&self) -> io::Result<NamedTempFile> {
-        NamedTempFile::new_in(self.made_folder()?)
+    /// It covers the key, so that an entry that was renamed is not taken for another program.
+    fn checksum(&self, binary: &[u8]) -> [u8; 32] {
+        Sha256::new().chain_update(&self.key).chain_update(binary).finalize().into()
     }
 
-    /// An entry is the binary, then its SHA-256: the driver trusts whatever it is given.
-    fn write(&self, path: &Path, binary: &[u8]) -> io::Result<()> {
-        let mut file = self.scratch_file()?;
+    fn read(&self) -> Option<Vec<u8>> {
+        let (mut file, mut binary) = (File::open(self.path()).ok()?, Vec::new());
+        // The folder may have been open to others once, or been swapped since its check.
+        check_writers(&file.metadata().ok()?).ok()?;
+        file.read_to_end(&mut binary).ok()?;
+        let checksum = binary.split_off(binary.len().checked_sub(Sha256::output_size())?);
+        (checksum == self.checksum(&binary)).then_some(binary)
+    }
+
+    fn write(&self, binary: &[u8]) -> io::Result<()> {
+        let mut file = NamedTempFile::new_in(self.folder)?;
         file.write_all(binary)?;
-        file.write_all(&Sha256::digest(binary))?;
-        file.persist(path)?;
+        file.write_all(&self.checksum(binary))?;
+        file.persist(self.path())?;
         Ok(())
     }
-}
 
-/// Until it is written, an entry is an empty file to lock.
-fn lock(path: &Path) -> io::Result<File> {
-    let file = File::options().create(true).append(true).open(path)?;
-    let start = Instant::now();
-    while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < PATIENCE {
-        thread::sleep(Duration::from_millis(10));
+    /// Until it is written, an entry is an empty file to lock.
+    fn lock(&self) -> io::Result<File> {
+        let file =
+            File::options().create(true).append(true).mode(PRIVATE_FILE).open(self.path())?;
+        let start = Instant::now();
+        while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < PATIENCE
+        {
+            thread::sleep(Duration::from_millis(10));
+        }
+        Ok(file)
     }
-    Ok(file)
-}
-
-fn read_intact(path: &Path) -> Option<Vec<u8>> {
-    let mut binary = fs::read(path).ok()?;
-    let digest = binary.split_off(binary.len().checked_sub(Sha256::output_size())?);
-    (Sha256::digest(&binary)[..] == digest).then_some(binary)
 }
 
 fn key(program: &Program, compiler: &str) -> String {
@@ -111,6 +169,8 @@ fn key(program: &Program, compiler: &str) -> String {
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicU8, Ordering};
+
+    use limbwise_fixtures::assert_refused;
 
     use super::*;
     use crate::{Headers, Source};
@@ -154,8 +214,8 @@ mod tests {
     #[test]
     fn a_damaged_entry_is_built_again_and_mended() {
         let folder = tempfile::tempdir().unwrap();
-        let cache = KernelCache { folder: Some(folder.path().into()) };
-        let entry = folder.path().join(key(&program(), ""));
+        let cache = KernelCache { folder: Some(folder.path().join("new")) };
+        let entry = folder.path().join("new").join(key(&program(), ""));
         fetch(&cache, &program(), "", 1);
         let intact = fs::read(&entry).unwrap();
         for damaged in [&[][..], &intact[..50], &[&[9], &intact[1..]].concat()] {
@@ -163,6 +223,40 @@ mod tests {
             assert_eq!(fetch(&cache, &program(), "", 2), 2);
             assert_eq!(fetch(&cache, &program(), "", 3), 2);
         }
+    }
+
+    #[test]
+    fn nothing_is_loaded_that_another_user_could_have_written() -> io::Result<()> {
+        let parent = tempfile::tempdir()?;
+        let folder = parent.path().join("new");
+        let (cache, entry) =
+            (KernelCache { folder: Some(folder.clone()) }, folder.join(key(&program(), "")));
+        let set_mode = |path, mode| fs::set_permissions(path, Permissions::from_mode(mode));
+        fetch(&cache, &program(), "", 1);
+        assert_eq!(
+            [folder.metadata()?.mode() & 0o777, entry.metadata()?.mode() & 0o777],
+            [0o700, 0o600]
+        );
+
+        for mode in [0o770, 0o707, 0o1777] {
+            set_mode(&folder, mode)?;
+            assert_refused(cache.check(), "other users can write it");
+            assert_eq!(fetch(&cache, &program(), "", 2), 2);
+        }
+        set_mode(&folder, 0o755)?;
+        assert_eq!(fetch(&cache, &program(), "", 3), 1);
+        set_mode(&entry, 0o666)?;
+        assert_eq!(fetch(&cache, &program(), "", 4), 4);
+        fs::rename(&entry, folder.join(key(&program(), "other")))?;
+        assert_eq!(fetch(&cache, &program(), "other", 5), 5);
+
+        // Only root can give a folder away. To anyone else, root's own is the one to trust.
+        if this_user() == 0 {
+            std::os::unix::fs::chown(&folder, Some(4711), None)?;
+            assert_refused(cache.check(), "it belongs to another user");
+            assert_eq!(fetch(&cache, &program(), "other", 6), 6);
+        }
+        check_writers(&Path::new("/").metadata()?)
     }
 
     #[test]

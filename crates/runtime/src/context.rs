@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use crate::driver::{Address, Driver, KernelId, Memory, StreamId};
-use crate::{Counters, DeviceInfo, Error, Program, Result, Signature};
+use crate::{Counters, DeviceInfo, Error, Program, Result, Route, Signature};
 
 pub(crate) struct Context {
     pub(crate) driver: Box<dyn Driver>,
@@ -16,8 +16,12 @@ pub(crate) struct Context {
     pub(crate) info: DeviceInfo,
     pub(crate) memory_limit: Mutex<usize>,
     pub(crate) reclaimers: Mutex<Vec<Weak<dyn Reclaim>>>,
+    /// The tested route from each device that has sent to this one.
+    pub(crate) routes: Mutex<Vec<(Weak<Context>, Route)>>,
     #[cfg(feature = "emulator")]
     pub(crate) shortage: Mutex<crate::testing::Shortage>,
+    #[cfg(feature = "emulator")]
+    pub(crate) loses_peer_data: std::sync::atomic::AtomicBool,
     programs: Mutex<HashMap<(Program, Vec<Signature>), Loaded>>,
 }
 
@@ -39,8 +43,11 @@ impl Context {
             info,
             memory_limit: Mutex::new(usize::MAX),
             reclaimers: Mutex::default(),
+            routes: Mutex::default(),
             #[cfg(feature = "emulator")]
             shortage: Mutex::default(),
+            #[cfg(feature = "emulator")]
+            loses_peer_data: false.into(),
             programs: Mutex::default(),
         }
     }
@@ -57,6 +64,25 @@ impl Context {
             return Ok(None);
         }
         self.driver.allocate(stream, memory, bytes)
+    }
+
+    /// Queues a peer copy out of another device's memory.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Driver::copy_from_peer`].
+    pub(crate) unsafe fn copy_from_peer(
+        &self,
+        stream: StreamId,
+        to: Address,
+        (sender, from): (&Self, Address),
+        bytes: usize,
+    ) -> Result<()> {
+        #[cfg(feature = "emulator")]
+        let bytes =
+            bytes - usize::from(self.loses_peer_data.load(std::sync::atomic::Ordering::Relaxed));
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { self.driver.copy_from_peer(stream, to, (sender.driver.as_peer(), from), bytes) }
     }
 
     /// Counts bytes against the limit, before the driver is asked for them.

@@ -73,6 +73,7 @@ pub(crate) trait Driver: Send + Sync {
     fn allocate(&self, stream: StreamId, memory: Memory, bytes: usize) -> Result<Option<Address>>;
     unsafe fn free(&self, stream: StreamId, memory: Memory, address: Address);
     unsafe fn zero(&self, stream: StreamId, to: Address, bytes: usize) -> Result<()>;
+    /// Each side must be this device's memory or pinned: a stream may not reach another card's.
     unsafe fn copy(&self, stream: StreamId, to: Address, from: Address, bytes: usize)
     -> Result<()>;
     /// Returns once `from` is no longer needed.

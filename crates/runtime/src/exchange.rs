@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::allocation::{Access, in_order};
 use crate::driver::Memory;
 use crate::stream::Stream;
-use crate::{Error, Plain, Result, View, ViewMut};
+use crate::{Buffer, Error, Plain, Result, Route, View, ViewMut};
 
 /// A copy between two views of one length, on any two devices.
 #[derive(Debug)]
@@ -17,36 +17,53 @@ pub struct Transfer<'a, T> {
     pub to: ViewMut<'a, T>,
 }
 
-/// Queues a group of transfers as peer copies. Each is ordered on the streams of both its views,
-/// and none waits for another that goes elsewhere.
+/// Queues a group of transfers. Each is ordered on the streams of both its views, and none waits
+/// for another that goes elsewhere.
 ///
-/// That is the contract of NCCL's `ncclSend` and `ncclRecv` in one group.
+/// A transfer is a peer copy, or goes through pinned host memory if the link between its devices
+/// fails its test: see [`Device::route_to`](crate::Device::route_to).
 pub fn exchange<'a, T: Plain>(transfers: impl IntoIterator<Item = Transfer<'a, T>>) -> Result<()> {
     let mut transfers = Vec::from_iter(transfers);
     transfers.iter().try_for_each(Transfer::check)?;
     transfers.retain(|transfer| !transfer.to.is_empty());
     let (local, remote): (Vec<_>, Vec<_>) = transfers.into_iter().partition(Transfer::is_local);
 
+    let staged = remote.iter().map(Transfer::stage).collect::<Result<Vec<_>>>()?;
+    let remote = remote.into_iter().zip(&staged).map(|(Transfer { from, to }, staged)| Transfer {
+        from: staged.as_ref().map_or(from, Buffer::view),
+        to,
+    });
+    copy_between_devices(&Vec::from_iter(remote))?;
+    local.into_iter().try_for_each(|Transfer { from, mut to }| to.copy_from(from))
+}
+
+/// One side of each transfer queues the copy, and the other lends its memory meanwhile.
+fn copy_between_devices<T: Plain>(transfers: &[Transfer<T>]) -> Result<()> {
     let mut known = BTreeSet::new();
-    let links = remote.iter().map(Transfer::streams);
+    let links = transfers.iter().map(|transfer| transfer.sides().map(|(view, _)| stream_of(view)));
     let links: Vec<_> = links.filter(|link| known.insert(link.map(Arc::as_ptr))).collect();
-    let touch_sources = || {
-        remote.iter().try_for_each(|Transfer { from, .. }| {
-            in_order(&from.device().stream, &[(from.allocation, Access::Read)], || Ok(()))
+    let touch_lent = || {
+        transfers.iter().try_for_each(|transfer| {
+            let [_, (lent, access)] = transfer.sides();
+            in_order(stream_of(lent), &[(lent.allocation, access)], || Ok(()))
         })
     };
 
-    // Senders wait for what writes the sources, and receivers for the senders.
-    touch_sources()?;
-    for [sender, receiver] in &links {
-        sender.context.driver.admit(receiver.context.driver.as_peer())?;
-        wait(receiver, sender)?;
-    }
-    let copied = remote.iter().try_for_each(Transfer::copy_between_devices);
-    // Senders wait in turn, so that nothing overwrites or frees a source that is being read.
-    links.iter().try_for_each(|[sender, receiver]| wait(sender, receiver))?;
-    touch_sources().and(copied)?;
-    local.into_iter().try_for_each(|Transfer { from, mut to }| to.copy_from(from))
+    // Lenders wait for the earlier uses of their memory, and copiers for the lenders.
+    touch_lent()?;
+    links.iter().try_for_each(|[copier, lender]| wait(copier, lender))?;
+    let copied = transfers.iter().try_for_each(Transfer::enqueue);
+    // Lenders wait in turn, so that nothing uses or frees their memory during a copy.
+    links.iter().try_for_each(|[copier, lender]| wait(lender, copier))?;
+    touch_lent().and(copied)
+}
+
+fn stream_of<T: Plain>(view: View<'_, T>) -> &Arc<Stream> {
+    &view.device().stream
+}
+
+fn is_pinned<T>(view: View<T>) -> bool {
+    view.allocation.memory == Memory::Pinned
 }
 
 fn wait(stream: &Stream, other: &Stream) -> Result<()> {
@@ -54,42 +71,48 @@ fn wait(stream: &Stream, other: &Stream) -> Result<()> {
 }
 
 impl<'a, T: Plain> Transfer<'a, T> {
-    fn streams(&self) -> [&'a Arc<Stream>; 2] {
-        [&self.from.device().stream, &self.to.device().stream]
-    }
-
     fn is_local(&self) -> bool {
         self.from.device().shares_memory_with(self.to.device())
     }
 
+    fn is_card_to_card(&self) -> bool {
+        !is_pinned(self.from) && !is_pinned(self.to.0)
+    }
+
     fn check(&self) -> Result<()> {
-        let [sender, receiver] = self.streams().map(|stream| stream.context.driver.as_peer());
-        if sender.is_some() != receiver.is_some() {
-            return Err(Error::invalid(
-                "devices of a transfer",
-                "two cards",
-                "an emulator and a card",
-            ));
-        }
+        self.from.device().check_same_kind(self.to.device())?;
         Error::check_len("source of a transfer", self.to.len(), self.from.len())
     }
 
-    fn copy_between_devices(&self) -> Result<()> {
-        let (from, to, [sender, receiver]) = (self.from, self.to.0, self.streams());
-        let (driver, bytes) = (&receiver.context.driver, to.bytes());
-        let pinned = [from, to].iter().any(|view| view.allocation.memory == Memory::Pinned);
-        in_order(receiver, &[(to.allocation, Access::Write)], || {
-            let source = (sender.context.driver.as_peer(), from.address);
-            // SAFETY: the lengths are equal, and `exchange` orders the source's other uses.
+    /// A copy of the source in pinned memory, if a peer copy cannot be trusted with it.
+    fn stage(&self) -> Result<Option<Buffer<T>>> {
+        let detour = self.is_card_to_card()
+            && self.from.device().route_to(self.to.device())? == Route::ThroughHost;
+        detour.then(|| self.from.to_pinned()).transpose()
+    }
+
+    /// The side whose stream copies, and then the other. Every stream reaches pinned memory, but
+    /// only a peer copy reaches another card's, so the sender copies into a pinned buffer.
+    fn sides(&self) -> [(View<'a, T>, Access); 2] {
+        let (source, target) = ((self.from, Access::Read), (self.to.0, Access::Write));
+        if is_pinned(self.to.0) { [source, target] } else { [target, source] }
+    }
+
+    fn enqueue(&self) -> Result<()> {
+        let (from, to, [(own, access), _]) = (self.from, self.to.0, self.sides());
+        let (stream, bytes) = (stream_of(own), to.bytes());
+        in_order(stream, &[(own.allocation, access)], || {
+            // SAFETY: the lengths are equal, and the caller orders the other side's uses.
             unsafe {
-                if pinned {
-                    driver.copy(receiver.id, to.address, from.address, bytes)
+                if self.is_card_to_card() {
+                    let source = (&*stream_of(from).context, from.address);
+                    stream.context.copy_from_peer(stream.id, to.address, source, bytes)
                 } else {
-                    driver.copy_from_peer(receiver.id, to.address, source, bytes)
+                    stream.context.driver.copy(stream.id, to.address, from.address, bytes)
                 }
             }
         })?;
-        receiver.context.counters.lock().bytes_from_peers += bytes as u64;
+        stream_of(to).context.counters.lock().bytes_from_peers += bytes as u64;
         Ok(())
     }
 }

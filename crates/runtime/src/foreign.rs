@@ -6,17 +6,29 @@ use crate::allocation::Allocation;
 use crate::driver::{Address, StreamId};
 use crate::plain::check_address;
 use crate::stream::Stream;
-use crate::{Buffer, Device, Plain, Result};
+use crate::{Buffer, Device, Error, Plain, Result};
+
+/// `CU_STREAM_PER_THREAD`, which is also `cudaStreamPerThread`.
+const PER_THREAD: usize = 2;
 
 impl Device {
     /// As [`Self::new_stream`], with the work queued on a `CUstream` or `cudaStream_t` that stays
-    /// the caller's. Null is CUDA's default stream.
+    /// the caller's. Null is CUDA's legacy default stream.
+    ///
+    /// # Errors
+    ///
+    /// `cudaStreamPerThread` is refused. It names another stream on each thread, and large
+    /// transfers are queued from several threads.
     ///
     /// # Safety
     ///
     /// The stream must be of this card's primary context, and must outlive the handle, its clones
     /// and the buffers that are made on it.
     pub unsafe fn adopt_stream(&self, stream: *mut c_void) -> Result<Self> {
+        if stream.addr() == PER_THREAD {
+            let expected = "one from cudaStreamCreate, or the legacy default stream";
+            return Err(Error::invalid("stream to adopt", expected, "cudaStreamPerThread"));
+        }
         let foreign = Some(StreamId(stream.expose_provenance()));
         Ok(Self { stream: Stream::new(self.stream.context.clone(), foreign)? })
     }

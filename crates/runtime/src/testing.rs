@@ -7,6 +7,7 @@
 use std::env;
 use std::ops::Range;
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
 
 use crate::cuda::Cuda;
 use crate::emulator::{self, Model};
@@ -104,4 +105,10 @@ pub fn refusing<T>(device: &Device, refused: Range<u64>, work: impl FnOnce() -> 
 #[doc(hidden)]
 pub fn bytes_held(device: &Device) -> Result<usize> {
     device.stream.context.driver.bytes_held()
+}
+
+/// From now on, each peer copy into a device succeeds and loses its last byte.
+#[doc(hidden)]
+pub fn corrupt_peer_copies_to(device: &Device) {
+    device.stream.context.loses_peer_data.store(true, Ordering::Relaxed);
 }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUevent, CUevent_flags, CUresult, CUstream};
+use cudarc::driver::sys::{CUevent, CUevent_flags, CUstream};
 
-use super::call::{call, get};
+use super::call::{Status, call, get, status};
 use crate::Result;
 
 /// Its methods want its context to be current.
@@ -39,7 +39,7 @@ impl Event {
 
     pub(super) fn is_reached(&self) -> bool {
         // SAFETY: the handle is live.
-        unsafe { sys::cuEventQuery(self.0) == CUresult::CUDA_SUCCESS }
+        unsafe { status!(cuEventQuery(self.0)) == Status::SUCCESS }
     }
 
     pub(super) fn synchronize(&self) -> Result<()> {
@@ -58,6 +58,6 @@ impl Event {
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: the driver keeps an event that is still queued until it is reached.
-        let _ = unsafe { sys::cuEventDestroy_v2(self.0) };
+        let _ = unsafe { status!(cuEventDestroy_v2(self.0)) };
     }
 }

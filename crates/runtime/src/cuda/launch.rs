@@ -3,8 +3,9 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUfunction, CUresult, CUstream};
+use cudarc::driver::sys::{self, CUfunction, CUstream};
 
+use super::call::{Status, status};
 use crate::driver::Grid;
 
 /// # Safety
@@ -16,12 +17,12 @@ pub(super) unsafe fn launch(
     stream: CUstream,
     Grid { blocks, threads, shared_bytes, early }: Grid,
     arguments: &[*const c_void],
-) -> CUresult {
+) -> Status {
     let (arguments, extra) = (arguments.as_ptr().cast_mut().cast(), ptr::null_mut());
     if !early {
         // SAFETY: the driver copies the arguments now; the caller vouches for the rest.
         return unsafe {
-            sys::cuLaunchKernel(
+            status!(cuLaunchKernel(
                 function,
                 blocks,
                 1,
@@ -33,7 +34,7 @@ pub(super) unsafe fn launch(
                 stream,
                 arguments,
                 extra,
-            )
+            ))
         };
     }
     let mut overlap = sys::CUlaunchAttribute {
@@ -54,5 +55,5 @@ pub(super) unsafe fn launch(
         numAttrs: 1,
     };
     // SAFETY: as above, and the one attribute outlives the call.
-    unsafe { sys::cuLaunchKernelEx(&config, function, arguments, extra) }
+    unsafe { status!(cuLaunchKernelEx(&config, function, arguments, extra)) }
 }

@@ -3,12 +3,10 @@
 use std::ffi::CString;
 use std::ptr;
 
-use cudarc::driver::sys::{
-    self, CUfunction, CUfunction_attribute as Attribute, CUmodule, CUresult,
-};
+use cudarc::driver::sys::{CUfunction, CUfunction_attribute as Attribute, CUmodule};
 use parking_lot::{Mutex, RwLock};
 
-use super::call::{call, check, get};
+use super::call::{Status, call, get, status};
 use crate::driver::KernelId;
 use crate::{Error, Result, Signature};
 
@@ -42,9 +40,9 @@ impl Library {
         let function = unsafe {
             // Under lazy loading this is what loads the kernel, so it can fail for other reasons.
             let mut function = ptr::null_mut();
-            match sys::cuModuleGetFunction(&mut function, module, symbol.as_ptr()) {
-                CUresult::CUDA_ERROR_NOT_FOUND => return Err(missing()),
-                status => check("cuModuleGetFunction", status)?,
+            match status!(cuModuleGetFunction(&mut function, module, symbol.as_ptr())) {
+                Status::NOT_FOUND => return Err(missing()),
+                status => status.check("cuModuleGetFunction")?,
             }
             // Without leave, a kernel gets 48 KiB at most.
             let fixed =
@@ -67,7 +65,7 @@ impl Drop for Library {
     fn drop(&mut self) {
         for module in self.modules.get_mut() {
             // SAFETY: the owner has waited for every launch.
-            let _ = unsafe { sys::cuModuleUnload(*module) };
+            let _ = unsafe { status!(cuModuleUnload(*module)) };
         }
     }
 }

@@ -20,7 +20,7 @@ use cudarc::driver::sys::{self, CUstream};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use self::call::{call, get};
+use self::call::{call, get, status};
 use self::event::Event;
 use self::library::Library;
 use self::pinned::PinnedPool;
@@ -104,7 +104,7 @@ impl Driver for Cuda {
 
     fn destroy_stream(&self, stream: StreamId) {
         // SAFETY: the driver keeps a stream until its work is done.
-        let _ = self.enter(stream).map(|stream| unsafe { sys::cuStreamDestroy_v2(stream) });
+        let _ = self.enter(stream).map(|stream| unsafe { status!(cuStreamDestroy_v2(stream)) });
     }
 
     fn synchronize(&self, stream: StreamId) -> Result<()> {
@@ -242,7 +242,7 @@ impl Driver for Cuda {
         let grid = Grid { early: grid.early && self.capability.major >= 9, ..grid };
         // SAFETY: the context is current; the caller vouches for the kernel.
         let status = unsafe { launch::launch(function, stream, grid, arguments) };
-        call::check(name, status)?;
+        status.check(name)?;
         if let Some(start) = start {
             let end = self.timestamp(stream)?;
             self.timed.lock().push((name, start, end));
@@ -267,7 +267,7 @@ impl Driver for Cuda {
 impl Drop for Cuda {
     fn drop(&mut self) {
         // SAFETY: the context is current. Kernels must end before their code is unloaded.
-        let _ = self.context.enter().map(|()| unsafe { sys::cuCtxSynchronize() });
+        let _ = self.context.enter().map(|()| unsafe { status!(cuCtxSynchronize()) });
     }
 }
 
@@ -281,6 +281,6 @@ impl PrimaryContext {
 impl Drop for PrimaryContext {
     fn drop(&mut self) {
         // SAFETY: this undoes the one retain, after everything in the context is gone.
-        let _ = unsafe { sys::cuDevicePrimaryCtxRelease_v2(self.card) };
+        let _ = unsafe { status!(cuDevicePrimaryCtxRelease_v2(self.card)) };
     }
 }

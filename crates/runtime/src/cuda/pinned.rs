@@ -4,10 +4,10 @@
 use std::collections::HashMap;
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUresult, CUstream};
+use cudarc::driver::sys::{self, CUstream};
 use parking_lot::Mutex;
 
-use super::call::check;
+use super::call::{Status, status};
 use super::event::Event;
 use crate::Result;
 use crate::driver::Address;
@@ -75,9 +75,11 @@ impl Block {
         let mut memory = ptr::null_mut();
         // SAFETY: the driver only writes the pointer. Portable memory can go to any card, and is
         // not write-combined, which would read slowly.
-        match unsafe { sys::cuMemHostAlloc(&mut memory, bytes, sys::CU_MEMHOSTALLOC_PORTABLE) } {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
-            status => check("cuMemHostAlloc", status)
+        match unsafe { status!(cuMemHostAlloc(&mut memory, bytes, sys::CU_MEMHOSTALLOC_PORTABLE)) }
+        {
+            Status::OUT_OF_MEMORY => Ok(None),
+            status => status
+                .check("cuMemHostAlloc")
                 .map(|()| Some(Self { address: memory.expose_provenance() as Address, bytes })),
         }
     }
@@ -91,6 +93,6 @@ impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: the block owns the memory. The driver waits for copies that use it, and the pool
         // has waited for its event, which follows the kernels that do.
-        let _ = unsafe { sys::cuMemFreeHost(self.start().cast()) };
+        let _ = unsafe { status!(cuMemFreeHost(self.start().cast())) };
     }
 }

@@ -2,10 +2,10 @@
 
 use std::mem;
 
-use cudarc::driver::sys::{self, CUdevice, CUmemPool_attribute as Attribute, CUresult, CUstream};
+use cudarc::driver::sys::{self, CUdevice, CUmemPool_attribute as Attribute, CUstream};
 use parking_lot::Mutex;
 
-use super::call::{call, check, get};
+use super::call::{Status, call, get, status};
 use crate::Result;
 use crate::driver::Address;
 
@@ -68,9 +68,10 @@ impl Pool {
     fn try_allocate(&self, stream: CUstream, bytes: usize) -> Result<Option<Address>> {
         let mut address = 0;
         // SAFETY: both handles are live.
-        match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, self.handle, stream) } {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
-            status => check("cuMemAllocFromPoolAsync", status).map(|()| Some(address)),
+        match unsafe { status!(cuMemAllocFromPoolAsync(&mut address, bytes, self.handle, stream)) }
+        {
+            Status::OUT_OF_MEMORY => Ok(None),
+            status => status.check("cuMemAllocFromPoolAsync").map(|()| Some(address)),
         }
     }
 
@@ -124,6 +125,6 @@ fn free_on_card() -> Result<usize> {
 impl Drop for Pool {
     fn drop(&mut self) {
         // SAFETY: the driver keeps a pool until its last allocation is freed.
-        let _ = unsafe { sys::cuMemPoolDestroy(self.handle) };
+        let _ = unsafe { status!(cuMemPoolDestroy(self.handle)) };
     }
 }

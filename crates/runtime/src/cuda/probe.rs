@@ -2,9 +2,9 @@
 
 use std::ffi::CStr;
 
-use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute as Attribute, CUresult};
+use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute as Attribute};
 
-use super::call::{call, describe, get};
+use super::call::{Status, call, get, status};
 use crate::{DeviceInfo, Error, Result, Version};
 
 /// The newest CUDA version that the installed driver supports.
@@ -26,10 +26,10 @@ pub(crate) fn count() -> Result<usize> {
     }
     // SAFETY: the driver is present, and is initialised before it is asked.
     unsafe {
-        match sys::cuInit(0) {
-            CUresult::CUDA_SUCCESS => Ok(get!(cuDeviceGetCount())? as usize),
-            CUresult::CUDA_ERROR_NO_DEVICE => Ok(0),
-            status => Err(Error::NoDriver { reason: describe(status) }),
+        match status!(cuInit(0)) {
+            Status::SUCCESS => Ok(get!(cuDeviceGetCount())? as usize),
+            Status::NO_DEVICE => Ok(0),
+            status => Err(Error::NoDriver { reason: status.describe() }),
         }
     }
 }

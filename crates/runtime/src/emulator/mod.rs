@@ -47,6 +47,9 @@ thread_local! {
     static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
 }
 
+/// The end of each buffer in any emulator's device memory, by its start.
+static ON_DEVICES: Mutex<BTreeMap<Address, Address>> = Mutex::new(BTreeMap::new());
+
 struct Emulator {
     allocations: Mutex<BTreeMap<Address, Guarded>>,
     kernels: Mutex<Vec<(&'static str, Entry)>>,
@@ -63,6 +66,16 @@ pub(crate) fn open(model: Model, seed: u64) -> Result<Device> {
 fn pointer(address: Address) -> *mut u8 {
     // An empty buffer has the address zero, which even an empty copy must not be given.
     ptr::with_exposed_provenance_mut(address.max(1) as usize)
+}
+
+impl Emulator {
+    /// Whether an address is in another emulator's device memory.
+    fn is_remote(&self, address: Address) -> bool {
+        let last = ON_DEVICES.lock().range(..=address).next_back().map(|(&start, &end)| start..end);
+        last.is_some_and(|buffer| {
+            buffer.contains(&address) && !self.allocations.lock().contains_key(&buffer.start)
+        })
+    }
 }
 
 impl Driver for Emulator {
@@ -98,13 +111,14 @@ impl Driver for Emulator {
 
     unsafe fn copy_from_peer(
         &self,
-        stream: StreamId,
+        _: StreamId,
         to: Address,
         (_, from): (Option<Peer>, Address),
         bytes: usize,
     ) -> Result<()> {
         // SAFETY: all emulators share the host's memory; the caller vouches for both ranges.
-        unsafe { self.copy(stream, to, from, bytes) }
+        unsafe { pointer(to).copy_from(pointer(from), bytes) };
+        Ok(())
     }
 
     fn free_memory(&self) -> Result<usize> {
@@ -115,14 +129,18 @@ impl Driver for Emulator {
         Ok(self.allocations.lock().values().map(|memory| memory.bytes).sum())
     }
 
-    fn allocate(&self, _: StreamId, _: Memory, bytes: usize) -> Result<Option<Address>> {
+    fn allocate(&self, _: StreamId, kind: Memory, bytes: usize) -> Result<Option<Address>> {
         let memory = Guarded::new(bytes);
         let address = memory.start().expose_provenance() as Address;
         self.allocations.lock().insert(address, memory);
+        if kind == Memory::Device {
+            ON_DEVICES.lock().insert(address, address + bytes as Address);
+        }
         Ok(Some(address))
     }
 
     unsafe fn free(&self, _: StreamId, _: Memory, address: Address) {
+        ON_DEVICES.lock().remove(&address);
         self.allocations.lock().remove(&address);
     }
 
@@ -133,6 +151,10 @@ impl Driver for Emulator {
     }
 
     unsafe fn copy(&self, _: StreamId, to: Address, from: Address, bytes: usize) -> Result<()> {
+        if self.is_remote(to) || self.is_remote(from) {
+            let reason = "the stream may not reach another device's memory".to_owned();
+            return Err(Error::Driver { call: "copy", reason });
+        }
         // SAFETY: the caller vouches for both ranges.
         unsafe { pointer(to).copy_from(pointer(from), bytes) };
         Ok(())

@@ -2,17 +2,25 @@
 
 use std::ptr;
 
-use limbwise_runtime::{Buffer, Error, Launch, Result, Transfer, exchange, testing};
+use limbwise_fixtures::assert_refused;
+use limbwise_runtime::{Buffer, Device, Error, Launch, Result, Route, Transfer, exchange, testing};
 
 use crate::{counting, probes};
 
 const SLOW: u32 = 20_000;
 
-#[test]
-fn a_transfer_waits_for_its_source_and_holds_back_its_overwriting() -> Result<()> {
+/// Into a buffer that `alloc` makes.
+fn waits_for_both_sides_and_holds_them_back(
+    route: Route,
+    alloc: fn(&Device, usize) -> Result<Buffer<u32>>,
+) -> Result<()> {
     let [sender, receiver] = [(); 2].map(|()| testing::private_device());
+    if route == Route::ThroughHost {
+        testing::corrupt_peer_copies_to(&receiver);
+    }
+    assert_eq!([sender.route_to(&receiver)?, receiver.route_to(&sender)?], [route, Route::Direct]);
     let (values, mut sent) = (sender.upload(&counting(32))?, sender.zeros(32)?);
-    let (mut received, mut kept) = (receiver.zeros(32)?, sender.zeros(8)?);
+    let (mut received, mut kept) = (alloc(&receiver, 32)?, sender.zeros(8)?);
     let (busy, idle) = (sender.new_stream()?, receiver.zeros(32)?);
     // SAFETY: each view has an element for each thread.
     unsafe {
@@ -37,6 +45,53 @@ fn a_transfer_waits_for_its_source_and_holds_back_its_overwriting() -> Result<()
     assert_eq!((received.download()?, kept.download()?), (rotated, counting(8)));
     assert_eq!([sender, receiver].map(|gpu| gpu.counters().unwrap().bytes_from_peers), [0, 128]);
     Ok(())
+}
+
+#[test]
+fn a_peer_copy_is_ordered_on_both_devices() -> Result<()> {
+    waits_for_both_sides_and_holds_them_back(Route::Direct, Device::alloc)
+}
+
+#[test]
+fn so_is_a_transfer_through_the_host() -> Result<()> {
+    waits_for_both_sides_and_holds_them_back(Route::ThroughHost, Device::alloc)
+}
+
+/// The emulator refuses a copy on a stream that may not reach its source.
+#[test]
+fn so_is_a_transfer_into_another_devices_pinned_buffer() -> Result<()> {
+    waits_for_both_sides_and_holds_them_back(Route::Direct, Device::alloc_pinned)
+}
+
+#[test]
+fn the_first_transfer_over_a_corrupting_link_is_right() -> Result<()> {
+    let [sender, receiver] = [(); 2].map(|()| testing::private_device());
+    testing::corrupt_peer_copies_to(&receiver);
+    let (sent, mut received) = (sender.upload(&[7u8; 5])?, receiver.zeros(5)?);
+    // The test of the link takes nothing from a limit.
+    [&sender, &receiver].iter().for_each(|gpu| gpu.set_memory_limit(Some(5)));
+    exchange([Transfer { from: sent.view(), to: received.view_mut() }])?;
+    assert_eq!(received.download()?, [7; 5]);
+    assert_eq!(sender.counters()?.pinned_memory_in_use, 0);
+    Ok(())
+}
+
+#[test]
+fn a_link_that_has_no_room_for_its_test_is_tested_later() -> Result<()> {
+    let [sender, receiver] = [(); 2].map(|()| testing::private_device());
+    let (untested, _) = testing::refusing(&receiver, 0..1, || sender.route_to(&receiver));
+    assert_eq!(untested?, Route::ThroughHost);
+    assert_eq!(sender.route_to(&receiver)?, Route::Direct);
+    let (known, allocations) = testing::refusing(&receiver, 0..1, || sender.route_to(&receiver));
+    assert_eq!((known?, allocations), (Route::Direct, 0));
+    Ok(())
+}
+
+#[test]
+fn the_per_thread_stream_is_refused() {
+    // SAFETY: the stream is refused.
+    let refusal = unsafe { testing::device().adopt_stream(ptr::without_provenance_mut(2)) };
+    assert_refused(refusal, "got cudaStreamPerThread");
 }
 
 #[test]

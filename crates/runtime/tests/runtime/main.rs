@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "the tests launch kernels")]
 
 mod buffers;
+mod driver;
 mod emulator;
 mod exchange;
 mod faults;
