@@ -7,7 +7,7 @@ use limbwise_circom::Protocol;
 use limbwise_fixtures::{CurveName, layout};
 use xshell::{Shell, cmd};
 
-use crate::ptau;
+use crate::ptau::{self, Contributions};
 use crate::tools::{Node, cached};
 
 const LOG_ROWS: u32 = 10;
@@ -22,11 +22,21 @@ pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
         recipe += &sh.read_file(input)?;
     }
     cached(sh, "circuits", &recipe, |circuits| {
-        CurveName::ALL.into_iter().try_for_each(|curve| build_on(sh, &node, curve, circuits))
+        for curve in CurveName::ALL {
+            build_on(sh, &node, curve, Contributions::One, circuits)?;
+        }
+        let apart = circuits.join(layout::WITHOUT_CONTRIBUTION);
+        build_on(sh, &node, CurveName::Bn254, Contributions::None, &apart)
     })
 }
 
-fn build_on(sh: &Shell, node: &Node, curve: CurveName, circuits: &Path) -> Result<()> {
+fn build_on(
+    sh: &Shell,
+    node: &Node,
+    curve: CurveName,
+    contributions: Contributions,
+    circuits: &Path,
+) -> Result<()> {
     let input = sh.current_dir().join(INPUT);
     // circom runs as WebAssembly, and sees only the folder that it starts in.
     sh.copy_file(SOURCE, &node.folder)?;
@@ -34,9 +44,12 @@ fn build_on(sh: &Shell, node: &Node, curve: CurveName, circuits: &Path) -> Resul
 
     let setup = node.folder.join("test.ptau");
     let prime = match curve {
-        CurveName::Bn254 => ptau::write::<ark_bn254::Bn254>(&setup, LOG_ROWS).map(|()| "bn128"),
+        CurveName::Bn254 => {
+            ptau::write::<ark_bn254::Bn254>(&setup, LOG_ROWS, contributions).map(|()| "bn128")
+        }
         CurveName::Bls12_381 => {
-            ptau::write::<ark_bls12_381::Bls12_381>(&setup, LOG_ROWS).map(|()| "bls12381")
+            ptau::write::<ark_bls12_381::Bls12_381>(&setup, LOG_ROWS, contributions)
+                .map(|()| "bls12381")
         }
     }?;
     cmd!(sh, "node node_modules/circom2/cli.js basket.circom --r1cs --wasm --prime {prime} -l node_modules").ignore_stdout().run()?;
@@ -56,7 +69,7 @@ fn build_on(sh: &Shell, node: &Node, curve: CurveName, circuits: &Path) -> Resul
         .map(|name| folder.join(name));
         let name = protocol.to_string().to_lowercase();
         snarkjs(&format!("{name} setup basket.r1cs"), &[&setup, &zkey])?;
-        if protocol == Protocol::Groth16 {
+        if protocol == Protocol::Groth16 && contributions == Contributions::One {
             // Until someone contributes, δ equals γ, and a test could take one for the other.
             sh.copy_file(&zkey, "first.zkey")?;
             snarkjs("zkey contribute -e=test first.zkey", &[&zkey])?;

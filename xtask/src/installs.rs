@@ -23,11 +23,11 @@ const LAYERS: [(&str, &str, &str); 13] = [
     ("ntt", "", "field-cuda fields runtime"),
     ("merkle", "", "field-cuda fields runtime"),
     ("msm", "", "ark-ec field-cuda fields runtime"),
-    ("prover", "", "ark-ec circom field-cuda fields msm ntt runtime"),
+    ("prover", "", "ark-ec circom field-cuda fields host-ref msm ntt runtime"),
     (
         "prover",
         "default-features = false, features = ['snark']",
-        "ark-ec circom field-cuda fields msm ntt runtime",
+        "ark-ec circom field-cuda fields host-ref msm ntt runtime",
     ),
     ("prover", "default-features = false, features = ['stark']", "field-cuda fields ntt runtime"),
     ("stwo", "", "field-cuda fields merkle ntt prover runtime"),

@@ -11,8 +11,22 @@ use ark_ff::{Field, batch_inversion};
 use limbwise_circom::Curve;
 use limbwise_fixtures::{container, uniform};
 
-pub(crate) fn write<E: Curve>(path: &Path, log_size: u32) -> io::Result<()> {
-    let [tau, alpha, beta] = uniform::<E::ScalarField>(2019, 3)[..] else { unreachable!() };
+/// Whether the secrets look random, or are all 1, as `snarkjs powersoftau new` leaves them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Contributions {
+    One,
+    None,
+}
+
+pub(crate) fn write<E: Curve>(
+    path: &Path,
+    log_size: u32,
+    contributions: Contributions,
+) -> io::Result<()> {
+    let [tau, alpha, beta] = match contributions {
+        Contributions::One => uniform::<E::ScalarField>(2019, 3).try_into().expect("three secrets"),
+        Contributions::None => [Field::ONE; 3],
+    };
     let g1 = |scalars: &[_]| container::points(&E::G1::generator().batch_mul(scalars));
     let g2 = |scalars: &[_]| container::points(&E::G2::generator().batch_mul(scalars));
     let lagrange = |last, factor: E::ScalarField| -> Vec<_> {
@@ -41,7 +55,7 @@ fn powers<F: Field>(base: F, len: usize) -> Vec<F> {
     successors(Some(F::ONE), |power| Some(*power * base)).take(len).collect()
 }
 
-/// `L_i(tau) = w^i (tau^n - 1) / (n (tau - w^i))`, on snarkjs' domain.
+/// `L_i(tau) = w^i (tau^n - 1) / (n (tau - w^i))` on snarkjs' domain, or 1 if tau is w^i.
 fn lagrange_values<E: Curve>(log_size: u32, tau: E::ScalarField) -> Vec<E::ScalarField> {
     let size = 1u64 << log_size;
     let rows = powers(E::root_of_unity(log_size).expect("a small domain"), size as usize);
@@ -49,5 +63,6 @@ fn lagrange_values<E: Curve>(log_size: u32, tau: E::ScalarField) -> Vec<E::Scala
         rows.iter().map(|row| (tau - row) * E::ScalarField::from(size)).collect();
     batch_inversion(&mut inverses);
     let vanishing = tau.pow([size]) - E::ScalarField::ONE;
-    rows.into_iter().zip(inverses).map(|(row, inverse)| row * vanishing * inverse).collect()
+    let value = |(row, inverse)| if row == tau { Field::ONE } else { row * vanishing * inverse };
+    rows.into_iter().zip(inverses).map(value).collect()
 }

@@ -1,8 +1,9 @@
 //! iden3's container: a magic, a version, a count, then sections of (id, length, bytes) in any
 //! order. Every length is a claim, and is held against the file's size before memory is taken.
+//! A stream has no size, so its reader must bound what it takes.
 
-use std::collections::HashMap;
-use std::io::{Read, Seek, SeekFrom};
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -14,6 +15,7 @@ use crate::{Error, Result};
 const MOST_SECTIONS: u32 = 256;
 /// Long arrays are read this many bytes at a time.
 const BATCH: usize = 16 << 20;
+const LIST: &str = "the list of sections";
 
 pub(crate) struct Container<R> {
     reader: R,
@@ -57,25 +59,41 @@ pub(crate) fn kind_of(file: &[u8]) -> Option<&'static str> {
     magics.into_iter().find(|magic| file.starts_with(magic)).map(describe)
 }
 
+/// Gives each section of a stream to `visit`, with its id, in the order in which they come.
+pub(crate) fn for_each_section<R: Read>(
+    mut reader: R,
+    magic: &[u8; 4],
+    mut visit: impl FnMut(u32, &mut Section<R>) -> Result<()>,
+) -> Result<()> {
+    let mut file = Section { reader: &mut reader, left: u64::MAX, name: LIST };
+    let mut seen = HashSet::new();
+    for _ in 0..file.section_count(magic)? {
+        let (id, left) = (file.u32()?, file.u64()?);
+        if !seen.insert(id) {
+            return Err(repeated(id));
+        }
+        let mut section = Section { reader: &mut *file.reader, left, name: "a section" };
+        visit(id, &mut section)?;
+        section.copy_to(section.left, &mut io::sink())?;
+    }
+    Ok(())
+}
+
+fn repeated(id: u32) -> Error {
+    Error::invalid(format_args!("section {id}"), "one", "two")
+}
+
+pub(crate) fn missing(id: u32, name: &str) -> Error {
+    Error::invalid(format_args!("section {id} ({name})"), "one", "none")
+}
+
 impl<R: Read + Seek> Container<R> {
     pub(crate) fn open(mut reader: R, magic: &[u8; 4]) -> Result<Self> {
         let size = reader.seek(SeekFrom::End(0))?;
         reader.rewind()?;
-        let mut file = Section { reader: &mut reader, left: size, name: "the list of sections" };
-        let found = file.bytes(size.min(4) as usize)?;
-        if found != magic {
-            return Err(Error::wrong_file(describe(magic), describe(&found)));
-        }
-        let (version, count) = (file.u32()?, file.u32()?);
-        if version > 2 {
-            return Err(Error::invalid("format version", "at most 2", version));
-        }
-        if count > MOST_SECTIONS {
-            return Err(Error::invalid("sections", format_args!("at most {MOST_SECTIONS}"), count));
-        }
-
+        let mut file = Section { reader: &mut reader, left: size, name: LIST };
         let mut sections = HashMap::new();
-        for _ in 0..count {
+        for _ in 0..file.section_count(magic)? {
             let (id, needed) = (file.u32()?, file.u64()?);
             let (start, available) = (size - file.left, file.left);
             if needed > available {
@@ -83,15 +101,14 @@ impl<R: Read + Seek> Container<R> {
             }
             file.skip(needed)?;
             if sections.insert(id, start..start + needed).is_some() {
-                return Err(Error::invalid(format_args!("section {id}"), "one", "two"));
+                return Err(repeated(id));
             }
         }
         Ok(Self { reader, sections })
     }
 
     pub(crate) fn section(&mut self, id: u32, name: &'static str) -> Result<Section<'_, R>> {
-        let missing = || Error::invalid(format_args!("section {id} ({name})"), "one", "none");
-        let range = self.sections.get(&id).ok_or_else(missing)?;
+        let range = self.sections.get(&id).ok_or_else(|| missing(id, name))?;
         self.reader.seek(SeekFrom::Start(range.start))?;
         Ok(Section { reader: &mut self.reader, left: range.end - range.start, name })
     }
@@ -124,11 +141,44 @@ impl<R: Read + Seek> Container<R> {
 }
 
 impl<R: Read + Seek> Section<'_, R> {
-    fn claim(&mut self, needed: u64) -> Result<()> {
-        let available = self.left;
+    pub(crate) fn skip(&mut self, bytes: u64) -> Result<()> {
+        self.claim(bytes)?;
+        Ok(self.reader.seek_relative(bytes as i64)?)
+    }
+}
+
+impl<R: Read> Section<'_, R> {
+    /// With a name for its errors.
+    pub(crate) fn named(&mut self, name: &'static str) -> &mut Self {
+        self.name = name;
+        self
+    }
+
+    /// From the start of a file.
+    fn section_count(&mut self, magic: &[u8; 4]) -> Result<u32> {
+        let mut found = Vec::new();
+        let len = self.reader.take(4).read_to_end(&mut found)?;
+        self.claim(len as u64)?;
+        if found != magic {
+            return Err(Error::wrong_file(describe(magic), describe(&found)));
+        }
+        let (version, count) = (self.u32()?, self.u32()?);
+        if version > 2 {
+            return Err(Error::invalid("format version", "at most 2", version));
+        }
+        if count > MOST_SECTIONS {
+            return Err(Error::invalid("sections", format_args!("at most {MOST_SECTIONS}"), count));
+        }
+        Ok(count)
+    }
+
+    fn check_available(&self, needed: u64, available: u64) -> Result<()> {
         let truncated = || Error::Truncated { what: self.name.to_owned(), needed, available };
-        self.left = available.checked_sub(needed).ok_or_else(truncated)?;
-        Ok(())
+        (needed <= available).then_some(()).ok_or_else(truncated)
+    }
+
+    fn claim(&mut self, needed: u64) -> Result<()> {
+        self.check_available(needed, self.left).map(|()| self.left -= needed)
     }
 
     /// Refuses any other rest than `count` items of `size` bytes.
@@ -141,16 +191,16 @@ impl<R: Read + Seek> Section<'_, R> {
         Err(Error::invalid(format_args!("section {id} ({})", self.name), expected, self.left))
     }
 
-    pub(crate) fn skip(&mut self, bytes: u64) -> Result<()> {
-        self.claim(bytes)?;
-        Ok(self.reader.seek_relative(bytes as i64)?)
+    /// A stream may end before a length that was claimed.
+    fn copy_to(&mut self, needed: u64, to: &mut impl io::Write) -> Result<()> {
+        self.claim(needed)?;
+        let available = io::copy(&mut self.reader.take(needed), to)?;
+        self.check_available(needed, available)
     }
 
     pub(crate) fn bytes(&mut self, len: usize) -> Result<Vec<u8>> {
-        self.claim(len as u64)?;
-        let mut bytes = vec![0; len];
-        self.reader.read_exact(&mut bytes)?;
-        Ok(bytes)
+        let mut bytes = Vec::with_capacity(len);
+        self.copy_to(len as u64, &mut bytes).map(|()| bytes)
     }
 
     fn word<const N: usize>(&mut self) -> Result<[u8; N]> {
@@ -190,15 +240,15 @@ impl<R: Read + Seek> Section<'_, R> {
         size: usize,
         parse: impl Fn(&[u8]) -> Option<T> + Sync,
     ) -> Result<Vec<T>> {
-        self.claim(count as u64 * size as u64)?;
+        self.check_available(count as u64 * size as u64, self.left)?;
         let mut items = Vec::new();
         let too_many = |_| Error::invalid(self.name, "what fits the host's memory", count);
         items.try_reserve_exact(count).map_err(too_many)?;
-        let mut batch = vec![0; count.min(BATCH / size) * size];
+        let mut batch = Vec::with_capacity(count.min(BATCH / size) * size);
         while items.len() < count {
             let (start, damaged) = (items.len(), AtomicBool::new(false));
-            batch.truncate((count - start) * size);
-            self.reader.read_exact(&mut batch)?;
+            batch.clear();
+            self.copy_to(((count - start).min(BATCH / size) * size) as u64, &mut batch)?;
             // All cores write fresh pages, which takes longer than the parsing does.
             items.par_extend(batch.par_chunks(size).map(|bytes| {
                 parse(bytes).unwrap_or_else(|| {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io;
 
-use crate::{CurveId, Protocol};
+use crate::{CurveId, Protocol, TestKey};
 
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -103,6 +103,10 @@ pub enum Error {
         what: String,
     },
 
+    /// The witness's header does not fit the key.
+    #[error(transparent)]
+    Witness(#[from] WitnessError),
+
     /// Any other value is misspelled, past a limit, or at odds with the rest.
     #[error("{what}: expected {expected}, got {got}")]
     #[non_exhaustive]
@@ -149,6 +153,17 @@ pub enum WitnessError {
         /// The first that fails.
         index: usize,
     },
+
+    /// Its Groth16 proof fails the pairing check. A `.zkey` has no matrix C to tell more.
+    #[error(
+        "the new proof does not verify, so the witness does not satisfy the circuit (`snarkjs wtns \
+         check` says where), the key is damaged, or the device miscomputed"
+    )]
+    Unsatisfied,
+
+    /// A PLONK proof under this key would reveal it.
+    #[error(transparent)]
+    TestKey(#[from] TestKey),
 
     /// It breaks the permutation of a PLONK key.
     #[error("the wires break the key's copy constraints; the key is probably damaged")]

@@ -35,11 +35,7 @@ impl KeyKind {
 
     /// That of a `verification_key.json`.
     pub fn of_verification_key(json: &[u8]) -> Result<Self> {
-        let (protocol, curve) = json::label(json, json::KEY)?;
-        Ok(Self {
-            protocol,
-            curve: curve.ok_or_else(|| Error::invalid("curve", "a name", "none"))?,
-        })
+        json::key_kind(&json::Text::new(json, json::KEY)?)
     }
 
     pub(crate) fn expect<E: Curve>(self, protocol: Protocol) -> Result<()> {
@@ -57,9 +53,11 @@ impl Protocol {
     }
 
     pub(crate) fn from_name(name: &str) -> Result<Self> {
-        let is_named = |known: &Self| name.trim().eq_ignore_ascii_case(known.snarkjs_name());
-        let found = [Self::Groth16, Self::Plonk].into_iter().find(is_named);
-        found.ok_or_else(|| Error::UnsupportedProtocol { got: format!("{:?}", excerpt(name)) })
+        match name.trim().to_ascii_lowercase().as_str() {
+            "groth16" | "groth" => Ok(Self::Groth16),
+            "plonk" => Ok(Self::Plonk),
+            _ => Err(Error::UnsupportedProtocol { got: format!("{:?}", excerpt(name)) }),
+        }
     }
 
     fn expect(self, expected: Self) -> Result<()> {

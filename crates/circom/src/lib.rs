@@ -10,11 +10,15 @@ mod kind;
 pub mod plonk;
 mod public;
 mod stored;
+mod test_key;
 mod witness;
 mod zkey;
 
 pub use curve::{Curve, CurveId};
 pub use error::{Error, Result, WitnessError};
+pub use json::is_proof_json;
 pub use kind::{KeyKind, Protocol};
-pub use public::{public_from_json, public_to_json};
+pub use public::{is_public_json, public_from_json, public_to_json};
+pub use test_key::TestKey;
 pub use witness::Witness;
+pub use zkey::witness_len_of_zkey;

@@ -33,9 +33,32 @@ pub(crate) fn header<E: Curve, R: Read + Seek, const N: usize>(
     if base_modulus != E::BaseField::MODULUS.to_bytes_le() {
         return Err(Error::invalid("base field", format_args!("that of {}", E::ID), "another"));
     }
+    Ok((counts(&mut header)?, header))
+}
+
+/// How many values a witness for a `.zkey` has, from the key's header alone.
+pub fn witness_len_of_zkey(reader: impl Read + Seek) -> Result<usize> {
+    let mut file = Container::open(reader, b"zkey")?;
+    let (kind, _, mut header) = preamble(&mut file)?;
+    match kind.protocol {
+        Protocol::Groth16 => counts(&mut header).map(|[signals]| signals),
+        Protocol::Plonk => {
+            let [signals, _, _, additions] = counts(&mut header)?;
+            plonk_witness_len(signals, additions)
+        }
+    }
+}
+
+/// A PLONK key counts the results of its additions among its signals.
+pub(crate) fn plonk_witness_len(signals: usize, additions: usize) -> Result<usize> {
+    let too_many = || Error::invalid("additions", format_args!("at most {signals}"), additions);
+    signals.checked_sub(additions).ok_or_else(too_many)
+}
+
+fn counts<const N: usize>(header: &mut Section<impl Read>) -> Result<[usize; N]> {
     let mut counts = [0; N];
     for count in &mut counts {
         *count = header.u32()? as usize;
     }
-    Ok((counts, header))
+    Ok(counts)
 }

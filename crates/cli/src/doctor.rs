@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use ark_bn254::{Fr, G1Affine};
 use ark_ff::UniformRand;
 use limbwise_host_ref as host;
 use limbwise_msm::{Msm, Precompute};
 use limbwise_ntt::{Ntt, Order};
-use limbwise_runtime::{Device, DeviceInfo, KernelCache, Nvrtc, driver_version};
+use limbwise_runtime::{Device, DeviceInfo, KernelCache, Nvrtc, Route, driver_version};
 use rand::thread_rng;
 
 use crate::progress::Progress;
@@ -29,13 +29,21 @@ pub(crate) fn run() -> Result<()> {
     let has_driver = report("driver", driver())?;
     report("NVRTC", nvrtc())?;
     report("kernel cache", cache())?;
-    let mut usable = false;
+    let mut usable = Vec::new();
     // With no card, asking for the first one gives the error that says so.
     for ordinal in (0..Device::count().unwrap_or(0).max(1)).filter(|_| has_driver) {
         progress.step("testing a card");
-        usable |= report(&format!("cuda:{ordinal}"), card(ordinal))?;
+        let name = format!("cuda:{ordinal}");
+        let finding = card(ordinal).map(|(gpu, facts)| {
+            usable.push((name.clone(), gpu));
+            facts
+        });
+        report(&name, finding)?;
     }
-    ensure!(usable, "no GPU is usable; `limbwise prove --device cpu` works meanwhile");
+    for (pair, finding) in links(&usable) {
+        report(&pair, finding)?;
+    }
+    ensure!(!usable.is_empty(), "no GPU is usable; `limbwise prove --device cpu` works meanwhile");
     Ok(())
 }
 
@@ -51,20 +59,37 @@ fn nvrtc() -> Result<String> {
 fn cache() -> Result<String> {
     let cache = KernelCache::from_env();
     let folder = cache.folder().map_or("none".into(), |folder| folder.display().to_string());
-    let advice = "so every run compiles its kernels; set LIMBWISE_CACHE to a folder that can be";
-    cache.check().with_context(|| format!("{folder} cannot be written, {advice}"))?;
+    let advice =
+        "Every run compiles its kernels; set LIMBWISE_CACHE to a folder that only you can write";
+    cache.check().map_err(|reason| anyhow!("{folder} cannot be used: {reason}. {advice}"))?;
     Ok(folder)
 }
 
-fn card(ordinal: usize) -> Result<String> {
+fn card(ordinal: usize) -> Result<(Device, String)> {
     let DeviceInfo { name, capability, memory, .. } = DeviceInfo::of(ordinal)?;
     let facts = format!("{name}, compute capability {capability}, {} MiB", memory >> 20);
-    let free = self_test(ordinal).with_context(|| facts.clone())?;
-    Ok(format!("{facts}, {} MiB free; its NTT and MSM equal the CPU's", free >> 20))
+    let gpu = self_test(ordinal).with_context(|| facts.clone())?;
+    let free = gpu.free_memory()? >> 20;
+    Ok((gpu, format!("{facts}, {free} MiB free; its NTT and MSM equal the CPU's")))
 }
 
-/// Returns the free memory.
-fn self_test(ordinal: usize) -> Result<usize> {
+/// Each pair of cards, in both directions.
+fn links(cards: &[(String, Device)]) -> impl Iterator<Item = (String, Result<String>)> {
+    let pairs = cards.iter().flat_map(|from| cards.iter().map(move |to| (from, to)));
+    let pairs = pairs.filter(|(from, to)| from.0 != to.0);
+    pairs.map(|(from, to)| (format!("{} to {}", from.0, to.0), link(&from.1, &to.1)))
+}
+
+fn link(from: &Device, to: &Device) -> Result<String> {
+    ensure!(
+        from.route_to(to)? == Route::Direct,
+        "peer copies fail or move wrong data, so transfers go through the host, which is right \
+         but slower; check the host's IOMMU and PCIe ACS settings"
+    );
+    Ok("peer copies move a test pattern intact".to_owned())
+}
+
+fn self_test(ordinal: usize) -> Result<Device> {
     let (gpu, mut rng) = (Device::open(ordinal)?, thread_rng());
     let ntt = Ntt::<Fr>::new(&gpu, SELF_TEST_LOG_SIZE)?;
     let pair = |_| (Fr::rand(&mut rng), G1Affine::rand(&mut rng));
@@ -76,5 +101,20 @@ fn self_test(ordinal: usize) -> Result<usize> {
     host::ntt::forward(&mut scalars, ntt.root(), ntt.shift());
     let right = uploaded.download()? == scalars && point == host::msm::msm(&bases, &scalars);
     ensure!(right, "its results differ from the CPU's; check the card's health with nvidia-smi");
-    Ok(gpu.free_memory()?)
+    Ok(gpu)
+}
+
+#[cfg(test)]
+mod tests {
+    use limbwise_runtime::testing;
+
+    #[test]
+    fn each_link_is_tested_in_both_directions() {
+        let cards = ["a", "b", "c"].map(|name| (name.to_owned(), testing::private_device()));
+        testing::corrupt_peer_copies_to(&cards[1].1);
+        let findings = Vec::from_iter(super::links(&cards));
+        let bad = findings.iter().filter(|(_, finding)| finding.is_err()).map(|(pair, _)| pair);
+        assert_eq!(Vec::from_iter(bad), ["a to b", "c to b"]);
+        assert_eq!(findings.len(), 6);
+    }
 }

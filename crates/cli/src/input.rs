@@ -1,39 +1,71 @@
-//! Files to read, named in every error.
+//! Files to read, named in every error. `-` is standard input.
 
+use std::fmt::Display;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use limbwise_circom::{Curve, Witness};
 
 /// Room for three million public signals.
 const MOST_JSON_BYTES: u64 = 256 << 20;
 
-pub(crate) fn binary<T>(
+/// Whether an argument stands for standard input or output.
+pub(crate) fn is_dash(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What errors call an input.
+pub(crate) fn name(path: &Path) -> impl Display + use<> {
+    if is_dash(path) { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    // A socket cannot be opened by this name, and that is what Node.js gives its children.
+    if is_dash(path) || path == "/dev/stdin" {
+        return Ok(Box::new(io::stdin().lock()));
+    }
+    Ok(Box::new(File::open(path)?))
+}
+
+pub(crate) fn zkey<T>(
     path: &Path,
     read: impl FnOnce(File) -> limbwise_circom::Result<T>,
 ) -> Result<T> {
     let open_and_read = || {
         // Opening a pipe would wait for its writer, and then the reader could not seek.
-        ensure!(path.metadata()?.is_file(), "this is not a regular file");
+        let is_file = !is_dash(path) && path.metadata()?.is_file();
+        ensure!(is_file, "this is not a regular file, which a proving key must be");
         Ok(read(File::open(path)?)?)
     };
-    open_and_read().with_context(|| path.display().to_string())
+    open_and_read().with_context(|| name(path))
+}
+
+/// For a key whose witnesses have `len` values.
+pub(crate) fn witness<E: Curve>(path: &Path, len: usize) -> Result<Witness<E>> {
+    let read = || anyhow::Ok(Witness::read_with_len(open(path)?, len)?);
+    read().with_context(|| name(path))
 }
 
 pub(crate) fn json<T>(
     path: &Path,
-    parse: impl FnOnce(&[u8]) -> limbwise_circom::Result<T>,
+    parse: impl FnOnce(Vec<u8>) -> limbwise_circom::Result<T>,
 ) -> Result<T> {
     let read_and_parse = || {
-        let mut bytes = Vec::new();
-        let len = File::open(path)?.take(MOST_JSON_BYTES + 1).read_to_end(&mut bytes)?;
         let most = MOST_JSON_BYTES >> 20;
-        ensure!(
-            len as u64 <= MOST_JSON_BYTES,
-            "expected JSON of at most {most} MiB, but this is larger"
-        );
-        Ok(parse(&bytes)?)
+        let bytes = within_json_limit(open(path)?)?;
+        let bytes = bytes
+            .with_context(|| format!("expected JSON of at most {most} MiB, but this is larger"))?;
+        anyhow::Ok(parse(bytes)?)
     };
-    read_and_parse().with_context(|| path.display().to_string())
+    read_and_parse().with_context(|| name(path))
+}
+
+/// All of a reader, or `None` if that is more than a JSON file may have.
+pub(crate) fn within_json_limit(mut reader: impl Read) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    reader.by_ref().take(MOST_JSON_BYTES).read_to_end(&mut bytes)?;
+    let has_more = io::copy(&mut reader.take(1), &mut io::sink())? > 0;
+    Ok((!has_more).then_some(bytes))
 }

@@ -1,5 +1,6 @@
 //! The `limbwise` command.
 
+mod card;
 mod device;
 mod doctor;
 mod input;
@@ -10,7 +11,9 @@ mod place;
 mod progress;
 mod prove;
 mod prove_many;
+mod replace;
 mod system;
+mod test_key;
 mod verify;
 
 use std::io::{self, Write};
@@ -28,7 +31,7 @@ enum Command {
     ProveMany(prove_many::Arguments),
     /// Checks a proof, on the CPU
     Verify(verify::Arguments),
-    /// Reports on the driver, the cards, NVRTC and the kernel cache, and tests each card
+    /// Reports on the driver, the cards, NVRTC and the kernel cache, and tests each card and link
     Doctor,
 }
 

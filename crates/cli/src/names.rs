@@ -1,38 +1,47 @@
 //! A name of its own for the outputs of each witness.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
-use std::path::{self, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::path::{self, Path, PathBuf};
+
+use crate::input::is_dash;
 
 /// The file's name without its extension. Where that is shared, its folder's name goes before it,
 /// and where that is not enough, its place in the list after it.
-pub(crate) fn distinct(witnesses: &[PathBuf]) -> Vec<String> {
-    let text = |name: Option<&OsStr>| name.unwrap_or_default().display().to_string();
-    let mut names: Vec<_> = witnesses.iter().map(|path| text(path.file_stem())).collect();
+pub(crate) fn distinct(witnesses: &[PathBuf]) -> Vec<OsString> {
+    let stem = |path: &Path| match is_dash(path) {
+        true => "stdin".into(),
+        false => path.file_stem().unwrap_or_default().to_owned(),
+    };
+    let mut names: Vec<OsString> = witnesses.iter().map(|path| stem(path)).collect();
     for index in shared(&names) {
         let path = path::absolute(&witnesses[index]).unwrap_or_default();
         let folder = path.parent().unwrap_or(&path);
         // Resolving every folder would name the targets of links.
         let resolved = folder.ends_with("..").then(|| folder.canonicalize().ok()).flatten();
-        let folder = text(resolved.as_deref().unwrap_or(folder).file_name());
-        names[index] = format!("{folder}-{}", names[index]);
+        let folder = resolved.as_deref().unwrap_or(folder).file_name().unwrap_or_default();
+        names[index] = [folder, &names[index]].join(OsStr::new("-"));
     }
-    let mut taken: HashSet<_> = names.iter().map(|name| name.to_lowercase()).collect();
+    let mut taken: HashSet<_> = names.iter().map(|name| folded(name)).collect();
     for index in shared(&names) {
-        while !taken.insert(names[index].to_lowercase()) {
-            names[index] += &format!("-{}", index + 1);
+        while !taken.insert(folded(&names[index])) {
+            names[index].push(format!("-{}", index + 1));
         }
     }
     names
 }
 
-/// Case does not tell files apart on every disk.
-fn shared(names: &[String]) -> Vec<usize> {
+fn shared(names: &[OsString]) -> Vec<usize> {
     let mut places: HashMap<_, Vec<_>> = HashMap::new();
     for (index, name) in names.iter().enumerate() {
-        places.entry(name.to_lowercase()).or_default().push(index);
+        places.entry(folded(name)).or_default().push(index);
     }
-    (0..names.len()).filter(|&index| places[&names[index].to_lowercase()].len() > 1).collect()
+    (0..names.len()).filter(|&index| places[&folded(&names[index])].len() > 1).collect()
+}
+
+/// Case does not tell files apart on every disk.
+fn folded(name: &OsStr) -> OsString {
+    name.to_str().map_or_else(|| name.to_ascii_lowercase(), |text| text.to_lowercase().into())
 }
 
 #[cfg(test)]
@@ -45,6 +54,7 @@ mod tests {
             ("/b/W.wtns", "b-W"),
             ("/c/a/w.bin", "a-w-4"),
             ("a-w-2.wtns", "a-w-2"),
+            ("-", "stdin"),
         ];
         let paths = cases.map(|(path, _)| path.into());
         assert_eq!(super::distinct(&paths), cases.map(|(_, name)| name));

@@ -1,78 +1,74 @@
-//! Files to write: whole, or not at all. Until it is whole a file has no name, so the kernel
-//! removes it however the process ends.
+//! A proof and its public signals, written together.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result};
-use cap_tempfile::cap_std::fs::Dir;
-use cap_tempfile::{TempFile, ambient_authority};
+use anyhow::{Context, Result, ensure};
 
-use crate::{interrupt, place};
+use crate::interrupt;
+use crate::place::{Place, Stream};
+use crate::replace::{Destination, Replaceable};
 
-/// A place that was found writable.
-pub(crate) struct Output {
-    path: PathBuf,
-    folder: Dir,
+/// The proof's output, and then that of its public signals.
+pub(crate) struct Outputs<'a>([(&'a Path, Output<'a>); 2]);
+
+enum Output<'a> {
+    File(Destination<'a>),
+    Stream(Stream),
 }
 
-impl Output {
-    /// Finds out before the work what would fail after it. The file must be none of `others`.
-    pub(crate) fn check(path: &Path, others: &[&Path]) -> Result<Self> {
-        let checked = || {
-            let path = place::check(path, others)?;
-            let folder = writable_folder(path.parent().context("it is in no folder")?)?;
-            anyhow::Ok(Self { path, folder })
+impl<'a> Outputs<'a> {
+    /// Finds out before the work what would fail after it.
+    pub(crate) fn check(
+        proof: (&'a Path, Replaceable<'a>),
+        public: (&'a Path, Replaceable<'a>),
+    ) -> Result<Self> {
+        let place = |path| Place::of(path).with_context(|| failure(path));
+        let (proof_place, public_place) = (place(proof.0)?, place(public.0)?);
+        ensure!(
+            !proof_place.collides_with(&public_place),
+            "{}: the other output names the same file",
+            failure(public.0)
+        );
+        let output = |place, (path, replaceable)| {
+            let output = match place {
+                Place::File(file) => Destination::check(file, replaceable).map(Output::File),
+                Place::Stream(stream) => Ok(Output::Stream(stream)),
+            };
+            output.with_context(|| failure(path)).map(|output| (path, output))
         };
-        checked().with_context(|| failure(path))
+        let public = output(public_place, public)?;
+        Ok(Self([output(proof_place, proof)?, public]))
     }
 
-    fn stage(&self, contents: &[u8]) -> Result<TempFile<'_>> {
-        let staged = || {
-            let mut file = TempFile::new(&self.folder)?;
-            if let Ok(existing) = self.folder.metadata(self.name()) {
-                file.as_file().set_permissions(existing.permissions())?;
+    /// Writes all of its files or none, unless SIGKILL comes between two renames.
+    pub(crate) fn write(&self, proof: &str, public: &str) -> Result<()> {
+        let mut files = Vec::new();
+        for ((path, output), contents) in self.0.iter().zip([proof, public].map(str::as_bytes)) {
+            match output {
+                // Streams come first, while signals still end the process: a pipe may block.
+                Output::Stream(stream) => stream.write(contents).with_context(|| failure(path))?,
+                Output::File(file) => files.push((path, file, contents)),
             }
-            file.write_all(contents)?;
-            file.as_file().sync_all().map(|()| file)
-        };
-        staged().with_context(|| failure(&self.path))
-    }
-
-    fn replace_with(&self, staged: TempFile) -> Result<()> {
-        staged.replace(self.name()).with_context(|| failure(&self.path))
-    }
-
-    fn name(&self) -> &Path {
-        self.path.file_name().unwrap_or_default().as_ref()
-    }
-}
-
-pub(crate) fn writable_folder(path: &Path) -> io::Result<Dir> {
-    let _whole = interrupt::defer();
-    let folder = Dir::open_ambient_dir(path, ambient_authority())?;
-    TempFile::new(&folder)?;
-    Ok(folder)
-}
-
-/// Writes both files or neither, unless SIGKILL comes between the two renames.
-pub(crate) fn write_both(files: [(&Output, &str); 2]) -> Result<()> {
-    let _whole = interrupt::defer();
-    let [(first, _), (second, _)] = files;
-    let before = fs::read(&first.path).ok();
-    let backup = before.map(|before| first.stage(&before)).transpose()?;
-    let [new_first, new_second] = files.map(|(output, contents)| output.stage(contents.as_bytes()));
-    let (new_first, new_second) = (new_first?, new_second?);
-
-    first.replace_with(new_first)?;
-    second.replace_with(new_second).or_else(|error| {
-        match backup {
-            Some(backup) => first.replace_with(backup)?,
-            None => fs::remove_file(&first.path)?,
         }
-        Err(error)
-    })
+
+        let _whole = interrupt::defer();
+        let mut staged = Vec::new();
+        // The signals take their name first, so a proof is never found without them.
+        for (path, file, contents) in files.into_iter().rev() {
+            staged.push((path, file, file.stage(contents).with_context(|| failure(path))?));
+        }
+        let mut earlier: Option<(&Destination, _)> = None;
+        for (path, file, staged) in staged {
+            match file.commit(staged).with_context(|| failure(path)) {
+                Ok(committed) => earlier = Some((file, committed)),
+                Err(error) => {
+                    earlier.map(|(file, committed)| file.undo(committed)).transpose()?;
+                    return Err(error);
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 fn failure(path: &Path) -> String {
@@ -81,19 +77,53 @@ fn failure(path: &Path) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Barrier;
+    use std::{fs, thread};
+
     use super::*;
 
     #[test]
-    fn the_first_file_is_restored_if_the_second_cannot_be_replaced() -> Result<()> {
+    fn the_signals_are_restored_if_the_proof_cannot_be_written() -> Result<()> {
+        let any = Replaceable { accepts: &|_| true, refusal: "" };
         for before in [None, Some("old")] {
             let folder = tempfile::tempdir()?;
-            let [first, second] = ["first", "second"].map(|name| folder.path().join(name));
-            before.map(|before| fs::write(&first, before)).transpose()?;
-            let outputs = (Output::check(&first, &[])?, Output::check(&second, &[])?);
-            fs::create_dir(&second)?;
-            assert!(write_both([(&outputs.0, "new"), (&outputs.1, "new")]).is_err());
-            assert_eq!(fs::read_to_string(first).ok().as_deref(), before);
+            let [proof, public] = ["proof", "public"].map(|name| folder.path().join(name));
+            before.map(|before| fs::write(&public, before)).transpose()?;
+            let outputs = Outputs::check((&proof, any), (&public, any))?;
+            fs::create_dir(&proof)?;
+            assert!(outputs.write("new", "new").is_err());
+            assert_eq!(fs::read_to_string(&public).ok().as_deref(), before);
             assert_eq!(fs::read_dir(&folder)?.count(), 1 + before.iter().count());
+        }
+        Ok(())
+    }
+
+    /// All have found the names free, or their files empty. Every other one shares its signals.
+    #[test]
+    fn of_runs_that_race_for_a_name_one_wins() -> Result<()> {
+        const RUNS: usize = 4;
+        for round in 0..100 {
+            let (folder, checked) = (tempfile::tempdir()?, Barrier::new(RUNS));
+            let paths = ["proof", "public"].map(|name| folder.path().join(name));
+            if round % 2 == 1 {
+                paths.iter().try_for_each(|path| fs::write(path, ""))?;
+            }
+            let texts = |run: usize| [format!("proof {run}"), format!("signals {}", run % 2)];
+            let race = |run| {
+                let [proof, public] = texts(run);
+                let is_own = |found: &[u8]| [proof.as_bytes(), public.as_bytes()].contains(&found);
+                let own = Replaceable { accepts: &is_own, refusal: "taken" };
+                let outputs = Outputs::check((&paths[0], own), (&paths[1], own)).unwrap();
+                checked.wait();
+                outputs.write(&proof, &public).is_ok().then_some(run)
+            };
+            let winners: Vec<_> = thread::scope(|scope| {
+                let runs = Vec::from_iter((0..RUNS).map(|run| scope.spawn(move || race(run))));
+                runs.into_iter().filter_map(|run| run.join().unwrap()).collect()
+            });
+            assert_eq!(winners.len(), 1, "round {round}");
+            assert_eq!(paths.map(|path| fs::read_to_string(path).unwrap()), texts(winners[0]));
+            assert_eq!(fs::read_dir(&folder)?.count(), 2);
         }
         Ok(())
     }

@@ -1,54 +1,109 @@
-//! Where an output may go.
+//! What the path of an output leads to.
 
-use std::fs::File;
-use std::io::Read;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::input::is_dash;
+
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
+/// `/dev/stdout` and `/dev/fd` lead here.
+const OWN_DESCRIPTORS: &str = "/proc/self/fd";
+const UNFIT: &str = "this is not a regular file, a pipe or a terminal";
 
-/// The path with links followed, so that a rename replaces their target and not them. The file
-/// must be none of `others`.
-pub(crate) fn check(path: &Path, others: &[&Path]) -> Result<PathBuf> {
-    let path = resolve(path)?;
-    let is_other = |other: &&Path| resolve(other).is_ok_and(|other| other == path);
-    ensure!(!others.iter().any(is_other), "another argument names the same file");
-    if path.try_exists()? {
-        check_replaceable(&path)?;
-    }
-    Ok(path)
+pub(crate) enum Place {
+    /// A regular file, or one to be made. Links are followed, so that a rename replaces their
+    /// target and not them.
+    File(PathBuf),
+    Stream(Stream),
 }
 
-/// A rename heeds neither a file's permissions nor its worth.
-fn check_replaceable(path: &Path) -> Result<()> {
-    ensure!(path.is_file(), "this is not a regular file");
-    let mut magic = Vec::new();
-    File::options().read(true).write(true).open(path)?.take(4).read_to_end(&mut magic)?;
-    if let b"zkey" | b"wtns" | b"r1cs" | b"ptau" = &magic[..] {
-        bail!("it holds a .{} file; are the arguments in order?", magic.escape_ascii());
-    }
-    Ok(())
+/// What is written to, and never replaced.
+pub(crate) enum Stream {
+    Stdout,
+    Stderr,
+    /// A pipe, a device such as `/dev/null`, or an empty file that the shell has open.
+    Named(PathBuf),
 }
 
-/// Follows links, even to a file that is yet to be made.
-fn resolve(path: &Path) -> Result<PathBuf> {
-    let text = path.as_os_str().as_encoded_bytes();
-    ensure!(
-        !text.ends_with(b"/") && !text.ends_with(b"/.") && !path.is_dir(),
-        "this is not a regular file"
-    );
-    let mut path = path::absolute(path)?;
-    for _ in 0..MOST_LINKS {
-        let (folder, name) = path.parent().zip(path.file_name()).context("it names no file")?;
-        let folder = folder.canonicalize()?;
-        // /dev/stdout leads here, and on to whatever file the shell has open.
-        ensure!(!folder.starts_with("/proc"), "this is not a regular file");
-        match folder.join(name).read_link() {
-            Ok(target) => path = folder.join(target),
-            Err(_) => return Ok(folder.join(name)),
+impl Place {
+    pub(crate) fn of(path: &Path) -> Result<Self> {
+        if is_dash(path) {
+            return Ok(Self::Stream(Stream::Stdout));
+        }
+        let text = path.as_os_str().as_encoded_bytes();
+        ensure!(!text.ends_with(b"/") && !text.ends_with(b"/.") && !path.is_dir(), UNFIT);
+        // Links are followed one by one, as the last may name a file that is yet to be made.
+        let mut path = path::absolute(path)?;
+        for _ in 0..MOST_LINKS {
+            let (folder, name) = path.parent().zip(path.file_name()).context("it names no file")?;
+            let folder = folder.canonicalize()?;
+            path = folder.join(name);
+            if folder.starts_with("/proc") {
+                ensure!(folder == fs::canonicalize(OWN_DESCRIPTORS)?, UNFIT);
+                return Stream::of_descriptor(path).map(Self::Stream);
+            }
+            match path.read_link() {
+                Ok(target) => path = folder.join(target),
+                Err(_) if path.is_file() || !path.try_exists()? => return Ok(Self::File(path)),
+                Err(_) => return Stream::of_special_file(path).map(Self::Stream),
+            }
+        }
+        bail!("its links form a loop")
+    }
+
+    /// Whether replacing one would lose what is written to the other.
+    pub(crate) fn collides_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::File(own), Self::File(other)) => own == other,
+            (Self::File(file), Self::Stream(stream)) | (Self::Stream(stream), Self::File(file)) => {
+                stream.path().canonicalize().is_ok_and(|behind| behind == *file)
+            }
+            (Self::Stream(_), Self::Stream(_)) => false,
         }
     }
-    bail!("its links form a loop")
+}
+
+impl Stream {
+    fn of_descriptor(path: PathBuf) -> Result<Self> {
+        if path.ends_with("1") {
+            Ok(Self::Stdout)
+        } else if path.ends_with("2") {
+            Ok(Self::Stderr)
+        } else if path.is_file() {
+            ensure!(path.metadata()?.len() == 0, "the file behind it is not empty");
+            Ok(Self::Named(path))
+        } else {
+            Self::of_special_file(path)
+        }
+    }
+
+    fn of_special_file(path: PathBuf) -> Result<Self> {
+        let kind = path.metadata()?.file_type();
+        ensure!(kind.is_fifo() || kind.is_char_device(), UNFIT);
+        Ok(Self::Named(path))
+    }
+
+    fn path(&self) -> PathBuf {
+        match self {
+            Self::Stdout => Path::new(OWN_DESCRIPTORS).join("1"),
+            Self::Stderr => Path::new(OWN_DESCRIPTORS).join("2"),
+            Self::Named(path) => path.clone(),
+        }
+    }
+
+    /// A pipe waits for its reader.
+    pub(crate) fn write(&self, contents: &[u8]) -> io::Result<()> {
+        let mut stream: Box<dyn Write> = match self {
+            Self::Stdout => Box::new(io::stdout().lock()),
+            Self::Stderr => Box::new(io::stderr().lock()),
+            Self::Named(path) => Box::new(File::options().append(true).open(path)?),
+        };
+        stream.write_all(contents)?;
+        stream.flush()
+    }
 }

@@ -1,21 +1,24 @@
 //! `limbwise prove-many`.
 
-use std::io::{self, Write};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
-use std::{fs, thread};
+use std::{fs, io, thread};
 
 use anyhow::{Context, Result, ensure};
-use limbwise_circom::{KeyKind, Witness, public_from_json, public_to_json};
+use limbwise_circom::{KeyKind, public_from_json, public_to_json, witness_len_of_zkey};
 use limbwise_prover::Precompute;
-use parking_lot::Mutex;
 
-use crate::output::{self, Output};
+use crate::card::{Card, Proving};
+use crate::output::Outputs;
+use crate::place::Stream;
 use crate::progress::Progress;
 use crate::prove::key_and_devices;
-use crate::system::{Signals, System, for_kind};
-use crate::{device, input, names, tell};
+use crate::replace::{self, Replaceable};
+use crate::system::for_kind;
+use crate::{device, input, names, tell, test_key};
 
 /// While one has the card, another reads its witness, and a third verifies and writes its proof.
 const WORKERS_PER_CARD: usize = 3;
@@ -30,51 +33,57 @@ pub(crate) struct Arguments {
     /// The folder for NAME.proof.json and NAME.public.json of each NAME.wtns
     #[arg(value_name = "OUT_DIR")]
     folder: PathBuf,
-    /// The witnesses
+    /// The witnesses. One may be - for standard input
     #[arg(value_name = "WITNESS.wtns", required = true)]
     witnesses: Vec<PathBuf>,
     #[command(flatten)]
     devices: device::Options,
+    #[command(flatten)]
+    test_key: test_key::Options,
 }
 
-/// A device with the key on it, or the CPU. It makes one proof at a time.
-struct Card<S: System> {
-    prover: Mutex<Option<S::Prover>>,
-    /// A broken card would fail at once, and so take the witnesses of all the others.
+/// A broken card would fail at once, and so take the witnesses of all the others.
+#[derive(Default)]
+struct Health {
     broken: AtomicBool,
 }
 
-struct Batch<'a, S: System> {
+struct Batch<'a, S: Proving> {
     arguments: &'a Arguments,
     key: S::Key,
-    names: Vec<String>,
+    witness_len: usize,
+    names: Vec<OsString>,
     progress: Progress,
     taken: AtomicUsize,
     proved: AtomicUsize,
+    /// Why a line of the list on stdout was lost, if one was.
+    unlisted: OnceLock<io::Error>,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
-    for_kind!(input::binary(&arguments.key, KeyKind::of_zkey)?, prove_all(arguments))
+    let from_stdin = arguments.witnesses.iter().filter(|path| input::is_dash(path)).count();
+    ensure!(from_stdin <= 1, "only one witness can come from standard input");
+    for_kind!(input::zkey(&arguments.key, KeyKind::of_zkey)?, prove_all(arguments))
 }
 
-fn prove_all<S: System>(arguments: &Arguments) -> Result<()> {
-    let Arguments { key, folder, witnesses, devices } = arguments;
+fn prove_all<S: Proving>(arguments: &Arguments) -> Result<()> {
+    let Arguments { key, folder, witnesses, devices, test_key } = arguments;
     let is_misplaced = folder.is_file() || folder.extension().is_some_and(|end| end == "wtns");
     ensure!(
         !is_misplaced,
         "{}: expected a folder for the proofs, before the witnesses",
         folder.display()
     );
-    let usable = fs::create_dir_all(folder).and_then(|()| output::writable_folder(folder));
+    check_one_line(folder)?;
+    let usable = fs::create_dir_all(folder).and_then(|()| replace::writable_folder(folder));
     usable.with_context(|| format!("cannot write in {}", folder.display()))?;
 
     let (progress, total) = (Progress::start(), witnesses.len());
-    let (key, devices) = key_and_devices::<S>(key, devices, &progress)?;
+    let witness_len = input::zkey(key, witness_len_of_zkey)?;
+    let (key, devices) = key_and_devices::<S>(key, *test_key, devices, &progress)?;
     let many = total >= WORTH_PRECOMPUTING * devices.len();
     let precompute = if many { Precompute::AllWindows } else { Precompute::None };
-    let card = |devices: &[_]| {
-        Ok(Card::<S> { prover: S::load(devices, &key, precompute)?.into(), broken: false.into() })
-    };
+    let card = |devices: &[_]| Ok((Card::load(devices, &key, precompute)?, Health::default()));
     let cards: Vec<_> = match devices.len() {
         0 => vec![card(&[])?],
         _ => devices.chunks(1).take(total).map(card).collect::<Result<_>>()?,
@@ -82,35 +91,45 @@ fn prove_all<S: System>(arguments: &Arguments) -> Result<()> {
 
     progress.count_to(total);
     let (names, start) = (names::distinct(witnesses), Instant::now());
-    let batch = Batch { arguments, key, names, progress, taken: 0.into(), proved: 0.into() };
+    let (taken, proved, unlisted) = Default::default();
+    let batch =
+        Batch::<S> { arguments, key, witness_len, names, progress, taken, proved, unlisted };
     thread::scope(|scope| {
-        for card in cards.iter().cycle().take(cards.len() * WORKERS_PER_CARD) {
-            scope.spawn(|| batch.work_on(card));
+        for (card, health) in cards.iter().cycle().take(cards.len() * WORKERS_PER_CARD) {
+            scope.spawn(|| batch.work_on(card, health));
         }
     });
 
-    let (proved, seconds) = (batch.proved.load(Relaxed), start.elapsed().as_secs_f64());
-    let untried = witnesses.iter().skip(batch.taken.load(Relaxed));
-    drop(batch);
-    untried
-        .for_each(|path| tell(format_args!("error: {}: every device has failed", path.display())));
+    let Batch { progress, taken, proved, unlisted, .. } = batch;
+    let (proved, seconds) = (proved.into_inner(), start.elapsed().as_secs_f64());
+    drop(progress);
+    for path in witnesses.iter().skip(taken.into_inner()) {
+        tell(format_args!("error: {}: every device has failed", input::name(path)));
+    }
     let rate = proved as f64 / seconds;
     tell(format_args!("Proved {proved} of {total} in {seconds:.1} s: {rate:.2} a second."));
+    let listed = unlisted.into_inner().map_or(Ok(()), Err);
+    listed.context("cannot write the list of proofs to standard output")?;
     ensure!(proved == total, "no proof for {} of the witnesses", total - proved);
     Ok(())
 }
 
-impl<S: System> Batch<'_, S> {
-    fn work_on(&self, card: &Card<S>) {
-        while !card.broken.load(Relaxed) {
+/// A line break in a name would make two lines of the list, neither of them true.
+fn check_one_line(path: &Path) -> Result<()> {
+    let has_break = path.as_os_str().as_encoded_bytes().contains(&b'\n');
+    ensure!(!has_break, "{path:?}: a name with a line break cannot be listed; rename it");
+    Ok(())
+}
+
+impl<S: Proving> Batch<'_, S> {
+    fn work_on(&self, card: &Card<S>, health: &Health) {
+        while !health.broken.load(Relaxed) {
             let index = self.taken.fetch_add(1, Relaxed);
             let Some(witness) = self.arguments.witnesses.get(index) else { return };
             let outcome = self.prove(card, witness, &self.names[index]);
+            let outcome = outcome.inspect_err(|error| health.note(error));
             self.progress.aside(|| match &outcome {
-                // The files are the result, whether or not anyone reads this.
-                Ok(proof) => {
-                    _ = writeln!(io::stdout(), "{} -> {}", witness.display(), proof.display())
-                }
+                Ok(proof) => self.list(witness, proof),
                 Err(error) => tell(format_args!("error: {error:#}")),
             });
             self.proved.fetch_add(outcome.is_ok().into(), Relaxed);
@@ -118,49 +137,43 @@ impl<S: System> Batch<'_, S> {
         }
     }
 
-    /// The path of the proof.
-    fn prove(&self, card: &Card<S>, path: &Path, name: &str) -> Result<PathBuf> {
-        let witness = input::binary(path, Witness::read)?;
-        let [proof_path, public_path] = ["proof", "public"]
-            .map(|kind| self.arguments.folder.join(format!("{name}.{kind}.json")));
-        let prove_and_write = || {
-            let public = S::public_signals(&self.key, &witness)?;
-            let proof_file = Output::check(&proof_path, &[&public_path])?;
-            let public_file = Output::check(&public_path, &[])?;
-            self.check_same_statement(&proof_path, &public_path, public)?;
-
-            let proof = S::prove(card.prover.lock().as_ref(), &self.key, &witness);
-            let proof = proof.inspect_err(|error| card.note(error))?;
-            let proof = S::verified_json(&self.key, public, &proof)?;
-            output::write_both([(&public_file, &public_to_json(public)), (&proof_file, &proof)])
-        };
-        prove_and_write().with_context(|| path.display().to_string()).map(|()| proof_path)
+    /// With the names' own bytes, which need not be UTF-8.
+    fn list(&self, witness: &Path, proof: &Path) {
+        let [witness, proof] = [witness, proof].map(|path| path.as_os_str().as_encoded_bytes());
+        if let Err(error) = Stream::Stdout.write(&[witness, b" -> ", proof, b"\n"].concat()) {
+            self.unlisted.get_or_init(|| error);
+        }
     }
 
-    /// An earlier run may have left another witness's files under this name, or another circuit's.
-    fn check_same_statement(
-        &self,
-        proof: &Path,
-        signals: &Path,
-        public: &Signals<S>,
-    ) -> Result<()> {
-        let is_equal = |earlier: Vec<_>| Signals::<S>::eq(&earlier, public);
-        let verifies = |earlier| S::verified_json(&self.key, public, &earlier).is_ok();
-        for (path, is_same) in [
-            (signals, input::json(signals, public_from_json).is_ok_and(is_equal)),
-            (proof, input::json(proof, S::read_proof).is_ok_and(verifies)),
-        ] {
-            ensure!(
-                is_same || !path.exists(),
-                "{} is of another circuit or other public signals; move it, or choose another folder",
-                path.display()
-            );
-        }
-        Ok(())
+    /// The path of the proof.
+    fn prove(&self, card: &Card<S>, path: &Path, name: &OsStr) -> Result<PathBuf> {
+        check_one_line(path)?;
+        let witness = input::witness(path, self.witness_len)?;
+        let [proof_path, public_path] = [".proof.json", ".public.json"]
+            .map(|end| self.arguments.folder.join([name, end.as_ref()].join(OsStr::new(""))));
+        let prove_and_write = || {
+            check_one_line(&proof_path)?;
+            let (key, public) =
+                (S::verification_key(&self.key), S::public_signals(&self.key, &witness)?);
+            // Another run may have used this name for another witness, or another circuit.
+            let verifies = |json: &[u8]| {
+                S::read_proof(json).is_ok_and(|proof| S::verify(key, public, &proof).is_ok())
+            };
+            let is_equal =
+                |json: &[u8]| public_from_json(json).is_ok_and(|found| *public == *found);
+            let refusal = "it is of another circuit or other public signals; move it, or choose another folder";
+            let outputs = Outputs::check(
+                (&proof_path, Replaceable { accepts: &verifies, refusal }),
+                (&public_path, Replaceable { accepts: &is_equal, refusal }),
+            )?;
+            let proof = S::prove(card, &self.key, &witness)?;
+            outputs.write(&S::to_json(&proof), &public_to_json(public))
+        };
+        prove_and_write().with_context(|| input::name(path)).map(|()| proof_path)
     }
 }
 
-impl<S: System> Card<S> {
+impl Health {
     /// Every witness asks the same of a card, so its failure would come again.
     fn note(&self, error: &anyhow::Error) {
         let failed = matches!(error.downcast_ref(), Some(limbwise_prover::Error::Device(_)));
@@ -174,14 +187,14 @@ mod tests {
     use limbwise_prover::Error;
 
     use super::*;
-    use crate::system::Groth16;
 
     #[test]
     fn a_full_card_is_retired_and_a_bad_witness_retires_none() {
-        let card = Card::<Groth16<ark_bn254::Bn254>> { prover: None.into(), broken: false.into() };
-        card.note(&Error::from(WitnessError::Constant).into());
-        assert!(!card.broken.load(Relaxed));
-        card.note(&Error::from(limbwise_runtime::Error::out_of_memory(1, 0)).into());
-        assert!(card.broken.load(Relaxed));
+        let health = Health::default();
+        let note = |error: Error| health.note(&anyhow::Error::from(error).context("a.wtns"));
+        note(WitnessError::Unsatisfied.into());
+        assert!(!health.broken.load(Relaxed));
+        note(limbwise_runtime::Error::out_of_memory(1, 0).into());
+        assert!(health.broken.load(Relaxed));
     }
 }

@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::marker::PhantomData;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ark_ec::pairing::Pairing;
-use limbwise_circom::{Witness, WitnessError};
+use limbwise_circom::{TestKey, Witness, WitnessError};
 use limbwise_host_ref::Rejection;
 use limbwise_prover::{Curve, Precompute};
 use limbwise_runtime::Device;
@@ -27,33 +27,21 @@ pub(crate) trait System: 'static {
         key: &Self::Key,
         witness: &'a Witness<Self::Curve>,
     ) -> Result<&'a Signals<Self>, WitnessError>;
+    fn verification_key(key: &Self::Key) -> &Self::VerificationKey;
+    fn to_json(proof: &Self::Proof) -> String;
 
-    /// `None` is the CPU, for which there are no devices.
-    fn load(
-        devices: &[Device],
-        key: &Self::Key,
-        precompute: Precompute,
-    ) -> Result<Option<Self::Prover>>;
-    fn prove(
-        gpu: Option<&Self::Prover>,
-        key: &Self::Key,
-        witness: &Witness<Self::Curve>,
-    ) -> Result<Self::Proof>;
+    fn load(devices: &[Device], key: &Self::Key, precompute: Precompute) -> Result<Self::Prover>;
+    fn check_contributions(key: &Self::VerificationKey) -> Result<(), TestKey>;
+    /// Under any key: the caller has checked its contributions, or need not.
     fn verify(
         key: &Self::VerificationKey,
         public: &Signals<Self>,
         proof: &Self::Proof,
     ) -> Result<(), Rejection>;
-    /// A new proof's JSON, which is to be had only if it verifies.
-    fn verified_json(
-        key: &Self::Key,
-        public: &Signals<Self>,
-        proof: &Self::Proof,
-    ) -> Result<String>;
 }
 
 macro_rules! system {
-    ($name:ident, $module:ident, $diagnosis:literal) => {
+    ($name:ident, $module:ident) => {
         pub(crate) struct $name<E>(PhantomData<E>);
 
         impl<E: Curve> System for $name<E> {
@@ -82,24 +70,24 @@ macro_rules! system {
                 key.public_signals(witness)
             }
 
+            fn verification_key(key: &Self::Key) -> &Self::VerificationKey {
+                key.verification_key()
+            }
+
+            fn to_json(proof: &Self::Proof) -> String {
+                proof.to_json()
+            }
+
             fn load(
                 devices: &[Device],
                 key: &Self::Key,
                 precompute: Precompute,
-            ) -> Result<Option<Self::Prover>> {
-                let load = || Self::Prover::sharded(devices, key, precompute);
-                Ok((!devices.is_empty()).then(load).transpose()?)
+            ) -> Result<Self::Prover> {
+                Ok(Self::Prover::sharded(devices, key, precompute)?)
             }
 
-            fn prove(
-                gpu: Option<&Self::Prover>,
-                key: &Self::Key,
-                witness: &Witness<E>,
-            ) -> Result<Self::Proof> {
-                Ok(match gpu {
-                    Some(prover) => prover.prove(witness)?,
-                    None => limbwise_host_ref::$module::prove(key, witness)?,
-                })
+            fn check_contributions(key: &Self::VerificationKey) -> Result<(), TestKey> {
+                key.check_contributions()
             }
 
             fn verify(
@@ -107,28 +95,14 @@ macro_rules! system {
                 public: &Signals<Self>,
                 proof: &Self::Proof,
             ) -> Result<(), Rejection> {
-                limbwise_host_ref::$module::verify(key, public, proof)
-            }
-
-            fn verified_json(
-                key: &Self::Key,
-                public: &Signals<Self>,
-                proof: &Self::Proof,
-            ) -> Result<String> {
-                let verdict = Self::verify(key.verification_key(), public, proof);
-                verdict.context(concat!("the new proof does not verify, so ", $diagnosis))?;
-                Ok(proof.to_json())
+                limbwise_host_ref::$module::verify_allowing_test_key(key, public, proof)
             }
         }
     };
 }
 
-system!(
-    Groth16,
-    groth16,
-    "the witness does not satisfy the circuit (`snarkjs wtns check` says where), the key is damaged, or the device miscomputed"
-);
-system!(Plonk, plonk, "the key is damaged, or the device miscomputed");
+system!(Groth16, groth16);
+system!(Plonk, plonk);
 
 /// Calls a function that is generic over the [`System`], for that of a `KeyKind`.
 macro_rules! for_kind {

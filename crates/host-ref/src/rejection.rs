@@ -1,6 +1,6 @@
 //! What the verifiers share.
 
-use ark_ec::pairing::Pairing;
+use ark_ec::pairing::{MillerLoopOutput, Pairing};
 use ark_ff::Zero;
 
 /// Why a proof is not accepted.
@@ -21,6 +21,10 @@ pub enum Rejection {
     #[error(transparent)]
     Malformed(#[from] limbwise_circom::Error),
 
+    /// Anyone can forge proofs under the key, so this one shows nothing.
+    #[error(transparent)]
+    TestKey(#[from] limbwise_circom::TestKey),
+
     /// The proof is well formed, and false.
     #[error("the pairing check fails")]
     Pairing,
@@ -34,12 +38,9 @@ pub(crate) fn check_public_len(expected: usize, got: usize) -> Result<(), Reject
     if got == expected { Ok(()) } else { Err(Rejection::PublicSignals { expected, got }) }
 }
 
-/// Accepts if the product of the pairings is 1.
-pub(crate) fn check_pairings<E: Pairing, const N: usize>(
-    g1: [E::G1Affine; N],
-    g2: [E::G2Affine; N],
-) -> Result<(), Rejection> {
-    match E::final_exponentiation(E::multi_miller_loop(g1, g2)) {
+/// Accepts if the product of the pairings, whose Miller loops these are, is 1.
+pub(crate) fn check_pairings<E: Pairing>(loops: MillerLoopOutput<E>) -> Result<(), Rejection> {
+    match E::final_exponentiation(loops) {
         Some(product) if product.is_zero() => Ok(()),
         _ => Err(Rejection::Pairing),
     }

@@ -1,6 +1,6 @@
 //! Why there is no proof.
 
-use limbwise_circom::WitnessError;
+use limbwise_circom::{TestKey, WitnessError};
 
 /// Why a proof was not made. The prover stays usable after a refused witness or a full card.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -9,6 +9,9 @@ pub enum Error {
     /// The witness does not fit the key.
     #[error(transparent)]
     Witness(#[from] WitnessError),
+    /// A PLONK proof under the key would reveal its witness.
+    #[error(transparent)]
+    TestKey(#[from] TestKey),
     /// The circuit is too large for the devices, even with the host's memory beside them.
     #[error(
         "the circuit needs {needed} bytes on each device, and {available} are available; \

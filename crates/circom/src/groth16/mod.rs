@@ -12,6 +12,7 @@ mod verification_key;
 mod zkey;
 
 pub use matrix::Matrix;
+pub(crate) use proof::File as ProofFile;
 pub use proof::Proof;
 pub use proving_key::{KeyParts, ProvingKey, Reduction};
 pub use verification_key::VerificationKey;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::json::{self, G1, G2, read_point, write_g1, write_point};
+use crate::json::{self, G1, G2};
 use crate::{Curve, Protocol, Result, check};
 
 /// A Groth16 proof.
@@ -17,22 +17,29 @@ pub struct Proof<E: Curve> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct File {
-    pi_a: G1,
-    pi_b: G2,
-    pi_c: G1,
-    protocol: String,
+pub(crate) struct File<'a> {
+    #[serde(borrow)]
+    pi_a: G1<'a>,
+    pi_b: G2<'a>,
+    pi_c: G1<'a>,
+    protocol: Option<String>,
     curve: Option<String>,
+}
+
+impl File<'_> {
+    /// How many points it has.
+    pub(crate) const VALUES: usize = 3;
 }
 
 impl<E: Curve> Proof<E> {
     /// Reads a `proof.json`, and [checks](Self::check) it.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        let file: File = json::proof::<E, _>(json, Protocol::Groth16)?;
+        let text = json::proof::<E>(json, Protocol::Groth16)?;
+        let file: File = text.parse()?;
         let proof = Self {
-            a: read_point(&file.pi_a, "pi_a")?,
-            b: read_point(file.pi_b.as_flattened(), "pi_b")?,
-            c: read_point(&file.pi_c, "pi_c")?,
+            a: file.pi_a.read("pi_a")?,
+            b: file.pi_b.read("pi_b")?,
+            c: file.pi_c.read("pi_c")?,
         };
         proof.check().map(|()| proof)
     }
@@ -40,10 +47,10 @@ impl<E: Curve> Proof<E> {
     /// The proof as snarkjs writes it.
     pub fn to_json(&self) -> String {
         json::print(&File {
-            pi_a: write_g1(&self.a),
-            pi_b: write_point(&self.b),
-            pi_c: write_g1(&self.c),
-            protocol: Protocol::Groth16.snarkjs_name().to_owned(),
+            pi_a: G1::new(&self.a),
+            pi_b: G2::new(&self.b),
+            pi_c: G1::new(&self.c),
+            protocol: Some(Protocol::Groth16.snarkjs_name().to_owned()),
             curve: Some(E::ID.snarkjs_name().to_owned()),
         })
     }

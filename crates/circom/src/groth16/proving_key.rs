@@ -43,7 +43,8 @@ pub struct KeyParts<E: Curve> {
 #[non_exhaustive]
 pub enum Reduction<F> {
     /// The n values of `a b - c` halfway between the points of snarkjs' domain. The key has no C, so
-    /// a prover takes `A z` times `B z` for it, and cannot see that a constraint fails.
+    /// a prover takes `A z` times `B z` for it, and only the proof's pairing check shows that a
+    /// constraint fails.
     Snarkjs,
     /// The n - 1 coefficients of `(a b - c) / (X^n - 1)`, on arkworks' domain.
     Arkworks {

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use crate::json::{self, G1, G2, Number, read_point, write_g1, write_point};
-use crate::{Curve, Error, Protocol, Result, check};
+use crate::json::{self, G1, G2, Number};
+use crate::test_key::{is_generator, same_up_to_sign};
+use crate::{Curve, Error, Protocol, Result, TestKey, check};
 
 /// What a verifier knows of a circuit: each secret of the set-up times a group's generator.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,27 +26,34 @@ pub struct VerificationKey<E: Curve> {
     pub public_bases: Vec<E::G1Affine>,
 }
 
+/// An element of the pairing's target field.
+type Target<'a> = [[[Number<'a>; 2]; 3]; 2];
+
 /// `Base` is a point, or nothing while they are only counted.
 #[derive(Serialize, Deserialize)]
 #[expect(non_snake_case, reason = "these are the names in the file")]
-struct File<Base> {
+struct File<'a, Base> {
     protocol: String,
-    curve: String,
-    nPublic: Number,
-    vk_alpha_1: G1,
-    vk_beta_2: G2,
-    vk_gamma_2: G2,
-    vk_delta_2: G2,
+    curve: Option<String>,
+    #[serde(borrow)]
+    nPublic: Number<'a>,
+    /// The other spelling is that of keys which say `groth`.
+    #[serde(alias = "vk_alfa_1")]
+    vk_alpha_1: G1<'a>,
+    vk_beta_2: G2<'a>,
+    vk_gamma_2: G2<'a>,
+    vk_delta_2: G2<'a>,
     /// snarkjs exports it, and verifies without it.
     #[serde(skip_deserializing)]
-    vk_alphabeta_12: Option<[G2; 2]>,
+    vk_alphabeta_12: Option<Target<'a>>,
     IC: Vec<Base>,
 }
 
 impl<E: Curve> VerificationKey<E> {
     /// Reads a `verification_key.json`, and [checks](Self::check) it.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        let counted: File<IgnoredAny> = json::key::<E, _>(json, Protocol::Groth16)?;
+        let text = json::key::<E>(json, Protocol::Groth16)?;
+        let counted: File<IgnoredAny> = text.parse()?;
         let (public, bases) = (counted.nPublic.count("nPublic")? as usize, counted.IC.len());
         check::public_len(public)?;
         if bases != public + 1 {
@@ -53,13 +61,13 @@ impl<E: Curve> VerificationKey<E> {
             return Err(Error::invalid("IC", expected, bases));
         }
 
-        let file: File<G1> = json::parse(json, json::KEY)?;
-        let base = |(index, base): (usize, &G1)| read_point(base, &format!("point {index} of IC"));
+        let file: File<G1> = text.parse()?;
+        let base = |(index, base): (usize, &G1)| base.read(&format!("point {index} of IC"));
         let key = Self {
-            alpha_g1: read_point(&file.vk_alpha_1, "vk_alpha_1")?,
-            beta_g2: read_point(file.vk_beta_2.as_flattened(), "vk_beta_2")?,
-            gamma_g2: read_point(file.vk_gamma_2.as_flattened(), "vk_gamma_2")?,
-            delta_g2: read_point(file.vk_delta_2.as_flattened(), "vk_delta_2")?,
+            alpha_g1: file.vk_alpha_1.read("vk_alpha_1")?,
+            beta_g2: file.vk_beta_2.read("vk_beta_2")?,
+            gamma_g2: file.vk_gamma_2.read("vk_gamma_2")?,
+            delta_g2: file.vk_delta_2.read("vk_delta_2")?,
             public_bases: file.IC.iter().enumerate().map(base).collect::<Result<_>>()?,
         };
         key.check().map(|()| key)
@@ -71,14 +79,14 @@ impl<E: Curve> VerificationKey<E> {
         let product = E::final_exponentiation(E::miller_loop(self.alpha_g1, self.beta_g2));
         json::print(&File {
             protocol: Protocol::Groth16.snarkjs_name().to_owned(),
-            curve: E::ID.snarkjs_name().to_owned(),
+            curve: Some(E::ID.snarkjs_name().to_owned()),
             nPublic: Number::bare(self.public_len()),
-            vk_alpha_1: write_g1(&self.alpha_g1),
-            vk_beta_2: write_point(&self.beta_g2),
-            vk_gamma_2: write_point(&self.gamma_g2),
-            vk_delta_2: write_point(&self.delta_g2),
+            vk_alpha_1: G1::new(&self.alpha_g1),
+            vk_beta_2: G2::new(&self.beta_g2),
+            vk_gamma_2: G2::new(&self.gamma_g2),
+            vk_delta_2: G2::new(&self.delta_g2),
             vk_alphabeta_12: product.map(|product| write_target(product.0)),
-            IC: self.public_bases.iter().map(write_g1).collect(),
+            IC: self.public_bases.iter().map(G1::new).collect(),
         })
     }
 
@@ -88,8 +96,6 @@ impl<E: Curve> VerificationKey<E> {
     }
 
     /// Refuses more than 2^20 public signals, points outside their groups, and a secret of zero.
-    /// Whoever knows the secrets can forge proofs, which no check can rule out. Anyone can under a
-    /// key of snarkjs that has had no contribution, whose `delta_g2` equals its `gamma_g2`.
     pub fn check(&self) -> Result<()> {
         check::public_len(self.public_len())?;
         check::secret(&self.alpha_g1, "vk_alpha_1")?;
@@ -102,9 +108,25 @@ impl<E: Curve> VerificationKey<E> {
         let fault = |(index, base)| check::point(base, &format!("point {index} of IC")).err();
         self.public_bases.par_iter().enumerate().find_map_first(fault).map_or(Ok(()), Err)
     }
+
+    /// Refuses a key whose secrets, or their ratios, are evidently known. The verifier calls this.
+    pub fn check_contributions(&self) -> Result<(), TestKey> {
+        let Self { alpha_g1, beta_g2, gamma_g2, delta_g2, .. } = *self;
+        let phase_1 = |evidence| TestKey::PowersOfTau { evidence };
+        let phase_2 = |evidence| TestKey::Phase2 { evidence };
+        let faults = [
+            (is_generator(alpha_g1), phase_1("alpha is ±1")),
+            (is_generator(beta_g2), phase_1("beta is ±1")),
+            (same_up_to_sign(beta_g2, gamma_g2), phase_1("beta is ±gamma")),
+            (same_up_to_sign(delta_g2, gamma_g2), phase_2("delta is ±gamma")),
+            (same_up_to_sign(delta_g2, beta_g2), phase_2("delta is ±beta")),
+            (is_generator(delta_g2), phase_2("delta is ±1")),
+        ];
+        faults.into_iter().try_for_each(|(found, fault)| if found { Err(fault) } else { Ok(()) })
+    }
 }
 
-fn write_target(element: impl Field) -> [G2; 2] {
+fn write_target(element: impl Field) -> Target<'static> {
     let mut parts = element.to_base_prime_field_elements().map(Number::quoted);
     let mut pair = |_| [(); 2].map(|()| parts.next().expect("the target field has degree 12"));
     array::from_fn(|_| array::from_fn(&mut pair))

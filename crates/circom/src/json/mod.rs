@@ -1,61 +1,79 @@
-//! snarkjs' JSON files: their text, and what they say of themselves.
+//! snarkjs' JSON files, and what they say of themselves.
 
 mod number;
 mod point;
+mod text;
 
-use serde::de::DeserializeOwned;
+use std::collections::BTreeMap;
+
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use number::Number;
-pub(crate) use point::{G1, G2, read_point, write_g1, write_point};
+pub(crate) use point::{G1, G2};
+pub(crate) use text::Text;
 
-use crate::error::excerpt;
-use crate::{Curve, CurveId, Error, KeyKind, Protocol, Result, container};
+use crate::{Curve, CurveId, Error, KeyKind, Protocol, Result, groth16, plonk};
 
 pub(crate) const KEY: &str = "a verification key";
 const PROOF: &str = "a proof";
 
-/// What a key and a proof say of themselves.
+/// What a key and a proof say of themselves. It is read first, as each protocol has its own fields.
 #[derive(Deserialize)]
 struct Label {
-    protocol: String,
+    protocol: Option<String>,
     curve: Option<String>,
 }
 
-/// Parses UTF-8, or whatever a byte order mark announces.
-pub(crate) fn parse<T: DeserializeOwned>(json: &[u8], expected: &str) -> Result<T> {
-    if let Some(kind) = container::kind_of(json) {
-        return Err(Error::wrong_file(expected, kind));
+impl Label {
+    fn protocol(&self) -> Result<Option<Protocol>> {
+        self.protocol.as_deref().map(Protocol::from_name).transpose()
     }
-    serde_json::from_str(&encoding_rs::UTF_8.decode(json).0).map_err(|error| {
-        let kind = if error.is_data() { "other JSON" } else { "not valid JSON" };
-        Error::wrong_file(expected, format_args!("{kind}: {}", excerpt(&error.to_string())))
-    })
+
+    fn curve(&self) -> Result<Option<CurveId>> {
+        self.curve.as_deref().map(CurveId::from_name).transpose()
+    }
 }
 
 pub(crate) fn print(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("strings and arrays are always JSON") + "\n"
 }
 
-/// This is read first, as each protocol has its own fields.
-pub(crate) fn label(json: &[u8], expected: &str) -> Result<(Protocol, Option<CurveId>)> {
-    // serde would take an array of two strings for a label.
-    if encoding_rs::UTF_8.decode(json).0.trim_start().starts_with('[') {
-        return Err(Error::wrong_file(expected, "an array, as public signals are"));
-    }
-    let label: Label = parse(json, expected)?;
-    let protocol = Protocol::from_name(&label.protocol)?;
-    Ok((protocol, label.curve.as_deref().map(CurveId::from_name).transpose()?))
+pub(crate) fn key_kind(text: &Text) -> Result<KeyKind> {
+    let label: Label = text.parse_object()?;
+    let missing = |what| Error::invalid(what, "a name", "none");
+    let protocol = label.protocol()?.ok_or_else(|| missing("protocol"))?;
+    // The versions of snarkjs that wrote this name had one curve, and did not name it.
+    let implied = (label.protocol.as_deref() == Some("groth")).then_some(CurveId::Bn254);
+    Ok(KeyKind { protocol, curve: label.curve()?.or(implied).ok_or_else(|| missing("curve"))? })
 }
 
-pub(crate) fn key<E: Curve, T: DeserializeOwned>(json: &[u8], protocol: Protocol) -> Result<T> {
-    KeyKind::of_verification_key(json)?.expect::<E>(protocol)?;
-    parse(json, KEY)
+pub(crate) fn key<E: Curve>(json: &[u8], protocol: Protocol) -> Result<Text<'_>> {
+    let text = Text::new(json, KEY)?;
+    key_kind(&text)?.expect::<E>(protocol).map(|()| text)
 }
 
-/// rapidsnark's proofs name no curve.
-pub(crate) fn proof<E: Curve, T: DeserializeOwned>(json: &[u8], protocol: Protocol) -> Result<T> {
-    let (named, curve) = label(json, PROOF)?;
-    KeyKind { protocol: named, curve: curve.unwrap_or(E::ID) }.expect::<E>(protocol)?;
-    parse(json, PROOF)
+/// A proof need not name its curve or its protocol, as the key does.
+pub(crate) fn proof<E: Curve>(json: &[u8], protocol: Protocol) -> Result<Text<'_>> {
+    let text = Text::new(json, PROOF)?;
+    let label: Label = text.parse_object()?;
+    let named = label.protocol()?.unwrap_or(protocol);
+    let kind = KeyKind { protocol: named, curve: label.curve()?.unwrap_or(E::ID) };
+    kind.expect::<E>(protocol).map(|()| text)
+}
+
+/// Whether a file holds a Groth16 or PLONK proof and nothing else, on any curve, valid or not.
+pub fn is_proof_json(json: &[u8]) -> bool {
+    /// A proof has a few KiB. This bounds the memory of the fields' names.
+    const MAX_BYTES: usize = 1 << 20;
+    let is_proof = |text: Text| {
+        let mut fields: BTreeMap<String, IgnoredAny> = text.parse().unwrap_or_default();
+        fields.retain(|name, _| name != "protocol" && name != "curve");
+        match fields.len() {
+            groth16::ProofFile::VALUES => text.parse::<groth16::ProofFile>().is_ok(),
+            plonk::ProofFile::VALUES => text.parse::<plonk::ProofFile>().is_ok(),
+            _ => false,
+        }
+    };
+    json.len() <= MAX_BYTES && Text::new(json, PROOF).is_ok_and(is_proof)
 }

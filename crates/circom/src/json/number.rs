@@ -1,11 +1,12 @@
 //! Counts and field elements.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 use ark_ff::PrimeField;
 use num_bigint::BigUint;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::error::excerpt;
 use crate::{Error, Result};
@@ -16,28 +17,35 @@ const MOST_DIGITS: usize = 256;
 const FIRST_INEXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// A number as it was written, so that an error can show it.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(transparent)]
-pub(crate) struct Number(Box<RawValue>);
+pub(crate) struct Number<'a>(Cow<'a, RawValue>);
 
-impl Number {
+/// It borrows, as the text in a number's place may be as long as the file.
+impl<'de: 'a, 'a> Deserialize<'de> for Number<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(|raw| Self(Cow::Borrowed(raw)))
+    }
+}
+
+impl Number<'_> {
     pub(crate) fn quoted(value: impl Display) -> Self {
-        Self(serde_json::value::to_raw_value(&value.to_string()).expect("a string is JSON"))
+        Self(Cow::Owned(to_raw_value(&value.to_string()).expect("a string is JSON")))
     }
 
     pub(crate) fn bare(value: usize) -> Self {
-        Self(serde_json::value::to_raw_value(&value).expect("a number is JSON"))
+        Self(Cow::Owned(to_raw_value(&value).expect("a number is JSON")))
     }
 
     /// Decimal, or hexadecimal behind `0x`.
-    fn integer(&self, name: &str) -> Result<BigUint> {
+    pub(crate) fn integer(&self, name: &str) -> Result<BigUint> {
         let raw = self.0.get();
         if raw.parse().is_ok_and(|bare: f64| bare >= FIRST_INEXACT) {
             let got = format_args!("{}, which is too large to be exact without them", excerpt(raw));
             return Err(Error::invalid(name, "all its digits in quotes", got));
         }
-        let text = serde_json::from_str(raw).unwrap_or_else(|_| raw.to_owned());
-        let text = text.trim();
+        let unquoted = serde_json::from_str::<String>(raw);
+        let text = unquoted.as_deref().unwrap_or(raw).trim();
         let (digits, radix) = text.strip_prefix("0x").map_or((text, 10), |digits| (digits, 16));
         if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
             let expected = "a whole number from 0 up, with every digit written out";

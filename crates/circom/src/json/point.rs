@@ -1,46 +1,75 @@
-//! Points, as x, y and z.
+//! Points, as x, y and z, or as x and y alone.
+
+use std::{array, slice};
 
 use ark_ec::AffineRepr;
 use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
 use ark_ff::{AdditiveGroup, Field, One, Zero};
+use serde::{Deserialize, Serialize};
 
 use super::Number;
 use crate::{Error, Result};
 
-/// x, y and z, which is 1, or 0 for infinity.
-pub(crate) type G1 = [Number; 3];
-/// The same with two parts in each coordinate.
-pub(crate) type G2 = [[Number; 2]; 3];
+/// x, y and z, which is 1, or 0 for infinity. Without z, infinity is (0, 0).
+#[derive(Serialize, Deserialize)]
+#[serde(expecting = "a point of two or three coordinates")]
+pub(crate) struct Point<T>(T, T, #[serde(default = "Option::default")] Option<T>);
 
-/// From the parts of x, y and z. The point may be off the curve.
-pub(crate) fn read_point<C: SWCurveConfig>(parts: &[Number], name: &str) -> Result<Affine<C>> {
-    let coordinate_name = format!("a coordinate of {name}");
-    let parts: Vec<_> =
-        parts.iter().map(|part| part.element(&coordinate_name)).collect::<Result<_>>()?;
-    let degree = parts.len() / 3;
-    let [x, y, z] = [0, 1, 2].map(|index| {
-        let parts = parts[index * degree..][..degree].iter().copied();
-        C::BaseField::from_base_prime_field_elems(parts).expect("G1 and G2 have their own shapes")
-    });
-    let point = Affine::new_unchecked(x, y);
-    if z.is_zero() && x.is_zero() {
-        Ok(Affine::zero())
-    } else if z.is_one() && !point.is_zero() {
-        Ok(point)
-    } else {
-        Err(Error::NotOnCurve { what: name.to_owned() })
+pub(crate) type G1<'a> = Point<Number<'a>>;
+pub(crate) type G2<'a> = Point<[Number<'a>; 2]>;
+
+/// One number for each part of a base field's element.
+pub(crate) trait Coordinate {
+    fn parts(&self) -> &[Number<'_>];
+    fn from_parts(parts: impl Iterator<Item = Number<'static>>) -> Self;
+}
+
+impl Coordinate for Number<'_> {
+    fn parts(&self) -> &[Number<'_>] {
+        slice::from_ref(self)
+    }
+
+    fn from_parts(mut parts: impl Iterator<Item = Number<'static>>) -> Self {
+        parts.next().expect("G1 and G2 have their own shapes")
     }
 }
 
-/// x, y and z, each in `D` parts.
-pub(crate) fn write_point<C: SWCurveConfig, const D: usize>(point: &Affine<C>) -> [[Number; D]; 3] {
-    let (zero, one) = (C::BaseField::ZERO, C::BaseField::ONE);
-    point.xy().map_or([zero, one, zero], |(x, y)| [x, y, one]).map(|coordinate| {
-        let parts: Vec<_> = coordinate.to_base_prime_field_elements().collect();
-        std::array::from_fn(|index| Number::quoted(parts[index]))
-    })
+impl Coordinate for [Number<'_>; 2] {
+    fn parts(&self) -> &[Number<'_>] {
+        self
+    }
+
+    fn from_parts(mut parts: impl Iterator<Item = Number<'static>>) -> Self {
+        array::from_fn(|_| Number::from_parts(&mut parts))
+    }
 }
 
-pub(crate) fn write_g1<C: SWCurveConfig>(point: &Affine<C>) -> G1 {
-    write_point(point).map(|[coordinate]| coordinate)
+impl<T: Coordinate> Point<T> {
+    pub(crate) fn new<C: SWCurveConfig>(point: &Affine<C>) -> Self {
+        let (zero, one) = (C::BaseField::ZERO, C::BaseField::ONE);
+        let [x, y, z] = point.xy().map_or([zero, one, zero], |(x, y)| [x, y, one]).map(|element| {
+            T::from_parts(element.to_base_prime_field_elements().map(Number::quoted))
+        });
+        Self(x, y, Some(z))
+    }
+
+    /// The point may be off the curve.
+    pub(crate) fn read<C: SWCurveConfig>(&self, name: &str) -> Result<Affine<C>> {
+        let coordinate_name = format!("a coordinate of {name}");
+        let element = |coordinate: &T| -> Result<C::BaseField> {
+            let parts = coordinate.parts().iter().map(|part| part.element(&coordinate_name));
+            let element = Field::from_base_prime_field_elems(parts.collect::<Result<Vec<_>>>()?);
+            Ok(element.expect("G1 and G2 have their own shapes"))
+        };
+        let (x, y) = (element(&self.0)?, element(&self.1)?);
+        let is_origin = x.is_zero() && y.is_zero();
+        let z = self.2.as_ref().map_or(Ok(u8::from(!is_origin).into()), element)?;
+        if z.is_zero() && x.is_zero() {
+            Ok(Affine::zero())
+        } else if z.is_one() && !is_origin {
+            Ok(Affine::new_unchecked(x, y))
+        } else {
+            Err(Error::NotOnCurve { what: name.to_owned() })
+        }
+    }
 }

@@ -9,6 +9,7 @@ mod transcript;
 mod verification_key;
 mod zkey;
 
+pub(crate) use proof::File as ProofFile;
 pub use proof::{Evaluations, Proof};
 pub use proving_key::{Addition, KeyParts, ProvingKey};
 #[doc(hidden)]

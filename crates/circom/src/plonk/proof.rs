@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::json::{self, G1, Number, read_point, write_g1};
+use crate::json::{self, G1, Number};
 use crate::{Curve, Protocol, Result, check};
 
 const POINT_NAMES: [&str; 9] = ["A", "B", "C", "Z", "T1", "T2", "T3", "Wxi", "Wxiw"];
@@ -35,36 +35,42 @@ pub struct Evaluations<F> {
 
 #[derive(Serialize, Deserialize)]
 #[expect(non_snake_case, reason = "these are the names in the file")]
-struct File {
-    A: G1,
-    B: G1,
-    C: G1,
-    Z: G1,
-    T1: G1,
-    T2: G1,
-    T3: G1,
-    Wxi: G1,
-    Wxiw: G1,
-    eval_a: Number,
-    eval_b: Number,
-    eval_c: Number,
-    eval_s1: Number,
-    eval_s2: Number,
-    eval_zw: Number,
-    protocol: String,
+pub(crate) struct File<'a> {
+    #[serde(borrow)]
+    A: G1<'a>,
+    B: G1<'a>,
+    C: G1<'a>,
+    Z: G1<'a>,
+    T1: G1<'a>,
+    T2: G1<'a>,
+    T3: G1<'a>,
+    Wxi: G1<'a>,
+    Wxiw: G1<'a>,
+    eval_a: Number<'a>,
+    eval_b: Number<'a>,
+    eval_c: Number<'a>,
+    eval_s1: Number<'a>,
+    eval_s2: Number<'a>,
+    eval_zw: Number<'a>,
+    protocol: Option<String>,
     curve: Option<String>,
+}
+
+impl File<'_> {
+    /// How many points and evaluations it has.
+    pub(crate) const VALUES: usize = 15;
 }
 
 impl<E: Curve> Proof<E> {
     /// Reads a `proof.json`, and [checks](Self::check) it.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        let file: File = json::proof::<E, _>(json, Protocol::Plonk)?;
-        let g1 = |point: G1, name| read_point(&point, name);
+        let text = json::proof::<E>(json, Protocol::Plonk)?;
+        let file: File = text.parse()?;
         let proof = Self {
-            wires: [g1(file.A, "A")?, g1(file.B, "B")?, g1(file.C, "C")?],
-            z: g1(file.Z, "Z")?,
-            quotient: [g1(file.T1, "T1")?, g1(file.T2, "T2")?, g1(file.T3, "T3")?],
-            openings: [g1(file.Wxi, "Wxi")?, g1(file.Wxiw, "Wxiw")?],
+            wires: [file.A.read("A")?, file.B.read("B")?, file.C.read("C")?],
+            z: file.Z.read("Z")?,
+            quotient: [file.T1.read("T1")?, file.T2.read("T2")?, file.T3.read("T3")?],
+            openings: [file.Wxi.read("Wxi")?, file.Wxiw.read("Wxiw")?],
             evaluations: Evaluations {
                 wires: [
                     file.eval_a.element("eval_a")?,
@@ -82,22 +88,22 @@ impl<E: Curve> Proof<E> {
     pub fn to_json(&self) -> String {
         let Evaluations { wires, sigmas, shifted_z } = self.evaluations;
         json::print(&File {
-            A: write_g1(&self.wires[0]),
-            B: write_g1(&self.wires[1]),
-            C: write_g1(&self.wires[2]),
-            Z: write_g1(&self.z),
-            T1: write_g1(&self.quotient[0]),
-            T2: write_g1(&self.quotient[1]),
-            T3: write_g1(&self.quotient[2]),
-            Wxi: write_g1(&self.openings[0]),
-            Wxiw: write_g1(&self.openings[1]),
+            A: G1::new(&self.wires[0]),
+            B: G1::new(&self.wires[1]),
+            C: G1::new(&self.wires[2]),
+            Z: G1::new(&self.z),
+            T1: G1::new(&self.quotient[0]),
+            T2: G1::new(&self.quotient[1]),
+            T3: G1::new(&self.quotient[2]),
+            Wxi: G1::new(&self.openings[0]),
+            Wxiw: G1::new(&self.openings[1]),
             eval_a: Number::quoted(wires[0]),
             eval_b: Number::quoted(wires[1]),
             eval_c: Number::quoted(wires[2]),
             eval_s1: Number::quoted(sigmas[0]),
             eval_s2: Number::quoted(sigmas[1]),
             eval_zw: Number::quoted(shifted_z),
-            protocol: Protocol::Plonk.snarkjs_name().to_owned(),
+            protocol: Some(Protocol::Plonk.snarkjs_name().to_owned()),
             curve: Some(E::ID.snarkjs_name().to_owned()),
         })
     }

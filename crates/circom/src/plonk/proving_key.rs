@@ -3,11 +3,14 @@
 use std::fmt;
 
 use super::VerificationKey;
-use crate::{Curve, Error, Result, Witness, WitnessError, check};
+use crate::{Curve, Error, Result, TestKey, Witness, WitnessError, check};
 
 /// What a prover knows of a circuit. Every index in it is in range, and every array has its length.
 #[derive(Clone, PartialEq, Eq)]
-pub struct ProvingKey<E: Curve>(KeyParts<E>);
+pub struct ProvingKey<E: Curve> {
+    parts: KeyParts<E>,
+    allows_test_key: bool,
+}
 
 /// The contents of a [`ProvingKey`] with n rows.
 ///
@@ -47,27 +50,47 @@ impl<E: Curve> ProvingKey<E> {
         check_lengths(&parts)?;
         check_signals(&parts)?;
         check::on_curve(&parts.powers, |index| format!("power {index} of the secret"))?;
-        Ok(Self(parts))
+        Ok(Self { parts, allows_test_key: false })
+    }
+
+    /// Lets the provers use it even if it is a [`TestKey`], whose proofs reveal their witnesses.
+    #[must_use]
+    pub fn allowing_test_key(self) -> Self {
+        Self { allows_test_key: true, ..self }
+    }
+
+    /// Refuses a key whose secret is evidently known, unless [that is
+    /// allowed](Self::allowing_test_key). The provers call this.
+    pub fn check_contributions(&self) -> Result<(), TestKey> {
+        if self.allows_test_key {
+            return Ok(());
+        }
+        self.verification_key().check_contributions()?;
+        // The blinding is a multiple of X^n - 1, which would vanish at such a secret.
+        if self.parts.powers[1 << self.log_size()] == self.parts.powers[0] {
+            return Err(TestKey::PowersOfTau { evidence: "tau is a root of unity" });
+        }
+        Ok(())
     }
 
     /// Its contents.
     pub fn parts(&self) -> &KeyParts<E> {
-        &self.0
+        &self.parts
     }
 
     /// The verifier's part.
     pub fn verification_key(&self) -> &VerificationKey<E> {
-        &self.0.verification_key
+        &self.parts.verification_key
     }
 
     /// The circuit has `2^log_size` rows.
     pub fn log_size(&self) -> u32 {
-        self.0.verification_key.log_size
+        self.parts.verification_key.log_size
     }
 
     /// How many values a witness has.
     pub fn witness_len(&self) -> usize {
-        self.0.witness_len
+        self.parts.witness_len
     }
 
     /// The public signals of a witness of this circuit.
@@ -75,7 +98,7 @@ impl<E: Curve> ProvingKey<E> {
         &self,
         witness: &'a Witness<E>,
     ) -> Result<&'a [E::ScalarField], WitnessError> {
-        Ok(&witness.values_of_len(self.0.witness_len)?[1..=self.verification_key().public_len])
+        Ok(&witness.values_of_len(self.parts.witness_len)?[1..=self.verification_key().public_len])
     }
 }
 

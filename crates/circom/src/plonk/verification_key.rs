@@ -3,8 +3,9 @@
 use ark_ff::{FftField, Field, Zero};
 use serde::{Deserialize, Serialize};
 
-use crate::json::{self, G1, G2, Number, read_point, write_g1, write_point};
-use crate::{Curve, Error, Protocol, Result, check};
+use crate::json::{self, G1, G2, Number};
+use crate::test_key::is_generator;
+use crate::{Curve, Error, Protocol, Result, TestKey, check};
 
 pub(super) const SELECTOR_NAMES: [&str; 5] = ["Qm", "Ql", "Qr", "Qo", "Qc"];
 pub(super) const SIGMA_NAMES: [&str; 3] = ["S1", "S2", "S3"];
@@ -28,43 +29,44 @@ pub struct VerificationKey<E: Curve> {
 
 #[derive(Serialize, Deserialize)]
 #[expect(non_snake_case, reason = "these are the names in the file")]
-struct File {
+struct File<'a> {
     protocol: String,
     curve: String,
-    nPublic: Number,
-    power: Number,
-    k1: Number,
-    k2: Number,
-    Qm: G1,
-    Ql: G1,
-    Qr: G1,
-    Qo: G1,
-    Qc: G1,
-    S1: G1,
-    S2: G1,
-    S3: G1,
-    X_2: G2,
-    w: Option<Number>,
+    #[serde(borrow)]
+    nPublic: Number<'a>,
+    power: Number<'a>,
+    k1: Number<'a>,
+    k2: Number<'a>,
+    Qm: G1<'a>,
+    Ql: G1<'a>,
+    Qr: G1<'a>,
+    Qo: G1<'a>,
+    Qc: G1<'a>,
+    S1: G1<'a>,
+    S2: G1<'a>,
+    S3: G1<'a>,
+    X_2: G2<'a>,
+    w: Option<Number<'a>>,
 }
 
 impl<E: Curve> VerificationKey<E> {
     /// Reads a `verification_key.json`, and [checks](Self::check) it.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        let file: File = json::key::<E, _>(json, Protocol::Plonk)?;
-        let g1 = |point: G1, name| read_point(&point, name);
+        let text = json::key::<E>(json, Protocol::Plonk)?;
+        let file: File = text.parse()?;
         let key = Self {
             log_size: file.power.count("power")?,
             public_len: file.nPublic.count("nPublic")? as usize,
             coset_shifts: [file.k1.element("k1")?, file.k2.element("k2")?],
             selectors: [
-                g1(file.Qm, "Qm")?,
-                g1(file.Ql, "Ql")?,
-                g1(file.Qr, "Qr")?,
-                g1(file.Qo, "Qo")?,
-                g1(file.Qc, "Qc")?,
+                file.Qm.read("Qm")?,
+                file.Ql.read("Ql")?,
+                file.Qr.read("Qr")?,
+                file.Qo.read("Qo")?,
+                file.Qc.read("Qc")?,
             ],
-            sigmas: [g1(file.S1, "S1")?, g1(file.S2, "S2")?, g1(file.S3, "S3")?],
-            secret_g2: read_point(file.X_2.as_flattened(), "X_2")?,
+            sigmas: [file.S1.read("S1")?, file.S2.read("S2")?, file.S3.read("S3")?],
+            secret_g2: file.X_2.read("X_2")?,
         };
         key.check()?;
         match file.w.map(|root| root.element::<E::ScalarField>("w")).transpose()? {
@@ -82,15 +84,15 @@ impl<E: Curve> VerificationKey<E> {
             power: Number::bare(self.log_size as usize),
             k1: Number::quoted(self.coset_shifts[0]),
             k2: Number::quoted(self.coset_shifts[1]),
-            Qm: write_g1(&self.selectors[0]),
-            Ql: write_g1(&self.selectors[1]),
-            Qr: write_g1(&self.selectors[2]),
-            Qo: write_g1(&self.selectors[3]),
-            Qc: write_g1(&self.selectors[4]),
-            S1: write_g1(&self.sigmas[0]),
-            S2: write_g1(&self.sigmas[1]),
-            S3: write_g1(&self.sigmas[2]),
-            X_2: write_point(&self.secret_g2),
+            Qm: G1::new(&self.selectors[0]),
+            Ql: G1::new(&self.selectors[1]),
+            Qr: G1::new(&self.selectors[2]),
+            Qo: G1::new(&self.selectors[3]),
+            Qc: G1::new(&self.selectors[4]),
+            S1: G1::new(&self.sigmas[0]),
+            S2: G1::new(&self.sigmas[1]),
+            S3: G1::new(&self.sigmas[2]),
+            X_2: G2::new(&self.secret_g2),
             w: Some(Number::quoted(self.root())),
         })
     }
@@ -101,8 +103,7 @@ impl<E: Curve> VerificationKey<E> {
     }
 
     /// Refuses a size that PLONK cannot have, more than 2^20 public signals, points outside their
-    /// groups, cosets that overlap, and a secret of zero. Whoever knows the secret can forge
-    /// proofs, which no check can rule out.
+    /// groups, cosets that overlap, and a secret of zero.
     pub fn check(&self) -> Result<()> {
         // The quotient has degree 3n + 5, and must fit a domain of 4n.
         let most = E::ScalarField::TWO_ADICITY - 2;
@@ -125,6 +126,14 @@ impl<E: Curve> VerificationKey<E> {
         if b == c || [b, c].iter().any(|power| power.is_zero() || *power == Field::ONE) {
             let expected = "two further cosets of the domain";
             return Err(Error::invalid("k1 and k2", expected, format_args!("{k1} and {k2}")));
+        }
+        Ok(())
+    }
+
+    /// Refuses a key whose secret is evidently known. The verifier calls this.
+    pub fn check_contributions(&self) -> Result<(), TestKey> {
+        if is_generator(self.secret_g2) {
+            return Err(TestKey::PowersOfTau { evidence: "X_2 is ±1" });
         }
         Ok(())
     }

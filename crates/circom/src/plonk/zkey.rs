@@ -11,7 +11,7 @@ use super::verification_key::{SELECTOR_NAMES, SIGMA_NAMES};
 use super::{Addition, KeyParts, ProvingKey, VerificationKey};
 use crate::container::{Container, Section};
 use crate::stored::{Stored, point, point_size, word};
-use crate::{Curve, Error, Protocol, Result, check, zkey};
+use crate::{Curve, Protocol, Result, check, zkey};
 
 const ADDITIONS: u32 = 3;
 const FIRST_WIRES: u32 = 4;
@@ -74,8 +74,7 @@ fn header<E: Curve, R: Read + Seek>(file: &mut Container<R>) -> Result<Header<E>
     let ([signals, public_len, rows, additions, gates], mut header) =
         zkey::header::<E, _, _>(file, Protocol::Plonk)?;
     let log_size = check::log_rows(rows)?;
-    let too_many = || Error::invalid("additions", format_args!("at most {signals}"), additions);
-    let witness_len = signals.checked_sub(additions).ok_or_else(too_many)?;
+    let witness_len = zkey::plonk_witness_len(signals, additions)?;
 
     let mut scalar =
         |name| header.item(name, size_of::<E::ScalarField>(), Stored::from_montgomery_bytes);

@@ -104,8 +104,10 @@ fn a_file_cut_anywhere_is_truncated() {
     for len in (4..100).chain([zkey.len() / 2, zkey.len() - 1]) {
         assert_refused(key(&zkey[..len]), "truncated");
     }
+    let values = witness(&wtns).unwrap().values().len();
     for len in (4..100).chain([wtns.len() - 1]) {
         assert_refused(witness(&wtns[..len]), "truncated");
+        assert_refused(Witness::<Bn254>::read_with_len(&wtns[..len], values), "truncated");
     }
 }
 
@@ -122,6 +124,14 @@ fn a_header_may_not_claim_more_than_the_file_holds() {
     assert_refused(claim(2, 1000), "a power of two");
     assert_refused(claim(4, u32::MAX), "as the header claims");
     assert_refused(witness(&patched(&wtns, 1, 36, &[0xff; 4])), "as the header claims");
+}
+
+#[test]
+fn a_witness_of_another_length_is_refused_from_its_header() {
+    let wtns = patched(&files().1, 1, 36, &(1u32 << 26).to_le_bytes());
+    let (_, header) = sections(&wtns).remove(0);
+    let refusal = Witness::<Bn254>::read_with_len(&wtns[..header.end], 5);
+    assert_refused(refusal, "the witness has 67108864 values and the key wants 5");
 }
 
 #[test]

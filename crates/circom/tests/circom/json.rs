@@ -4,9 +4,11 @@ use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fq, Fr};
 use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
 use ark_ff::PrimeField;
-use limbwise_circom::Protocol::Plonk;
+use limbwise_circom::Protocol::{Groth16, Plonk};
 use limbwise_circom::plonk::{Proof, VerificationKey};
-use limbwise_circom::{Curve, Result, public_from_json, public_to_json};
+use limbwise_circom::{
+    Curve, Result, is_proof_json, is_public_json, public_from_json, public_to_json,
+};
 use limbwise_fixtures::{Circuit, CurveName, assert_refused, circuits};
 use serde_json::{Value, json};
 
@@ -61,13 +63,42 @@ fn numbers_keep_every_digit_however_they_are_spelled() -> Result<()> {
 }
 
 #[test]
+fn rapidsnark_writes_null_for_no_signals_and_pads_with_nul() -> Result<()> {
+    assert_eq!(public_from_json::<Fr>(b"null\0\0")?, []);
+    assert_eq!(public_from_json::<Fr>(b"[\"7\"]\0\0\n")?, [Fr::from(7)]);
+    assert_refused(public_from_json::<Fr>(b"[\"7\"]\0[]"), "trailing characters");
+    Ok(())
+}
+
+#[test]
+fn a_file_is_told_to_be_a_proof_or_signals_by_its_shape() -> Result<()> {
+    let kinds = |json: &[u8]| [is_proof_json(json), is_public_json(json)];
+    for circuit in [Groth16, Plonk].into_iter().flat_map(circuits) {
+        let proof = fs::read(circuit.proof())?;
+        assert_eq!(kinds(&proof), [true, false]);
+        assert_eq!(kinds(&fs::read(circuit.public())?), [false, true]);
+        let annotated = with(&proof, "note", json!("keep me"));
+        for other in [fs::read(circuit.verification_key())?, fs::read(circuit.zkey())?, annotated] {
+            assert_eq!(kinds(&other), [false, false]);
+        }
+    }
+    for other in [&br#"{"a": 1, "b": 2, "c": 3}"#[..], br#"["alice"]"#, b"[[1]]", b"7", b""] {
+        assert_eq!(kinds(other), [false, false]);
+    }
+    Ok(())
+}
+
+#[test]
 fn other_numbers_are_refused() {
     let read = |number: &str| public_from_json::<Fr>(format!("[1, {number}]").as_bytes());
     for number in ["1e3", "1.0", "-1", "\"-1\"", "\"\"", "\"0x\"", "\"1_000\"", "null", "[1]"] {
         assert_refused(read(number), "public signal 1: expected a whole number");
     }
-    for number in [Fr::MODULUS.to_string(), "9".repeat(100), "9".repeat(5_000_000)] {
+    for number in [Fr::MODULUS.to_string(), "9".repeat(100), "9".repeat(1 << 20)] {
         assert_refused(read(&format!("{number:?}")), "public signal 1 is not below the modulus");
+    }
+    for string in ["9".repeat((1 << 20) + 1), "\\\"".repeat(1 << 20)] {
+        assert_refused(read(&format!("\"{string}\"")), "a string of more than 1 MiB");
     }
     assert_eq!(read("9007199254740991").unwrap()[1], Fr::from((1u64 << 53) - 1));
     for number in ["9007199254740992", "12345678901234567000", "2.1e+76", &"9".repeat(5_000_000)] {
@@ -106,6 +137,10 @@ fn points_must_be_in_their_group() -> Result<()> {
     for point in [["1", "3", "1"], ["0", "0", "1"], ["1", "2", "2"], ["1", "2", "0"]] {
         assert_refused(with_z(json!(point)), "Z is not on the curve");
     }
+    assert_refused(with_z(json!(["1", "3"])), "Z is not on the curve");
+    assert_eq!(with_z(json!(["0", "0"]))?, with_z(json!(["0", "1", "0"]))?);
+    assert_refused(with_z(json!(["1"])), "a point of two or three coordinates");
+    assert_refused(with_z(json!(["1", "2", "1", "1"])), "trailing characters");
     assert_refused(
         with_z(json!([Fq::MODULUS.to_string(), "2", "1"])),
         "a coordinate of Z is not below",

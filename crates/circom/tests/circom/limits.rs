@@ -50,6 +50,9 @@ fn a_huge_file_is_refused_before_its_sections_are_read() {
 
     let witness = |file| frugally(0, || Witness::<Bn254>::read(file));
     assert_refused(witness(sparse(&sample.wtns(), &[(2, 1 << 36)])), "as the header claims");
+    let endless = [&sample.wtns()[..12], &words([2]), &(1u64 << 62).to_le_bytes()].concat();
+    let refusal = Witness::<Bn254>::read_with_len(&endless[..], 1 << 57);
+    assert_refused(refusal, "the witness: expected what fits the host's memory");
     let many = [&b"wtns"[..], &words([2, u32::MAX])].concat();
     assert_refused(witness(sparse(&many, &[])), "sections: expected at most 256");
 }

@@ -4,7 +4,9 @@ use std::io::Cursor;
 
 use ark_bls12_381::Bls12_381;
 use ark_bn254::Bn254;
-use limbwise_circom::{Curve, Result, Witness, groth16, plonk, public_from_json, public_to_json};
+use limbwise_circom::{
+    Curve, Result, Witness, groth16, plonk, public_from_json, public_to_json, witness_len_of_zkey,
+};
 use limbwise_fixtures::rng;
 use rand::Rng;
 use rand::seq::SliceRandom;
@@ -49,6 +51,12 @@ fn round_trips<E: Curve>(seed: u64) -> Result<()> {
     assert_eq!(plonk::Proof::from_json(&json)?, sample.plonk_proof);
 
     assert_eq!(Witness::read(shuffled_sections(&sample.wtns(), rng))?, sample.witness);
+    let len = witness_len_of_zkey(shuffled_sections(&sample.plonk_zkey(), rng))?;
+    assert_eq!(witness_len_of_zkey(shuffled_sections(&sample.groth16_zkey(), rng))?, len);
+    assert_eq!(
+        Witness::read_with_len(shuffled_sections(&sample.wtns(), rng), len)?,
+        sample.witness
+    );
     let public = key.public_signals(&sample.witness).unwrap();
     assert_eq!(public_from_json::<E::ScalarField>(public_to_json(public).as_bytes())?, public);
     Ok(())

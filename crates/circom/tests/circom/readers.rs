@@ -9,6 +9,7 @@ use ark_bn254::Bn254;
 use limbwise_circom::Protocol::{Groth16, Plonk};
 use limbwise_circom::{
     Curve, KeyKind, Result, Witness, groth16, plonk, public_from_json, public_to_json,
+    witness_len_of_zkey,
 };
 
 pub(crate) fn zkey(file: &[u8]) -> usize {
@@ -24,23 +25,29 @@ pub(crate) fn json(file: &[u8]) -> usize {
 }
 
 fn zkey_on<E: Curve>(file: &[u8]) -> usize {
+    let witness_len = accepted(witness_len_of_zkey(Cursor::new(file)));
     let kind = accepted(KeyKind::of_zkey(Cursor::new(file)));
     let kind = kind.map(|kind| (kind.protocol, kind.curve));
     let groth16 = accepted(groth16::ProvingKey::<E>::read(Cursor::new(file))).inspect(|key| {
         assert_eq!(kind, Some((Groth16, E::ID)));
         assert_eq!(key.parts().h.len(), 1 << key.log_size());
         assert!(key.verification_key().public_len() < key.witness_len());
+        assert_eq!(witness_len, Some(key.witness_len()));
     });
     let plonk = accepted(plonk::ProvingKey::<E>::read(Cursor::new(file))).inspect(|key| {
         assert_eq!(kind, Some((Plonk, E::ID)));
         assert!(key.parts().wires[0].len() <= 1 << key.log_size());
         assert!(key.verification_key().public_len() < key.witness_len());
+        assert_eq!(witness_len, Some(key.witness_len()));
     });
     groth16.iter().count() + plonk.iter().count()
 }
 
 fn wtns_on<E: Curve>(file: &[u8]) -> usize {
     let witness = accepted(Witness::<E>::read(Cursor::new(file)));
+    // A stream is read as a file is, given the right length.
+    let len = witness.as_ref().map_or(3, |witness| witness.values().len());
+    assert_eq!(accepted(Witness::read_with_len(file, len)), witness);
     witness.inspect(|witness| assert!(size_of_val(witness.values()) < file.len())).iter().count()
 }
 

@@ -14,6 +14,11 @@ use tempfile::TempDir;
 pub(crate) const PROVE: &str = "prove circuit.zkey witness.wtns proof.json public.json";
 pub(crate) const VERIFY: &str = "verify key.json public.json proof.json";
 
+/// The circuits that are not our own may have had no contribution.
+pub(crate) fn verify_for(circuit: &Circuit) -> String {
+    format!("{VERIFY}{}", if circuit.name.ends_with("basket") { "" } else { " --allow-test-key" })
+}
+
 /// A scratch folder with a circuit's files, and snarkjs' proof where ours will go.
 pub(crate) struct Folder {
     scratch: TempDir,

@@ -1,4 +1,4 @@
-//! Files past the limits. They are sparse, and take no room.
+//! Files past the limits, or near them.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -13,15 +13,32 @@ fn json_may_have_256_mib() {
     assert!(said.contains("proof.json: expected JSON of at most 256 MiB"), "{said}");
 }
 
+/// Decoding with replacement characters would take three times the file's size, and an error that
+/// quotes a string more.
 #[test]
-fn a_witness_must_fit_in_memory() {
-    // 16 GiB of address space, for 64 GiB of values.
-    let (folder, values) = (Folder::groth16().under("ulimit -v 16777216"), 1u64 << 31);
+fn large_json_that_is_not_utf_8_is_refused_within_1_gib() {
+    const BYTES: usize = 250_000_000;
+    let folder = Folder::groth16().under("ulimit -v 1048576");
+    let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    for (arguments, start, filling) in [
+        ("verify large.json public.json proof.json", Vec::new(), [0xff; 2]),
+        ("verify key.json large.json proof.json", b"[\"".to_vec(), [0xe9; 2]),
+        ("verify key.json public.json large.json", utf16("\u{feff}{\"pi_a\":\""), [0x00, 0x4e]),
+    ] {
+        folder.write("large.json", [start, filling.repeat(BYTES / 2)].concat());
+        assert!(folder.run(arguments, 2).contains("large.json: expected"));
+    }
+}
+
+#[test]
+fn a_witness_of_another_length_is_refused_from_its_header() {
+    // 1 GiB of address space, for 2 GiB of values.
+    let (folder, values) = (Folder::groth16().under("ulimit -v 1048576"), 1u64 << 26);
     folder.write_witness("witness.wtns", values as usize, Vec::new());
     let file = File::options().write(true).open(folder.path("witness.wtns")).unwrap();
     let end = file.metadata().unwrap().len();
     file.write_all_at(&(32 * values).to_le_bytes(), end - 8).unwrap();
     file.set_len(end + 32 * values).unwrap();
     let said = folder.run(PROVE, 2);
-    assert!(said.contains("the witness: expected what fits the host's memory"), "{said}");
+    assert!(said.contains("the witness has 67108864 values and the key wants"), "{said}");
 }

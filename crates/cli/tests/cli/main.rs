@@ -6,4 +6,6 @@ mod limits;
 mod prove;
 mod prove_many;
 mod saved;
+mod streams;
+mod test_keys;
 mod verify;

@@ -6,7 +6,7 @@ use ark_ff::{BigInteger, Field, PrimeField};
 use limbwise_circom::Protocol::{self, Groth16, Plonk};
 use limbwise_fixtures::{Circuit, CurveName, circuits, container};
 
-use crate::folder::{Folder, PROVE, VERIFY};
+use crate::folder::{Folder, PROVE, VERIFY, verify_for};
 
 fn proves_every_circuit(device: &str) {
     for circuit in [Groth16, Plonk].into_iter().flat_map(circuits) {
@@ -14,7 +14,7 @@ fn proves_every_circuit(device: &str) {
         let theirs = folder.text("proof.json");
         assert_eq!(folder.expect(&format!("{PROVE} --device {device}"), 0, ""), "");
         assert_ne!(folder.text("proof.json"), theirs);
-        folder.expect(VERIFY, 0, "valid");
+        folder.expect(&verify_for(&circuit), 0, "valid");
         // snarkjs gets the libraries' proofs of every circuit.
         if circuit.name.ends_with("basket") {
             folder.submit(&format!("cli-{}-{}", device.replace(':', ""), circuit.name));
@@ -83,6 +83,25 @@ fn doctor_says_how_to_mend_each_part() {
 }
 
 #[test]
+fn doctor_calls_only_a_private_cache_ok() {
+    let folder = Folder::without_gpu().under("umask 0");
+    let (home, own) = (folder.path("home"), folder.path("home/limbwise"));
+    let open_up = || fs::set_permissions(&own, fs::Permissions::from_mode(0o777)).unwrap();
+    let mode = || own.metadata().unwrap().permissions().mode() & 0o777;
+
+    let folder = folder.with("LIMBWISE_CACHE", "").with("XDG_CACHE_HOME", home);
+    for _ in 0..2 {
+        assert!(folder.run("doctor", 2).contains("ok       kernel cache"));
+        assert_eq!(mode(), 0o700);
+        open_up();
+    }
+    // A folder that the user names may hold other things, so it is left as it is.
+    let folder = folder.with("LIMBWISE_CACHE", &own);
+    let said = folder.expect("doctor", 2, "problem  kernel cache");
+    assert!(said.contains("other users can write it") && mode() == 0o777, "{said}");
+}
+
+#[test]
 fn bad_input_is_named_and_changes_nothing() {
     names_bad_input(Groth16);
     names_bad_input(Plonk);
@@ -104,11 +123,11 @@ fn names_bad_input(protocol: Protocol) {
         Circuit::example(Plonk, CurveName::Bn254).plonk::<ark_bn254::Bn254>().1.values().to_vec();
     let write_witness = |name, claimed, values| folder.write_witness(name, claimed, values);
     write_witness("short.wtns", 3, container::canonical(good[..3].to_vec()));
-    write_witness("boastful.wtns", 1 << 30, container::canonical(good.clone()));
+    write_witness("boastful.wtns", good.len(), container::canonical(good[1..].to_vec()));
     let mut wrong = good.clone();
     wrong[1..].iter_mut().for_each(|value| *value += Fr::ONE);
     write_witness("wrong.wtns", wrong.len(), container::canonical(wrong));
-    write_witness("large.wtns", 1, Fr::MODULUS.to_bytes_le());
+    write_witness("large.wtns", good.len(), Fr::MODULUS.to_bytes_le().repeat(good.len()));
 
     for (inputs, cause) in [
         ("missing.zkey witness.wtns", "missing.zkey: No such file"),
@@ -143,21 +162,41 @@ fn bad_outputs_are_refused_before_the_work() {
     let folder = Folder::without_gpu();
     symlink("witness.wtns", folder.path("link")).unwrap();
     symlink("loop", folder.path("loop")).unwrap();
-    fs::copy(folder.path("witness.wtns"), folder.path("second.wtns")).unwrap();
     for (outputs, cause) in [
         ("proof.json missing/public.json", "cannot write missing/public.json"),
         ("proof.json .", "not a regular file"),
         ("new/ public.json", "not a regular file"),
         ("new/. public.json", "not a regular file"),
-        ("/dev/stdout public.json", "not a regular file"),
-        ("second.wtns public.json", "it holds a .wtns file"),
+        ("/proc/self/comm public.json", "not a regular file"),
         ("loop public.json", "its links form a loop"),
         ("same.json ./same.json", "names the same file"),
-        ("circuit.zkey public.json", "names the same file"),
-        ("proof.json link", "names the same file"),
+        ("proof.json link", "cannot write link: it holds something other than public signals"),
+        ("public.json new.json", "it holds something other than a proof"),
+        ("new.json proof.json", "it holds something other than public signals"),
     ] {
         let said = folder.expect(&format!("prove circuit.zkey witness.wtns {outputs}"), 2, cause);
         assert!(!said.contains("Proving"), "{said}");
+    }
+}
+
+#[test]
+fn an_output_replaces_only_an_empty_file_or_one_of_its_own_kind() {
+    let (folder, prove) = (Folder::groth16(), "prove circuit.zkey witness.wtns");
+    folder.write("circuit.circom", "pragma circom 2.0.0;\n");
+    folder.write("circuit.wasm", b"\0asm\x01\0\0\0");
+    folder.write("input.json", r#"{"a": "3", "b": "11"}"#);
+    for name in
+        ["key.json", "circuit.circom", "circuit.wasm", "input.json", "circuit.zkey", "witness.wtns"]
+    {
+        folder.expect(&format!("{prove} {name} new.json"), 2, "something other than a proof");
+        folder.expect(&format!("{prove} new.json {name}"), 2, "other than public signals");
+    }
+    let other = Folder::new(&Circuit::example(Plonk, CurveName::Bls12_381));
+    for (proof, public) in [Default::default(), (other.text("proof.json"), "null\0".to_owned())] {
+        folder.write("proof.json", proof);
+        folder.write("public.json", public);
+        folder.expect(PROVE, 0, "");
+        folder.expect(VERIFY, 0, "valid");
     }
 }
 

@@ -1,4 +1,7 @@
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::process::Stdio;
 
 use ark_bn254::{Bn254, Fr};
 use ark_ff::Field;
@@ -77,10 +80,63 @@ fn a_later_run_replaces_only_proofs_of_the_same_statement() {
     folder.expect(
         "prove-many other.zkey . witness.wtns",
         2,
-        "witness.proof.json is of another circuit",
+        "witness.proof.json: it is of another circuit",
     );
     folder.edit("witness.public.json", |public| public[0] = "5".into());
-    folder.expect(prove, 2, "witness.public.json is of another circuit or other public signals");
+    folder.expect(
+        prove,
+        2,
+        "witness.public.json: it is of another circuit or other public signals",
+    );
+}
+
+/// Both find the name free, as each takes longer to prove than the other does to start.
+#[test]
+fn of_two_runs_that_want_one_name_only_one_reports_it() {
+    let (folder, other) = (Folder::without_gpu(), Circuit::example(Plonk, CurveName::Bls12_381));
+    fs::create_dir(folder.path("other")).unwrap();
+    for (from, to) in [
+        (other.zkey(), "circuit.zkey"),
+        (other.witness(), "witness.wtns"),
+        (other.verification_key(), "key.json"),
+    ] {
+        fs::copy(from, folder.path("other").join(to)).unwrap();
+    }
+    let runs = [".", "other"].map(|from| {
+        let mut run =
+            folder.command(&format!("prove-many {from}/circuit.zkey out {from}/witness.wtns"));
+        (from, run.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+    });
+    let mut ends = runs.map(|(from, run)| (from, run.wait_with_output().unwrap()));
+    ends.sort_by_key(|(_, end)| end.status.code());
+    let [(winner, won), (_, lost)] = ends;
+    assert_eq!([won.status.code(), lost.status.code()], [Some(0), Some(2)], "{lost:?}");
+    assert!(!won.stdout.is_empty() && lost.stdout.is_empty());
+    let verify = format!("verify {winner}/key.json out/witness.public.json out/witness.proof.json");
+    folder.expect(&verify, 0, "valid");
+}
+
+#[test]
+fn each_listed_path_exists_whatever_its_bytes() {
+    let folder = Folder::groth16();
+    let names = [&b"caf\xe9.wtns"[..], b"caf\xe8.wtns", b"two\nlines.wtns"].map(OsStr::from_bytes);
+    for name in names {
+        fs::copy(folder.path("witness.wtns"), folder.path("").join(name)).unwrap();
+    }
+    let mut run = folder.command("prove-many circuit.zkey");
+    let run = run.arg(OsStr::from_bytes(b"\xff")).args(names).output().unwrap();
+    assert!(String::from_utf8_lossy(&run.stderr).contains("a line break cannot be listed"));
+
+    let mut lines = Vec::from_iter(run.stdout.split_inclusive(|&byte| byte == b'\n'));
+    lines.sort();
+    let expected = [
+        b"caf\xe8.wtns -> \xff/caf\xe8.proof.json\n",
+        b"caf\xe9.wtns -> \xff/caf\xe9.proof.json\n",
+    ];
+    assert_eq!(lines, expected);
+    for proof in [b"\xff/caf\xe8.proof.json", b"\xff/caf\xe9.proof.json"] {
+        assert!(folder.path("").join(OsStr::from_bytes(proof)).is_file());
+    }
 }
 
 #[test]

@@ -21,15 +21,56 @@ fn rearranged(text: &str) -> Vec<u8> {
     }
 }
 
+fn edited(text: &str, change: fn(&mut Value)) -> Vec<u8> {
+    let mut file = serde_json::from_str(text).unwrap();
+    change(&mut file);
+    file.to_string().into()
+}
+
+/// Without the z of any point. Only infinity has no z of 1.
+fn affine(file: &mut Value) {
+    let Some(fields) = file.as_object_mut() else { return };
+    let points = fields.iter_mut().flat_map(|(name, field)| match (name.as_str(), field) {
+        ("IC", Value::Array(points)) => points.iter_mut().collect(),
+        (_, field) => vec![field],
+    });
+    for point in points.filter_map(Value::as_array_mut).filter(|point| point.len() == 3) {
+        if point.pop().unwrap() == "0" {
+            point.fill(json!("0"));
+        }
+    }
+}
+
+/// As early versions of snarkjs wrote Groth16's files.
+fn groth(file: &mut Value) {
+    if file.get("protocol") == Some(&json!("groth16")) {
+        file["protocol"] = json!("groth");
+        let fields = file.as_object_mut().unwrap();
+        fields.remove("curve");
+        fields.remove("vk_alpha_1").map(|alpha| fields.insert("vk_alfa_1".into(), alpha));
+    }
+}
+
+fn unlabelled_proof(file: &mut Value) {
+    if let Some(proof) = file.as_object_mut().filter(|fields| !fields.contains_key("nPublic")) {
+        proof.retain(|name, _| name != "protocol" && name != "curve");
+    }
+}
+
 #[test]
 fn the_verdict_is_the_same_however_the_files_are_saved() {
-    let ways: [fn(&str) -> Vec<u8>; 5] = [
+    let ways: [fn(&str) -> Vec<u8>; 9] = [
         |text| text.replace('\n', "\r\n").into(),
         |text| format!("\u{feff}{text}").into(),
         // What `>` writes in Windows PowerShell.
         |text| utf16(&(text.replace('\n', "\r\n") + "\r\n"), u16::to_le_bytes),
         |text| utf16(text, u16::to_be_bytes),
         rearranged,
+        // rapidsnark writes out its whole buffer.
+        |text| format!("{text}\0\0\0").into(),
+        |text| edited(text, affine),
+        |text| edited(text, groth),
+        |text| edited(text, unlabelled_proof),
     ];
     for (protocol, save) in [Groth16, Plonk].into_iter().flat_map(|p| ways.map(|save| (p, save))) {
         for (status, says) in [(0, "valid"), (1, "the pairing check fails")] {

@@ -9,12 +9,12 @@ use limbwise_fixtures::layout::FALSE;
 use limbwise_fixtures::{Circuit, CurveName, circuits};
 use serde_json::{Value, json};
 
-use crate::folder::{Folder, VERIFY};
+use crate::folder::{Folder, VERIFY, verify_for};
 
 #[test]
 fn accepts_every_stored_proof() {
     for circuit in [Groth16, Plonk].into_iter().flat_map(circuits) {
-        Folder::new(&circuit).expect(VERIFY, 0, "The proof is valid.");
+        Folder::new(&circuit).expect(&verify_for(&circuit), 0, "The proof is valid.");
     }
 }
 

@@ -4,4 +4,4 @@ mod prover;
 mod verifier;
 
 pub use prover::{product, prove, prove_with_rng};
-pub use verifier::verify;
+pub use verifier::{PreparedKey, verify, verify_allowing_test_key};

@@ -9,13 +9,16 @@ use rand::{CryptoRng, RngCore};
 use rayon::prelude::*;
 use tracing::info_span;
 
+use super::PreparedKey;
 use crate::msm::msm;
 use crate::{ntt, vector};
 
 /// A zero-knowledge proof, blinded from the operating system's generator.
 ///
-/// Under a `.zkey`, a witness that breaks the constraints gets a proof too, which
-/// [`verify`](super::verify) rejects.
+/// # Errors
+///
+/// A witness that breaks the circuit is refused. A `.zkey` has no matrix C to check it by, so there
+/// the proof is verified before it is returned.
 pub fn prove<E: Curve>(
     key: &ProvingKey<E>,
     witness: &Witness<E>,
@@ -40,7 +43,11 @@ pub fn prove_with_rng<E: Curve>(
     let b_g1 = msm(&parts.b_g1, values) + parts.beta_g1 + parts.delta_g1 * s;
     let private = msm(&parts.c, &values[public.public_bases.len()..]);
     let c = private + msm(&parts.h, &h) + a * s + b_g1 * r - parts.delta_g1 * (r * s);
-    Ok(Proof { a: a.into_affine(), b: b.into_affine(), c: c.into_affine() })
+    let proof = Proof { a: a.into_affine(), b: b.into_affine(), c: c.into_affine() };
+    match parts.reduction.c() {
+        Some(_) => Ok(proof),
+        None => PreparedKey::new(public).confirm(key.public_signals(witness)?, proof),
+    }
 }
 
 /// A matrix times a vector.

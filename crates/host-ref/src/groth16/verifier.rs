@@ -1,25 +1,83 @@
-//! Checks a proof with one product of four pairings.
+//! Checks a proof with one product of pairings.
+
+use std::fmt;
 
 use ark_ec::CurveGroup;
-use limbwise_circom::Curve;
+use ark_ec::pairing::MillerLoopOutput;
 use limbwise_circom::groth16::{Proof, VerificationKey};
+use limbwise_circom::{Curve, WitnessError};
 
 use crate::msm::msm;
 use crate::rejection::{Rejection, check_pairings, check_public_len};
 
 /// Accepts a proof that the key's circuit has a witness with these public signals.
+///
+/// # Errors
+///
+/// [`Rejection::TestKey`] if anyone could have forged the proof, as the key's set-up lacks a
+/// contribution. The other variants say what is wrong with the proof or the signals.
 pub fn verify<E: Curve>(
     key: &VerificationKey<E>,
     public: &[E::ScalarField],
     proof: &Proof<E>,
 ) -> Result<(), Rejection> {
-    key.check()?;
-    proof.check()?;
-    check_public_len(key.public_len(), public.len())?;
+    key.check_contributions()?;
+    verify_allowing_test_key(key, public, proof)
+}
 
-    let statement = (msm(&key.public_bases[1..], public) + key.public_bases[0]).into_affine();
-    check_pairings::<E, 4>(
-        [-proof.a, key.alpha_g1, statement, proof.c],
-        [proof.b, key.beta_g2, key.gamma_g2, key.delta_g2],
-    )
+/// As [`verify`], for tests: it also accepts a key under which anyone can forge proofs.
+pub fn verify_allowing_test_key<E: Curve>(
+    key: &VerificationKey<E>,
+    public: &[E::ScalarField],
+    proof: &Proof<E>,
+) -> Result<(), Rejection> {
+    key.check()?;
+    PreparedKey::new(key).check(public, proof)
+}
+
+/// A verification key with the part of the pairing check that is the same for every proof.
+#[doc(hidden)]
+pub struct PreparedKey<E: Curve> {
+    alpha_beta: MillerLoopOutput<E>,
+    gamma: E::G2Prepared,
+    delta: E::G2Prepared,
+    public_bases: Vec<E::G1Affine>,
+}
+
+impl<E: Curve> PreparedKey<E> {
+    /// The key must have passed its `check`.
+    pub fn new(key: &VerificationKey<E>) -> Self {
+        Self {
+            alpha_beta: E::miller_loop(key.alpha_g1, key.beta_g2),
+            gamma: key.gamma_g2.into(),
+            delta: key.delta_g2.into(),
+            public_bases: key.public_bases.clone(),
+        }
+    }
+
+    /// A prover's check of its own proof, which is how it finds a witness that breaks the circuit.
+    pub fn confirm(
+        &self,
+        public: &[E::ScalarField],
+        proof: Proof<E>,
+    ) -> Result<Proof<E>, WitnessError> {
+        self.check(public, &proof).map_or(Err(WitnessError::Unsatisfied), |()| Ok(proof))
+    }
+
+    fn check(&self, public: &[E::ScalarField], proof: &Proof<E>) -> Result<(), Rejection> {
+        proof.check()?;
+        check_public_len(self.public_bases.len() - 1, public.len())?;
+        let statement = (msm(&self.public_bases[1..], public) + self.public_bases[0]).into_affine();
+        let own = E::multi_miller_loop(
+            [-proof.a, statement, proof.c],
+            [proof.b.into(), self.gamma.clone(), self.delta.clone()],
+        );
+        check_pairings::<E>(MillerLoopOutput(own.0 * self.alpha_beta.0))
+    }
+}
+
+impl<E: Curve> fmt::Debug for PreparedKey<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PreparedKey").finish_non_exhaustive()
+    }
 }

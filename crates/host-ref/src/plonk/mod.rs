@@ -4,4 +4,4 @@ mod prover;
 mod verifier;
 
 pub use prover::{prove, prove_with_rng};
-pub use verifier::verify;
+pub use verifier::{verify, verify_allowing_test_key};

@@ -17,6 +17,11 @@ use crate::polynomial::{divide_by_linear, evaluate, grand_product, lagrange, val
 use crate::{ntt, vector};
 
 /// A zero-knowledge proof, blinded from the operating system's generator.
+///
+/// # Errors
+///
+/// A witness that breaks the circuit is refused. So is a key whose proofs would reveal the witness,
+/// unless [that is allowed](ProvingKey::allowing_test_key).
 pub fn prove<E: Curve>(
     key: &ProvingKey<E>,
     witness: &Witness<E>,
@@ -30,6 +35,7 @@ pub fn prove_with_rng<E: Curve>(
     witness: &Witness<E>,
     rng: &mut (impl RngCore + CryptoRng),
 ) -> Result<Proof<E>, WitnessError> {
+    key.check_contributions()?;
     let public = key.public_signals(witness)?;
     let circuit = Circuit::new(key.parts());
     let mut transcript = Transcript::new(key.verification_key(), public);

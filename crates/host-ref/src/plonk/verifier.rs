@@ -8,7 +8,22 @@ use crate::msm::msm;
 use crate::rejection::{Rejection, check_pairings, check_public_len};
 
 /// Accepts a proof that the key's circuit has a witness with these public signals.
+///
+/// # Errors
+///
+/// [`Rejection::TestKey`] if anyone could have forged the proof, as the key's set-up lacks a
+/// contribution. The other variants say what is wrong with the proof or the signals.
 pub fn verify<E: Curve>(
+    key: &VerificationKey<E>,
+    public: &[E::ScalarField],
+    proof: &Proof<E>,
+) -> Result<(), Rejection> {
+    key.check_contributions()?;
+    verify_allowing_test_key(key, public, proof)
+}
+
+/// As [`verify`], for tests: it also accepts a key under which anyone can forge proofs.
+pub fn verify_allowing_test_key<E: Curve>(
     key: &VerificationKey<E>,
     public: &[E::ScalarField],
     proof: &Proof<E>,
@@ -33,5 +48,5 @@ pub fn verify<E: Curve>(
 
     let (openings, right_side) = (at_next * u + at_xi, first + second * u);
     let g1 = [openings.into_affine(), (-right_side).into_affine()];
-    check_pairings::<E, 2>(g1, [key.secret_g2, E::G2Affine::generator()])
+    check_pairings(E::multi_miller_loop(g1, [key.secret_g2, E::G2Affine::generator()]))
 }

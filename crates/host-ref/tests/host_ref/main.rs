@@ -9,5 +9,6 @@ mod logup;
 mod plonk;
 mod plonky3;
 mod stwo_types;
+mod test_keys;
 mod tfhe_core;
 mod tfhe_keys;

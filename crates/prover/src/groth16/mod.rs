@@ -4,4 +4,4 @@
 pub(crate) mod matrices;
 mod prover;
 
-pub use prover::Prover;
+pub use prover::{Prover, UnverifiedProof};

@@ -6,6 +6,7 @@ use ark_ec::CurveGroup;
 use ark_ff::{FftField, Field, UniformRand};
 use limbwise_circom::groth16::{Proof, ProvingKey};
 use limbwise_circom::{Witness, WitnessError};
+use limbwise_host_ref::groth16::PreparedKey;
 use limbwise_runtime::Device;
 use rand::rngs::OsRng;
 use rand::{CryptoRng, RngCore};
@@ -28,9 +29,6 @@ const WORKING: usize = 2;
 const LIVE: usize = 7;
 
 /// A proving key, resident on devices, that proves any number of witnesses.
-///
-/// A `.zkey` has no matrix C, so a witness that breaks the constraints gets a proof too. Only the
-/// pairing check finds that: call `limbwise_host_ref::groth16::verify` on a proof before it is sent.
 pub struct Prover<E: Curve> {
     store: PolynomialStore<E::ScalarField>,
     matrices: Matrices<E::ScalarField>,
@@ -46,6 +44,26 @@ pub struct Prover<E: Curve> {
     b_g2: Bases<E::G2Config>,
     c: Bases<E::G1Config>,
     h: Bases<E::G1Config>,
+    /// `None` if the key has the matrix C, by which a witness is checked directly.
+    verifier: Option<PreparedKey<E>>,
+}
+
+/// A proof that the devices are done with, and whose check on the host is still to come.
+#[must_use = "only `verify` gives the proof"]
+pub struct UnverifiedProof<'a, E: Curve> {
+    proof: Proof<E>,
+    public: &'a [E::ScalarField],
+    verifier: Option<&'a PreparedKey<E>>,
+}
+
+impl<E: Curve> UnverifiedProof<'_, E> {
+    /// The proof, unless its witness breaks the circuit.
+    pub fn verify(self) -> Result<Proof<E>, Error> {
+        match self.verifier {
+            Some(verifier) => Ok(verifier.confirm(self.public, self.proof)?),
+            None => Ok(self.proof),
+        }
+    }
 }
 
 impl<E: Curve> Prover<E> {
@@ -96,11 +114,17 @@ impl<E: Curve> Prover<E> {
             c: store.bases_within(&parts.c, allowance)?,
             h: store.bases_within(&parts.h, allowance)?,
             matrices: Matrices::new(store.shards(), key)?,
+            verifier: parts.reduction.c().is_none().then(|| PreparedKey::new(public)),
             store,
         })
     }
 
     /// A zero-knowledge proof, blinded from the operating system's generator.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Witness`] if the witness breaks the circuit. A `.zkey` has no matrix C to check it
+    /// by, so there the proof is verified on the host before it is returned.
     pub fn prove(&self, witness: &Witness<E>) -> Result<Proof<E>, Error> {
         self.prove_with_rng(witness, &mut OsRng)
     }
@@ -112,6 +136,16 @@ impl<E: Curve> Prover<E> {
         witness: &Witness<E>,
         rng: &mut (impl RngCore + CryptoRng),
     ) -> Result<Proof<E>, Error> {
+        self.prove_unverified(witness, rng)?.verify()
+    }
+
+    /// The devices' part of [`Self::prove_with_rng`]. Threads that take turns on a card can start
+    /// the next proof while this one is verified.
+    pub fn prove_unverified<'a>(
+        &'a self,
+        witness: &'a Witness<E>,
+        rng: &mut (impl RngCore + CryptoRng),
+    ) -> Result<UnverifiedProof<'a, E>, Error> {
         let values = witness.values_for_groth16(self.witness_len)?;
         let [r, s] = [(); 2].map(|()| E::ScalarField::rand(rng));
         let _span = info_span!("groth16", rows = self.store.size()).entered();
@@ -138,7 +172,11 @@ impl<E: Curve> Prover<E> {
         let blinding = a * s + (b_g1.wait()? + self.beta.0) * r;
         let b = (b_g2.wait()? + b_offset).into_affine();
         let c = blinding + private.wait()? + h.wait()?;
-        Ok(Proof { a: a.into_affine(), b, c: c.into_affine() })
+        Ok(UnverifiedProof {
+            proof: Proof { a: a.into_affine(), b, c: c.into_affine() },
+            public: &values[1..self.first_private],
+            verifier: self.verifier.as_ref(),
+        })
     }
 
     /// Sets the values of a, b and c.
@@ -181,5 +219,11 @@ impl<E: Curve> Prover<E> {
 impl<E: Curve> fmt::Debug for Prover<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Prover").field("rows", &self.store.size()).finish_non_exhaustive()
+    }
+}
+
+impl<E: Curve> fmt::Debug for UnverifiedProof<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("UnverifiedProof").finish_non_exhaustive()
     }
 }

@@ -36,6 +36,11 @@ impl<E: Curve> Prover<E> {
     /// each proof faster, at the cost of memory and of time here.
     ///
     /// It makes do with [`Device::free_memory`], for one proof at a time.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TestKey`] if proofs under the key would reveal their witnesses, unless [that is
+    /// allowed](ProvingKey::allowing_test_key).
     pub fn new(
         device: &Device,
         key: &ProvingKey<E>,
@@ -50,6 +55,7 @@ impl<E: Curve> Prover<E> {
         key: &ProvingKey<E>,
         precompute: Precompute,
     ) -> Result<Self, Error> {
+        key.check_contributions()?;
         let _span = tracing::info_span!("load").entered();
         let parts = key.parts();
         let log_size = parts.verification_key.log_size;

@@ -119,6 +119,17 @@ fn a_wrong_witness_is_named() {
     }
 }
 
+#[test]
+fn under_a_zkey_a_wrong_witness_gets_no_proof() {
+    let (key, witness) = Circuit::example(Groth16, CurveName::Bn254).groth16::<Bn254>();
+    let prover = Prover::new(&testing::device(), &key, Precompute::None).unwrap();
+    for index in [1, witness.values().len() - 1] {
+        let mut values = witness.values().to_vec();
+        values[index] += Fr::ONE;
+        assert_eq!(prover.prove(&Witness::new(values)), Err(WitnessError::Unsatisfied.into()));
+    }
+}
+
 const _: fn() = || {
     fn shareable<T: Send + Sync>() {}
     shareable::<Prover<Bn254>>();

@@ -117,6 +117,16 @@ fn a_damaged_permutation_is_named() {
     assert_eq!(prover.unwrap().prove(&witness), Err(WitnessError::Copy.into()));
 }
 
+#[test]
+fn a_key_that_would_reveal_the_witness_must_be_allowed() {
+    let (key, witness) = Circuit::without_contribution(Plonk).plonk::<Bn254>();
+    let load = |key| Prover::new(&testing::device(), key, Precompute::None);
+    assert!(matches!(load(&key), Err(Error::TestKey(_))));
+    let key = key.clone().allowing_test_key();
+    let proof = load(&key).unwrap().prove_with_rng(&witness, &mut rng(1));
+    assert_eq!(proof.unwrap(), host::prove_with_rng(&key, &witness, &mut rng(1)).unwrap());
+}
+
 const _: fn() = || {
     fn shareable<T: Send + Sync>() {}
     shareable::<Prover<Bn254>>();

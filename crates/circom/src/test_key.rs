@@ -1,0 +1,42 @@
+//! Keys whose set-up evidently has a secret that everyone knows.
+
+use ark_ec::AffineRepr;
+
+/// A key under which anyone can forge proofs, because its set-up lacks a contribution.
+///
+/// Whoever knows a set-up's secrets can forge proofs too, which no check of a key can rule out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum TestKey {
+    /// Its powers of tau have had no contribution. A PLONK proof then also reveals its witness.
+    #[error(
+        "the key's powers of tau have had no contribution ({evidence}), so anyone can forge proofs \
+         under it, and a PLONK proof reveals its witness; make the key from those of a ceremony, \
+         or after `snarkjs powersoftau contribute`"
+    )]
+    #[non_exhaustive]
+    PowersOfTau {
+        /// What shows it.
+        evidence: &'static str,
+    },
+
+    /// A Groth16 key has had no contribution of its own.
+    #[error(
+        "the key has had no phase 2 contribution ({evidence}), so anyone can forge proofs under \
+         it; run `snarkjs zkey contribute`, and export the verification key again"
+    )]
+    #[non_exhaustive]
+    Phase2 {
+        /// What shows it.
+        evidence: &'static str,
+    },
+}
+
+/// Whether two points are equal or opposite, so that the ratio of their secrets is known.
+pub(crate) fn same_up_to_sign<P: AffineRepr>(a: P, b: P) -> bool {
+    a.x() == b.x()
+}
+
+pub(crate) fn is_generator<P: AffineRepr>(point: P) -> bool {
+    same_up_to_sign(point, P::generator())
+}
