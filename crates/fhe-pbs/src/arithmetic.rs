@@ -14,7 +14,8 @@ use crate::value::Value;
 use crate::{Comparison, Integers, Operand, Operation, ServerKey, Shift, Signedness};
 
 /// Each of these works on a whole batch, and takes integers of one type, as Rust does. Operands may
-/// have carries. Results have none, and noise levels of at most 1. A truth value is a `u1`.
+/// have carries. Results have the bounds of a fresh encryption, and every block of one is encrypted
+/// if any block of its operands is. A truth value is a `u1`.
 impl ServerKey {
     /// `a + b`, wrapping.
     pub fn add<'a>(
@@ -137,7 +138,7 @@ impl ServerKey {
     /// Rust's `as`, to integers of up to 4,096 bits. It keeps the low bits, and extends signed
     /// integers by their sign and unsigned ones by zeros.
     ///
-    /// Clear values must fit the type. They become ciphertexts that hide nothing.
+    /// Clear values must fit the type. They become trivial ciphertexts, which hide nothing.
     pub fn cast<'a>(
         &'a self,
         a: impl Into<Operand<'a>>,
@@ -151,7 +152,7 @@ impl ServerKey {
     }
 
     /// Moves the bits of `a`. Clear amounts are any that fit a `u64`. Once any carries are gone
-    /// they take one wave, or none for a logical move by whole blocks. Integers that do not fill
+    /// they take one wave, or none for a rotation by whole blocks. Integers that do not fill
     /// their last block may take one more.
     ///
     /// Encrypted amounts are unsigned, of any width. They take two or three waves, and one for each
@@ -180,7 +181,7 @@ impl ServerKey {
         one_or_each(amounts.what, amounts.operand.len(), a.len())?;
         let encrypted = amounts.operand.blocks();
         let kinds = [a.kind, amounts.kind];
-        let schedule = self.schedule_batch(&[whole(a), amounts], |circuit, both| {
+        let schedule = self.schedule_batch(&[whole(a), amounts], a.kind, |circuit, both| {
             circuit.shift(both, kinds, shift)
         })?;
         Ok(Operation::new(self, schedule, Target::Over(&mut a.blocks, encrypted, ())))

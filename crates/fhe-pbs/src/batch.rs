@@ -65,7 +65,7 @@ impl ServerKey {
         result: Kind,
         each: impl Fn(&mut Circuit, [&[Value]; N]) -> Result<Digits>,
     ) -> Result<Operation<'a, Integers>> {
-        let schedule = self.schedule_batch(&arguments, each)?;
+        let schedule = self.schedule_batch(&arguments, result, each)?;
         let operands = arguments.iter().map(|argument| argument.operand.blocks());
         let wrap = Box::new(move |blocks| Integers { blocks, kind: result });
         Ok(Operation::new(self, schedule, Target::New(operands.collect(), wrap)))
@@ -74,6 +74,7 @@ impl ServerKey {
     pub(crate) fn schedule_batch<const N: usize>(
         &self,
         arguments: &[Argument; N],
+        result: Kind,
         each: impl Fn(&mut Circuit, [&[Value]; N]) -> Result<Digits>,
     ) -> Result<Schedule> {
         let circuit = self.circuit();
@@ -92,11 +93,12 @@ impl ServerKey {
         });
         Schedule::new(circuit, self.slots_of_a_round(), items, |circuit, known| {
             let integers = known.iter().enumerate().map(|(operand, known)| match known {
-                Known::Bounds(bounds) => circuit.operand(operand, bounds),
+                Known::Bounds(bounds) => circuit.integer(operand, bounds, arguments[operand].kind),
                 Known::Value(value) => Ok(circuit.constant(value, arguments[operand].kind)),
             });
             let integers = integers.collect::<Result<Vec<_>>>()?;
-            each(circuit, array::from_fn(|operand| &integers[operand][..]))
+            let digits = each(circuit, array::from_fn(|operand| &integers[operand][..]))?;
+            circuit.conceal(digits, &integers, result)
         })
     }
 }

@@ -48,7 +48,14 @@ impl Circuit {
             at_most("degree of a block to bootstrap", self.encoding.values() - 1, degree)?;
             self.check_noise(noise)?;
             let terms = vec![(Origin::Operand { operand, index }, 1)];
-            Ok(Value { terms, halves: 0, least: 0, most: degree as i64, noise })
+            Ok(Value {
+                terms,
+                halves: 0,
+                least: 0,
+                most: degree as i64,
+                noise,
+                encrypted: noise > 0,
+            })
         };
         bounds.iter().enumerate().map(block).collect()
     }
@@ -62,6 +69,11 @@ impl Circuit {
     pub(crate) fn bootstrap(&mut self, input: &Value, table: &[u64]) -> Result<Value> {
         let results = Vec::from_iter(table.iter().map(|&result| result as i64));
         self.look_up(input, &results)
+    }
+
+    /// A constant, as a bootstrap of a block that [holds](Self::holds): as well hidden as that is.
+    pub(crate) fn encrypted_constant(&mut self, source: &Value, constant: i64) -> Result<Value> {
+        self.look_up(source, &[constant])
     }
 
     /// A function of a value, with a noise level of at most 1. A function of one look-up's result
@@ -126,13 +138,16 @@ impl Circuit {
         let Some(halves) = self.pair_sum(results) else {
             return Err(Error::invalid("values of a block", self.values(), results.len()));
         };
+        // A table of zeros would leave the accumulator zero, and so the result unencrypted.
+        let halves = halves + i64::from(results.iter().all(|&result| result == 0));
         let entry = |index: usize| 2 * results[index.min(results.len() - 1)] - halves;
         let (table, _) = self.tables.insert_full((0..self.values() as usize).map(entry).collect());
-        let input = input.offset(-input.least);
+        let (encrypted, input) = (input.encrypted, input.offset(-input.least));
         let (index, _) = self.look_ups.insert_full(LookUp { input, table });
         let ends = |(least, most): (i64, i64), &result: &i64| (least.min(result), most.max(result));
         let (least, most) = results.iter().fold((i64::MAX, i64::MIN), ends);
-        Ok(Value { terms: vec![(Origin::LookUp(index), 1)], halves, least, most, noise: 1 })
+        let terms = vec![(Origin::LookUp(index), 1)];
+        Ok(Value { terms, halves, least, most, noise: 1, encrypted })
     }
 
     /// What all pairs of results that share a table's entry add up to, if they agree.

@@ -5,8 +5,8 @@ use std::fmt;
 use limbwise_runtime::{Error, Result};
 use num_bigint::BigInt;
 
-use crate::Blocks;
 use crate::check::within;
+use crate::{Blocks, Encoding};
 
 /// Twice the widest type of TFHE-rs, for its products.
 const MOST_BITS: usize = 4096;
@@ -33,6 +33,11 @@ impl Kind {
 
     pub(crate) fn new(bits: usize, signedness: Signedness) -> Result<Self> {
         Ok(Self { bits: within("bits of an integer", bits, 1..=MOST_BITS)?, signedness })
+    }
+
+    /// The degree of each block of a fresh encryption.
+    pub(crate) fn fresh_degree(self, encoding: Encoding) -> u64 {
+        if self == Self::BIT { 1 } else { encoding.message_modulus() - 1 }
     }
 
     pub(crate) fn check_value(self, what: &'static str, value: &BigInt) -> Result<()> {

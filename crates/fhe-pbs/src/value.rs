@@ -19,11 +19,14 @@ pub(crate) struct Value {
     pub(crate) least: i64,
     pub(crate) most: i64,
     pub(crate) noise: u64,
+    /// Whether it depends on an encrypted block. If not, whoever sees it can read it.
+    pub(crate) encrypted: bool,
 }
 
 impl Value {
     pub(crate) fn constant(value: i64) -> Self {
-        Self { terms: Vec::new(), halves: 2 * value, least: value, most: value, noise: 0 }
+        let (terms, halves) = (Vec::new(), 2 * value);
+        Self { terms, halves, least: value, most: value, noise: 0, encrypted: false }
     }
 
     pub(crate) fn as_constant(&self) -> Option<i64> {
@@ -47,6 +50,7 @@ impl Value {
             least: self.least + other.least,
             most: self.most + other.most,
             noise: self.noise.saturating_add(other.noise),
+            encrypted: self.encrypted || other.encrypted,
         }
     }
 
@@ -66,6 +70,7 @@ impl Value {
             least: ends[0].min(ends[1]),
             most: ends[0].max(ends[1]),
             noise: self.noise.saturating_mul(factor.unsigned_abs()),
+            encrypted: self.encrypted,
         }
     }
 

@@ -14,16 +14,27 @@ use crate::{Blocks, Bounds, Encoding, ServerKey};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Export {
-    /// What is known, which can save TFHE-rs bootstraps.
+    /// Its [`Bounds`].
     Exact,
     /// Those of a fresh encryption, as `safe_deserialize_conformant` wants. Overstating them is
-    /// safe. A block that may have a carry, or more noise, is refused.
+    /// safe. A block that may have a carry, has more noise, or is not encrypted is refused.
     Conformant,
 }
 
 impl Blocks {
     /// Copies ciphertexts to a key's device, if they fit the key.
+    ///
+    /// A degree below that of a fresh block is raised to it, and so is the noise level of a block
+    /// with a mask. TFHE-rs does not rely on lower ones, and its GPU backend has understated them.
     pub fn from_tfhe(key: &ServerKey, ciphertexts: &[Ciphertext]) -> Result<Self> {
+        Self::import(key, ciphertexts, key.encoding().message_modulus() - 1)
+    }
+
+    pub(super) fn import(
+        key: &ServerKey,
+        ciphertexts: &[Ciphertext],
+        fresh_degree: u64,
+    ) -> Result<Self> {
         let (mut words, mut bounds) = (Vec::new(), Vec::new());
         for block in ciphertexts {
             check_native("modulus of a ciphertext", block.ct.ciphertext_modulus())?;
@@ -36,7 +47,11 @@ impl Blocks {
             let encoding = Encoding::new(block.message_modulus.0, block.carry_modulus.0)?;
             key.format.check(block.ct.as_ref().len(), encoding, pattern)?;
             words.extend_from_slice(block.ct.as_ref());
-            bounds.push(Bounds::new(block.degree.get(), block.noise_level().get()));
+            let noise = match block.noise_level().get() {
+                0 | 1 => has_mask(block.ct.as_ref()).into(),
+                more => more,
+            };
+            bounds.push(Bounds::new(block.degree.get().max(fresh_degree), noise));
         }
         Self::upload(key, &words, &bounds)
     }
@@ -49,7 +64,7 @@ impl Blocks {
             Pattern::Keyswitch32 => AtomicPatternKind::KeySwitch32,
         };
         let block = |(words, &bounds): (&[u64], _)| {
-            let Bounds { degree, noise } = export.state(bounds, encoding)?;
+            let Bounds { degree, noise } = export.state(words, bounds, encoding)?;
             Ok(Ciphertext::new(
                 LweCiphertext::from_container(words.to_vec(), CiphertextModulus::new_native()),
                 Degree::new(degree),
@@ -64,17 +79,25 @@ impl Blocks {
 }
 
 impl Export {
-    fn state(self, bounds: Bounds, encoding: Encoding) -> Result<Bounds> {
+    fn state(self, words: &[u64], bounds: Bounds, encoding: Encoding) -> Result<Bounds> {
+        let refusal = |expected, got| Error::invalid("block of a conformant export", expected, got);
         match self {
             Self::Exact => Ok(bounds),
-            Self::Conformant if bounds.is_clean(encoding) => {
-                Ok(Bounds::new(encoding.message_modulus() - 1, 1))
-            }
-            Self::Conformant => Err(Error::invalid(
-                "block of a conformant export",
+            Self::Conformant if !bounds.is_clean(encoding) => Err(refusal(
                 "no carry and a noise level of at most 1",
-                format_args!("degree {} and noise level {}", bounds.degree, bounds.noise),
+                format!("degree {} and noise level {}", bounds.degree, bounds.noise),
             )),
+            // Masks can also cancel, as in `x - x`, which the bounds do not show.
+            Self::Conformant if bounds.noise == 0 || !has_mask(words) => Err(refusal(
+                "an encrypted one",
+                "a trivial ciphertext, which only Export::Exact gives".to_owned(),
+            )),
+            Self::Conformant => Ok(Bounds::new(encoding.message_modulus() - 1, 1)),
         }
     }
+}
+
+/// Without one, the body is the plaintext.
+fn has_mask(ciphertext: &[u64]) -> bool {
+    ciphertext.split_last().is_some_and(|(_body, mask)| mask.iter().any(|&word| word != 0))
 }

@@ -108,7 +108,8 @@ mod sealed {
 }
 
 impl Integers {
-    /// Copies one or more integers of one width to a key's device, if they fit the key.
+    /// Copies one or more integers of one width to a key's device, if they fit the key. Their
+    /// bounds are read as in [`Blocks::from_tfhe`].
     pub fn from_tfhe<T: TfheInteger>(key: &ServerKey, integers: &[T]) -> Result<Self> {
         let integers: Vec<_> = integers.iter().map(T::to_blocks).collect();
         let first =
@@ -117,7 +118,8 @@ impl Integers {
         let kind = kind_of::<T>(first.len() * block_bits)?;
         let widths: Vec<_> = integers.iter().map(Vec::len).collect();
 
-        let blocks = Blocks::from_tfhe(key, &Vec::from_iter(integers.into_iter().flatten()))?;
+        let blocks = Vec::from_iter(integers.into_iter().flatten());
+        let blocks = Blocks::import(key, &blocks, kind.fresh_degree(key.encoding()))?;
         let width = kind.bits.div_ceil(block_bits);
         if let Some(other) = widths.iter().find(|&&other| other != width) {
             return Err(Error::invalid(

@@ -2,6 +2,7 @@
 //! above their bits. Results are clean, and have zeros or their sign there.
 
 mod bits;
+mod boundary;
 mod carries;
 mod order;
 mod shift;

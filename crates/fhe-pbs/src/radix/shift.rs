@@ -70,14 +70,18 @@ impl Circuit {
         [kind, amount_kind]: [Kind; 2],
         shift: Shift,
     ) -> Result<Digits> {
+        let source = blocks.iter().rfind(|block| block.encrypted);
         let (mut blocks, amount) = (self.clean(blocks)?, self.clean(amount)?);
         let amount = self.finish(amount, amount_kind)?;
         let clear = amount.iter().try_rfold(0u64, |high, digit| {
             high.checked_mul(self.base() as u64)?.checked_add(digit.as_constant()? as u64)
         });
         if let Some(amount) = clear {
-            let picks = self.picks(kind, shift, amount);
-            return picks.iter().map(|picks| self.pick_bits(&blocks, picks)).collect();
+            // TFHE-rs leaves the zeros that fill a shift in the clear, so they can share one mask.
+            let zero = source.map(|source| self.encrypted_constant(source, 0)).transpose()?;
+            let (picks, zero) =
+                (self.picks(kind, shift, amount), zero.unwrap_or(Value::constant(0)));
+            return picks.iter().map(|picks| self.pick_bits(&blocks, picks, &zero)).collect();
         }
 
         let stay = self.picks(kind, shift, 0);
@@ -133,9 +137,9 @@ impl Circuit {
 
     /// One bootstrap at most for bits of two clean blocks. Only a rotation across a last block with
     /// spare bits can meet a third.
-    fn pick_bits(&mut self, blocks: &[Value], picks: &Picks) -> Result<Value> {
+    fn pick_bits(&mut self, blocks: &[Value], picks: &Picks, zero: &Value) -> Result<Value> {
         match sources(&[picks])[..] {
-            [] => Ok(Value::constant(0)),
+            [] => Ok(zero.clone()),
             [a] => self.map(&blocks[a], |x| picks.share(a, x)),
             [a, b, ref others @ ..] => {
                 let both = |x, y| picks.share(a, x) | picks.share(b, y);

@@ -4,7 +4,6 @@ use std::slice::from_ref;
 
 use anyhow::Result;
 use limbwise_fhe_pbs::{Comparison, Export, Integers, ServerKey, Shift};
-use limbwise_fixtures::assert_refused;
 use limbwise_runtime::{Device, testing};
 use tfhe::core_crypto::prelude::{LweDimension, NormalizedHammingWeightBound};
 use tfhe::prelude::*;
@@ -48,8 +47,7 @@ fn round_trip(gpu: &Device, set: ClassicPBSParameters) -> Result<()> {
             &FheUint64ConformanceParams::from(set),
         )
     };
-    assert_refused(reread(Export::Exact), "not conformant");
-    for result in [reread(Export::Conformant).unwrap(), shifted.to_tfhe(Export::Exact)?.remove(0)] {
+    for result in [Export::Conformant, Export::Exact].map(|export| reread(export).unwrap()) {
         assert_eq!(result.tag(), client.tag());
         assert_eq!(FheDecrypt::<u64>::decrypt(&result, &client), clear << 7);
         assert_eq!(
@@ -135,7 +133,7 @@ fn a_key_of_the_integer_api_shifts_its_radix_in_one_wave() -> Result<()> {
     let key = ServerKey::from_tfhe(&testing::device(), &compressed)?;
     let byte = Integers::from_tfhe(&key, &[client.encrypt_radix(0x5bu8, 4)])?;
     let shift = key.shift(&byte, Shift::Left, &[3])?;
-    assert_eq!((shift.bootstraps(), shift.waves()), (3, 1));
+    assert_eq!((shift.bootstraps(), shift.waves()), (4, 1));
     assert_eq!(client.decrypt_radix::<u8>(&shift.run()?.to_tfhe(Export::Exact)?[0]), 0xd8);
     Ok(())
 }

@@ -16,6 +16,7 @@ mod sets;
 mod shifts;
 mod tables;
 mod torus;
+mod trust;
 
 use limbwise_host_ref::tfhe::torus::Word as HostWord;
 

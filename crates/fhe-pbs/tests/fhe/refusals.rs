@@ -19,6 +19,7 @@ use tfhe::shortint::atomic_pattern::AtomicPatternKind;
 use tfhe::shortint::atomic_pattern::compressed::CompressedAtomicPatternServerKey::Standard;
 use tfhe::shortint::atomic_pattern::compressed::CompressedStandardAtomicPatternServerKey;
 use tfhe::shortint::parameters::v1_1::V1_1_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as DRIFT;
+use tfhe::shortint::parameters::v1_8::V1_8_PARAM_MESSAGE_4_CARRY_4_KS_PBS_TUNIFORM_2M128 as FOUR_FOUR;
 use tfhe::shortint::parameters::{ClassicPBSParameters, ModulusSwitchType};
 use tfhe::shortint::server_key::ShortintCompressedBootstrappingKey;
 use tfhe::shortint::{CarryModulus, ClientKey};
@@ -50,7 +51,7 @@ fn zeros(key: &ServerKey, bounds: &[Bounds]) -> Result<Blocks> {
 fn parameters() -> Result<()> {
     let digits = Decomposition::new(23, 1)?;
     let shape = |n, k, size, rotation| BootstrapParameters::new(n, k, size, digits, rotation);
-    for size in [0, 128, 1000, 32_768] {
+    for size in [0, 128, 1000, 32_768, FOUR_FOUR.polynomial_size.0] {
         assert_refused(shape(2, 1, size, Classic(Plain)), "polynomial size");
         assert_refused(Fft::<u64>::new(&testing::device(), size), "256 to 16384");
         assert_refused(Polynomials::<u32>::new(&testing::device(), size), "256 to 16384");

@@ -54,6 +54,15 @@ impl Op {
         }
     }
 
+    /// The type of its result.
+    fn gives(self, kind: Kind) -> Kind {
+        match self {
+            Self::Compare(_) => Kind::BIT,
+            Self::Cast(to) => to,
+            _ => kind,
+        }
+    }
+
     fn expected(self, kind: Kind, operands: &[i128]) -> i128 {
         let (a, b, bits) = (operands[0], *operands.last().unwrap(), kind.bits as i128);
         let unsigned = wrap(a, Kind { signedness: Unsigned, ..kind });
@@ -133,12 +142,12 @@ impl Case {
         let (encoding, kinds) = (Encoding::new(base, carries).unwrap(), op.takes(kind));
         let write = |circuit: &mut Circuit, (): &()| {
             let operands = sides.iter().enumerate().map(|(number, side)| match side {
-                Side::Encrypted(bounds) => circuit.operand(number, bounds).unwrap(),
+                Side::Encrypted(bounds) => circuit.integer(number, bounds, kinds[number]).unwrap(),
                 Side::Clear(value) => circuit.constant(&(*value).into(), kinds[number]),
             });
             let operands = Vec::from_iter(operands);
             let (a, b) = (&operands[0], operands.last().unwrap());
-            match op {
+            let digits = match op {
                 Op::Add => circuit.add(a, b, kind),
                 Op::Sub => circuit.sub(a, b, kind),
                 Op::Mul => circuit.mul(a, b, kind),
@@ -152,7 +161,8 @@ impl Case {
                 Op::Compare(comparison) => circuit.compare(a, comparison, b, kind),
                 Op::Cast(to) => circuit.cast(a, kind, to),
                 Op::Shift(shift, _) => circuit.shift([a, b], [kind, kinds[1]], shift),
-            }
+            }?;
+            circuit.conceal(digits, &operands, op.gives(kind))
         };
         let schedule =
             Schedule::new(Circuit::new(encoding, max_noise), 1, [((), [0; _])].into_iter(), write);
@@ -160,6 +170,7 @@ impl Case {
             schedule.unwrap_or_else(|error| panic!("{op:?} of {kind}, {sides:?}: {error}"));
         let operands = sides.iter().map(|side| side.bounds().to_vec()).collect();
         let machine = Machine { encoding, max_noise, operands, schedule };
+        machine.assert_results_are_encrypted(op.gives(kind).fresh_degree(encoding));
         Self { op, kinds, sides: sides.to_vec(), machine }
     }
 

@@ -12,6 +12,29 @@ pub(super) struct Machine {
 }
 
 impl Machine {
+    /// If any operand's block is encrypted, each output must come from one, by way of tables that
+    /// are not zero, and have the bounds of a fresh block.
+    pub(super) fn assert_results_are_encrypted(&self, degree: u64) {
+        let Self { encoding, schedule, operands, .. } = self;
+        let is_encrypted = |pool: &[bool], [first, end, _]: Sum| {
+            let terms = &schedule.terms[first as usize..end as usize];
+            terms.iter().any(|&[source, index, _]| match source as usize {
+                POOL => pool[index as usize],
+                of => operands[of][index as usize].noise > 0,
+            })
+        };
+        let (mut pool, values) = (vec![false; schedule.slots], encoding.values() as usize);
+        for (&input, &job) in schedule.inputs.iter().zip(&schedule.jobs) {
+            let table = &schedule.tables[job as u32 as usize * values..][..values];
+            pool[(job >> 32) as usize] =
+                is_encrypted(&pool, input) && table.iter().any(|&entry| entry != 0);
+        }
+        if operands.iter().flatten().any(|bounds| bounds.noise > 0) {
+            assert!(schedule.outputs.iter().all(|&output| is_encrypted(&pool, output)));
+            assert!(schedule.bounds.iter().all(|&bounds| bounds == Bounds::new(degree, 1)));
+        }
+    }
+
     /// The value of each output of one round. It runs each wave backwards, in parts of one, and counts the noise
     /// anew from the terms.
     pub(super) fn run(&self, operands: &[Vec<u64>]) -> Vec<u64> {

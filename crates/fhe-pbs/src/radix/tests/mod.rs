@@ -158,15 +158,18 @@ fn no_bootstrap_or_wave_is_wasted() {
     let by = |a: &Side, kind, shift, amount| {
         cost(Op::Shift(shift, 64), kind, &[a.clone(), Side::Clear(amount)])
     };
-    assert_eq!(by(&a, unsigned, Shift::Left, 7), (29, 1));
+    assert_eq!(by(&a, unsigned, Shift::Left, 7), (30, 1));
     assert_eq!(by(&a, signed, Shift::Right, 7), (29, 1));
     assert_eq!(by(&a, signed, Shift::Right, 8), (1, 1));
     assert_eq!(by(&a, signed, Shift::Right, u64::MAX.into()), (1, 1));
     assert_eq!(by(&a, signed, Shift::RotateLeft, 7), (32, 1));
-    for (shift, amount) in [(Shift::Left, 8), (Shift::Right, 64), (Shift::RotateRight, 130)] {
-        assert_eq!(by(&a, unsigned, shift, amount), (0, 0));
-    }
+    assert_eq!(by(&a, unsigned, Shift::RotateRight, 130), (0, 0));
+    // One bootstrap encrypts all the zeros that fill a shift or a cast.
+    assert_eq!(by(&a, unsigned, Shift::Left, 8), (1, 1));
+    assert_eq!(by(&a, unsigned, Shift::Right, 64), (1, 1));
+    assert_eq!(cost(Op::Cast(Kind { bits: 100, ..unsigned }), unsigned, from_ref(&a)), (1, 1));
+    assert_eq!(cost(Op::Or, unsigned, &[a.clone(), Side::Clear(!0xff)]), (28, 1));
     // Cleaning costs what the sum did, and only the blocks that are kept are cleaned.
     assert_eq!(by(&sum, unsigned, Shift::Left, 0), (132, 4));
-    assert_eq!(by(&sum, unsigned, Shift::Left, 62), (1, 1));
+    assert_eq!(by(&sum, unsigned, Shift::Left, 62), (2, 1));
 }

@@ -1,0 +1,179 @@
+//! What an import relies on, and what an export shows.
+
+use std::collections::HashSet;
+use std::slice::from_ref;
+
+use anyhow::Result;
+use limbwise_fhe_pbs::Signedness::Unsigned;
+use limbwise_fhe_pbs::{Blocks, Bounds, Comparison, Export, Integers, Operation, Shift, Table};
+use limbwise_fixtures::assert_refused;
+use limbwise_runtime::testing;
+use tfhe::integer::{self, BooleanBlock, IntegerCiphertext, RadixCiphertext};
+use tfhe::shortint::Ciphertext;
+use tfhe::shortint::ciphertext::{Degree, NoiseLevel};
+use tfhe::shortint::parameters::v1_8::*;
+
+use crate::sets::Keys;
+
+/// Both libraries under one key, on bytes.
+struct Sides {
+    keys: Keys,
+    client: integer::ClientKey,
+    cpu: integer::ServerKey,
+}
+
+impl Sides {
+    fn new(keys: Keys) -> Self {
+        let cpu =
+            integer::ServerKey::new_radix_server_key_from_shortint(keys.compressed.decompress());
+        Self { client: integer::ClientKey::from_raw_parts(keys.client.clone()), cpu, keys }
+    }
+
+    fn encrypt(&self, byte: u8) -> RadixCiphertext {
+        self.client.encrypt_radix(byte, 4)
+    }
+
+    fn import(&self, radix: &RadixCiphertext) -> Result<Integers> {
+        Ok(Integers::from_tfhe(&self.keys.gpu, from_ref(radix))?)
+    }
+
+    fn export(&self, operation: Operation<Integers>) -> Result<RadixCiphertext> {
+        Ok(operation.run()?.to_tfhe(Export::Conformant)?.remove(0))
+    }
+}
+
+fn mask(block: &Ciphertext) -> &[u64] {
+    block.ct.as_ref().split_last().unwrap().1
+}
+
+#[test]
+fn understated_bounds_change_no_result() -> Result<()> {
+    let sides = Sides::new(Keys::toy()?);
+    let (key, (x, y)) = (&sides.keys.gpu, (0xb7u8, 0xee));
+    for (degree, noise) in [(1, NoiseLevel::NOMINAL), (0, NoiseLevel::ZERO)] {
+        let [a, b] = [x, y].map(|byte| {
+            let mut blocks = sides.encrypt(byte).blocks().to_vec();
+            for block in &mut blocks {
+                block.degree = Degree::new(degree);
+                block.set_noise_level(noise, sides.keys.compressed.max_noise_level);
+            }
+            assert_eq!(Blocks::from_tfhe(key, &blocks)?.bounds(), [Bounds::new(3, 1); 4]);
+            sides.import(&blocks.into())
+        });
+        let (a, b) = (a?, b?);
+        for (operation, expected) in [
+            (key.add(&a, &b)?, x.wrapping_add(y)),
+            (key.xor(&a, &b)?, x ^ y),
+            (key.max(&a, &b)?, x.max(y)),
+        ] {
+            assert_eq!(sides.client.decrypt_radix::<u8>(&sides.export(operation)?), expected);
+        }
+
+        let mut truth = sides.client.encrypt_bool(true).into_raw_parts();
+        truth.degree = Degree::new(degree);
+        let truth = Integers::from_tfhe(key, &[BooleanBlock::new_unchecked(truth)])?;
+        assert_eq!(truth.blocks().bounds(), [Bounds::new(1, 1)]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_conformant_round_trip_changes_no_bit_of_the_next_result() -> Result<()> {
+    let sides = Sides::new(Keys::toy()?);
+    let key = &sides.keys.gpu;
+    let (a, b) = (sides.import(&sides.encrypt(0xb7))?, sides.import(&sides.encrypt(0x2d))?);
+    let words = |operation: Operation<Integers>| operation.run()?.blocks().words().download();
+
+    let low_bits = key.look_up(a.blocks(), &[Table::new(key.encoding(), |x| x & 1)?])?.run()?;
+    let narrow = key.cast(&a, 2, Unsigned)?.run()?;
+    for first in [
+        key.and(&a, 0x15)?.run()?,
+        key.or(&a, 0xf2)?.run()?,
+        key.shift(&a, Shift::Left, 3)?.run()?,
+        key.cast(&narrow, 8, Unsigned)?.run()?,
+        Integers::from_blocks(&low_bits, 8, Unsigned)?,
+    ] {
+        let again = sides.import(&first.to_tfhe(Export::Conformant)?.remove(0))?;
+        assert!(words(key.add(&first, &b)?)? == words(key.add(&again, &b)?)?);
+        assert!(words(key.xor(&first, 0x99)?)? == words(key.xor(&again, 0x99)?)?);
+    }
+    // The first is always true.
+    for bound in [0, 100] {
+        let first = key.compare(&a, Comparison::GreaterOrEqual, bound)?.run()?;
+        let again = Integers::from_tfhe(key, &first.to_tfhe::<BooleanBlock>(Export::Conformant)?)?;
+        assert!(words(key.select(&first, &a, &b)?)? == words(key.select(&again, &a, &b)?)?);
+    }
+    Ok(())
+}
+
+fn hides_what_tfhe_rs_hides(keys: Keys) -> Result<()> {
+    let sides = Sides::new(keys);
+    let (key, cpu, x) = (&sides.keys.gpu, &sides.cpu, sides.encrypt(0xb7));
+    let a = sides.import(&x)?;
+    // TFHE-rs has left its low half trivial.
+    let half = cpu.scalar_left_shift_parallelized(&x, 4u64);
+    let half_trivial = sides.import(&half)?;
+    for (ours, theirs) in [
+        (key.or(&a, 0xfc)?, cpu.scalar_bitor_parallelized(&x, 0xfcu8)),
+        (key.and(&a, 0x03)?, cpu.scalar_bitand_parallelized(&x, 0x03u8)),
+        (key.min(&a, 2)?, cpu.scalar_min_parallelized(&x, 2u8)),
+        (key.max(&a, 0xfd)?, cpu.scalar_max_parallelized(&x, 0xfdu8)),
+        (key.mul(&a, 0)?, cpu.scalar_mul_parallelized(&x, 0u8)),
+        (key.mul(&a, 48)?, cpu.scalar_mul_parallelized(&x, 48u8)),
+        (key.shift(&a, Shift::Right, 5)?, cpu.scalar_right_shift_parallelized(&x, 5u64)),
+        (key.not(&half_trivial)?, cpu.bitnot(&half)),
+        (key.add(&half_trivial, 7)?, cpu.scalar_add_parallelized(&half, 7u8)),
+    ] {
+        let result = ours.run()?;
+        assert_eq!(result.blocks().bounds(), [Bounds::new(3, 1); 4]);
+        let ours: RadixCiphertext = result.to_tfhe(Export::Conformant)?.remove(0);
+        assert_eq!(
+            sides.client.decrypt_radix::<u8>(&ours),
+            sides.client.decrypt_radix::<u8>(&theirs)
+        );
+        assert!(ours.blocks().iter().all(|block| mask(block).iter().any(|&word| word != 0)));
+    }
+
+    // Blocks with one mask would show their difference.
+    let ones = sides.export(key.or(&a, 0xff)?)?;
+    assert_eq!(HashSet::<_>::from_iter(ones.blocks().iter().map(mask)).len(), 4);
+
+    let zeros = key.look_up(a.blocks(), &[Table::new(key.encoding(), |_| 0)?])?.run()?;
+    assert_eq!(
+        (zeros.to_tfhe(Export::Conformant)?.len(), sides.keys.decrypt(&zeros)?),
+        (4, vec![0; 4])
+    );
+    Ok(())
+}
+
+#[test]
+fn no_result_has_an_unencrypted_block() -> Result<()> {
+    hides_what_tfhe_rs_hides(Keys::toy()?)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn nor_has_one_under_a_large_key() -> Result<()> {
+    let gpu = testing::gpu();
+    hides_what_tfhe_rs_hides(Keys::new(&gpu, V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128)?)?;
+    let set = V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128;
+    hides_what_tfhe_rs_hides(Keys::new(&gpu, set)?)
+}
+
+#[test]
+fn a_conformant_export_refuses_what_nothing_could_encrypt() -> Result<()> {
+    let sides = Sides::new(Keys::toy()?);
+    let (key, a) = (&sides.keys.gpu, sides.import(&sides.encrypt(0xb7))?);
+    for (trivial, value) in [
+        (key.cast(9, 8, Unsigned)?.run()?, 9),
+        (key.sub(&a, &a)?.run()?, 0),
+        (sides.import(&sides.cpu.create_trivial_radix(5u8, 4))?, 5),
+    ] {
+        assert_refused(
+            trivial.to_tfhe::<RadixCiphertext>(Export::Conformant),
+            "a trivial ciphertext",
+        );
+        assert_eq!(sides.client.decrypt_radix::<u8>(&trivial.to_tfhe(Export::Exact)?[0]), value);
+    }
+    Ok(())
+}
