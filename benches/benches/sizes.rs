@@ -4,6 +4,7 @@ use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use criterion::{BenchmarkId, Criterion, Throughput};
 use limbwise_benches::rows::{self, Build};
+use limbwise_benches::workloads::Start::OnDevice;
 use limbwise_benches::workloads::fhe::Set::{Classic, MultiBit};
 use limbwise_benches::workloads::fhe::Work;
 use limbwise_benches::workloads::msm::Input::Uniform;
@@ -60,11 +61,13 @@ fn main() -> anyhow::Result<()> {
     group("stark-fib", &sizes, &|log| {
         rows::stark::<Blake2sMerkleChannel>(Settings::fibonacci(log))
     });
-    group("pbs-classic", &[0, 4, 8, 12], &|log| rows::bootstraps(Classic, 1 << log));
-    group("pbs-multibit", &[0, 4, 8, 12], &|log| rows::bootstraps(MultiBit, 1 << log));
-    group("shl-u64", &[0, 4, 8], &|log| rows::arithmetic(MultiBit, Work::ShiftLeft, 1 << log));
-    group("add-u64", &[0, 4, 8], &|log| rows::arithmetic(MultiBit, Work::Add, 1 << log));
-    group("mul-u64", &[0, 2, 4], &|log| rows::arithmetic(MultiBit, Work::Mul, 1 << log));
+    group("pbs-classic", &[0, 4, 8, 12], &|log| rows::bootstraps(Classic, 1 << log, OnDevice));
+    group("pbs-multibit", &[0, 4, 8, 12], &|log| rows::bootstraps(MultiBit, 1 << log, OnDevice));
+    group("shl-u64", &[0, 4, 8], &|log| {
+        rows::arithmetic(MultiBit, Work::ShiftLeft, 1 << log, OnDevice)
+    });
+    group("add-u64", &[0, 4, 8], &|log| rows::arithmetic(MultiBit, Work::Add, 1 << log, OnDevice));
+    group("mul-u64", &[0, 2, 4], &|log| rows::arithmetic(MultiBit, Work::Mul, 1 << log, OnDevice));
     criterion.final_summary();
     Ok(())
 }

@@ -19,6 +19,7 @@ use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel as Pose
 use stwo::prover::backend::BackendForChannel;
 
 use crate::circuits::Key;
+use crate::workloads::Start::{self, OnDevice, OnHost};
 use crate::workloads::Workload;
 use crate::workloads::circle::CircleTransform;
 use crate::workloads::fhe::Set::{self, Classic, MultiBit};
@@ -29,7 +30,7 @@ use crate::workloads::ntt::Transform;
 use crate::workloads::products::Products;
 use crate::workloads::snark::Setting::{self, Resident, Shards, Third};
 use crate::workloads::snark::{ColdProving, Proving};
-use crate::workloads::stark::{Channel, FromColdCache, Prove, Settings, StarkProving, Start};
+use crate::workloads::stark::{Channel, FromColdCache, Prove, Settings, StarkProving};
 
 /// Makes a workload's input, and puts it on a device.
 pub type Build = Box<dyn Fn(&Device) -> Result<Box<dyn Workload>>>;
@@ -108,19 +109,18 @@ where
 }
 
 /// A keyswitch and a bootstrap of each of many blocks.
-pub fn bootstraps(set: Set, count: usize) -> Build {
-    Box::new(move |gpu| Ok(Box::new(Bootstraps::new(gpu, set, count)?)))
+pub fn bootstraps(set: Set, count: usize, start: Start) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Bootstraps::new(gpu, set, count, start)?)))
 }
 
 /// One operation on a batch of 64-bit integers.
-pub fn arithmetic(set: Set, work: Work, count: usize) -> Build {
-    Box::new(move |gpu| Ok(Box::new(Arithmetic::new(gpu, set, work, count)?)))
+pub fn arithmetic(set: Set, work: Work, count: usize, start: Start) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Arithmetic::new(gpu, set, work, count, start)?)))
 }
 
 /// The rows of `docs/performance.md`.
 pub fn published() -> Vec<Row> {
     let (fib, wide) = (Settings::fibonacci, Settings::new(Statement::wide()));
-    let uploaded = Settings { start: Start::OnHost, ..fib(20) };
     let dropped = Settings { coefficients: Coefficients::Dropped, ..fib(20) };
     let stock = |settings| Settings { prove: Prove::Stock, ..settings };
     let (tuning, plain) = (Tuning::DEFAULT, Precompute::None);
@@ -163,28 +163,34 @@ pub fn published() -> Vec<Row> {
         ("blake2s-22x128", blake2s(22, 128)),
         ("stark-fib-20", stark::<Blake2s>(fib(20))),
         ("stark-fib-20-stock", stark::<Blake2s>(stock(fib(20)))),
-        ("stark-fib-20-upload", stark::<Blake2s>(uploaded.clone())),
-        ("stark-fib-20-upload-stock", stark::<Blake2s>(stock(uploaded))),
+        ("stark-fib-20-upload", stark::<Blake2s>(fib(20).uploaded())),
+        ("stark-fib-20-upload-stock", stark::<Blake2s>(stock(fib(20).uploaded()))),
         ("stark-fib-20-dropped", stark::<Blake2s>(dropped.clone())),
         ("stark-fib-20-dropped-stock", stark::<Blake2s>(stock(dropped))),
         ("stark-fib-22", stark::<Blake2s>(fib(22))),
         ("stark-fib-22-stock", stark::<Blake2s>(stock(fib(22)))),
+        ("stark-fib-22-upload", stark::<Blake2s>(fib(22).uploaded())),
         ("stark-fib-16-poseidon", stark::<Poseidon252>(fib(16))),
         ("stark-fib-16-poseidon-stock", stark::<Poseidon252>(stock(fib(16)))),
+        ("stark-fib-16-poseidon-upload", stark::<Poseidon252>(fib(16).uploaded())),
+        ("stark-wide-upload", stark::<Blake2s>(wide.clone().uploaded())),
         ("stark-wide", stark::<Blake2s>(wide.clone())),
         ("stark-wide-stock", stark::<Blake2s>(stock(wide))),
         ("stark-wide-cold", Box::new(|_| Ok(Box::new(FromColdCache::new("stark-wide"))))),
-        ("pbs-classic-4224", bootstraps(Classic, 4224)),
-        ("pbs-multibit-4224", bootstraps(MultiBit, 4224)),
-        ("pbs-classic-1", bootstraps(Classic, 1)),
-        ("pbs-multibit-1", bootstraps(MultiBit, 1)),
-        ("shl-u64", arithmetic(MultiBit, Work::ShiftLeft, 1)),
-        ("sar-i64", arithmetic(MultiBit, Work::ShiftRight, 1)),
-        ("shl-u64-x256", arithmetic(MultiBit, Work::ShiftLeft, 256)),
-        ("add-u64", arithmetic(MultiBit, Work::Add, 1)),
-        ("gt-u64", arithmetic(MultiBit, Work::Greater, 1)),
-        ("mul-u64", arithmetic(MultiBit, Work::Mul, 1)),
-        ("mul-u64-classic", arithmetic(Classic, Work::Mul, 1)),
+        ("pbs-classic-4224", bootstraps(Classic, 4224, OnDevice)),
+        ("pbs-multibit-4224", bootstraps(MultiBit, 4224, OnDevice)),
+        ("pbs-multibit-4224-upload", bootstraps(MultiBit, 4224, OnHost)),
+        ("pbs-classic-1", bootstraps(Classic, 1, OnDevice)),
+        ("pbs-multibit-1", bootstraps(MultiBit, 1, OnDevice)),
+        ("shl-u64", arithmetic(MultiBit, Work::ShiftLeft, 1, OnDevice)),
+        ("sar-i64", arithmetic(MultiBit, Work::ShiftRight, 1, OnDevice)),
+        ("shl-u64-x256", arithmetic(MultiBit, Work::ShiftLeft, 256, OnDevice)),
+        ("add-u64", arithmetic(MultiBit, Work::Add, 1, OnDevice)),
+        ("gt-u64", arithmetic(MultiBit, Work::Greater, 1, OnDevice)),
+        ("mul-u64", arithmetic(MultiBit, Work::Mul, 1, OnDevice)),
+        ("add-u64-upload", arithmetic(MultiBit, Work::Add, 1, OnHost)),
+        ("mul-u64-upload", arithmetic(MultiBit, Work::Mul, 1, OnHost)),
+        ("mul-u64-classic", arithmetic(Classic, Work::Mul, 1, OnDevice)),
     ];
     rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()
 }
@@ -204,14 +210,13 @@ pub fn sizes() -> Vec<Row> {
     rows.extend((12..=26).map(|log| (format!("ntt-babybear-{log}"), baby_bear_ntt(log))));
     rows.extend((12..=26).map(|log| (format!("ntt-goldilocks-{log}"), goldilocks_ntt(log))));
     rows.extend((14..=26).map(|log| (format!("cfft-{log}"), circle_fft(log, 1 << (28 - log)))));
-    rows.extend(
-        (16..=23)
-            .map(|log| (format!("stark-fib-{log}"), stark::<Blake2s>(Settings::fibonacci(log)))),
-    );
+    rows.extend((16..=23).map(|log| {
+        (format!("stark-fib-{log}-upload"), stark::<Blake2s>(Settings::fibonacci(log).uploaded()))
+    }));
     // Powers of two, and either side of one and two rounds of an H100's multiprocessors.
     for count in (0..=13).map(|log| 1 << log).chain([131, 133, 263, 265]) {
         for (name, set) in [("classic", Classic), ("multibit", MultiBit)] {
-            rows.push((format!("pbs-{name}-{count}"), bootstraps(set, count)));
+            rows.push((format!("pbs-{name}-{count}"), bootstraps(set, count, OnDevice)));
         }
     }
     rows

@@ -44,12 +44,16 @@ pub trait Key: Sized + PartialEq + Debug + 'static {
     fn prove_on_the_host(&self, witness: &Witness<Self::Curve>) -> Result<Self::Proof>;
     /// Reads a `proof.json`.
     fn read_proof(json: &[u8]) -> Result<Self::Proof>;
+    /// Writes one.
+    fn to_json(proof: &Self::Proof) -> String;
+    /// A proof that is well formed, and false.
+    fn falsified(proof: Self::Proof) -> Self::Proof;
     /// Whether a proof verifies, with a witness's public signals.
     fn accepts(&self, witness: &Witness<Self::Curve>, proof: &Self::Proof) -> Result<bool>;
 }
 
 macro_rules! key {
-    ($protocol:ident, $write:path) => {
+    ($protocol:ident, $write:path, $point:ident) => {
         impl<E: Curve> Key for limbwise_circom::$protocol::ProvingKey<E> {
             type Curve = E;
             type Prover = limbwise_prover::$protocol::Prover<E>;
@@ -83,6 +87,15 @@ macro_rules! key {
                 Ok(Self::Proof::from_json(json)?)
             }
 
+            fn to_json(proof: &Self::Proof) -> String {
+                proof.to_json()
+            }
+
+            fn falsified(mut proof: Self::Proof) -> Self::Proof {
+                proof.$point = -proof.$point;
+                proof
+            }
+
             fn accepts(&self, witness: &Witness<E>, proof: &Self::Proof) -> Result<bool> {
                 let (key, public) = (self.verification_key(), self.public_signals(witness)?);
                 Ok(limbwise_host_ref::$protocol::verify(key, public, proof).is_ok())
@@ -90,8 +103,8 @@ macro_rules! key {
         }
     };
 }
-key!(groth16, zkey::write_groth16);
-key!(plonk, zkey::write_plonk);
+key!(groth16, zkey::write_groth16, c);
+key!(plonk, zkey::write_plonk, z);
 
 /// The generator times each of some lists of scalars.
 fn multiples<G: CurveGroup, const N: usize>(lists: [&[G::ScalarField]; N]) -> [Vec<G::Affine>; N] {

@@ -7,7 +7,7 @@ use limbwise_ntt::CircleFft;
 use limbwise_runtime::{Buffer, Device};
 use rayon::prelude::*;
 
-use super::{Workload, random_columns};
+use super::{Workload, corrupt_last, random_columns};
 
 /// In place, on a canonic domain.
 pub struct CircleTransform {
@@ -42,5 +42,9 @@ impl Workload for CircleTransform {
             (self.input.download()?, self.values.download()?, self.domain.size());
         let columns = input.par_chunks(rows).zip(values.par_chunks(rows));
         Ok(columns.all(|(input, values)| host::evaluate(self.domain, input) == values))
+    }
+
+    fn corrupt(&mut self) -> Result<()> {
+        corrupt_last(&mut self.values)
     }
 }

@@ -3,20 +3,21 @@
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use limbwise_fhe_pbs::{Blocks, Comparison, Export, Integers, ServerKey, Shift, Signedness, Table};
 use limbwise_fixtures::uniform;
 use limbwise_runtime::Device;
 use rayon::prelude::*;
 use tfhe::core_crypto::prelude::{LweDimension, PolynomialSize};
+use tfhe::integer::RadixCiphertext;
 use tfhe::shortint::parameters::{
     ClassicPBSParameters,
     PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as MULTI_BIT,
     PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as CLASSIC,
 };
-use tfhe::shortint::{ClientKey, CompressedServerKey};
+use tfhe::shortint::{Ciphertext, ClientKey, CompressedServerKey};
 
-use super::{RUNS, Workload, bundled_peer, json_output, median_after_warm_up};
+use super::{RUNS, Start, Workload, bundled_peer, json_output, median_after_warm_up};
 
 const AMOUNT: u64 = 7;
 
@@ -52,63 +53,123 @@ impl Keys {
         Ok(Self { set, client, server })
     }
 
-    fn encrypt(&self, messages: &[u64]) -> Result<Blocks> {
-        let blocks: Vec<_> =
-            messages.par_iter().map(|&message| self.client.encrypt(message)).collect();
-        Ok(Blocks::from_tfhe(&self.server, &blocks)?)
+    fn encrypt(&self, messages: &[u64]) -> Vec<Ciphertext> {
+        messages.par_iter().map(|&message| self.client.encrypt(message)).collect()
     }
 
     fn decrypts_to(
         &self,
-        blocks: Option<&Blocks>,
+        results: Option<&Results>,
         expected: impl Iterator<Item = u64>,
     ) -> Result<bool> {
-        let Some(blocks) = blocks else { return Ok(false) };
-        let blocks = blocks.to_tfhe(Export::Exact)?;
+        let Some(blocks) = results.map(Results::on_host).transpose()? else { return Ok(false) };
         Ok(blocks.iter().map(|block| self.client.decrypt_message_and_carry(block)).eq(expected))
     }
 
     /// The program of `peers/tfhe`, which makes its own keys and checks its own result.
-    fn peer(&self, work: &str, size: u64) -> Result<Option<(&'static str, Duration)>> {
+    ///
+    /// A classic row stands for a user whose key is given. Where we take our faster set, the peer
+    /// takes its own, which for large batches is the classic one.
+    fn peer(
+        &self,
+        work: &str,
+        size: u64,
+        start: Start,
+    ) -> Result<Option<(&'static str, Duration)>> {
+        const CLASSIC: [&str; 2] = ["classic", "TFHE-rs 1.8.2 GPU, classic"];
+        const MULTI_BIT: [&str; 2] = ["multi-bit", "TFHE-rs 1.8.2 GPU, multi-bit"];
         let Some(program) = bundled_peer("tfhe") else { return Ok(None) };
-        let set = match self.set {
-            Set::Classic => "classic",
-            Set::MultiBit => "multi-bit",
-            Set::Toy => return Ok(None),
+        let sets: &[_] = match self.set {
+            Set::Classic => &[CLASSIC],
+            Set::MultiBit => &[CLASSIC, MULTI_BIT],
+            Set::Toy => &[],
         };
-        let times = json_output(
-            Command::new(program)
-                .args([set, work, &size.to_string(), &(RUNS + 1).to_string()])
-                .env("CUDA_MODULE_LOADING", "EAGER"),
-        )?;
-        Ok(Some(("TFHE-rs 1.8.2 GPU", median_after_warm_up(times))))
+        let measure = |&[set, name]: &[&'static str; 2]| {
+            let mut command = Command::new(&program);
+            command.args([set, work, &size.to_string(), &(RUNS + 1).to_string()]);
+            command.args((start == Start::OnHost).then_some("--from-host"));
+            let times = json_output(command.env("CUDA_MODULE_LOADING", "EAGER"))?;
+            Ok((name, median_after_warm_up(times)))
+        };
+        let measured = sets.iter().map(measure).collect::<Result<Vec<_>>>()?;
+        Ok(measured.into_iter().min_by_key(|&(_, time)| time))
+    }
+}
+
+/// What a run leaves.
+enum Results {
+    Blocks(Blocks),
+    Integers(Integers),
+    OnHost(Vec<Ciphertext>),
+}
+
+impl Results {
+    /// A job that starts on the host ends there.
+    fn ending_at(self, start: Start) -> Result<Self> {
+        if start == Start::OnHost { self.on_host().map(Self::OnHost) } else { Ok(self) }
+    }
+
+    fn on_host(&self) -> Result<Vec<Ciphertext>> {
+        Ok(match self {
+            Self::Blocks(blocks) => blocks.to_tfhe(Export::Exact)?,
+            Self::Integers(integers) => integers.blocks().to_tfhe(Export::Exact)?,
+            Self::OnHost(blocks) => blocks.clone(),
+        })
+    }
+
+    /// Adds one to the last block.
+    fn corrupt(results: &mut Option<Self>) -> Result<()> {
+        let mut blocks = results.as_ref().context("no result yet")?.on_host()?;
+        let last = blocks.last_mut().context("no blocks")?;
+        let one = (1 << 63) / (last.message_modulus.0 * last.carry_modulus.0);
+        let body = last.ct.get_mut_body().data;
+        *body = body.wrapping_add(one);
+        *results = Some(Self::OnHost(blocks));
+        Ok(())
     }
 }
 
 /// The bitwise and of pairs of blocks, which is one bootstrap each.
 pub struct Bootstraps {
     keys: Keys,
+    start: Start,
     clear: [Vec<u64>; 2],
-    operands: [Blocks; 2],
-    results: Option<Blocks>,
+    encrypted: [Vec<Ciphertext>; 2],
+    operands: Option<[Blocks; 2]>,
+    results: Option<Results>,
 }
 
 impl Bootstraps {
     /// Of `count` pairs of uniform messages.
-    pub fn new(gpu: &Device, set: Set, count: usize) -> Result<Self> {
+    pub fn new(gpu: &Device, set: Set, count: usize, start: Start) -> Result<Self> {
         let keys = Keys::new(gpu, set)?;
         let clear =
             [1, 2].map(|seed| Vec::from_iter(uniform::<u64>(seed, count).iter().map(|x| x % 4)));
-        let operands = [keys.encrypt(&clear[0])?, keys.encrypt(&clear[1])?];
-        Ok(Self { keys, clear, operands, results: None })
+        let encrypted = clear.each_ref().map(|messages| keys.encrypt(messages));
+        let mut workload = Self { keys, start, clear, encrypted, operands: None, results: None };
+        workload.operands = (start == Start::OnDevice).then(|| workload.upload()).transpose()?;
+        Ok(workload)
+    }
+
+    fn upload(&self) -> Result<[Blocks; 2]> {
+        let [a, b] =
+            self.encrypted.each_ref().map(|side| Blocks::from_tfhe(&self.keys.server, side));
+        Ok([a?, b?])
     }
 }
 
 impl Workload for Bootstraps {
     fn run(&mut self) -> Result<()> {
-        let (key, [a, b]) = (&self.keys.server, &self.operands);
+        let (key, [a, b]) = (
+            &self.keys.server,
+            match &self.operands {
+                Some(operands) => operands,
+                None => &self.upload()?,
+            },
+        );
         let table = Table::of_pairs(key.encoding(), |a, b| a & b)?;
-        self.results = Some(key.look_up_pairs(a, b, &[table])?.run()?);
+        let results = Results::Blocks(key.look_up_pairs(a, b, &[table])?.run()?);
+        self.results = Some(results.ending_at(self.start)?);
         Ok(())
     }
 
@@ -117,8 +178,12 @@ impl Workload for Bootstraps {
         self.keys.decrypts_to(self.results.as_ref(), a.iter().zip(b).map(|(a, b)| a & b))
     }
 
+    fn corrupt(&mut self) -> Result<()> {
+        Results::corrupt(&mut self.results)
+    }
+
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
-        self.keys.peer("bootstrap", self.clear[0].len() as u64)
+        self.keys.peer("bootstrap", self.clear[0].len() as u64, self.start)
     }
 }
 
@@ -141,29 +206,50 @@ pub enum Work {
 pub struct Arithmetic {
     keys: Keys,
     work: Work,
+    start: Start,
     clear: [Vec<u64>; 2],
-    operands: [Integers; 2],
-    results: Option<Integers>,
+    encrypted: [Vec<RadixCiphertext>; 2],
+    operands: Option<[Integers; 2]>,
+    results: Option<Results>,
 }
 
 impl Arithmetic {
-    /// On `count` uniform integers, or pairs of them.
-    pub fn new(gpu: &Device, set: Set, work: Work, count: usize) -> Result<Self> {
+    /// On `count` uniform integers, or pairs of them. Only pairs can start on the host.
+    pub fn new(gpu: &Device, set: Set, work: Work, count: usize, start: Start) -> Result<Self> {
+        let is_shift = matches!(work, Work::ShiftLeft | Work::ShiftRight);
+        ensure!(!is_shift || start == Start::OnDevice, "a shift would upload an unused operand");
         let (keys, clear) = (Keys::new(gpu, set)?, [3, 4].map(|seed| uniform::<u64>(seed, count)));
-        let signedness =
-            if work == Work::ShiftRight { Signedness::Signed } else { Signedness::Unsigned };
-        let encrypt = |clear: &[u64]| -> Result<_> {
-            let blocks = keys.encrypt(&Vec::from_iter(clear.iter().copied().flat_map(messages)))?;
-            Ok(Integers::from_blocks(&blocks, 64, signedness)?)
-        };
-        let operands = [encrypt(&clear[0])?, encrypt(&clear[1])?];
-        Ok(Self { keys, work, clear, operands, results: None })
+        let encrypt = |&value| keys.encrypt(&Vec::from_iter(messages(value))).into();
+        let encrypted = clear.each_ref().map(|side| side.iter().map(encrypt).collect());
+        let mut workload =
+            Self { keys, work, start, clear, encrypted, operands: None, results: None };
+        workload.operands = (start == Start::OnDevice).then(|| workload.upload()).transpose()?;
+        Ok(workload)
+    }
+
+    fn upload(&self) -> Result<[Integers; 2]> {
+        let [a, b] = self.encrypted.each_ref().map(|side| {
+            let integers = Integers::from_tfhe(&self.keys.server, side)?;
+            match self.work {
+                Work::ShiftRight => {
+                    Integers::from_blocks(integers.blocks(), 64, Signedness::Signed)
+                }
+                _ => Ok(integers),
+            }
+        });
+        Ok([a?, b?])
     }
 }
 
 impl Workload for Arithmetic {
     fn run(&mut self) -> Result<()> {
-        let (key, [a, b]) = (&self.keys.server, &self.operands);
+        let (key, [a, b]) = (
+            &self.keys.server,
+            match &self.operands {
+                Some(operands) => operands,
+                None => &self.upload()?,
+            },
+        );
         let operation = match self.work {
             Work::ShiftLeft => key.shift(a, Shift::Left, AMOUNT),
             Work::ShiftRight => key.shift(a, Shift::Right, AMOUNT),
@@ -171,7 +257,7 @@ impl Workload for Arithmetic {
             Work::Greater => key.compare(a, Comparison::Greater, b),
             Work::Mul => key.mul(a, b),
         };
-        self.results = Some(operation?.run()?);
+        self.results = Some(Results::Integers(operation?.run()?).ending_at(self.start)?);
         Ok(())
     }
 
@@ -188,10 +274,14 @@ impl Workload for Arithmetic {
             if self.work == Work::Greater { 1 } else { 32 },
         );
         let expected = results.flat_map(|result| messages(result).take(width));
-        self.keys.decrypts_to(self.results.as_ref().map(Integers::blocks), expected)
+        self.keys.decrypts_to(self.results.as_ref(), expected)
     }
 
-    /// The peer has no call for many integers.
+    fn corrupt(&mut self) -> Result<()> {
+        Results::corrupt(&mut self.results)
+    }
+
+    /// The peer's program takes one integer. TFHE-rs' arrays and its several streams are not timed.
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
         if self.clear[0].len() > 1 {
             return Ok(None);
@@ -203,7 +293,7 @@ impl Workload for Arithmetic {
             Work::Greater => ("greater", self.clear[1][0]),
             Work::Mul => ("mul", self.clear[1][0]),
         };
-        self.keys.peer(work, second)
+        self.keys.peer(work, second, self.start)
     }
 }
 

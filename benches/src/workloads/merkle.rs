@@ -6,7 +6,7 @@ use limbwise_host_ref::merkle as host;
 use limbwise_merkle::{Blake2s, Merkle, Tree};
 use limbwise_runtime::{Buffer, Device};
 
-use super::{Workload, random_columns};
+use super::{Workload, corrupt_last, random_columns};
 
 /// The leaves and every layer, with Blake2s.
 pub struct Commitment {
@@ -26,6 +26,10 @@ impl Commitment {
             tree: None,
         })
     }
+
+    fn commit(&self, cells: &Buffer<M31>) -> Result<Tree<Blake2s>> {
+        Ok(self.merkle.commit_lifted(&cells.view().chunks(1 << self.log_size)?, self.log_size)?)
+    }
 }
 
 impl Workload for Commitment {
@@ -35,8 +39,7 @@ impl Workload for Commitment {
     }
 
     fn run(&mut self) -> Result<()> {
-        let columns = self.cells.view().chunks(1 << self.log_size)?;
-        self.tree = Some(self.merkle.commit_lifted(&columns, self.log_size)?);
+        self.tree = Some(self.commit(&self.cells)?);
         Ok(())
     }
 
@@ -44,5 +47,13 @@ impl Workload for Commitment {
         let (Some(tree), cells) = (&self.tree, self.cells.download()?) else { return Ok(false) };
         let columns: Vec<_> = cells.chunks(1 << self.log_size).collect();
         Ok(tree.root()? == host::commit_lifted::<host::Blake2s>(&columns, self.log_size)[0][0])
+    }
+
+    /// The tree of columns that differ in their last cell.
+    fn corrupt(&mut self) -> Result<()> {
+        let mut cells = self.cells.view().to_buffer()?;
+        corrupt_last(&mut cells)?;
+        self.tree = Some(self.commit(&cells)?);
+        Ok(())
     }
 }

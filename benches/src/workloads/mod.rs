@@ -17,11 +17,20 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use ark_ff::Field;
 use limbwise_field_cuda::{M31, Vectors};
-use limbwise_runtime::{Buffer, Device};
+use limbwise_runtime::{Buffer, Device, Plain};
 use serde::de::DeserializeOwned;
 
 /// The least timed runs behind a median. One more comes first, as a warm-up.
 pub const RUNS: usize = 11;
+
+/// Where the input is when the clock starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// On the card.
+    OnDevice,
+    /// In the host's memory, where the result ends too: a whole job.
+    OnHost,
+}
 
 /// An operation with its input ready.
 pub trait Workload {
@@ -40,6 +49,9 @@ pub trait Workload {
 
     /// Whether the last run's output equals an independent result.
     fn check(&self) -> Result<bool>;
+
+    /// Makes one part of the last run's output wrong, so that a test can see the check fail.
+    fn corrupt(&mut self) -> Result<()>;
 
     /// A peer's name and median on the same input, if one is bundled.
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
@@ -84,6 +96,12 @@ pub(crate) fn json_output<T: DeserializeOwned>(peer: &mut Command) -> Result<T> 
 /// Uniform elements, drawn on all cores.
 pub(crate) fn random<F: Field>(seed: u8, len: usize) -> Vec<F> {
     limbwise_host_ref::vector::random([seed; 32], len)
+}
+
+/// Overwrites the last element with the first.
+fn corrupt_last<T: Plain>(values: &mut Buffer<T>) -> Result<()> {
+    let first = values.slice(..1)?.download()?;
+    Ok(values.slice_mut(values.len() - 1..)?.write(&first)?)
 }
 
 /// Uniform columns end to end, drawn on the device.

@@ -106,6 +106,11 @@ impl<E: Curve> Workload for Multiplication<E> {
         Ok(self.result == Some(self.expected))
     }
 
+    fn corrupt(&mut self) -> Result<()> {
+        self.result = self.result.map(|sum| sum + self.bases[0]);
+        Ok(())
+    }
+
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
         // These two hold us against our own uniform row. The peer stalls on equal scalars.
         if matches!(self.input, Input::EqualScalars | Input::EqualBases) {

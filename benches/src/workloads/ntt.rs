@@ -8,7 +8,7 @@ use limbwise_host_ref::ntt as host;
 use limbwise_ntt::{Ntt, Order};
 use limbwise_runtime::{Buffer, Device};
 
-use super::{RUNS, Workload, random};
+use super::{RUNS, Workload, corrupt_last, random};
 use crate::sppark;
 
 /// Natural order in, bit-reversed order out.
@@ -50,6 +50,10 @@ impl<F: Field> Workload for Transform<F> {
         host::forward(&mut expected, self.ntt.root(), self.ntt.shift());
         host::bit_reverse(&mut expected);
         Ok(self.values.download()? == expected)
+    }
+
+    fn corrupt(&mut self) -> Result<()> {
+        corrupt_last(&mut self.values)
     }
 
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {

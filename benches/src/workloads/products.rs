@@ -7,7 +7,7 @@ use limbwise_field_cuda::{Canonical, Element, Field};
 use limbwise_runtime::{Buffer, Device, Launch, Program, Variant, kernels, source};
 use rayon::prelude::*;
 
-use super::{Workload, random};
+use super::{Workload, corrupt_last, random};
 
 const THREADS: usize = 128;
 /// Each turn is two products.
@@ -73,5 +73,9 @@ impl<F: Field, E: Element + From<F>> Workload for Products<F, E> {
         };
         let results = self.results.download()?;
         Ok(self.pairs.par_iter().zip(results).all(|(pair, result)| result == chain(pair).into()))
+    }
+
+    fn corrupt(&mut self) -> Result<()> {
+        corrupt_last(&mut self.results)
     }
 }

@@ -88,6 +88,11 @@ impl<K: Key> Workload for Proving<K> {
         let (key, witness) = &*self.circuit;
         Ok(is_expected && key.accepts(witness, proof)?)
     }
+
+    fn corrupt(&mut self) -> Result<()> {
+        self.proof = self.proof.take().map(K::falsified);
+        Ok(())
+    }
 }
 
 /// The whole process of `limbwise prove`, which `$LIMBWISE_CLI` names.
@@ -121,5 +126,12 @@ impl<K: Key> Workload for ColdProving<K> {
         let Ok(json) = fs::read(self.folder.path().join(PROOF)) else { return Ok(false) };
         let (key, witness) = &*self.circuit;
         key.accepts(witness, &K::read_proof(&json)?)
+    }
+
+    /// It makes the proof itself, so that it needs no card.
+    fn corrupt(&mut self) -> Result<()> {
+        let (key, witness) = &*self.circuit;
+        let proof = K::falsified(key.prove_on_the_host(witness)?);
+        Ok(fs::write(self.folder.path().join(PROOF), K::to_json(&proof))?)
     }
 }

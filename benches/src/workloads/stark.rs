@@ -4,7 +4,7 @@ use std::env;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use limbwise_airs::{
     Air, Coefficients, Proof, Prover, Statement, Trace, benchmark_config, verify, with_columns,
 };
@@ -20,7 +20,7 @@ use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
 use stwo::prover::backend::BackendForChannel;
 use tempfile::TempDir;
 
-use super::Workload;
+use super::{Start, Workload};
 use crate::simd;
 
 /// A channel that the peer has too.
@@ -35,14 +35,6 @@ impl Channel for Blake2sMerkleChannel {
 
 impl Channel for Poseidon252MerkleChannel {
     const NAME: &str = "poseidon252";
-}
-
-/// Where the trace is when the clock starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs)]
-pub enum Start {
-    OnDevice,
-    OnHost,
 }
 
 /// Whose `prove` runs on our backend.
@@ -70,6 +62,11 @@ impl Settings {
     pub fn new(statement: Statement) -> Self {
         let (config, coefficients) = (benchmark_config(), Coefficients::Stored);
         Self { statement, config, start: Start::OnDevice, coefficients, prove: Prove::Ours }
+    }
+
+    /// The same, from a trace in the host's memory.
+    pub fn uploaded(self) -> Self {
+        Self { start: Start::OnHost, ..self }
     }
 
     /// Of wide Fibonacci with 100 columns.
@@ -145,7 +142,18 @@ where
             .is_some_and(|proof| verify::<C>(&self.settings.statement, proof).is_ok()))
     }
 
+    fn corrupt(&mut self) -> Result<()> {
+        let samples = &mut self.proof.as_mut().context("no proof yet")?.stark.0.sampled_values;
+        let last = samples.iter_mut().flatten().flatten().last().context("no samples")?;
+        *last = -*last;
+        Ok(())
+    }
+
+    /// The peer starts from the host's memory, so only a run that does so too has a ratio.
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
+        if self.settings.start == Start::OnDevice {
+            return Ok(None);
+        }
         let ours = serde_json::to_value(&self.proof.as_ref().context("no proof yet")?.stark)?;
         let time =
             simd::prove(C::NAME, &self.settings.statement, self.settings.coefficients, &ours)?;
@@ -181,5 +189,10 @@ impl Workload for FromColdCache {
 
     fn check(&self) -> Result<bool> {
         Ok(self.passed)
+    }
+
+    /// The output is the other process's, which checks it as its row does.
+    fn corrupt(&mut self) -> Result<()> {
+        bail!("corrupt the row {} instead", self.row)
     }
 }

@@ -8,6 +8,7 @@ use ark_bn254::{Bn254, Fr};
 use ark_ec::AffineRepr;
 use limbwise_benches::circuits::{Key, write_witness};
 use limbwise_benches::rows;
+use limbwise_benches::workloads::Start::{OnDevice, OnHost};
 use limbwise_benches::workloads::fhe::{Set, Work};
 use limbwise_benches::workloads::msm::Input;
 use limbwise_benches::workloads::snark::Setting::{Shards, Third};
@@ -24,22 +25,35 @@ use limbwise_runtime::testing;
 use crate::jobs;
 
 #[test]
-fn each_check_passes_after_a_run_and_not_before() -> Result<()> {
+fn each_check_passes_after_a_run_and_neither_before_nor_on_a_wrong_result() -> Result<()> {
     let gpu = testing::device();
     let msm = |input| rows::msm::<Bn254>(5, input, Precompute::None, Tuning::DEFAULT);
     let mut builds = Vec::from(jobs::MIXED.map(|job| job()));
     builds.extend([rows::baby_bear_ntt(5), rows::goldilocks_ntt(5)]);
     builds.extend([rows::products::<Fr>(5000), rows::products::<Canonical<Fr>>(5000)]);
     builds.extend([Input::Bits, Input::EqualScalars, Input::EqualBases].map(msm));
-    builds.extend([rows::circle_fft(5, 3), rows::bootstraps(Set::Toy, 3)]);
+    builds.extend([rows::circle_fft(5, 3), rows::arithmetic(Set::Toy, Work::Add, 1, OnHost)]);
+    builds.extend([OnDevice, OnHost].map(|start| rows::bootstraps(Set::Toy, 3, start)));
     let works = [Work::ShiftLeft, Work::Add, Work::Greater, Work::Mul];
-    builds.extend(works.map(|work| rows::arithmetic(Set::Toy, work, 1)));
+    builds.extend(works.map(|work| rows::arithmetic(Set::Toy, work, 1, OnDevice)));
     for (index, build) in builds.iter().enumerate() {
         let mut workload = build(&gpu)?;
         workload.reset()?;
         assert!(!workload.check()?, "workload {index}");
         time(&gpu, &mut *workload)?;
         assert!(workload.check()?, "workload {index}");
+        workload.corrupt()?;
+        assert!(!workload.check()?, "workload {index}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_check_of_the_commands_proof_fails_on_a_false_one() -> Result<()> {
+    for build in [rows::cold_snark::<Groth16<Bn254>>(3), rows::cold_snark::<Plonk<Bn254>>(3)] {
+        let mut workload = build(&testing::device())?;
+        workload.corrupt()?;
+        assert!(!workload.check()?);
     }
     Ok(())
 }
@@ -100,6 +114,8 @@ fn equals_the_hosts_proof_wherever_it_lies<K: Key>() -> Result<()> {
         let mut workload = rows::snark::<K>(14, setting)(&testing::gpu())?;
         workload.run()?;
         assert!(workload.check()?, "{setting:?}");
+        workload.corrupt()?;
+        assert!(!workload.check()?, "{setting:?}");
     }
     Ok(())
 }

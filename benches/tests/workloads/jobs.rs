@@ -4,11 +4,11 @@ use anyhow::{Result, ensure};
 use ark_bn254::Bn254;
 use limbwise_airs::{Statement, benchmark_config};
 use limbwise_benches::rows::{self, Build};
-use limbwise_benches::workloads::Workload;
 use limbwise_benches::workloads::fhe::{Set, Work};
 use limbwise_benches::workloads::msm::Input;
 use limbwise_benches::workloads::snark::Setting::Resident;
-use limbwise_benches::workloads::stark::{Prove, Settings, Start};
+use limbwise_benches::workloads::stark::{Prove, Settings};
+use limbwise_benches::workloads::{Start, Workload};
 use limbwise_circom::{groth16, plonk};
 use limbwise_msm::{Precompute, Tuning};
 use stwo::core::pcs::PcsConfig;
@@ -28,7 +28,7 @@ pub(crate) fn plonk() -> Build {
 /// With lookups, and the upload of its trace.
 pub(crate) fn stark() -> Build {
     let statement = Statement { wide: vec![5], ..Statement::default() };
-    stark_of(Settings { start: Start::OnHost, ..Settings::new(statement) })
+    stark_of(Settings::new(statement).uploaded())
 }
 
 pub(crate) fn stock_stark() -> Build {
@@ -41,7 +41,7 @@ fn stark_of(settings: Settings) -> Build {
 }
 
 pub(crate) fn shift() -> Build {
-    rows::arithmetic(Set::Toy, Work::ShiftRight, 1)
+    rows::arithmetic(Set::Toy, Work::ShiftRight, 1, Start::OnDevice)
 }
 
 fn msm() -> Build {

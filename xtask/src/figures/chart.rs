@@ -8,7 +8,7 @@ use super::numbers;
 use super::results::ratio;
 
 const WIDTH: i32 = 720;
-const PLOT_LEFT: i32 = 190;
+const PLOT_LEFT: i32 = 210;
 const PLOT_RIGHT: i32 = WIDTH - 50;
 const PLOT_TOP: i32 = 26;
 const LINE_HEIGHT: i32 = 16;
@@ -37,7 +37,8 @@ pub(super) fn draw<'a>(card: &str, records: impl Iterator<Item = &'a Record>) ->
         groups.clone().count() as i32 * (LINE_HEIGHT + GAP) + bars.len() as i32 * LINE_HEIGHT + GAP;
     let height = PLOT_TOP + plot_height + LINE_HEIGHT + GAP;
 
-    let title = format!("The peer's time over Limbwise's on one {card}. Below 1, the peer wins.");
+    let title =
+        format!("Whole jobs, with their upload: the peer's time over Limbwise's on one {card}");
     let mut chart = Document::new()
         .set("viewBox", (0, 0, WIDTH, height))
         .set("width", WIDTH)

@@ -19,10 +19,15 @@ use results::Results;
 const PERFORMANCE: &str = "docs/performance.md";
 const README: &str = "README.md";
 const CHART: &str = "docs/ratios.svg";
+/// How the id of a row ends that is timed from the host's memory and back. The chart has no others.
+const WHOLE_JOB: &str = "-upload";
 
 /// Rewrites the pages under `root` and their chart, or refuses before it writes anything.
 pub(crate) fn redraw(root: &Path, files: &[PathBuf]) -> Result<()> {
-    let results = Results::read(files)?;
+    let mut results = Results::read(files)?;
+    for reference in page::references(&read(&root.join(PERFORMANCE))?)? {
+        results.hold_against(&reference)?;
+    }
     let fill = |name| Page::fill(&read(&root.join(name))?, &results).context(name);
     let (performance, readme) = (fill(PERFORMANCE)?, fill(README)?);
 
@@ -32,7 +37,8 @@ pub(crate) fn redraw(root: &Path, files: &[PathBuf]) -> Result<()> {
         ensure!(count > 0, "no table of {PERFORMANCE} shows `{id}`: add a row for it");
         ensure!(count == 1, "{PERFORMANCE} shows `{id}` {count} times: keep one");
     }
-    let chart = chart::draw(results.card(), performance.rows.iter().map(|row| row.record));
+    let records = performance.rows.iter().map(|row| row.record);
+    let chart = chart::draw(results.card(), records.filter(|row| row.id.ends_with(WHOLE_JOB)));
 
     for (name, text) in [(PERFORMANCE, performance.text), (README, readme.text), (CHART, chart)] {
         fs::write(root.join(name), text).with_context(|| format!("cannot write {name}"))?;

@@ -1,10 +1,11 @@
 //! The regions of a Markdown page from `<!-- figures: KIND -->` to `<!-- end -->`.
 //!
-//! The kinds are `table`, `card` for the card's name, and `resident ID` for a row's `resident_mib`.
+//! The kinds are `table`, `card` for the card's name, `resident ID` for a row's `resident_mib`, and
+//! `references` for a table of peers' times that is read and not rewritten.
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::results::Results;
+use super::results::{Reference, Results};
 use super::{numbers, table};
 
 const START: &str = "<!-- figures: ";
@@ -32,16 +33,31 @@ impl<'a> Page<'a> {
             let body = match kind.split_whitespace().collect::<Vec<_>>()[..] {
                 ["card"] => results.card().to_owned(),
                 ["resident", id] => numbers::whole(results.get(id)?.resident_mib),
+                ["references"] => body.to_owned(),
                 ["table"] => {
                     let (table, its_rows) = table::fill(body, results)?;
                     rows.extend(its_rows);
                     format!("\n\n{table}\n\n")
                 }
-                _ => bail!("expected a region of `table`, `card` or `resident ID`, got `{kind}`"),
+                _ => bail!("expected `table`, `card`, `resident ID` or `references`, got `{kind}`"),
             };
             text += &format!("{START}{kind} -->{body}{END}{prose}");
         }
         ensure!(!rows.is_empty(), "the page has no rows in a `{START}table -->` region");
         Ok(Self { text, rows })
     }
+}
+
+/// Each line of the table has a peer, the ids of the rows whose work it did, and its time in ms.
+pub(super) fn references(page: &str) -> Result<Vec<Reference>> {
+    let start = format!("{START}references -->");
+    let tables = page.split(&start).skip(1).filter_map(|rest| rest.split(END).next());
+    let mut references = Vec::new();
+    for line in tables.flat_map(|table| table.trim().lines().skip(2)) {
+        let [peer, ids, ms] = &table::split(line)[..] else { bail!("expected 3 cells: {line}") };
+        let ms = ms.parse().with_context(|| format!("expected a time: {line}"))?;
+        let reference = |id: &str| Reference { peer: peer.clone(), id: id.to_owned(), ms };
+        references.extend(ids.split('`').skip(1).step_by(2).map(reference));
+    }
+    Ok(references)
 }

@@ -13,6 +13,13 @@ pub(super) struct Results {
     records: BTreeMap<String, Record>,
 }
 
+/// A peer's time for the work of a row, which was measured outside the runner.
+pub(super) struct Reference {
+    pub(super) peer: String,
+    pub(super) id: String,
+    pub(super) ms: f64,
+}
+
 impl Results {
     pub(super) fn read(files: &[PathBuf]) -> Result<Self> {
         let mut all: Vec<Record> = Vec::new();
@@ -38,6 +45,15 @@ impl Results {
         Ok(Self { card, records })
     }
 
+    /// A ratio is against the fastest peer that was measured, in the run or not.
+    pub(super) fn hold_against(&mut self, Reference { peer, id, ms }: &Reference) -> Result<()> {
+        let record = self.records.get_mut(id).with_context(|| lack(id))?;
+        if record.peer_ms.is_none_or(|own| *ms < own) {
+            (record.peer, record.peer_ms) = (Some(format!("{peer} (reference)")), Some(*ms));
+        }
+        Ok(())
+    }
+
     pub(super) fn card(&self) -> &str {
         &self.card
     }
@@ -47,8 +63,12 @@ impl Results {
     }
 
     pub(super) fn get(&self, id: &str) -> Result<&Record> {
-        self.records.get(id).with_context(|| format!("the results lack `{id}`: run that row too"))
+        self.records.get(id).with_context(|| lack(id))
     }
+}
+
+fn lack(id: &str) -> String {
+    format!("the results lack `{id}`: run that row too")
 }
 
 /// The peer's time over ours.

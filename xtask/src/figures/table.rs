@@ -112,7 +112,7 @@ pub(super) fn fill<'a>(table: &str, results: &'a Results) -> Result<(String, Vec
     Ok((format!("{}\n{rule}\n{}", join(&headings), filled.join("\n")), rows))
 }
 
-fn split(line: &str) -> Vec<String> {
+pub(super) fn split(line: &str) -> Vec<String> {
     line.trim().trim_matches('|').split('|').map(|cell| cell.trim().to_owned()).collect()
 }
 

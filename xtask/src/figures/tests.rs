@@ -9,10 +9,10 @@ On one <!-- figures: card -->old card<!-- end -->.
 <!-- figures: table -->
 | Row | Work | Limbwise, ms | With stwo's `prove`, ms | Peer, ms | Ratio | Peak memory, MiB |
 |---|---|--:|--:|--:|--:|--:|
-| `won` | A `proof` | 1 | 1 | 1 | 1 | 1 |
-| `lost` | A sum | | - | | | |
+| `won-upload` | A `proof` | 1 | 1 | 1 | 1 | 1 |
+| `lost-upload` | A sum | | - | | | |
 <!-- end -->
-It occupies <!-- figures: resident won -->1<!-- end --> MiB.
+It occupies <!-- figures: resident won-upload -->1<!-- end --> MiB.
 <!-- figures: table -->
 | Row | Limbwise, s |
 |---|--:|
@@ -24,7 +24,7 @@ const HEADLINES: &str = "\
 <!-- figures: table -->
 | Work | Limbwise, ms | Peer | Peer, ms | Ratio |
 |---|--:|---|--:|--:|
-| <!-- `lost` --> A sum | | | | |
+| <!-- `lost-upload` --> A sum | | | | |
 <!-- end -->
 ";
 
@@ -43,9 +43,9 @@ fn record(id: &str, ours_ms: f64, peer_ms: Option<f64>) -> Record {
 
 fn records() -> Vec<Record> {
     vec![
-        record("won", 2.0, Some(8.0)),
-        record("lost", 8.0, Some(2.0)),
-        record("won-stock", 3.0, None),
+        record("won-upload", 2.0, Some(8.0)),
+        record("lost-upload", 8.0, Some(2.0)),
+        record("won-upload-stock", 3.0, None),
         record("cold", 11664.5, None),
     ]
 }
@@ -106,8 +106,8 @@ fn fills_the_regions_and_keeps_the_prose() {
     for expected in [
         "On one <!-- figures: card -->Card A<!-- end -->.\n",
         "| rival 1.0, ms | Ratio |",
-        "| `won` | A `proof` | 2.00 | 3.00 | 8.00 | 4.00 | 1,881 |",
-        "\nIt occupies <!-- figures: resident won -->1,924<!-- end --> MiB.\n",
+        "| `won-upload` | A `proof` | 2.00 | 3.00 | 8.00 | 4.00 | 1,881 |",
+        "\nIt occupies <!-- figures: resident won-upload -->1,924<!-- end --> MiB.\n",
         "| `cold` | 11.7 |",
     ] {
         assert!(page.contains(expected), "no {expected} in {page}");
@@ -117,11 +117,39 @@ fn fills_the_regions_and_keeps_the_prose() {
 #[test]
 fn a_winning_peer_shows_like_any_other() {
     let [page, readme, chart] = Checkout::with(PAGE).redraw(&records()).unwrap();
-    assert!(page.contains("| `lost` | A sum | 8.00 | - | 2.00 | 0.250 | 1,881 |"), "{page}");
+    assert!(page.contains("| `lost-upload` | A sum | 8.00 | - | 2.00 | 0.250 | 1,881 |"), "{page}");
     assert!(readme.contains("A sum | 8.00 | rival 1.0 | 2.00 | 0.250 |"), "{readme}");
-    assert!(chart.contains("lost") && chart.contains("0.250"), "{chart}");
+    assert!(chart.contains("lost-upload") && chart.contains("0.250"), "{chart}");
     let [won, lost] = bars(&chart)[..] else { panic!("expected two bars in {chart}") };
     assert_eq!((lost.1, lost.1 - lost.0), (won.0, won.1 - won.0));
+}
+
+#[test]
+fn a_ratio_is_against_the_fastest_peer_that_was_measured() {
+    let references = "<!-- figures: references -->
+| Peer | Rows | Time, ms |
+|---|---|--:|
+| elder | `won-upload`, `lost-upload` | 3 |
+<!-- end -->
+";
+    let page = PAGE
+        .replace("`prove`, ms |", "`prove`, ms | Peer |")
+        .replace("| 1 | 1 | 1 | 1 | 1 |", "| 1 | 1 | 1 | 1 | 1 | 1 |");
+    let page = page.replace("| - | | | |", "| - | | | | |") + references;
+    let [page, ..] = Checkout::with(&page).redraw(&records()).unwrap();
+    assert!(page.contains("| 2.00 | 3.00 | elder (reference) | 3.00 | 1.50 |"), "{page}");
+    assert!(page.contains("| 8.00 | - | rival 1.0 | 2.00 | 0.250 |"), "{page}");
+    assert!(page.ends_with(references), "{page}");
+}
+
+#[test]
+fn the_chart_has_only_whole_jobs() {
+    let mut records = records();
+    records[0].id = "won-on-card".into();
+    records[2].id = "won-on-card-stock".into();
+    let page = PAGE.replace("won-upload", "won-on-card");
+    let [.., chart] = Checkout::with(&page).redraw(&records).unwrap();
+    assert!(bars(&chart).len() == 1 && !chart.contains("won"), "{chart}");
 }
 
 #[test]
@@ -151,31 +179,35 @@ fn a_second_run_changes_nothing_in_any_order() {
 #[test]
 fn a_stock_row_needs_no_peer() {
     let mut with_peer = records();
-    with_peer[2] = record("won-stock", 3.0, Some(8.1));
+    with_peer[2] = record("won-upload-stock", 3.0, Some(8.1));
     let redraw = |records| Checkout::with(PAGE).redraw(records).unwrap();
     assert_eq!(redraw(&with_peer), redraw(&records()));
 }
 
 #[test]
 fn refuses_an_unchecked_row() {
-    assert_refused(PAGE, |rows| rows[2].checked = false, "`won-stock` is not checked");
+    assert_refused(PAGE, |rows| rows[2].checked = false, "`won-upload-stock` is not checked");
 }
 
 #[test]
 fn refuses_two_cards() {
-    assert_refused(PAGE, |rows| rows[1].gpu = "Card B".into(), "`lost` ran on Card B");
+    assert_refused(PAGE, |rows| rows[1].gpu = "Card B".into(), "`lost-upload` ran on Card B");
 }
 
 #[test]
 fn refuses_a_missing_row() {
-    assert_refused(PAGE, |rows| drop(rows.remove(1)), "the results lack `lost`");
-    assert_refused(PAGE, |rows| drop(rows.remove(2)), "`won` under \"With stwo's");
+    assert_refused(PAGE, |rows| drop(rows.remove(1)), "the results lack `lost-upload`");
+    assert_refused(PAGE, |rows| drop(rows.remove(2)), "`won-upload` under \"With stwo's");
     assert_refused(PAGE, Vec::clear, "no rows");
 }
 
 #[test]
 fn refuses_a_missing_peer() {
-    assert_refused(PAGE, |rows| rows[1] = record("lost", 8.0, None), "`lost` under \"Peer, ms");
+    assert_refused(
+        PAGE,
+        |rows| rows[1] = record("lost-upload", 8.0, None),
+        "`lost-upload` under \"Peer, ms",
+    );
     assert_refused(PAGE, |rows| rows[1].peer = None, "only one of peer and peer_ms");
 }
 
@@ -203,7 +235,7 @@ fn refuses_a_damaged_page() {
     for (from, to, reason) in [
         ("card<!-- end -->", "card", "does not close"),
         ("figures: card", "figures: cart", "got `cart`"),
-        ("| A sum |", "|", "`lost` needs 7 cells"),
+        ("| A sum |", "|", "`lost-upload` needs 7 cells"),
         ("`cold`", "cold", "no id"),
         ("Limbwise, s", "Ours", "expected a column"),
         ("figures: ", "", "has no rows"),

@@ -3,13 +3,13 @@
 use std::ffi::c_int;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Parser, ValueEnum};
 use tfhe::core_crypto::gpu::CudaStreams;
 use tfhe::core_crypto::gpu::vec::GpuIndex;
 use tfhe::integer::gpu::CudaServerKey;
 use tfhe::integer::gpu::ciphertext::{CudaSignedRadixCiphertext, CudaUnsignedRadixCiphertext};
-use tfhe::integer::{ClientKey, RadixCiphertext};
+use tfhe::integer::{ClientKey, IntegerCiphertext, RadixCiphertext};
 use tfhe::shortint::parameters::{
     PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as MULTI_BIT,
     PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as CLASSIC,
@@ -24,6 +24,9 @@ struct Options {
     /// The blocks of a bootstrap, the bits of a shift, or a second operand
     size: u64,
     runs: usize,
+    /// Time the upload of the operands and the download of the result too
+    #[arg(long)]
+    from_host: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,30 +51,42 @@ extern "C" fn main() -> c_int {
     run(&Options::parse()).inspect_err(|error| eprintln!("{error:#}")).is_err().into()
 }
 
-fn run(&Options { set, work, size, runs }: &Options) -> Result<()> {
+fn run(&Options { set, work, size, runs, from_host }: &Options) -> Result<()> {
     let client = match set {
         Set::Classic => ClientKey::new(CLASSIC),
         Set::MultiBit => ClientKey::new(MULTI_BIT),
     };
     let streams = &CudaStreams::new_single_gpu(GpuIndex::new(0));
     let key = CudaServerKey::new(&client, streams);
-    let upload = |radix| CudaUnsignedRadixCiphertext::from_radix_ciphertext(&radix, streams);
-    let operands = || [VALUE, size].map(|value| upload(client.encrypt_radix(value, 32)));
+    let upload = |radix: &_| CudaUnsignedRadixCiphertext::from_radix_ciphertext(radix, streams);
+    let operands = || [VALUE, size].map(|value| client.encrypt_radix(value, 32));
+    let time_pair = |pair: [RadixCiphertext; 2],
+                     work: &dyn Fn(&_, &_) -> CudaUnsignedRadixCiphertext| {
+        if from_host {
+            let job = || work(&upload(&pair[0]), &upload(&pair[1])).to_radix_ciphertext(streams);
+            return time(runs, streams, job);
+        }
+        let [a, b] = pair.each_ref().map(upload);
+        let (times, last) = time(runs, streams, || work(&a, &b));
+        (times, last.to_radix_ciphertext(streams))
+    };
 
     let (times, right) = match work {
         Work::Bootstrap => {
             let pairs = || (0..size).map(|index| [index % 4, index / 4 % 4]);
-            let [a, b] = [0, 1].map(|side| {
+            let sides = [0, 1].map(|side| {
                 let blocks = pairs().map(|pair| client.encrypt_one_block(pair[side]));
-                upload(RadixCiphertext::from(blocks.collect::<Vec<_>>()))
+                RadixCiphertext::from(blocks.collect::<Vec<_>>())
             });
-            let (times, last) = time(runs, streams, || key.unchecked_bitand(&a, &b, streams));
-            let blocks = last.ciphertext.to_cpu_blocks(streams);
-            let values = blocks.iter().map(|block| client.decrypt_one_block(block));
+            let (times, last) = time_pair(sides, &|a, b| key.unchecked_bitand(a, b, streams));
+            let values = last.blocks().iter().map(|block| client.decrypt_one_block(block));
             (times, values.eq(pairs().map(|[a, b]| a & b)))
         }
+        Work::ShiftLeft | Work::ShiftRight | Work::Greater if from_host => {
+            bail!("this work has no run from the host")
+        }
         Work::ShiftLeft => {
-            let input = upload(client.encrypt_radix(VALUE, 32));
+            let input = upload(&client.encrypt_radix(VALUE, 32));
             let (times, last) =
                 time(runs, streams, || key.scalar_left_shift(&input, size, streams));
             let value: u64 = client.decrypt_radix(&last.to_radix_ciphertext(streams));
@@ -86,16 +101,16 @@ fn run(&Options { set, work, size, runs }: &Options) -> Result<()> {
             (times, value == VALUE as i64 >> size)
         }
         Work::Add | Work::Mul => {
-            let ([a, b], adds) = (operands(), matches!(work, Work::Add));
-            let (times, last) = time(runs, streams, || match adds {
-                true => key.add(&a, &b, streams),
-                false => key.mul(&a, &b, streams),
+            let adds = matches!(work, Work::Add);
+            let (times, last) = time_pair(operands(), &|a, b| match adds {
+                true => key.add(a, b, streams),
+                false => key.mul(a, b, streams),
             });
-            let value: u64 = client.decrypt_radix(&last.to_radix_ciphertext(streams));
+            let value: u64 = client.decrypt_radix(&last);
             (times, value == if adds { VALUE.wrapping_add(size) } else { VALUE.wrapping_mul(size) })
         }
         Work::Greater => {
-            let [a, b] = operands();
+            let [a, b] = operands().each_ref().map(upload);
             let (times, last) = time(runs, streams, || key.gt(&a, &b, streams));
             (times, client.decrypt_bool(&last.to_boolean_block(streams)) == (VALUE > size))
         }
