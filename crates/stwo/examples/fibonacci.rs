@@ -1,4 +1,6 @@
 //! One AIR, proved with `SimdBackend` and then with `GpuBackend`. `main` has all that differs.
+//!
+//! The proof is not zero-knowledge: it reveals values of the trace.
 
 use std::time::Instant;
 
@@ -7,6 +9,7 @@ use limbwise_stwo::{Gpu, GpuBackend};
 use stwo::core::channel::Blake2sChannel;
 use stwo::core::fields::FieldExpOps;
 use stwo::core::fields::m31::M31;
+use stwo::core::fri::FriConfig;
 use stwo::core::pcs::PcsConfig;
 use stwo::core::poly::circle::CanonicCoset;
 use stwo::core::proof::StarkProof;
@@ -64,6 +67,11 @@ impl FrameworkEval for Fibonacci {
     }
 }
 
+/// A blow-up of 2, 80 queries and 20 bits of proof of work. `PcsConfig::default()` has 13 bits.
+fn config() -> PcsConfig {
+    PcsConfig { pow_bits: 20, fri_config: FriConfig::new(0, 1, 80, 1), lifting_log_size: None }
+}
+
 fn trace() -> Trace<SimdBackend> {
     let domain = CanonicCoset::new(LOG_SIZE).circle_domain();
     let mut rows: Vec<_> = (0..domain.size()).map(|row| (M31::from(1), M31::from(row))).collect();
@@ -84,7 +92,7 @@ where
     B: BackendForChannel<Blake2sMerkleChannel>,
     FrameworkComponent<Fibonacci>: ComponentProver<B>,
 {
-    let (config, channel) = (PcsConfig::default(), &mut Blake2sChannel::default());
+    let (config, channel) = (config(), &mut Blake2sChannel::default());
     let extended = CanonicCoset::new(LOG_SIZE + config.fri_config.log_blowup_factor);
     let twiddles = B::precompute_twiddles(extended.half_coset());
     let mut scheme = Scheme::new(config, &twiddles);
@@ -96,4 +104,9 @@ where
     }
     let component = FrameworkComponent::new(&mut Default::default(), Fibonacci, Default::default());
     prove(&[&component], channel, scheme)
+}
+
+#[test]
+fn the_example_has_100_bits_of_security() {
+    assert_eq!(config().security_bits(), 100);
 }
