@@ -87,7 +87,7 @@ impl Export {
                 "no carry and a noise level of at most 1",
                 format!("degree {} and noise level {}", bounds.degree, bounds.noise),
             )),
-            // Masks can also cancel, as in `x - x`, which the bounds do not show.
+            // A bootstrap of a trivial ciphertext has no mask either, which its bounds do not show.
             Self::Conformant if bounds.noise == 0 || !has_mask(words) => Err(refusal(
                 "an encrypted one",
                 "a trivial ciphertext, which only Export::Exact gives".to_owned(),

@@ -64,7 +64,8 @@ impl Circuit {
             [Some(_), ..] => return Ok(b.clone()),
             [_, Some(a), _] => return self.map_pair(condition, b, |c, b| pick(c, a, b)),
             [_, _, Some(b)] => return self.map_pair(condition, a, |c, a| pick(c, a, b)),
-            _ if self.holds(&difference.times(2).plus(condition)) => {
+            // Beside a trivial `b`, blocks with equal differences would come out with one mask.
+            _ if b.encrypted && self.holds(&difference.times(2).plus(condition)) => {
                 self.map_pair(condition, &difference, |c, difference| c * difference)?.plus(b)
             }
             _ => {

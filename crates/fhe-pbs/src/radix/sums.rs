@@ -9,12 +9,14 @@ use crate::value::Value;
 
 impl Circuit {
     pub(crate) fn add(&mut self, a: &[Value], b: &[Value], kind: Kind) -> Result<Digits> {
-        self.sum_of(columns(a, b), kind)
+        let columns = self.columns(a, b)?;
+        self.sum_of(columns, kind)
     }
 
     /// `a + !b + 1`.
     pub(crate) fn sub(&mut self, a: &[Value], b: &[Value], kind: Kind) -> Result<Digits> {
-        let mut columns = columns(a, &self.complement(b)?);
+        let not_b = self.complement(b)?;
+        let mut columns = self.columns(a, &not_b)?;
         columns[0].push(Value::constant(1));
         self.sum_of(columns, kind)
     }
@@ -38,8 +40,16 @@ impl Circuit {
         let digits = self.total(columns)?;
         self.finish(digits, kind)
     }
-}
 
-fn columns(a: &[Value], b: &[Value]) -> Vec<Vec<Value>> {
-    a.iter().zip(b).map(|(a, b)| vec![a.clone(), b.clone()]).collect()
+    /// The masks of two blocks may cancel in their sum, as in `x - (x & 0xff)`, and a bootstrap of
+    /// that sum hides nothing. They cannot in a packed pair, which costs no more. So the lowest
+    /// blocks are packed, and their carry then masks all the others.
+    fn columns(&mut self, a: &[Value], b: &[Value]) -> Result<Vec<Vec<Value>>> {
+        let mut columns = Vec::from_iter(a.iter().zip(b).map(|(a, b)| vec![a.clone(), b.clone()]));
+        if columns[0].iter().all(|block| block.encrypted && block.bounds().is_clean(self.encoding))
+        {
+            columns[0] = vec![self.map_pair(&a[0], &b[0], |a, b| a + b)?];
+        }
+        Ok(columns)
+    }
 }

@@ -8,6 +8,7 @@ use limbwise_fhe_pbs::Signedness::Unsigned;
 use limbwise_fhe_pbs::{Blocks, Bounds, Comparison, Export, Integers, Operation, Shift, Table};
 use limbwise_fixtures::assert_refused;
 use limbwise_runtime::testing;
+use tfhe::integer::prelude::ServerKeyDefaultCMux;
 use tfhe::integer::{self, BooleanBlock, IntegerCiphertext, RadixCiphertext};
 use tfhe::shortint::Ciphertext;
 use tfhe::shortint::ciphertext::{Degree, NoiseLevel};
@@ -113,6 +114,13 @@ fn hides_what_tfhe_rs_hides(keys: Keys) -> Result<()> {
     // TFHE-rs has left its low half trivial.
     let half = cpu.scalar_left_shift_parallelized(&x, 4u64);
     let half_trivial = sides.import(&half)?;
+    // These have blocks with the masks of `a`, or the opposite ones.
+    let (low, flipped) = (key.and(&a, 0x0f)?.run()?, key.xor(&a, 0x0f)?.run()?);
+    let (truth, their_truth) =
+        (key.compare(&a, Comparison::Less, 200)?.run()?, cpu.scalar_lt_parallelized(&x, 200u8));
+    let trivial = [0x12u8, 0x1f].map(|byte| cpu.create_trivial_radix(byte, 4));
+    let (first, second) = (sides.import(&trivial[0])?, sides.import(&trivial[1])?);
+    let select = |[a, b]: &[RadixCiphertext; 2]| cpu.if_then_else_parallelized(&their_truth, a, b);
     for (ours, theirs) in [
         (key.or(&a, 0xfc)?, cpu.scalar_bitor_parallelized(&x, 0xfcu8)),
         (key.and(&a, 0x03)?, cpu.scalar_bitand_parallelized(&x, 0x03u8)),
@@ -121,6 +129,12 @@ fn hides_what_tfhe_rs_hides(keys: Keys) -> Result<()> {
         (key.mul(&a, 0)?, cpu.scalar_mul_parallelized(&x, 0u8)),
         (key.mul(&a, 48)?, cpu.scalar_mul_parallelized(&x, 48u8)),
         (key.shift(&a, Shift::Right, 5)?, cpu.scalar_right_shift_parallelized(&x, 5u64)),
+        (key.sub(&a, &a)?, cpu.sub_parallelized(&x, &x)),
+        (key.sub(&a, &low)?, cpu.sub_parallelized(&x, &cpu.scalar_bitand_parallelized(&x, 0x0fu8))),
+        (
+            key.add(&a, &flipped)?,
+            cpu.add_parallelized(&x, &cpu.scalar_bitxor_parallelized(&x, 0x0fu8)),
+        ),
         (key.not(&half_trivial)?, cpu.bitnot(&half)),
         (key.add(&half_trivial, 7)?, cpu.scalar_add_parallelized(&half, 7u8)),
     ] {
@@ -134,7 +148,24 @@ fn hides_what_tfhe_rs_hides(keys: Keys) -> Result<()> {
         assert!(ours.blocks().iter().all(|block| mask(block).iter().any(|&word| word != 0)));
     }
 
-    // Blocks with one mask would show their difference.
+    // Blocks with one mask, or opposite ones, would show their difference or their sum.
+    let (clear, minus) = (key.cast(0x27, 8, Unsigned)?.run()?, |word: &u64| word.wrapping_neg());
+    for (ours, theirs) in [
+        (key.select(&truth, &first, &second)?, select(&trivial)),
+        (
+            key.select(&truth, &clear, 0x92)?,
+            select(&[0x27u8, 0x92].map(|byte| cpu.create_trivial_radix(byte, 4))),
+        ),
+    ] {
+        let ours = sides.export(ours)?;
+        assert_eq!(
+            sides.client.decrypt_radix::<u8>(&ours),
+            sides.client.decrypt_radix::<u8>(&theirs)
+        );
+        let masks = ours.blocks().iter().map(mask);
+        let both_signs = masks.flat_map(|mask| [mask.to_vec(), mask.iter().map(minus).collect()]);
+        assert_eq!(HashSet::<_>::from_iter(both_signs).len(), 8);
+    }
     let ones = sides.export(key.or(&a, 0xff)?)?;
     assert_eq!(HashSet::<_>::from_iter(ones.blocks().iter().map(mask)).len(), 4);
 
@@ -163,10 +194,10 @@ fn nor_has_one_under_a_large_key() -> Result<()> {
 #[test]
 fn a_conformant_export_refuses_what_nothing_could_encrypt() -> Result<()> {
     let sides = Sides::new(Keys::toy()?);
-    let (key, a) = (&sides.keys.gpu, sides.import(&sides.encrypt(0xb7))?);
+    let key = &sides.keys.gpu;
     for (trivial, value) in [
         (key.cast(9, 8, Unsigned)?.run()?, 9),
-        (key.sub(&a, &a)?.run()?, 0),
+        (key.add(&key.cast(9, 8, Unsigned)?.run()?, 4)?.run()?, 13),
         (sides.import(&sides.cpu.create_trivial_radix(5u8, 4))?, 5),
     ] {
         assert_refused(
