@@ -42,6 +42,12 @@ impl<'a> Outputs<'a> {
 
     /// Writes all of its files or none, unless SIGKILL comes between two renames.
     pub(crate) fn write(&self, proof: &str, public: &str) -> Result<()> {
+        if let [(path, Output::Stream(first)), (_, Output::Stream(second))] = &self.0
+            && first == second
+        {
+            // The reader of a named pipe would take its closing in between for the end.
+            return first.write([proof, public].concat().as_bytes()).with_context(|| failure(path));
+        }
         let mut files = Vec::new();
         for ((path, output), contents) in self.0.iter().zip([proof, public].map(str::as_bytes)) {
             match output {

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{self, Path, PathBuf};
 
@@ -23,6 +24,7 @@ pub(crate) enum Place {
 }
 
 /// What is written to, and never replaced.
+#[derive(PartialEq)]
 pub(crate) enum Stream {
     Stdout,
     Stderr,
@@ -70,6 +72,7 @@ impl Place {
 
 impl Stream {
     fn of_descriptor(path: PathBuf) -> Result<Self> {
+        ensure!(!path.ends_with("0"), "this is standard input");
         if path.ends_with("1") {
             Ok(Self::Stdout)
         } else if path.ends_with("2") {
@@ -98,12 +101,12 @@ impl Stream {
 
     /// A pipe waits for its reader.
     pub(crate) fn write(&self, contents: &[u8]) -> io::Result<()> {
-        let mut stream: Box<dyn Write> = match self {
-            Self::Stdout => Box::new(io::stdout().lock()),
-            Self::Stderr => Box::new(io::stderr().lock()),
-            Self::Named(path) => Box::new(File::options().append(true).open(path)?),
+        // `io::Stdout` would pass over a descriptor that is not open for writing.
+        let mut stream = match self {
+            Self::Stdout => File::from(io::stdout().as_fd().try_clone_to_owned()?),
+            Self::Stderr => File::from(io::stderr().as_fd().try_clone_to_owned()?),
+            Self::Named(path) => File::options().append(true).open(path)?,
         };
-        stream.write_all(contents)?;
-        stream.flush()
+        stream.write_all(contents)
     }
 }

@@ -50,6 +50,11 @@ fn named_pipes_carry_a_witness_and_a_proof() {
     folder.run("prove circuit.zkey in out /dev/null", 0);
     folder.write("proof.json", other_end.join().unwrap().unwrap());
     folder.run(VERIFY, 0);
+
+    let output = folder.path("out");
+    let reader = thread::spawn(move || fs::read_to_string(output));
+    folder.run("prove circuit.zkey witness.wtns out out", 0);
+    assert!(reader.join().unwrap().unwrap().ends_with("\"\n]\n"));
 }
 
 /// Node.js gives its children sockets, which cannot be opened again by a name.
@@ -88,10 +93,13 @@ fn a_stream_that_cannot_be_written_is_an_error() {
     let folder = Folder::groth16();
     folder.expect("prove circuit.zkey witness.wtns /dev/full new.json", 2, "No space left");
 
-    let full = File::options().write(true).open("/dev/full").unwrap();
-    let run =
-        folder.command("prove-many circuit.zkey . witness.wtns").stdout(full).output().unwrap();
-    let said = String::from_utf8(run.stderr).unwrap();
-    assert!(run.status.code() == Some(2) && said.contains("cannot write the list"), "{said}");
-    folder.expect("verify key.json witness.public.json witness.proof.json", 0, "valid");
+    folder.expect("prove circuit.zkey witness.wtns /dev/stdin -", 2, "this is standard input");
+
+    for stdout in [File::options().write(true).open("/dev/full"), File::open("/dev/null")] {
+        let mut run = folder.command("prove-many circuit.zkey . witness.wtns");
+        let run = run.stdout(stdout.unwrap()).output().unwrap();
+        let said = String::from_utf8(run.stderr).unwrap();
+        assert!(run.status.code() == Some(2) && said.contains("cannot write the list"), "{said}");
+        folder.expect("verify key.json witness.public.json witness.proof.json", 0, "valid");
+    }
 }
