@@ -1,8 +1,9 @@
 //! The text of a JSON file, whatever it was saved in.
 
 use std::borrow::Cow;
+use std::io;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{DecoderResult, Encoding, UTF_8};
 use serde::Deserialize;
 
 use crate::error::excerpt;
@@ -25,14 +26,9 @@ impl<'a> Text<'a> {
             return Err(Error::wrong_file(expected, kind));
         }
         let (encoding, mark_len) = Encoding::for_bom(file).unwrap_or((UTF_8, 0));
-        let bytes = if encoding == UTF_8 {
-            Cow::Borrowed(&file[mark_len..])
-        } else {
-            let text =
-                encoding.decode_without_bom_handling_and_without_replacement(&file[mark_len..]);
-            let damaged =
-                || Error::wrong_file(expected, format_args!("not valid {}", encoding.name()));
-            Cow::Owned(text.ok_or_else(damaged)?.into_owned().into_bytes())
+        let bytes = match &file[mark_len..] {
+            bytes if encoding == UTF_8 => Cow::Borrowed(bytes),
+            bytes => Cow::Owned(decode(encoding, bytes, expected)?.into_bytes()),
         };
         if longest_string(&bytes) > MAX_STRING_BYTES {
             return Err(Error::wrong_file(expected, "text with a string of more than 1 MiB"));
@@ -58,6 +54,17 @@ impl<'a> Text<'a> {
             return Err(Error::wrong_file(self.expected, "an array, as public signals are"));
         }
         self.parse()
+    }
+}
+
+/// The library's own allocation would abort the process if it failed.
+fn decode(encoding: &'static Encoding, bytes: &[u8], expected: &str) -> Result<String> {
+    let (mut decoder, mut text) = (encoding.new_decoder_without_bom_handling(), String::new());
+    let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+    text.try_reserve_exact(room.unwrap_or(usize::MAX)).map_err(io::Error::from)?;
+    match decoder.decode_to_string_without_replacement(bytes, &mut text, true).0 {
+        DecoderResult::InputEmpty => Ok(text),
+        _ => Err(Error::wrong_file(expected, format_args!("not valid {}", encoding.name()))),
     }
 }
 

@@ -51,6 +51,7 @@ fn files_as_windows_saves_them_read_the_same() -> Result<()> {
     for saved in [marked.as_bytes(), &utf16, &with(clean.as_bytes(), "curve", json!("BN-254"))] {
         assert_eq!(Proof::<Bn254>::from_json(saved)?, Proof::from_json(clean.as_bytes())?);
     }
+    assert_refused(Proof::<Bn254>::from_json(&utf16[..utf16.len() - 1]), "not valid UTF-16LE");
     Ok(())
 }
 

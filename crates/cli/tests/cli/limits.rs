@@ -18,7 +18,8 @@ fn json_may_have_256_mib() {
 #[test]
 fn large_json_that_is_not_utf_8_is_refused_within_1_gib() {
     const BYTES: usize = 250_000_000;
-    let folder = Folder::groth16().under("ulimit -v 1048576");
+    // glibc reserves 64 MiB of addresses for each core's arena, which the limit would count.
+    let folder = Folder::groth16().under("ulimit -v 1048576").with("MALLOC_ARENA_MAX", "1");
     let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
     for (arguments, start, filling) in [
         ("verify large.json public.json proof.json", Vec::new(), [0xff; 2]),
@@ -28,6 +29,9 @@ fn large_json_that_is_not_utf_8_is_refused_within_1_gib() {
         folder.write("large.json", [start, filling.repeat(BYTES / 2)].concat());
         assert!(folder.run(arguments, 2).contains("large.json: expected"));
     }
+    // There is room for the last file, and not for its text.
+    let said = folder.under("ulimit -v 524288").run("verify key.json public.json large.json", 2);
+    assert!(said.contains("large.json: out of memory"), "{said}");
 }
 
 #[test]
