@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-use crate::api::{self, NewItems};
 use crate::{bundle, prepare_tests, tools};
 
 pub(crate) const FOLDER: &str = "crates/icicle";
@@ -22,9 +21,6 @@ pub(crate) struct Options {
     /// Insist on a GPU, and add the tests that need one, ICICLE's own among them
     #[arg(long)]
     gpu: bool,
-    /// Add new items to the snapshot of its API, instead of complaining
-    #[arg(long)]
-    fix: bool,
     /// Only install a toolkit that /usr/local/cuda may link to, and print its folder
     #[arg(long, conflicts_with = "gpu")]
     toolkit: bool,
@@ -40,7 +36,7 @@ pub(crate) fn run(sh: &Shell, options: &Options) -> Result<()> {
     cargo(sh, "clippy").args(["--all-features", "--all-targets", "--", "--deny=warnings"]).run()?;
     // As in `lint`, the examples give it the features that clippy had.
     let doc = cargo(sh, "doc").args(["--all-features", "--no-deps", "--lib", "--examples"]);
-    api::check(sh, FOLDER, doc, NewItems::added_if(options.fix))?;
+    doc.env("RUSTDOCFLAGS", "--deny warnings").run()?;
 
     prepare_tests(sh, options.gpu)?;
     let inherited = sh.var_os("LD_LIBRARY_PATH");

@@ -5,11 +5,12 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::{MetadataCommand, Package};
 use clap::ValueEnum;
 use limbwise_fixtures::layout::{PROOF, PUBLIC, VERIFICATION_KEY, WITNESS, ZKEY};
 use xshell::{Cmd, Shell, cmd};
 
-use crate::{api, circuits};
+use crate::circuits;
 
 /// Each crate with a dependency's options, and all that it may bring: Limbwise's crates, and
 /// `ark-ec`, under which all code for curves lies.
@@ -77,6 +78,17 @@ fn as_a_user(command: Cmd) -> Cmd {
     ours.chain(others).fold(command, Cmd::env_remove)
 }
 
+/// The libraries of the workspace in `folder` that users get.
+fn libraries(sh: &Shell, folder: &str) -> Result<Vec<Package>> {
+    let mut metadata = MetadataCommand::new();
+    let mut packages =
+        metadata.current_dir(sh.current_dir().join(folder)).no_deps().exec()?.packages;
+    packages.retain(|package| {
+        package.publish.is_none() && package.targets.iter().any(|target| target.is_lib())
+    });
+    Ok(packages)
+}
+
 impl Trial<'_> {
     fn command(&self) -> Result<()> {
         let (sh, url, patches) = (&self.sh, &self.url, self.packages()?);
@@ -107,7 +119,7 @@ impl Trial<'_> {
 
     fn crates(&self) -> Result<()> {
         let patches = self.packages()?;
-        for library in api::libraries(self.home, ".")? {
+        for library in libraries(self.home, ".")? {
             let is_listed =
                 LAYERS.iter().any(|(name, ..)| library.name == format!("limbwise-{name}"));
             ensure!(is_listed, "{} has no layer", library.name);
@@ -156,7 +168,7 @@ impl Trial<'_> {
     /// takes the libraries from there, as it would from a registry.
     fn packages(&self) -> Result<Vec<String>> {
         let (sh, root) = (&self.sh, self.sh.current_dir());
-        let libraries = api::libraries(sh, "clone")?;
+        let libraries = libraries(sh, "clone")?;
         let libraries = Vec::from_iter(libraries.iter().map(|library| library.name.as_str()));
         let names = || libraries.iter().chain(&["limbwise"]);
         let selected = names().map(|name| format!("--package={name}"));

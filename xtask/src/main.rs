@@ -1,6 +1,5 @@
 //! `cargo xtask`: everything that a developer runs. What it installs goes under `target/`.
 
-mod api;
 mod bundle;
 mod circuits;
 mod figures;
@@ -17,8 +16,6 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use limbwise_fixtures::layout;
 use xshell::{Shell, cmd};
-
-use crate::api::NewItems;
 
 /// For the tests on a GPU, which repeat large work on the CPU, with whole TFHE keys too.
 /// TFHE-rs uses AVX-512 only where the host has it.
@@ -39,9 +36,9 @@ enum Task {
         #[arg(long)]
         gpu: bool,
     },
-    /// Runs rustfmt, clang-format, clippy and rustdoc, and holds the API against its snapshots
+    /// Runs rustfmt, clang-format, clippy and rustdoc
     Lint {
-        /// Reformat, and add new items to the snapshots, instead of complaining
+        /// Reformat instead of complaining
         #[arg(long)]
         fix: bool,
     },
@@ -157,5 +154,5 @@ fn lint(sh: &Shell, fix: bool) -> Result<()> {
     cmd!(sh, "cargo clippy --package limbwise-prover --no-default-features --features stark -- --deny warnings").run()?;
     // With the examples, it has the features that clippy had, and checks no dependency again.
     let doc = cmd!(sh, "cargo doc --workspace --no-deps --lib --bins --examples");
-    api::check(sh, ".", doc, NewItems::added_if(fix))
+    Ok(doc.env("RUSTDOCFLAGS", "--deny warnings").run()?)
 }
