@@ -160,13 +160,11 @@ impl Bootstraps {
 
 impl Workload for Bootstraps {
     fn run(&mut self) -> Result<()> {
-        let (key, [a, b]) = (
-            &self.keys.server,
-            match &self.operands {
-                Some(operands) => operands,
-                None => &self.upload()?,
-            },
-        );
+        let key = &self.keys.server;
+        let [a, b] = match &self.operands {
+            Some(operands) => operands,
+            None => &self.upload()?,
+        };
         let table = Table::of_pairs(key.encoding(), |a, b| a & b)?;
         let results = Results::Blocks(key.look_up_pairs(a, b, &[table])?.run()?);
         self.results = Some(results.ending_at(self.start)?);
@@ -243,13 +241,11 @@ impl Arithmetic {
 
 impl Workload for Arithmetic {
     fn run(&mut self) -> Result<()> {
-        let (key, [a, b]) = (
-            &self.keys.server,
-            match &self.operands {
-                Some(operands) => operands,
-                None => &self.upload()?,
-            },
-        );
+        let key = &self.keys.server;
+        let [a, b] = match &self.operands {
+            Some(operands) => operands,
+            None => &self.upload()?,
+        };
         let operation = match self.work {
             Work::ShiftLeft => key.shift(a, Shift::Left, AMOUNT),
             Work::ShiftRight => key.shift(a, Shift::Right, AMOUNT),

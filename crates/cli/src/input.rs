@@ -1,6 +1,5 @@
 //! Files to read, named in every error. `-` is standard input.
 
-use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -17,7 +16,7 @@ pub(crate) fn is_dash(path: &Path) -> bool {
 }
 
 /// What errors call an input.
-pub(crate) fn name(path: &Path) -> impl Display + use<> {
+pub(crate) fn name(path: &Path) -> String {
     if is_dash(path) { "standard input".to_owned() } else { path.display().to_string() }
 }
 
