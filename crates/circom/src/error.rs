@@ -161,7 +161,7 @@ pub enum WitnessError {
     )]
     Unsatisfied,
 
-    /// A PLONK proof under this key would reveal it.
+    /// A PLONK proof under this key would reveal the witness.
     #[error(transparent)]
     TestKey(#[from] TestKey),
 

@@ -59,7 +59,7 @@ impl<'a> Outputs<'a> {
 
         let _whole = interrupt::defer();
         let mut staged = Vec::new();
-        // The signals take their name first, so a proof is never found without them.
+        // The public signals are renamed into place first, so a proof is never found without them.
         for (path, file, contents) in files.into_iter().rev() {
             staged.push((path, file, file.stage(contents).with_context(|| failure(path))?));
         }

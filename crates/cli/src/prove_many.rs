@@ -161,7 +161,8 @@ impl<S: Proving> Batch<'_, S> {
             };
             let is_equal =
                 |json: &[u8]| public_from_json(json).is_ok_and(|found| *public == *found);
-            let refusal = "it is of another circuit or other public signals; move it, or choose another folder";
+            let refusal = "it is of another circuit or other public signals; \
+                           move it, or choose another folder";
             let outputs = Outputs::check(
                 (&proof_path, Replaceable { accepts: &verifies, refusal }),
                 (&public_path, Replaceable { accepts: &is_equal, refusal }),

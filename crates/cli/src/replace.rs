@@ -26,7 +26,7 @@ pub(crate) struct Destination<'a> {
     path: PathBuf,
     folder: Dir,
     replaceable: Replaceable<'a>,
-    /// What it held then, which need not be judged again.
+    /// The file's contents at that check, which need not be judged again.
     approved: Vec<u8>,
 }
 
@@ -104,6 +104,7 @@ impl<'a> Destination<'a> {
         let is_taken = existing.metadata()?.len() == 0
             && matches!(existing.try_lock(), Err(TryLockError::WouldBlock));
         ensure!(!is_taken, "another process has locked it");
+        // Opened anew, as another run may have renamed its file here before we took the lock.
         let earlier = self.read_replaceable()?;
         rename()?;
         Ok(earlier)

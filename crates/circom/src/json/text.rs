@@ -57,7 +57,7 @@ impl<'a> Text<'a> {
     }
 }
 
-/// The library's own allocation would abort the process if it failed.
+/// Reserves the text's memory itself, as `encoding_rs` aborts the process if its allocation fails.
 fn decode(encoding: &'static Encoding, bytes: &[u8], expected: &str) -> Result<String> {
     let (mut decoder, mut text) = (encoding.new_decoder_without_bom_handling(), String::new());
     let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());

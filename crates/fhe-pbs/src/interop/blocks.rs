@@ -14,10 +14,10 @@ use crate::{Blocks, Bounds, Encoding, ServerKey};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Export {
-    /// Its [`Bounds`].
+    /// The block's own [`Bounds`].
     Exact,
-    /// Those of a fresh encryption, as `safe_deserialize_conformant` wants. Overstating them is
-    /// safe. A block that may have a carry, has more noise, or is not encrypted is refused.
+    /// The bounds of a fresh encryption, as `safe_deserialize_conformant` wants. Overstating them
+    /// is safe. A block that may have a carry, has more noise, or is not encrypted is refused.
     Conformant,
 }
 
@@ -97,7 +97,7 @@ impl Export {
     }
 }
 
-/// Without one, the body is the plaintext.
+/// An LWE ciphertext with a zero mask is trivial: its body is the plaintext.
 fn has_mask(ciphertext: &[u64]) -> bool {
     ciphertext.split_last().is_some_and(|(_body, mask)| mask.iter().any(|&word| word != 0))
 }

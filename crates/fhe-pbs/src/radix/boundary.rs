@@ -46,7 +46,7 @@ impl Circuit {
         if let Some(constant) = digit.as_constant() {
             return self.encrypted_constant(source, constant);
         }
-        // It comes from trivial ciphertexts alone.
+        // The digit comes from trivial ciphertexts alone, so an encrypted zero gives it a mask.
         let zero = self.encrypted_constant(source, 0)?;
         self.map(&digit.plus(&zero), |digit| digit)
     }
