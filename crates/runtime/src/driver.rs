@@ -114,13 +114,14 @@ pub(crate) trait Driver: Send + Sync {
     /// unable to access another GPU's memory.
     unsafe fn copy(&self, stream: StreamId, to: Address, from: Address, bytes: usize)
     -> Result<()>;
-    /// Returns once `from` has been read. The copy to the device may still be in flight.
-    unsafe fn upload(&self, stream: StreamId, to: Address, from: &[u8]) -> Result<()>;
-    /// Returns once `to` is filled.
+    /// Gathers the parts of `from` into one range. Returns once they have been read, when the copy
+    /// to the device may still be in flight.
+    unsafe fn upload(&self, stream: StreamId, to: Address, from: &[&[u8]]) -> Result<()>;
+    /// Scatters one range over the parts of `to`. Returns once they are filled.
     unsafe fn download(
         &self,
         stream: StreamId,
-        to: &mut [MaybeUninit<u8>],
+        to: &mut [&mut [MaybeUninit<u8>]],
         from: Address,
     ) -> Result<()>;
 

@@ -90,7 +90,7 @@ fn peer_copy_is_intact(sender: &Device, receiver: &Device) -> Result<bool> {
     }
     // SAFETY: the lengths are equal, and the download fills every byte.
     unsafe {
-        context.driver.download(*id, &mut arrived, target.address)?;
+        context.driver.download(*id, &mut [&mut arrived], target.address)?;
         Ok(arrived.assume_init_ref() == pattern)
     }
 }
@@ -110,7 +110,7 @@ impl Scratch {
         let scratch = Self { stream, address };
         let Stream { context, id, .. } = &*scratch.stream;
         // SAFETY: that many bytes were just allocated, on this stream.
-        unsafe { context.driver.upload(*id, address, bytes)? };
+        unsafe { context.driver.upload(*id, address, &[bytes])? };
         context.driver.synchronize(*id)?;
         Ok(scratch)
     }

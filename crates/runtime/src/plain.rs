@@ -1,11 +1,13 @@
 //! Plain old data: types that are copied between the host and the device as raw bytes.
 
+use std::mem::MaybeUninit;
+
 use crate::driver::Address;
 use crate::{Error, Result};
 
 /// A type that is copied to and from a device byte for byte.
 ///
-/// It is implemented for primitive numbers and arrays. The feature `ark-ff` adds arkworks' field
+/// Primitive numbers and arrays are plain. The feature `ark-ff` adds arkworks' field
 /// elements, and `ark-ec` adds its affine points that have no infinity flag.
 ///
 /// # Safety
@@ -103,4 +105,9 @@ pub(crate) fn check_address<T>(address: Address) -> Result<()> {
 pub(crate) fn bytes_of<T: Plain>(values: &[T]) -> &[u8] {
     // SAFETY: a plain type has no padding, so every byte is initialised.
     unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
+}
+
+pub(crate) fn uninit_bytes_of<T>(values: &mut [MaybeUninit<T>]) -> &mut [MaybeUninit<u8>] {
+    // SAFETY: both slices cover the same memory, and either may hold any bytes.
+    unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) }
 }

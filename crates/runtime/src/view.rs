@@ -2,12 +2,11 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 use std::ops::{Bound, Range, RangeBounds};
 
 use crate::allocation::{Allocation, Use, enqueue_ordered};
 use crate::driver::{Access, Address, Span};
-use crate::plain::{bytes_of, check_address};
+use crate::plain::{bytes_of, check_address, uninit_bytes_of};
 use crate::{Buffer, Device, Error, InvalidKind, Plain, Result};
 
 /// A shared borrow of a range of a [`Buffer`]: the GPU's `&[T]`.
@@ -142,14 +141,16 @@ impl<'a, T: Plain> View<'a, T> {
     ///
     /// [`Error::Invalid`] if `len` is zero or does not divide the view's length.
     pub fn chunks(self, len: usize) -> Result<Vec<Self>> {
+        let starts = (0..self.count_chunks(len)?).map(|index| index * len);
+        starts.map(|start| self.slice(start..start + len)).collect()
+    }
+
+    fn count_chunks(&self, len: usize) -> Result<usize> {
         if len == 0 || !self.len.is_multiple_of(len) {
-            return Err(Error::invalid(
-                "chunk length",
-                format_args!("a divisor of {}", self.len),
-                len,
-            ));
+            let expected = format_args!("a divisor of {}", self.len);
+            return Err(Error::invalid("chunk length", expected, len));
         }
-        (0..self.len).step_by(len).map(|start| self.slice(start..start + len)).collect()
+        Ok(self.len / len)
     }
 
     /// Reinterprets the view's bytes as elements of another type, without a copy.
@@ -179,23 +180,40 @@ impl<'a, T: Plain> View<'a, T> {
     ///
     /// [`Error::OutOfHostMemory`] if the host has no room for the result or for a staging buffer.
     pub fn download(&self) -> Result<Vec<T>> {
+        self.download_split(1, self.len).map(|mut only| only.remove(0))
+    }
+
+    /// Like [`Self::download`], but returns a vector for each consecutive chunk of `len` elements.
+    /// The chunks share one transfer, however short they are.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`Self::chunks`] and of [`Self::download`].
+    pub fn download_chunks(&self, len: usize) -> Result<Vec<Vec<T>>> {
+        self.download_split(self.count_chunks(len)?, len)
+    }
+
+    /// `count` vectors of `len` elements must make up the view.
+    fn download_split(&self, count: usize, len: usize) -> Result<Vec<Vec<T>>> {
         let (stream, bytes) = (&self.device.stream, self.bytes());
-        let mut values = Vec::<T>::new();
         let too_large = |_| Error::OutOfHostMemory { requested: bytes as u128 };
-        values.try_reserve_exact(self.len).map_err(too_large)?;
-        let start = values.as_mut_ptr().cast::<MaybeUninit<u8>>();
-        // SAFETY: the vector has room for that many bytes, and nothing else refers to it.
-        let target = unsafe { std::slice::from_raw_parts_mut(start, bytes) };
+        let (mut parts, mut targets) = (Vec::new(), Vec::new());
+        parts.try_reserve_exact(count).and(targets.try_reserve_exact(count)).map_err(too_large)?;
+        parts.resize_with(count, Vec::<T>::new);
+        for part in &mut parts {
+            part.try_reserve_exact(len).map_err(too_large)?;
+            targets.push(uninit_bytes_of(&mut part.spare_capacity_mut()[..len]));
+        }
         enqueue_ordered(stream, &[self.used(Access::Read)], || {
-            // SAFETY: a view lies within its allocation.
-            unsafe { stream.context.driver.download(stream.id, target, self.address) }
+            // SAFETY: the targets are as long as the view, which lies within its allocation.
+            unsafe { stream.context.driver.download(stream.id, &mut targets, self.address) }
         })?;
         let mut counters = stream.context.counters.lock();
         counters.bytes_downloaded += bytes as u64;
         counters.downloads += 1;
         // SAFETY: the download filled every byte, and any bytes are a plain value.
-        unsafe { values.set_len(self.len) };
-        Ok(values)
+        parts.iter_mut().for_each(|part| unsafe { part.set_len(len) });
+        Ok(parts)
     }
 
     /// Copies the view into a new buffer in device memory.
@@ -321,11 +339,24 @@ impl<'a, T: Plain> ViewMut<'a, T> {
     /// [`Error::Invalid`] if the lengths differ, and [`Error::OutOfHostMemory`] if a staging buffer
     /// cannot be pinned.
     pub fn write(&mut self, values: &[T]) -> Result<()> {
-        Error::check_len("values to write", self.len(), values.len())?;
+        self.write_parts([values])
+    }
+
+    /// Like [`Self::write`] of the parts' concatenation, which is never built on the host. The
+    /// parts share one transfer, however short they are.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`Self::write`].
+    pub fn write_parts<'b>(&mut self, parts: impl IntoIterator<Item = &'b [T]>) -> Result<()> {
+        let parts = Vec::from_iter(parts.into_iter().map(bytes_of));
+        let len =
+            parts.iter().map(|part| part.len() / size_of::<T>()).fold(0, usize::saturating_add);
+        Error::check_len("values to write", self.len(), len)?;
         let (to, stream) = (self.0, &self.0.device.stream);
         enqueue_ordered(stream, &[to.used(Access::Write)], || {
             // SAFETY: the lengths are equal, and a view lies within its allocation.
-            unsafe { stream.context.driver.upload(stream.id, to.address, bytes_of(values)) }
+            unsafe { stream.context.driver.upload(stream.id, to.address, &parts) }
         })?;
         stream.context.counters.lock().bytes_uploaded += to.bytes() as u64;
         Ok(())

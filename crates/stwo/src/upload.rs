@@ -2,7 +2,6 @@
 
 use limbwise_field_cuda::{Matrix, log_len};
 use limbwise_runtime::{Error, Result};
-use rayon::prelude::*;
 use stwo::core::fields::m31::BaseField;
 use stwo::core::poly::circle::{CanonicCoset, CircleDomain};
 use stwo::prover::backend::simd::SimdBackend;
@@ -57,10 +56,8 @@ impl Gpu {
 
     fn upload_slab(&self, rows: usize, columns: &[&Borrowed]) -> Result<Vec<Evaluation>> {
         let mut matrix = Matrix::alloc(self.device(), rows, columns.len())?;
-        let copies = Vec::from_iter(matrix.view_mut()).into_par_iter().zip(columns);
-        copies.try_for_each(|(target, (_, values))| {
-            target.cast::<u32>()?.write(bytemuck::cast_slice(values))
-        })?;
+        let parts = columns.iter().map(|(_, values)| bytemuck::cast_slice(values));
+        matrix.values_mut().cast::<u32>()?.write_parts(parts)?;
         // stwo's SIMD arithmetic may store zero as p.
         self.0.columns.reduce(matrix.values_mut())?;
         let uploaded = GpuColumn::from_matrix(self, matrix)?.into_iter().zip(columns);

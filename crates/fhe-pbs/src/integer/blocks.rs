@@ -131,7 +131,8 @@ impl Blocks {
         Self::filled(key, words.len(), bounds, |mut own| own.copy_from(words))
     }
 
-    fn filled(
+    /// Allocates `len` words, which must match `bounds`, and lets `fill` write them.
+    pub(crate) fn filled(
         key: &ServerKey,
         len: usize,
         bounds: &[Bounds],

@@ -42,7 +42,7 @@ impl Blocks {
         ciphertexts: &[Ciphertext],
         fresh_degree: u64,
     ) -> Result<Self> {
-        let (mut words, mut bounds) = (Vec::new(), Vec::new());
+        let mut bounds = Vec::with_capacity(ciphertexts.len());
         for block in ciphertexts {
             check_native("modulus of a ciphertext", block.ct.ciphertext_modulus())?;
             let pattern = match block.atomic_pattern {
@@ -53,14 +53,16 @@ impl Blocks {
             };
             let encoding = Encoding::new(block.message_modulus.0, block.carry_modulus.0)?;
             key.format.check(block.ct.as_ref().len(), encoding, pattern)?;
-            words.extend_from_slice(block.ct.as_ref());
             let noise = match block.noise_level().get() {
                 0 | 1 => has_mask(block.ct.as_ref()).into(),
                 more => more,
             };
             bounds.push(Bounds::new(block.degree.get().max(fresh_degree), noise));
         }
-        Self::upload(key, &words, &bounds)
+        let words = ciphertexts.iter().map(|block| block.ct.as_ref());
+        Self::filled(key, bounds.len() * key.format.words, &bounds, |mut own| {
+            own.write_parts(words)
+        })
     }
 
     /// Waits for the blocks to be computed, and copies them to the host as `shortint` ciphertexts.
@@ -71,15 +73,16 @@ impl Blocks {
     /// - [`Error::OutOfHostMemory`] if the host has no room for the copy.
     /// - [`Error::Faulted`] if the GPU failed during earlier work.
     pub fn to_tfhe(&self, export: Export) -> Result<Vec<Ciphertext>> {
-        let (encoding, words) = (self.format.encoding, self.words.download()?);
+        let encoding = self.format.encoding;
+        let ciphertexts = self.words().download_chunks(self.format.words)?;
         let pattern = match self.format.pattern {
             AtomicPattern::Standard => AtomicPatternKind::Standard(PBSOrder::KeyswitchBootstrap),
             AtomicPattern::Keyswitch32 => AtomicPatternKind::KeySwitch32,
         };
-        let block = |(words, &bounds): (&[u64], _)| {
-            let Bounds { degree, noise } = export.state(words, bounds, encoding)?;
+        let block = |(words, &bounds): (Vec<u64>, _)| {
+            let Bounds { degree, noise } = export.state(&words, bounds, encoding)?;
             Ok(Ciphertext::new(
-                LweCiphertext::from_container(words.to_vec(), CiphertextModulus::new_native()),
+                LweCiphertext::from_container(words, CiphertextModulus::new_native()),
                 Degree::new(degree),
                 NoiseLevel::NOMINAL * noise,
                 MessageModulus(encoding.message_modulus()),
@@ -87,7 +90,7 @@ impl Blocks {
                 pattern,
             ))
         };
-        words.chunks(self.format.words).zip(&self.bounds).map(block).collect()
+        ciphertexts.into_iter().zip(&self.bounds).map(block).collect()
     }
 }
 

@@ -27,7 +27,7 @@ use self::pinned::PinnedPool;
 use self::pool::Pool;
 pub use self::probe::driver_version;
 pub(crate) use self::probe::{count, info};
-use self::staging::{CHUNK_BYTES, Staging};
+use self::staging::{Chunk, SLOT_BYTES, Staging};
 use crate::driver::{Address, Driver, Grid, KernelId, Memory, Peer, Span, StreamId};
 use crate::{DeviceInfo, Nvrtc, Program, Result, Signature, Timing, Version};
 
@@ -202,24 +202,24 @@ impl Driver for Cuda {
         unsafe { call!(cuMemcpyAsync(to, from, bytes, self.enter(stream)?)) }
     }
 
-    unsafe fn upload(&self, stream: StreamId, to: Address, from: &[u8]) -> Result<()> {
-        from.par_chunks(CHUNK_BYTES).enumerate().try_for_each(|(index, chunk)| {
-            let to = to + (index * CHUNK_BYTES) as Address;
+    unsafe fn upload(&self, stream: StreamId, to: Address, from: &[&[u8]]) -> Result<()> {
+        let pieces = from.iter().flat_map(|part| part.chunks(SLOT_BYTES));
+        Chunk::pack(to, pieces).into_par_iter().try_for_each(|chunk| {
             // SAFETY: the chunk is a part of the range that the caller vouches for.
-            unsafe { self.staging.upload(self.enter(stream)?, to, chunk) }
+            unsafe { self.staging.upload(self.enter(stream)?, chunk) }
         })
     }
 
     unsafe fn download(
         &self,
         stream: StreamId,
-        to: &mut [MaybeUninit<u8>],
+        to: &mut [&mut [MaybeUninit<u8>]],
         from: Address,
     ) -> Result<()> {
-        to.par_chunks_mut(CHUNK_BYTES).enumerate().try_for_each(|(index, chunk)| {
-            let (to, from) = (chunk.as_mut_ptr().cast(), from + (index * CHUNK_BYTES) as Address);
+        let pieces = to.iter_mut().flat_map(|part| part.chunks_mut(SLOT_BYTES));
+        Chunk::pack(from, pieces).into_par_iter().try_for_each(|chunk| {
             // SAFETY: the chunk is a part of the range that the caller vouches for.
-            unsafe { self.staging.download(self.enter(stream)?, to, from, chunk.len()) }
+            unsafe { self.staging.download(self.enter(stream)?, chunk) }
         })
     }
 

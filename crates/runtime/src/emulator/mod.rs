@@ -169,26 +169,34 @@ impl Driver for Emulator {
         Ok(())
     }
 
-    unsafe fn upload(&self, stream: StreamId, to: Address, from: &[u8]) -> Result<()> {
-        races::access(stream, "upload", [Span::new(to, from.len(), Access::Write)]);
-        // SAFETY: the caller vouches for the range.
-        unsafe { pointer(to).copy_from(from.as_ptr(), from.len()) };
+    unsafe fn upload(&self, stream: StreamId, mut to: Address, from: &[&[u8]]) -> Result<()> {
+        let bytes = from.iter().map(|part| part.len()).sum();
+        races::access(stream, "upload", [Span::new(to, bytes, Access::Write)]);
+        for part in from {
+            // SAFETY: the caller vouches for the range.
+            unsafe { pointer(to).copy_from(part.as_ptr(), part.len()) };
+            to += part.len() as Address;
+        }
         Ok(())
     }
 
     unsafe fn download(
         &self,
         stream: StreamId,
-        to: &mut [MaybeUninit<u8>],
-        from: Address,
+        to: &mut [&mut [MaybeUninit<u8>]],
+        mut from: Address,
     ) -> Result<()> {
-        races::access(stream, "download", [Span::new(from, to.len(), Access::Read)]);
+        let bytes = to.iter().map(|part| part.len()).sum();
+        races::access(stream, "download", [Span::new(from, bytes, Access::Read)]);
         // On a GPU, an empty download does not synchronise the stream.
-        if !to.is_empty() {
+        if bytes > 0 {
             races::synchronize(stream);
         }
-        // SAFETY: the caller vouches for the range.
-        unsafe { pointer(from).copy_to(to.as_mut_ptr().cast(), to.len()) };
+        for part in to {
+            // SAFETY: the caller vouches for the range.
+            unsafe { pointer(from).copy_to(part.as_mut_ptr().cast(), part.len()) };
+            from += part.len() as Address;
+        }
         Ok(())
     }
 

@@ -1,6 +1,8 @@
 //! Buffers, views, host transfers, memory limits and counters.
 
+use limbwise_fixtures::rng;
 use limbwise_runtime::{Buffer, Device, Error, InvalidKind, View, testing};
+use rand::Rng;
 
 use crate::{counting, invalid_kind};
 
@@ -12,6 +14,31 @@ fn transfers_of_any_size_round_trip() {
         let values = counting(len);
         assert!(gpu.upload(&values).unwrap().download().unwrap() == values, "{len}");
     }
+}
+
+#[test]
+fn scattered_transfers_equal_contiguous_ones() -> Result<(), Error> {
+    const SLOT: usize = 1 << 19;
+    let (gpu, mut rng) = (testing::device(), rng(0));
+    for max_part in [2, 3000, SLOT, 3 * SLOT] {
+        // Parts may be empty, share a staging slot, or span several.
+        let mut ends = Vec::from_iter((0..400).scan(0, |end, _| {
+            *end += rng.gen_range(0..=max_part);
+            (*end < 8 * SLOT).then_some(*end)
+        }));
+        ends.insert(0, 0);
+        let values = counting(ends[ends.len() - 1] as u32);
+        let mut buffer = gpu.alloc(values.len())?;
+        let parts = ends.array_windows().map(|&[start, end]| &values[start..end]);
+        buffer.view_mut().write_parts(parts)?;
+        assert!(buffer.download()? == values, "parts of up to {max_part}");
+    }
+    for (count, len) in [(0, 5), (7, 1), (600, 2049), (3, SLOT), (3, SLOT + 1)] {
+        let values = counting((count * len) as u32);
+        let chunks = gpu.upload(&values)?.view().download_chunks(len)?;
+        assert!(chunks.iter().eq(values.chunks(len)), "{count} chunks of {len}");
+    }
+    Ok(())
 }
 
 #[test]
@@ -40,7 +67,12 @@ fn bad_ranges_and_lengths_are_refused() -> Result<(), Error> {
     assert_eq!(invalid_kind(buffer.slice(..=usize::MAX)), beyond_the_end(u64::MAX));
     let length = |got| InvalidKind::Length { expected: 4, got };
     assert_eq!(invalid_kind(buffer.view_mut().write(&[1])), length(1));
+    assert_eq!(invalid_kind(buffer.view_mut().write_parts([&[1, 2, 3][..]; 2])), length(6));
     assert_eq!(invalid_kind(buffer.view_mut().copy_from(&other)), length(5));
+    for len in [0, 3] {
+        let message = buffer.view().download_chunks(len).unwrap_err().to_string();
+        assert_eq!(message, format!("chunk length: expected a divisor of 4, got {len}"));
+    }
     let foreign = testing::private_device().zeros(4)?;
     assert_eq!(invalid_kind(buffer.view_mut().copy_from(&foreign)), InvalidKind::WrongDevice);
     assert_eq!(buffer.download()?, counting(4));
