@@ -4,9 +4,7 @@
 use limbwise_runtime::{Buffer, Device, Error, Program, Result, View, ViewMut, kernels, source};
 
 use crate::vectors::{self, over, thread_each};
-use crate::{
-    CircleDomain, Extension, ExtensionIn, ExtensionOut, M31, MatrixView, MatrixViewMut, QM31,
-};
+use crate::{Extension, ExtensionIn, ExtensionOut, M31, MatrixView, MatrixViewMut, QM31};
 
 /// The four [`coordinates`](crate::coordinates) columns of a QM31 column, to read. It converts into
 /// a [`MatrixView`].
@@ -146,14 +144,17 @@ fn height(coordinates: &MatrixView<M31>) -> Result<usize> {
     coordinates.check_shape("coordinate column", rows, QM31::DEGREE).map(|()| rows)
 }
 
+/// The log2 of the most rows that a column may have. Kernels index rows with 32 bits.
+pub const MAX_LOG_ROWS: u32 = 30;
+
 /// Returns the log2 of a column's length.
 ///
 /// # Errors
 ///
 /// [`Error::Invalid`], which names the argument as `what`, unless the length is a power of two up
-/// to 2^30, the size of the largest circle domain.
+/// to 2^[`MAX_LOG_ROWS`].
 pub fn log_len(what: &'static str, len: usize) -> Result<u32> {
-    let max = CircleDomain::MAX_LOG_SIZE;
+    let max = MAX_LOG_ROWS;
     let log = len.is_power_of_two().then(|| len.ilog2()).filter(|&log| log <= max);
     log.ok_or_else(|| Error::invalid(what, format_args!("a power of two up to 2^{max}"), len))
 }

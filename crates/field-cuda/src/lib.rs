@@ -18,7 +18,7 @@ mod vectors;
 mod words;
 
 pub use canonical::Canonical;
-pub use columns::{Columns, Coordinates, CoordinatesMut, log_len};
+pub use columns::{Columns, Coordinates, CoordinatesMut, MAX_LOG_ROWS, log_len};
 pub use element::{Element, Field};
 pub use extension::{Extension, ExtensionIn, ExtensionOut, MAX_DEGREE};
 pub use indices::Indices;

@@ -193,7 +193,7 @@ macro_rules! shape {
 shape!(View ViewMut);
 
 impl<T: Plain> MatrixViewMut<'_, T> {
-    /// The same columns, to read.
+    /// Borrows the columns for reading.
     pub fn view(&self) -> MatrixView<'_, T> {
         self.0.iter().map(ViewMut::view).collect()
     }

@@ -31,7 +31,7 @@ pub struct Poseidon2<F> {
     diagonal: Vec<F>,
     half_rounds: usize,
     internal_rounds: usize,
-    /// They are in the order in which the permutation adds them.
+    /// The round constants, in the order in which the permutation adds them.
     round_constants: Vec<F>,
 }
 

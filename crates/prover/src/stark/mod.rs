@@ -47,7 +47,7 @@ mod words;
 pub use circle::{Form, Fri, Numerator, Polynomials, Quotients, Sample, Sampler};
 pub use deep::{Deep, Evaluations};
 pub use fold::Folder;
-use limbwise_field_cuda::{CircleDomain, Extension, Goldilocks2, KoalaBear4, QM31};
+use limbwise_field_cuda::{Extension, Goldilocks2, KoalaBear4, MAX_LOG_ROWS, QM31};
 pub use limbwise_merkle::Gather;
 use limbwise_runtime::{Device, Launch, Program, Source, Variant, source};
 pub use multilinear::{Layer, Multilinear, Values};
@@ -55,9 +55,6 @@ pub use openings::{Lifting, Opened, Openings, Ticket};
 pub use two_adic::TwoAdicFri;
 
 const THREADS: usize = 256;
-
-/// The log2 of the longest column. Kernels index rows with 32 bits.
-const MAX_LOG_ROWS: u32 = CircleDomain::MAX_LOG_SIZE;
 
 fn program<E: Extension>(source: Source) -> Program {
     let headers = E::headers().include([source!("stark/tensor.cuh"), source!("stark/totals.cuh")]);

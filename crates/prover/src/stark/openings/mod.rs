@@ -22,7 +22,7 @@ use super::MAX_LOG_ROWS;
 pub enum Lifting {
     /// Query `q` opens index `q >> k` of an array that is `2^k` times shorter, as in Plonky3.
     Rows,
-    /// The same for pairs of rows, and the query's lowest bit selects within the pair. This is the
+    /// Like `Rows` for pairs of rows: the query's lowest bit selects within the pair. This is the
     /// rule of stwo's lifted trees.
     Pairs,
 }

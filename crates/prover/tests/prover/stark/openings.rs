@@ -11,7 +11,7 @@ use limbwise_runtime::{Buffer, Device, Plain, Result, View, testing};
 use super::upload;
 
 const LOG_DOMAIN: u32 = 6;
-/// They are unsorted, and have a repetition, two siblings and two rows of one coset of four.
+/// Unsorted queries, with a repetition, two siblings and two rows of one coset of four.
 const QUERIES: [usize; 8] = [41, 7, 6, 63, 41, 0, 20, 22];
 
 /// A digest whose size is not a power of two.
