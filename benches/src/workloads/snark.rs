@@ -8,9 +8,7 @@ use std::sync::Arc;
 use std::{env, fs, mem};
 
 use anyhow::{Context, Result, ensure};
-use limbwise_engine::{
-    Devices, Error, Precompute, Proof, Prover, ProvingKey, Shortage, TestKeys, Witness,
-};
+use limbwise_engine::{Devices, Precompute, Proof, Prover, ProvingKey, TestKeys, Witness};
 use limbwise_fixtures::layout::{PROOF, PUBLIC, WITNESS, ZKEY};
 use limbwise_fixtures::rng;
 use limbwise_runtime::Device;
@@ -58,11 +56,11 @@ impl<K: Key> Circuit<K> {
     }
 
     fn load(&self, devices: Devices, precompute: Precompute) -> Result<Prover> {
-        Prover::new(&self.key, &devices, precompute).map_err(library_error)
+        Ok(Prover::new(&self.key, &devices, precompute)?)
     }
 
     fn prove(&self, prover: &Prover) -> Result<Proof> {
-        prover.prove_reproducibly(&self.witness, &mut rng(0)).map_err(library_error)
+        Ok(prover.prove_reproducibly(&self.witness, &mut rng(0))?)
     }
 
     fn accepts(&self, proof: &Proof) -> Result<bool> {
@@ -77,14 +75,6 @@ impl<K: Key> Circuit<K> {
         let (first, second) = points.next().zip(points.next()).context("too few points")?;
         mem::swap(first, second);
         Ok(self.key.verification_key().read_proof(&serde_json::to_vec(&fields)?)?)
-    }
-}
-
-/// Every workload reports a full GPU with the error of the library that it measures.
-fn library_error(error: Error) -> anyhow::Error {
-    match error {
-        Error::OutOfMemory(Shortage::Proving(cause)) => cause.into(),
-        other => other.into(),
     }
 }
 

@@ -17,12 +17,11 @@ fn bytes_in_buffers(gpu: &Device) -> Result<usize> {
 }
 
 fn is_out_of_memory(error: &anyhow::Error) -> bool {
-    let of_prover = error.downcast_ref().and_then(|error| match error {
-        limbwise_prover::Error::Device(error) => Some(error),
-        _ => None,
-    });
-    let error = of_prover.or(error.downcast_ref());
-    matches!(error, Some(Error::OutOfMemory { .. } | Error::OutOfHostMemory { .. }))
+    matches!(error.downcast_ref(), Some(limbwise_engine::Error::OutOfMemory(_)))
+        || matches!(
+            error.downcast_ref(),
+            Some(Error::OutOfMemory { .. } | Error::OutOfHostMemory { .. })
+        )
 }
 
 /// Builds and runs a job while a range of its allocations fails, and then runs the job again.

@@ -36,7 +36,7 @@ pub struct Prover {
     key: ProvingKey,
     prove: Box<ProveFn>,
     /// A thread holds this lock while its proof uses the devices.
-    turn: Mutex<()>,
+    device_lock: Mutex<()>,
 }
 
 impl Prover {
@@ -51,7 +51,7 @@ impl Prover {
     /// converted from a typed key without being allowed.
     pub fn new(key: &ProvingKey, devices: &Devices, precompute: Precompute) -> Result<Self> {
         let prove = key.typed.clone().load(devices, precompute)?;
-        Ok(Self { key: key.clone(), prove, turn: Mutex::default() })
+        Ok(Self { key: key.clone(), prove, device_lock: Mutex::default() })
     }
 
     /// Makes a zero-knowledge proof with blinding from the operating system, and verifies it.
@@ -87,7 +87,7 @@ impl Prover {
         witness: &Witness,
         rng: &mut (impl RngCore + CryptoRng),
     ) -> Result<Proof> {
-        (self.prove)(witness, rng, &self.turn)
+        (self.prove)(witness, rng, &self.device_lock)
     }
 }
 

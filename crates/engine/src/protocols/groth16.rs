@@ -24,17 +24,17 @@ impl<E: Curve> AnyProvingKey for groth16::ProvingKey<E> {
 
     fn load(self: Arc<Self>, devices: &Devices, precompute: Precompute) -> Result<Box<ProveFn>> {
         let Devices::Gpus(gpus) = devices else {
-            return Ok(Box::new(move |witness, mut rng, turn| {
-                let _turn = turn.lock();
+            return Ok(Box::new(move |witness, mut rng, device_lock| {
+                let _guard = device_lock.lock();
                 Ok(erase(prove_with_rng(&self, witness.typed()?, &mut rng)?))
             }));
         };
         let prover = Prover::sharded(gpus, &self, precompute)?;
-        Ok(Box::new(move |witness, mut rng, turn| {
-            let turn = turn.lock();
+        Ok(Box::new(move |witness, mut rng, device_lock| {
+            let guard = device_lock.lock();
             let proof = prover.prove_unverified(witness.typed()?, &mut rng)?;
             // The pairing check runs on the host, so the next proof can start during it.
-            drop(turn);
+            drop(guard);
             Ok(erase(proof.verify()?))
         }))
     }

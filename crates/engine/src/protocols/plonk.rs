@@ -30,14 +30,14 @@ impl<E: Curve> AnyProvingKey for plonk::ProvingKey<E> {
     fn load(self: Arc<Self>, devices: &Devices, precompute: Precompute) -> Result<Box<ProveFn>> {
         let Devices::Gpus(gpus) = devices else {
             self.check_contributions()?;
-            return Ok(Box::new(move |witness, mut rng, turn| {
-                let _turn = turn.lock();
+            return Ok(Box::new(move |witness, mut rng, device_lock| {
+                let _guard = device_lock.lock();
                 Ok(erase(prove_with_rng(&self, witness.typed()?, &mut rng)?))
             }));
         };
         let prover = Prover::sharded(gpus, &self, precompute)?;
-        Ok(Box::new(move |witness, mut rng, turn| {
-            let _turn = turn.lock();
+        Ok(Box::new(move |witness, mut rng, device_lock| {
+            let _guard = device_lock.lock();
             Ok(erase(prover.prove_with_rng(witness.typed()?, &mut rng)?))
         }))
     }
