@@ -1,7 +1,9 @@
 //! The backend's handle to a GPU, and the choice of the GPU that an operation runs on.
 
 use std::cell::RefCell;
+use std::panic::resume_unwind;
 use std::sync::{Arc, OnceLock, Weak};
+use std::thread;
 
 use limbwise_field_cuda::{Columns, M31, Vectors};
 use limbwise_merkle::{Blake2s, Blake2sM31, Merkle, Poseidon252};
@@ -84,21 +86,26 @@ impl Gpu {
     /// is no compiler.
     pub fn new(device: &Device) -> Result<Self> {
         let fft = CircleFft::new(device)?;
-        let kernels = Arc::new(Kernels {
-            device: device.clone(),
-            airs: Airs::default(),
-            columns: Columns::new(device)?,
-            fri: Fri::new(device, &fft)?,
-            gather: Gather::new(device)?,
-            quotients: Quotients::new(device, &fft)?,
-            sampler: Sampler::new(device, &fft)?,
-            fft,
-            multilinear: Lazy::new(device, Multilinear::new),
-            vectors: Lazy::new(device, Vectors::new),
-            blake2s: Lazy::new(device, Merkle::new),
-            blake2s_m31: Lazy::new(device, Merkle::new),
-            poseidon252: Lazy::new(device, Merkle::new),
-        });
+        // FRI's program takes as long to compile as all the others below, so it gets a thread. With
+        // rayon, a waiting worker could steal a job that re-enters the initialiser in `near`.
+        let kernels = thread::scope(|scope| -> Result<_> {
+            let fri = scope.spawn(|| Fri::new(device, &fft));
+            Ok(Arc::new(Kernels {
+                device: device.clone(),
+                airs: Airs::default(),
+                columns: Columns::new(device)?,
+                gather: Gather::new(device)?,
+                quotients: Quotients::new(device, &fft)?,
+                sampler: Sampler::new(device, &fft)?,
+                fri: fri.join().unwrap_or_else(|panic| resume_unwind(panic))?,
+                fft: fft.clone(),
+                multilinear: Lazy::new(device, Multilinear::new),
+                vectors: Lazy::new(device, Vectors::new),
+                blake2s: Lazy::new(device, Merkle::new),
+                blake2s_m31: Lazy::new(device, Merkle::new),
+                poseidon252: Lazy::new(device, Merkle::new),
+            }))
+        })?;
         *LATEST.lock() = Arc::downgrade(&kernels);
         Ok(Self(kernels))
     }
