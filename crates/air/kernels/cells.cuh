@@ -31,14 +31,21 @@ struct Cells {
     }
 
     DEVICE Base base_constant(u32 start) const { return constants[start]; }
+
+    // The recursion only lists the indices `K`. NVRTC would take a tenth longer to compile a
+    // program if these reads were in a lambda or a loop.
+    template <u32... K>
     DEVICE Field constant(u32 start) const {
-        return Field::from_coordinates([&](int k) { return constants[start + k]; });
+        if constexpr (sizeof...(K) == Field::DEGREE) {
+            return from_coordinates(constants[start + K]...);
+        } else {
+            return constant<K..., sizeof...(K)>(start);
+        }
     }
 
     template <class... Values>
     static DEVICE Field from_coordinates(Values... values) {
-        const Base coordinates[Field::DEGREE] = {values...};
-        return Field::from_coordinates([&](int k) { return coordinates[k]; });
+        return {values...};
     }
 };
 

@@ -3,6 +3,7 @@
 // `Field` is the extension and `Base` the base field. Beside the usual arithmetic, `Field` has:
 //
 // - `DEGREE`, `x[k]` for a coordinate, and `from_coordinates(f)`, which calls `f(k)` for each;
+// - initialisation from a braced list of its coordinates;
 // - `from(x)`, which lifts a `Base` and returns a `Field` unchanged;
 // - `+`, `-` and `*` with a `Base` on either side;
 // - `deferred_inverse()`, which returns an `Inverse<Field>`;
