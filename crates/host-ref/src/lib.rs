@@ -7,6 +7,7 @@ pub mod msm;
 pub mod multilinear;
 pub mod ntt;
 pub mod plonk;
+pub mod points;
 pub mod polynomial;
 pub mod poseidon;
 pub mod poseidon2;

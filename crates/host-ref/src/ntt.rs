@@ -5,6 +5,8 @@
 //!
 //! Every transform panics unless n is a power of two and `root` has order exactly n.
 
+use std::ops::{Add, Mul, Sub};
+
 use ark_ff::Field;
 use rayon::prelude::*;
 
@@ -13,7 +15,7 @@ use crate::{CHUNK, polynomial, vector};
 /// Turns the coefficients of a polynomial into its values on the domain.
 pub fn forward<F: Field>(values: &mut [F], root: F, shift: F) {
     vector::mul_powers(values, F::ONE, shift);
-    transform(values, root);
+    transform(values, root, CHUNK);
 }
 
 /// Turns the values of a polynomial on the domain into its coefficients.
@@ -23,7 +25,7 @@ pub fn forward<F: Field>(values: &mut [F], root: F, shift: F) {
 /// If `shift` is zero.
 pub fn inverse<F: Field>(values: &mut [F], root: F, shift: F) {
     let invert = |x: F| x.inverse().expect("size, root and shift are not zero");
-    transform(values, invert(root));
+    transform(values, invert(root), CHUNK);
     let size = F::from(values.len() as u64);
     vector::mul_powers(values, invert(size), invert(shift));
 }
@@ -59,8 +61,12 @@ pub fn bit_reverse<T>(values: &mut [T]) {
     }
 }
 
-/// The decimation-in-time FFT of Cooley and Tukey (1965).
-fn transform<F: Field>(values: &mut [F], root: F) {
+/// The decimation-in-time FFT of Cooley and Tukey (1965), on field elements or on points. A
+/// parallel task has at least `grain` butterflies.
+pub(crate) fn transform<F: Field, T>(values: &mut [T], root: F, grain: usize)
+where
+    T: Copy + Send + Add<Output = T> + Sub<Output = T> + Mul<F, Output = T>,
+{
     bit_reverse(values);
     let size = values.len();
     let primitive = match size {
@@ -74,15 +80,15 @@ fn transform<F: Field>(values: &mut [F], root: F) {
 
     for half in (0..size.ilog2()).map(|layer| 1 << layer) {
         let stride = size / (2 * half);
-        let butterfly = |(index, (low, high)): (usize, (&mut F, &mut F))| {
+        let butterfly = |(index, (low, high)): (usize, (&mut T, &mut T))| {
             let product = *high * twiddles[index * stride];
             (*low, *high) = (*low + product, *low - product);
         };
         // Early layers have many small blocks, and late ones a few large blocks.
         let blocks = values.par_chunks_mut(2 * half);
-        blocks.with_min_len(CHUNK.div_ceil(half)).for_each(|block| {
+        blocks.with_min_len(grain.div_ceil(half)).for_each(|block| {
             let (low, high) = block.split_at_mut(half);
-            if half <= CHUNK {
+            if half <= grain {
                 low.iter_mut().zip(high).enumerate().for_each(butterfly);
             } else {
                 low.par_iter_mut().zip(high).enumerate().for_each(butterfly);

@@ -37,6 +37,6 @@ pub(crate) fn cast<C: Curve>(bases: Buffer<Affine<C>>) -> Result<Buffer<Xy<C::Ba
     bases.cast()
 }
 
-const fn has_device_layout<C: AnyCurve>() -> bool {
+pub(crate) const fn has_device_layout<C: AnyCurve>() -> bool {
     size_of::<Affine<C>>() == size_of::<Xy<C::BaseField>>() && offset_of!(Affine<C>, x) == 0
 }

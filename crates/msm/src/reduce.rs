@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use limbwise_field_cuda::Element;
-use limbwise_runtime::{Buffer, Launch, Program, Result, kernels, source};
+use limbwise_runtime::{Buffer, Device, Launch, Program, Result, kernels, source};
 
 use crate::accumulate::PartialSums;
 use crate::curve::{THREADS, Xyzz, program_on_points};
@@ -41,37 +41,26 @@ impl<F: Element> Kernels<F> {
     pub(crate) unsafe fn bit_sums(
         &self,
         mut buckets: Buffer<Xyzz<F>>,
-        mut partial_sums: PartialSums<F>,
+        partial_sums: PartialSums<F>,
         windows: Windows,
     ) -> Result<Buffer<Xyzz<F>>> {
         let device = &buckets.device().clone();
-        // Most of these kernels take microseconds, so programmatic dependent launch overlaps them.
-        let threads =
-            |threads| Launch::covering(device, threads, THREADS).programmatic_launch(true);
-
-        // The first thread never continues a bucket, so a single thread leaves no partial sum.
-        while let len @ 2.. = partial_sums.buckets.len() {
-            let mut next = PartialSums::<F>::new(device, len.div_ceil(FAN_IN))?;
-            // SAFETY: there are `len` partial sums, and `next` has room for one per thread.
-            unsafe {
-                self.merge_partial_sums(
-                    threads(next.buckets.len()),
-                    &mut buckets,
-                    &mut next.points,
-                    &mut next.buckets,
-                    &partial_sums.points,
-                    &partial_sums.buckets,
-                    len as u32,
-                )?;
-            }
-            partial_sums = next;
-        }
+        // SAFETY: the caller vouches for the partial sums.
+        unsafe { self.merge(&mut buckets, partial_sums)? };
 
         let set_bits = windows.set_bits();
         for bit in (0..set_bits).rev() {
             let len = (windows.sets * (set_bits - bit)) << bit;
             // SAFETY: the operands of `len` additions all lie within the bucket sets.
-            unsafe { self.halve_buckets(threads(len as usize), &mut buckets, set_bits, bit, len)? };
+            unsafe {
+                self.halve_buckets(
+                    overlapped(device, len as usize),
+                    &mut buckets,
+                    set_bits,
+                    bit,
+                    len,
+                )?
+            };
         }
 
         let (sets, sums_in_set) = (windows.sets as usize, set_bits as usize + 1);
@@ -87,4 +76,41 @@ impl<F: Element> Kernels<F> {
         };
         Ok(sums)
     }
+
+    /// Adds each partial sum to its bucket. A list of just one partial sum must name no bucket.
+    ///
+    /// # Safety
+    ///
+    /// Each partial sum must name one of the `buckets` or none, and those of one bucket must be
+    /// consecutive. There must be fewer than 2^32.
+    pub(crate) unsafe fn merge(
+        &self,
+        buckets: &mut Buffer<Xyzz<F>>,
+        mut partial_sums: PartialSums<F>,
+    ) -> Result<()> {
+        let device = &buckets.device().clone();
+        // The first thread never continues a bucket, so a single thread leaves no partial sum.
+        while let len @ 2.. = partial_sums.buckets.len() {
+            let mut next = PartialSums::<F>::new(device, len.div_ceil(FAN_IN))?;
+            // SAFETY: there are `len` partial sums, and `next` has room for one per thread.
+            unsafe {
+                self.merge_partial_sums(
+                    overlapped(device, next.buckets.len()),
+                    &mut *buckets,
+                    &mut next.points,
+                    &mut next.buckets,
+                    &partial_sums.points,
+                    &partial_sums.buckets,
+                    len as u32,
+                )?;
+            }
+            partial_sums = next;
+        }
+        Ok(())
+    }
+}
+
+/// Most of these kernels take microseconds, so programmatic dependent launch overlaps them.
+fn overlapped(device: &Device, threads: usize) -> Launch<'_> {
+    Launch::covering(device, threads, THREADS).programmatic_launch(true)
 }

@@ -1,10 +1,12 @@
 //! The CUDA programs of this crate, for tools that compile them ahead of time.
 
+use ark_ec::AffineRepr;
+use ark_ec::pairing::Pairing;
 use ark_ff::{Field as _, Fp2, Fp2Config, Fp256, Fp384, MontBackend, MontConfig, MontFp};
 use limbwise_field_cuda::{Element, Field};
 use limbwise_runtime::Variant;
 
-use crate::{Tuning, accumulate, digits, finish, precompute, reduce, sort};
+use crate::{Tuning, accumulate, digits, finish, magnitudes, points, precompute, reduce, sort};
 
 /// Lists every CUDA program of this crate, for a selection of curves.
 ///
@@ -25,11 +27,29 @@ pub fn registry() -> Vec<Variant> {
     all.extend(on_points::<ark_bls12_381::Fq2>("bls12-381-g2"));
     all.extend(on_points::<Fp256<MontBackend<Secp256k1Fq, 4>>>("secp256k1"));
     all.extend(on_points::<Fp2<Bls12_377Fq2>>("bls12-377-g2"));
+    all.extend(on_pairing::<ark_bn254::Bn254>("bn254"));
+    all.extend(on_pairing::<ark_bls12_381::Bls12_381>("bls12-381"));
     all
 }
 
 fn on_scalars<F: Field>(label: &str) -> Variant {
     digits::Kernels::<F>::variant(label, digits::program::<F>())
+}
+
+/// The programs of [`Points`](crate::Points), in both groups of a pairing.
+fn on_pairing<E>(curve: &str) -> [Variant; 3]
+where
+    E: Pairing<ScalarField: Field, BaseField: Element, G2Affine: AffineRepr<BaseField: Element>>,
+{
+    fn in_group<F: Element, S: Field>(label: &str) -> Variant {
+        points::Kernels::<F>::variant(label, points::program::<F, S>())
+    }
+    let on_scalars = magnitudes::program::<E::ScalarField>();
+    [
+        magnitudes::Kernels::<E::ScalarField>::variant(&format!("{curve}-fr"), on_scalars),
+        in_group::<E::BaseField, E::ScalarField>(&format!("{curve}-g1")),
+        in_group::<<E::G2Affine as AffineRepr>::BaseField, E::ScalarField>(&format!("{curve}-g2")),
+    ]
 }
 
 fn on_points<F: Element>(label: &str) -> Vec<Variant> {

@@ -22,6 +22,7 @@ mod link;
 mod nvrtc;
 mod plain;
 mod program;
+mod secret;
 mod stream;
 #[cfg(feature = "emulator")]
 pub mod testing;

@@ -5,7 +5,7 @@ use ark_ff::{AdditiveGroup, FftField, Field, UniformRand};
 use ark_poly::univariate::{DenseOrSparsePolynomial, DensePolynomial};
 use ark_poly::{DenseUVPolynomial, EvaluationDomain, Polynomial, Radix2EvaluationDomain};
 use limbwise_fixtures::{edge_values, uniform};
-use limbwise_host_ref::{msm, ntt, polynomial, vector};
+use limbwise_host_ref::{msm, ntt, points, polynomial, vector};
 use rand::SeedableRng;
 
 /// Lengths around the size of one parallel task.
@@ -128,4 +128,34 @@ fn msm_equals_arkworks<C: SWCurveConfig>() {
 fn msm_equals_arkworks_on_both_curves() {
     msm_equals_arkworks::<ark_bn254::g1::Config>();
     msm_equals_arkworks::<ark_bls12_381::g1::Config>();
+}
+
+#[test]
+fn operations_on_points_equal_arkworks() {
+    use ark_bls12_381::{G1Affine, G1Projective};
+
+    let scalars = [edge_values(), uniform::<Fr>(9, 70)].concat()[..70].to_vec();
+    let (bases, factor) = (uniform::<G1Affine>(10, 70), uniform::<Fr>(11, 1)[0]);
+    let changed = |len: usize, operation: &dyn Fn(&mut [G1Affine])| {
+        let mut points = bases[..len].to_vec();
+        operation(&mut points);
+        points
+    };
+    let products = |term: &dyn Fn(usize) -> G1Projective| Vec::from_iter((0..70).map(term));
+    assert_eq!(
+        changed(70, &|x| points::multiply(x, &scalars)),
+        products(&|i| bases[i] * scalars[i])
+    );
+    assert_eq!(changed(70, &|x| points::scale(x, &factor)), products(&|i| bases[i] * factor));
+    assert_eq!(points::multiples(bases[0], &scalars), products(&|i| bases[0] * scalars[i]));
+
+    let sums = changed(3, &|x| points::add_sums(x, &bases, &scalars, &[1, 0, 69]));
+    let long = G1Projective::msm(&bases[1..], &scalars[1..]).unwrap();
+    assert_eq!(sums, [bases[0] * scalars[0] + bases[0], bases[1].into(), long + bases[2]]);
+
+    for log_size in [0, 1, 4] {
+        let (domain, len) = (domain(log_size, Fr::ONE), 1 << log_size);
+        let expected = domain.fft(&Vec::from_iter(bases[..len].iter().map(|x| x.into_group())));
+        assert_eq!(changed(len, &|x| points::fft(x, domain.group_gen)), expected);
+    }
 }

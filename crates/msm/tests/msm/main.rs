@@ -1,10 +1,11 @@
-//! Multi-scalar multiplication against `host-ref`.
+//! Multi-scalar multiplication and the operations on many points, against `host-ref`.
 //!
 //! `bn254` tests one curve in full. `curves` and `custom` test the others briefly.
 
 mod bn254;
 mod curves;
 mod custom;
+mod points;
 
 use ark_ec::short_weierstrass::{Affine, Projective};
 use ark_ec::{AffineRepr, CurveGroup, PrimeGroup};
