@@ -13,7 +13,7 @@ const MAX_PUBLIC_SIGNALS: usize = 1 << 20;
 pub(crate) fn point<C: SWCurveConfig>(point: &Affine<C>, name: &str) -> Result<()> {
     if !point.is_on_curve() {
         Err(Error::NotOnCurve { what: name.to_owned() })
-    } else if !point.is_zero() && !point.is_in_correct_subgroup_assuming_on_curve() {
+    } else if !is_in_subgroup(point) {
         Err(Error::NotInSubgroup { what: name.to_owned() })
     } else {
         Ok(())
@@ -36,6 +36,19 @@ pub(crate) fn on_curve<C: SWCurveConfig>(
 ) -> Result<()> {
     let off_curve = points.par_iter().position_first(|point| !point.is_on_curve());
     off_curve.map_or(Ok(()), |index| Err(Error::NotOnCurve { what: name(index) }))
+}
+
+/// Checks that points on the curve are in the subgroup of prime order, as [`on_curve`] does.
+pub(crate) fn in_subgroup<C: SWCurveConfig>(
+    points: &[Affine<C>],
+    name: impl Fn(usize) -> String,
+) -> Result<()> {
+    let outside = points.par_iter().position_first(|point| !is_in_subgroup(point));
+    outside.map_or(Ok(()), |index| Err(Error::NotInSubgroup { what: name(index) }))
+}
+
+fn is_in_subgroup<C: SWCurveConfig>(point: &Affine<C>) -> bool {
+    point.is_zero() || point.is_in_correct_subgroup_assuming_on_curve()
 }
 
 /// Checks a list of `(what, expected, got)` lengths, and reports the first mismatch.
@@ -62,4 +75,18 @@ pub(crate) fn log_rows(rows: usize) -> Result<u32> {
         return Ok(rows.ilog2());
     }
     Err(Error::invalid("rows", "a power of two", rows))
+}
+
+pub(crate) fn log_rows_up_to(log_rows: u32, max: u32) -> Result<()> {
+    if log_rows <= max {
+        return Ok(());
+    }
+    Err(Error::invalid("rows", format_args!("at most 2^{max}"), format_args!("2^{log_rows}")))
+}
+
+/// Returns the number of signals after the constant 1 and the public signals.
+pub(crate) fn private_signals(signals: usize, public: usize) -> Result<usize> {
+    let too_few =
+        || Error::invalid("values in a witness", format_args!("more than {public}"), signals);
+    signals.checked_sub(public + 1).ok_or_else(too_few)
 }

@@ -101,13 +101,24 @@ impl CurveId {
     }
 
     pub(crate) fn from_scalar_modulus(little_endian: &[u8]) -> Result<Self> {
-        if little_endian == ark_bn254::Fr::MODULUS.to_bytes_le() {
+        Self::from_modulus::<ark_bn254::Fr, ark_bls12_381::Fr>(little_endian, "of order")
+    }
+
+    pub(crate) fn from_base_modulus(little_endian: &[u8]) -> Result<Self> {
+        Self::from_modulus::<ark_bn254::Fq, ark_bls12_381::Fq>(little_endian, "over the prime")
+    }
+
+    fn from_modulus<Bn254: PrimeField, Bls12_381: PrimeField>(
+        little_endian: &[u8],
+        relation: &str,
+    ) -> Result<Self> {
+        if little_endian == Bn254::MODULUS.to_bytes_le() {
             Ok(Self::Bn254)
-        } else if little_endian == ark_bls12_381::Fr::MODULUS.to_bytes_le() {
+        } else if little_endian == Bls12_381::MODULUS.to_bytes_le() {
             Ok(Self::Bls12_381)
         } else {
-            let order = num_bigint::BigUint::from_bytes_le(little_endian);
-            Err(Error::UnsupportedCurve { got: format!("one of order {order}") })
+            let modulus = num_bigint::BigUint::from_bytes_le(little_endian);
+            Err(Error::UnsupportedCurve { got: format!("one {relation} {modulus}") })
         }
     }
 

@@ -71,14 +71,35 @@ pub enum Error {
 
     /// The file is for a protocol that [`Protocol`] does not list.
     #[error(
-        "it is for {got}, which is not supported; make a key with `snarkjs groth16 setup` or \
-         `snarkjs plonk setup`"
+        "it is for {got}, which is not supported; make a key with `limbwise groth16 setup` or \
+         `limbwise plonk setup`"
     )]
     #[non_exhaustive]
     UnsupportedProtocol {
         /// The protocol of the file.
         got: String,
     },
+
+    /// The circuit has custom gates, whose constraints an `.r1cs` does not hold.
+    #[error("the circuit has custom gates, which neither Groth16 nor snarkjs' PLONK can prove")]
+    CustomGates,
+
+    /// The powers of tau are too few for the circuit.
+    #[error(
+        "the circuit needs powers of tau for 2^{needed} rows, and this file has them for \
+         2^{available}; use a larger file"
+    )]
+    #[non_exhaustive]
+    TooFewPowers {
+        /// The base-2 logarithm of the circuit's rows.
+        needed: u32,
+        /// The power of the file.
+        available: u32,
+    },
+
+    /// The powers of tau lack their Lagrange bases.
+    #[error("the powers of tau are not prepared; run `limbwise powersoftau prepare phase2`")]
+    NotPrepared,
 
     /// A value is outside its field.
     #[error("{what} is not below the modulus")]

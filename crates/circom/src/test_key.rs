@@ -25,7 +25,7 @@ pub enum TestKey {
     /// The circuit-specific set-up (phase 2) of a Groth16 key has had no contribution.
     #[error(
         "the key has had no phase 2 contribution ({evidence}), so anyone can forge proofs under \
-         it; run `snarkjs zkey contribute`, and export the verification key again"
+         it; run `limbwise zkey contribute`, and export the verification key again"
     )]
     #[non_exhaustive]
     Phase2 {

@@ -4,7 +4,7 @@ use std::io::{Read, Seek, Write};
 
 use ark_ff::{BigInteger, PrimeField};
 
-use crate::container::{self, Container, Section, modulus, words};
+use crate::container::{Container, Section, Writer, modulus, words};
 use crate::{Curve, CurveId, Error, KeyKind, Protocol, Result};
 
 // Section 1 names the protocol by one of these numbers.
@@ -40,7 +40,7 @@ pub(crate) fn header<E: Curve, R: Read + Seek, const N: usize>(
     if base_modulus != E::BaseField::MODULUS.to_bytes_le() {
         return Err(Error::invalid("base field", format_args!("that of {}", E::ID), "another"));
     }
-    Ok((counts(&mut header)?, header))
+    Ok((header.counts()?, header))
 }
 
 /// Reads the number of values in a witness from the header of a `.zkey`.
@@ -52,9 +52,9 @@ pub fn witness_len_of_zkey(reader: impl Read + Seek) -> Result<usize> {
     let mut file = Container::open(reader, b"zkey")?;
     let (kind, _, mut header) = preamble(&mut file)?;
     match kind.protocol {
-        Protocol::Groth16 => counts(&mut header).map(|[signals]| signals),
+        Protocol::Groth16 => header.counts().map(|[signals]| signals),
         Protocol::Plonk => {
-            let [signals, _, _, additions] = counts(&mut header)?;
+            let [signals, _, _, additions] = header.counts()?;
             plonk_witness_len(signals, additions)
         }
     }
@@ -66,26 +66,17 @@ pub(crate) fn plonk_witness_len(signals: usize, additions: usize) -> Result<usiz
     signals.checked_sub(additions).ok_or_else(too_many)
 }
 
-fn counts<const N: usize>(header: &mut Section<impl Read>) -> Result<[usize; N]> {
-    let mut counts = [0; N];
-    for count in &mut counts {
-        *count = header.u32()? as usize;
-    }
-    Ok(counts)
-}
-
-/// Writes a `.zkey` from the protocol's own part of the header and the sections from 3 on.
-pub(crate) fn write<E: Curve>(
-    writer: impl Write,
+/// Writes sections 1 and 2. `header` is the protocol's own part of the second.
+pub(crate) fn write_header<E: Curve>(
+    file: &mut Writer<impl Write>,
     protocol: Protocol,
     header: &[Vec<u8>],
-    sections: impl IntoIterator<Item = Vec<u8>>,
 ) -> Result<()> {
     let protocol = match protocol {
         Protocol::Groth16 => GROTH16,
         Protocol::Plonk => PLONK,
     };
-    let header = [modulus::<E::BaseField>(), modulus::<E::ScalarField>(), header.concat()];
-    let sections = [words([protocol]), header.concat()].into_iter().chain(sections);
-    container::write(writer, b"zkey", 1, &Vec::from_iter((1..).zip(sections)))
+    file.section(1, &words([protocol]))?;
+    let moduli = [modulus::<E::BaseField>(), modulus::<E::ScalarField>()];
+    file.section(2, &[moduli.concat(), header.concat()].concat())
 }

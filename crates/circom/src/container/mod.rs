@@ -33,5 +33,5 @@ mod write;
 pub use field::FileField;
 pub(crate) use field::{point, point_size, word};
 pub(crate) use read::{Container, Section, for_each_section, kind_of, missing};
-pub(crate) use write::counts;
+pub(crate) use write::{Writer, counts};
 pub use write::{canonical, modulus, montgomery, points, words, write};

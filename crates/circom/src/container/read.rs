@@ -21,6 +21,7 @@ const LIST: &str = "the list of sections";
 /// An open file with the byte range of each section.
 pub(crate) struct Container<R> {
     reader: R,
+    size: u64,
     sections: HashMap<u32, Range<u64>>,
 }
 
@@ -106,13 +107,24 @@ impl<R: Read + Seek> Container<R> {
                 return Err(repeated(id));
             }
         }
-        Ok(Self { reader, sections })
+        Ok(Self { reader, size, sections })
     }
 
     pub(crate) fn section(&mut self, id: u32, name: &'static str) -> Result<Section<'_, R>> {
         let range = self.sections.get(&id).ok_or_else(|| missing(id, name))?;
         self.reader.seek(SeekFrom::Start(range.start))?;
         Ok(Section { reader: &mut self.reader, left: range.end - range.start, name })
+    }
+
+    pub(crate) fn has(&self, id: u32) -> bool {
+        self.sections.contains_key(&id)
+    }
+
+    /// Seeks to the end of a section, and returns the rest of the file.
+    pub(crate) fn after(&mut self, id: u32, name: &'static str) -> Result<Section<'_, R>> {
+        let end = self.sections.get(&id).ok_or_else(|| missing(id, name))?.end;
+        self.reader.seek(SeekFrom::Start(end))?;
+        Ok(Section { reader: &mut self.reader, left: self.size - end, name: "the next section" })
     }
 
     /// Checks that a section holds `count` items of `size` bytes, as the header claims.
@@ -206,16 +218,40 @@ impl<R: Read> Section<'_, R> {
         self.copy_to(len as u64, &mut bytes).map(|()| bytes)
     }
 
-    fn word<const N: usize>(&mut self) -> Result<[u8; N]> {
+    /// Reads to the end of a section of a file.
+    pub(crate) fn rest(&mut self) -> Result<Vec<u8>> {
+        let (mut bytes, count) = (Vec::new(), self.left as usize);
+        bytes
+            .try_reserve_exact(count)
+            .map_err(|_| Error::OutOfMemory { what: self.name, count })?;
+        self.copy_to(self.left, &mut bytes).map(|()| bytes)
+    }
+
+    pub(crate) fn expect_end(&self) -> Result<()> {
+        match self.left {
+            0 => Ok(()),
+            left => Err(Error::invalid(self.name, "no more bytes", left)),
+        }
+    }
+
+    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         Ok(self.bytes(N)?.as_chunks().0[0])
     }
 
     pub(crate) fn u32(&mut self) -> Result<u32> {
-        self.word().map(u32::from_le_bytes)
+        self.array().map(u32::from_le_bytes)
+    }
+
+    pub(crate) fn counts<const N: usize>(&mut self) -> Result<[usize; N]> {
+        let mut counts = [0; N];
+        for count in &mut counts {
+            *count = self.u32()? as usize;
+        }
+        Ok(counts)
     }
 
     fn u64(&mut self) -> Result<u64> {
-        self.word().map(u64::from_le_bytes)
+        self.array().map(u64::from_le_bytes)
     }
 
     /// Reads a field's modulus, which is stored after its length in bytes.
@@ -243,7 +279,18 @@ impl<R: Read> Section<'_, R> {
         size: usize,
         parse: impl Fn(&[u8]) -> Option<T> + Sync,
     ) -> Result<Vec<T>> {
-        self.check_available(count as u64 * size as u64, self.left)?;
+        self.items_from(0, count, size, parse)
+    }
+
+    /// The same as [`Self::items`], where errors number the items from `first`.
+    pub(crate) fn items_from<T: Default + Send>(
+        &mut self,
+        first: usize,
+        count: usize,
+        size: usize,
+        parse: impl Fn(&[u8]) -> Option<T> + Sync,
+    ) -> Result<Vec<T>> {
+        self.check_available((count as u64).saturating_mul(size as u64), self.left)?;
         let mut items = Vec::new();
         let too_many = |_| Error::OutOfMemory { what: self.name, count };
         items.try_reserve_exact(count).map_err(too_many)?;
@@ -261,7 +308,7 @@ impl<R: Read> Section<'_, R> {
             }));
             if damaged.into_inner() {
                 let good = batch.chunks(size).map_while(&parse).count();
-                let what = format!("entry {} of {}", start + good, self.name);
+                let what = format!("entry {} of {}", first + start + good, self.name);
                 return Err(Error::NotBelowModulus { what });
             }
         }

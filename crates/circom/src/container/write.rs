@@ -1,12 +1,19 @@
 //! Writes a container, and encodes the values in its sections.
 
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 
 use ark_ec::AffineRepr;
 use ark_ff::{BigInteger, Field, PrimeField};
+use rayon::prelude::*;
 
 use super::FileField;
 use crate::{Error, Result};
+
+/// One parallel task encodes this many items.
+const TASK: usize = 1 << 12;
+/// This many items are encoded before any of them is written.
+const BATCH: usize = 64 * TASK;
 
 /// Writes a container whose sections are given as `(id, contents)`, and flushes the writer.
 ///
@@ -19,14 +26,73 @@ pub fn write(
     version: u32,
     sections: &[(u32, Vec<u8>)],
 ) -> Result<()> {
-    let mut writer = BufWriter::new(writer);
-    writer.write_all(&[&magic[..], &words([version]), &counts([sections.len()])?].concat())?;
-    for (id, contents) in sections {
-        writer.write_all(&id.to_le_bytes())?;
-        writer.write_all(&(contents.len() as u64).to_le_bytes())?;
-        writer.write_all(contents)?;
+    let mut file = Writer::new(writer, magic, version, sections.len())?;
+    sections.iter().try_for_each(|(id, contents)| file.section(*id, contents))?;
+    file.finish()
+}
+
+/// Writes a container section by section, so that no large file has to be in memory.
+pub(crate) struct Writer<W: Write>(BufWriter<W>);
+
+impl<W: Write> Writer<W> {
+    pub(crate) fn new(writer: W, magic: &[u8; 4], version: u32, sections: usize) -> Result<Self> {
+        let mut file = Self(BufWriter::new(writer));
+        file.bytes(&[&magic[..], &words([version]), &counts([sections])?].concat())?;
+        Ok(file)
     }
-    Ok(writer.flush()?)
+
+    /// Starts a section. The caller must then write exactly `len` bytes.
+    pub(crate) fn begin(&mut self, id: u32, len: usize) -> Result<()> {
+        self.bytes(&id.to_le_bytes())?;
+        self.bytes(&(len as u64).to_le_bytes())
+    }
+
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        Ok(self.0.write_all(bytes)?)
+    }
+
+    /// Writes `count` items. All cores share the calls to `encode`, each with a range of the items.
+    pub(crate) fn items(
+        &mut self,
+        count: usize,
+        encode: impl Fn(Range<usize>) -> Vec<u8> + Sync,
+    ) -> Result<()> {
+        for batch in (0..count).step_by(BATCH) {
+            let starts = (batch..count.min(batch + BATCH)).into_par_iter().step_by(TASK);
+            let parts: Vec<_> =
+                starts.map(|start| encode(start..count.min(start + TASK))).collect();
+            parts.iter().try_for_each(|part| self.bytes(part))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn elements<F: FileField>(&mut self, values: &[F]) -> Result<()> {
+        self.items(values.len(), |range| montgomery(values[range].iter().copied()))
+    }
+
+    pub(crate) fn points<P>(&mut self, list: &[P]) -> Result<()>
+    where
+        P: AffineRepr<BaseField: Field<BasePrimeField: FileField>>,
+    {
+        self.items(list.len(), |range| points(&list[range]))
+    }
+
+    pub(crate) fn section(&mut self, id: u32, contents: &[u8]) -> Result<()> {
+        self.begin(id, contents.len())?;
+        self.bytes(contents)
+    }
+
+    pub(crate) fn points_section<P>(&mut self, id: u32, list: &[P]) -> Result<()>
+    where
+        P: AffineRepr<BaseField: Field<BasePrimeField: FileField>>,
+    {
+        self.begin(id, list.len() * 2 * size_of::<P::BaseField>())?;
+        self.points(list)
+    }
+
+    pub(crate) fn finish(mut self) -> Result<()> {
+        Ok(self.0.flush()?)
+    }
 }
 
 /// Encodes 32-bit integers, such as counts and signal indices.
@@ -59,8 +125,9 @@ pub fn canonical<F: PrimeField>(values: impl IntoIterator<Item = F>) -> Vec<u8> 
 
 /// Encodes field elements in Montgomery form, as a `.zkey` stores them.
 pub fn montgomery<F: FileField>(values: impl IntoIterator<Item = F>) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    values.into_iter().for_each(|value| value.append_montgomery_bytes(&mut bytes));
+    let values = values.into_iter();
+    let mut bytes = Vec::with_capacity(values.size_hint().0 * size_of::<F>());
+    values.for_each(|value| value.append_montgomery_bytes(&mut bytes));
     bytes
 }
 

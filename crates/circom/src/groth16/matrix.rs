@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use crate::{Error, Result};
+
 /// A sparse matrix in compressed sparse row (CSR) form. A term is a signal, which is the column,
 /// and a coefficient, called its factor. A row may name a signal several times.
 ///
@@ -33,12 +35,22 @@ pub(super) struct Term<F> {
 impl<F> Matrix<F> {
     /// Builds a matrix from the `(signal, factor)` pairs of each row.
     pub fn from_rows(rows: impl IntoIterator<Item: IntoIterator<Item = (u32, F)>>) -> Self {
-        let (mut starts, mut terms) = (vec![0], (Vec::new(), Vec::new()));
-        for row in rows {
-            terms.extend(row);
-            starts.push(terms.0.len());
+        let mut matrix = Self::from_parts(vec![0], Vec::new(), Vec::new());
+        rows.into_iter().for_each(|row| matrix.push_row(row));
+        matrix
+    }
+
+    pub(crate) fn from_parts(starts: Vec<usize>, signals: Vec<u32>, factors: Vec<F>) -> Self {
+        Self { starts, signals, factors }
+    }
+
+    /// Appends a row of `(signal, factor)` pairs.
+    pub fn push_row(&mut self, row: impl IntoIterator<Item = (u32, F)>) {
+        for (signal, factor) in row {
+            self.signals.push(signal);
+            self.factors.push(factor);
         }
-        Self { starts, signals: terms.0, factors: terms.1 }
+        self.starts.push(self.signals.len());
     }
 
     /// Returns the number of rows.
@@ -63,6 +75,59 @@ impl<F> Matrix<F> {
 }
 
 impl<F: Copy + Send + Sync> Matrix<F> {
+    /// Returns the `(signal, factor)` pairs of a row.
+    ///
+    /// # Panics
+    ///
+    /// If the matrix has no such row.
+    pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (u32, F)> {
+        (self.starts[row]..self.starts[row + 1])
+            .map(|term| (self.signals[term], self.factors[term]))
+    }
+
+    /// Returns the transpose, which has a row for each of `signals`.
+    ///
+    /// # Panics
+    ///
+    /// If a term's signal is not below `signals`, or the matrix has more than 2^32 rows.
+    pub fn transposed(&self, signals: usize) -> Self {
+        let starts = starts_of_groups(&self.signals, signals);
+        let (mut next, mut order) = (starts.clone(), vec![(0, 0); self.signals.len()]);
+        for (row, range) in self.starts.windows(2).enumerate() {
+            let row = u32::try_from(row).expect("a row's number is a signal of the transpose");
+            for term in range[0]..range[1] {
+                let place = &mut next[self.signals[term] as usize];
+                order[*place] = (row, term);
+                *place += 1;
+            }
+        }
+        let (rows, factors) =
+            order.par_iter().map(|&(row, term)| (row, self.factors[term])).unzip();
+        Self::from_parts(starts, rows, factors)
+    }
+
+    /// Checks that the matrices A, B and C name only the first `known` signals.
+    pub(crate) fn check_signals<'a>(
+        matrices: impl IntoIterator<Item = &'a Self>,
+        known: usize,
+    ) -> Result<()>
+    where
+        F: 'a,
+    {
+        for (Self { starts, signals, .. }, name) in matrices.into_iter().zip(["A", "B", "C"]) {
+            if let Some(term) = signals.par_iter().position_first(|&s| s as usize >= known) {
+                let row = starts.partition_point(|&start| start <= term) - 1;
+                let expected = format_args!("a signal below {known}");
+                return Err(Error::invalid(
+                    format_args!("row {row} of {name}"),
+                    expected,
+                    signals[term],
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// Collects the terms of one matrix from a list in any order. The list must have fewer than
     /// 2^32 terms, and every row must be below `rows`.
     pub(super) fn select(terms: &[Term<F>], matrix: u32, rows: usize) -> Self {
@@ -72,12 +137,16 @@ impl<F: Copy + Send + Sync> Matrix<F> {
         order.par_sort_by_key(|index| term(index).row);
         let sorted = || order.par_iter().map(term);
 
-        let mut starts = vec![0; rows + 1];
-        for row in sorted().map(|term| term.row).collect::<Vec<_>>() {
-            starts[row as usize + 1] += 1;
-        }
-        (0..rows).for_each(|row| starts[row + 1] += starts[row]);
+        let starts = starts_of_groups(&sorted().map(|term| term.row).collect::<Vec<_>>(), rows);
         let (signals, factors) = sorted().map(|term| (term.signal, term.factor)).unzip();
         Self { starts, signals, factors }
     }
+}
+
+/// Returns where each of `groups` starts once the `keys` are sorted, followed by their number.
+fn starts_of_groups(keys: &[u32], groups: usize) -> Vec<usize> {
+    let mut starts = vec![0; groups + 1];
+    keys.iter().for_each(|&key| starts[key as usize + 1] += 1);
+    (0..groups).for_each(|group| starts[group + 1] += starts[group]);
+    starts
 }

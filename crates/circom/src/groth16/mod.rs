@@ -9,12 +9,14 @@
 
 #[cfg(feature = "ark-groth16")]
 mod arkworks;
+mod ceremony;
 mod matrix;
 mod proof;
 mod proving_key;
 mod verification_key;
 mod zkey;
 
+pub use ceremony::{Beacon, Ceremony, Contribution, Name};
 pub use matrix::Matrix;
 pub(crate) use proof::File as ProofFile;
 pub use proof::Proof;

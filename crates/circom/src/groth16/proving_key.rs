@@ -3,10 +3,9 @@
 use std::fmt;
 
 use ark_ff::FftField;
-use rayon::prelude::*;
 
 use super::{Matrix, VerificationKey};
-use crate::{Curve, Error, Result, Witness, WitnessError, check};
+use crate::{Curve, Result, Witness, WitnessError, check};
 
 /// A Groth16 proving key. Its constructors check that every index is in range and every array has
 /// the right length, so provers can rely on both.
@@ -90,15 +89,16 @@ impl<E: Curve> ProvingKey<E> {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if a length or a signal is out of range, and [`Error::NotOnCurve`] for a
-    /// bad base. The other points are checked as in [`VerificationKey::check`].
+    /// [`Error::Invalid`](crate::Error::Invalid) if a length or a signal is out of range, and
+    /// [`Error::NotOnCurve`](crate::Error::NotOnCurve) for a bad base.
+    /// The other points are checked as in [`VerificationKey::check`].
     pub fn new(parts: KeyParts<E>) -> Result<Self> {
         parts.verification_key.check()?;
         check::point(&parts.beta_g1, "beta in G1")?;
         check::point(&parts.delta_g1, "delta in G1")?;
         let key = Self(parts);
         key.check_lengths()?;
-        key.check_signals()?;
+        Matrix::check_signals(key.matrices(), key.witness_len())?;
         let KeyParts { a, b_g1, b_g2, c, h, .. } = &key.0;
         for (bases, name) in [(a, "A"), (b_g1, "B1"), (c, "C"), (h, "H")] {
             check::on_curve(bases, |index| format!("base {index} of {name}"))?;
@@ -107,9 +107,25 @@ impl<E: Curve> ProvingKey<E> {
         Ok(key)
     }
 
+    /// Checks that the bases which a contribution changes, those of C and H, are in the subgroup of
+    /// prime order. That costs nothing on BN254, and half a scalar multiplication each on BLS12-381.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotInSubgroup`](crate::Error::NotInSubgroup) for the first base that is not.
+    pub fn check_delta_bases(&self) -> Result<()> {
+        check::in_subgroup(&self.0.c, |index| format!("base {index} of C"))?;
+        check::in_subgroup(&self.0.h, |index| format!("base {index} of H"))
+    }
+
     /// Returns the contents of the key.
     pub fn parts(&self) -> &KeyParts<E> {
         &self.0
+    }
+
+    /// Takes the contents out of the key.
+    pub fn into_parts(self) -> KeyParts<E> {
+        self.0
     }
 
     /// Returns the verification key.
@@ -150,7 +166,7 @@ impl<E: Curve> ProvingKey<E> {
         let KeyParts { matrices, reduction, b_g1, b_g2, c, h, .. } = &self.0;
         let (rows, signals) = (matrices[0].rows(), self.witness_len());
         check_rows::<E>(rows)?;
-        let private = private_signals(signals, self.verification_key().public_len())?;
+        let private = check::private_signals(signals, self.verification_key().public_len())?;
         let quotient = if *reduction == Reduction::Snarkjs { rows } else { rows - 1 };
         check::lengths((self.matrices().map(|matrix| ("rows", rows, matrix.rows()))).chain([
             ("bases of B1", signals, b_g1.len()),
@@ -159,39 +175,12 @@ impl<E: Curve> ProvingKey<E> {
             ("bases of H", quotient, h.len()),
         ]))
     }
-
-    fn check_signals(&self) -> Result<()> {
-        let known = self.witness_len();
-        for (matrix, name) in self.matrices().zip(["A", "B", "C"]) {
-            let signals = matrix.signals();
-            if let Some(term) = signals.par_iter().position_first(|&s| s as usize >= known) {
-                let row = matrix.starts().partition_point(|&start| start <= term) - 1;
-                let expected = format_args!("a signal below {known}");
-                return Err(Error::invalid(
-                    format_args!("row {row} of {name}"),
-                    expected,
-                    signals[term],
-                ));
-            }
-        }
-        Ok(())
-    }
 }
 
 /// Checks the number of rows. The field needs a root of unity of twice that order, for the points
 /// halfway between those of the domain.
 pub(super) fn check_rows<E: Curve>(rows: usize) -> Result<()> {
-    let (log_rows, max) = (check::log_rows(rows)?, E::ScalarField::TWO_ADICITY - 1);
-    if log_rows <= max {
-        return Ok(());
-    }
-    Err(Error::invalid("rows", format_args!("at most 2^{max}"), format_args!("2^{log_rows}")))
-}
-
-pub(super) fn private_signals(signals: usize, public: usize) -> Result<usize> {
-    let too_few =
-        || Error::invalid("values in a witness", format_args!("more than {public}"), signals);
-    signals.checked_sub(public + 1).ok_or_else(too_few)
+    check::log_rows_up_to(check::log_rows(rows)?, E::ScalarField::TWO_ADICITY - 1)
 }
 
 impl<E: Curve> fmt::Debug for ProvingKey<E> {

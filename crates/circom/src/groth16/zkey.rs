@@ -1,18 +1,65 @@
-//! Reads and writes a Groth16 `.zkey`. Section 10, the record of the ceremony, is not read.
+//! Reads and writes a Groth16 `.zkey`. `ceremony.rs` has the contents of section 10.
 
 use std::io::{Read, Seek, Write};
 
 use rayon::prelude::*;
 
 use super::matrix::Term;
-use super::proving_key::{check_rows, private_signals};
-use super::{KeyParts, Matrix, ProvingKey, Reduction, VerificationKey};
-use crate::container::{Container, FileField, counts, point, point_size, points, word};
+use super::proving_key::check_rows;
+use super::{Ceremony, KeyParts, Matrix, ProvingKey, Reduction, VerificationKey, ceremony};
+use crate::container::{Container, FileField, Writer, counts, point, point_size, points, word};
 use crate::{Curve, Error, Protocol, Result, check, zkey};
 
+const IC: u32 = 3;
 const TERMS: u32 = 4;
-/// An empty ceremony record is the circuit's hash, left at zero, and a count of zero contributions.
-const EMPTY_CEREMONY: [u8; 68] = [0; 68];
+const A: u32 = 5;
+const B1: u32 = 6;
+const B2: u32 = 7;
+const C: u32 = 8;
+const H: u32 = 9;
+
+/// Sections 1 to 3, which are small whatever the size of the circuit.
+struct Header<E: Curve> {
+    signals: usize,
+    rows: usize,
+    verification_key: VerificationKey<E>,
+    beta_g1: E::G1Affine,
+    delta_g1: E::G1Affine,
+}
+
+impl<E: Curve> Header<E> {
+    fn read(file: &mut Container<impl Read + Seek>) -> Result<Self> {
+        let ([signals, public, rows], mut header) =
+            zkey::header::<E, _, _>(file, Protocol::Groth16)?;
+        check_rows::<E>(rows)?;
+        check::private_signals(signals, public)?;
+        check::public_len(public)?;
+        let (g1, g2) = (point_size::<E::G1Config>(), point_size::<E::G2Config>());
+        let alpha_g1 = header.item("vk_alpha_1", g1, point)?;
+        let beta_g1 = header.item("beta in G1", g1, point)?;
+        let beta_g2 = header.item("vk_beta_2", g2, point)?;
+        let gamma_g2 = header.item("vk_gamma_2", g2, point)?;
+        let delta_g1 = header.item("delta in G1", g1, point)?;
+        let delta_g2 = header.item("vk_delta_2", g2, point)?;
+        let public_bases = file.array(IC, "IC", public + 1, g1)?;
+        let public_bases = file.read(public_bases, point)?;
+        let verification_key =
+            VerificationKey { alpha_g1, beta_g2, gamma_g2, delta_g2, public_bases };
+        Ok(Self { signals, rows, verification_key, beta_g1, delta_g1 })
+    }
+}
+
+impl<E: Curve> VerificationKey<E> {
+    /// Reads the verification key of a `.zkey`, and skips the rest of the file.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`ProvingKey::read`].
+    pub fn from_zkey(reader: impl Read + Seek) -> Result<Self> {
+        let key = Header::read(&mut Container::open(reader, b"zkey")?)?.verification_key;
+        key.check().map(|()| key)
+    }
+}
 
 impl<E: Curve> ProvingKey<E> {
     /// Reads a `.zkey`. [`KeyKind::of_zkey`](crate::KeyKind::of_zkey) tells which curve to ask for.
@@ -23,36 +70,19 @@ impl<E: Curve> ProvingKey<E> {
     /// host memory. Every other variant of [`Error`] names a fault in the file.
     pub fn read(reader: impl Read + Seek) -> Result<Self> {
         let mut file = Container::open(reader, b"zkey")?;
-        let ([signals, public, rows], mut header) =
-            zkey::header::<E, _, _>(&mut file, Protocol::Groth16)?;
-        check_rows::<E>(rows)?;
-        let private = private_signals(signals, public)?;
-        check::public_len(public)?;
+        let Header { signals, rows, verification_key, beta_g1, delta_g1 } =
+            Header::read(&mut file)?;
         let (g1, g2) = (point_size::<E::G1Config>(), point_size::<E::G2Config>());
-        let alpha_g1 = header.item("vk_alpha_1", g1, point)?;
-        let beta_g1 = header.item("beta in G1", g1, point)?;
-        let beta_g2 = header.item("vk_beta_2", g2, point)?;
-        let gamma_g2 = header.item("vk_gamma_2", g2, point)?;
-        let delta_g1 = header.item("delta in G1", g1, point)?;
-        let delta_g2 = header.item("vk_delta_2", g2, point)?;
-
-        let public_bases = file.array(3, "IC", public + 1, g1)?;
-        let a = file.array(5, "A", signals, g1)?;
-        let b_g1 = file.array(6, "B1", signals, g1)?;
-        let b_g2 = file.array(7, "B2", signals, g2)?;
-        let c = file.array(8, "C", private, g1)?;
+        let a = file.array(A, "A", signals, g1)?;
+        let b_g1 = file.array(B1, "B1", signals, g1)?;
+        let b_g2 = file.array(B2, "B2", signals, g2)?;
+        let c = file.array(C, "C", signals - verification_key.public_bases.len(), g1)?;
         // The matrices allocate by the number of rows, which only the size of H ties to the file's
         // size.
-        let h = file.array(9, "H", rows, g1)?;
+        let h = file.array(H, "H", rows, g1)?;
         let matrices = matrices(&mut file, rows)?;
         Self::new(KeyParts {
-            verification_key: VerificationKey {
-                alpha_g1,
-                beta_g2,
-                gamma_g2,
-                delta_g2,
-                public_bases: file.read(public_bases, point)?,
-            },
+            verification_key,
             beta_g1,
             delta_g1,
             a: file.read(a, point)?,
@@ -73,6 +103,15 @@ impl<E: Curve> ProvingKey<E> {
     /// [`Error::Io`] if the writer fails. [`Error::Invalid`] if the key has
     /// [`Reduction::Arkworks`], which the format cannot hold, or a count of 2^32 or more.
     pub fn write_to(&self, writer: impl Write) -> Result<()> {
+        self.write_with(writer, &Ceremony { circuit_hash: [0; 64], contributions: Vec::new() })
+    }
+
+    /// Writes a `.zkey` with the record of its ceremony. The bytes are the same as snarkjs writes.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`Self::write_to`].
+    pub fn write_with(&self, writer: impl Write, ceremony: &Ceremony<E>) -> Result<()> {
         let (parts, public) = (self.parts(), self.verification_key());
         if parts.reduction != Reduction::Snarkjs {
             return Err(Error::invalid("reduction", "that of snarkjs", "that of arkworks"));
@@ -84,33 +123,46 @@ impl<E: Curve> ProvingKey<E> {
             points(&[parts.delta_g1]),
             points(&[public.delta_g2]),
         ];
-        let sections = [
-            points(&public.public_bases),
-            encode_terms(&parts.matrices)?,
-            points(&parts.a),
-            points(&parts.b_g1),
-            points(&parts.b_g2),
-            points(&parts.c),
-            points(&parts.h),
-            EMPTY_CEREMONY.to_vec(),
-        ];
-        zkey::write::<E>(writer, Protocol::Groth16, &header, sections)
+        let mut file = Writer::new(writer, b"zkey", 1, 10)?;
+        zkey::write_header::<E>(&mut file, Protocol::Groth16, &header)?;
+        // snarkjs writes a new key in the order of its work, and sorts the sections later.
+        let is_new = ceremony.contributions.is_empty();
+        for id in if is_new { [TERMS, IC, H, C, A, B1, B2] } else { [IC, TERMS, A, B1, B2, C, H] } {
+            match id {
+                IC => file.points_section(id, &public.public_bases),
+                TERMS => write_terms(&mut file, &parts.matrices),
+                A => file.points_section(id, &parts.a),
+                B1 => file.points_section(id, &parts.b_g1),
+                B2 => file.points_section(id, &parts.b_g2),
+                C => file.points_section(id, &parts.c),
+                _ => file.points_section(id, &parts.h),
+            }?;
+        }
+        file.section(ceremony::SECTION, &ceremony.encode()?)?;
+        file.finish()
     }
 }
 
 /// Lists the terms of A and B row by row, as snarkjs does.
-fn encode_terms<F: FileField>(matrices: &[Matrix<F>; 2]) -> Result<Vec<u8>> {
-    let mut bytes = counts([matrices.iter().map(|matrix| matrix.signals().len()).sum()])?;
-    for row in 0..matrices[0].rows() {
-        for (index, matrix) in (0..).zip(matrices) {
-            for term in matrix.starts()[row]..matrix.starts()[row + 1] {
-                let position = [index, row as u32, matrix.signals()[term]];
-                bytes.extend(position.map(u32::to_le_bytes).as_flattened());
-                matrix.factors()[term].append_doubly_montgomery_bytes(&mut bytes);
+fn write_terms<F: FileField>(
+    file: &mut Writer<impl Write>,
+    matrices: &[Matrix<F>; 2],
+) -> Result<()> {
+    let count = matrices.iter().map(|matrix| matrix.signals().len()).sum();
+    file.begin(TERMS, 4 + count * (12 + size_of::<F>()))?;
+    file.bytes(&counts([count])?)?;
+    file.items(matrices[0].rows(), |rows| {
+        let mut bytes = Vec::new();
+        for row in rows {
+            for (index, matrix) in (0..).zip(matrices) {
+                for (signal, factor) in matrix.row(row) {
+                    bytes.extend([index, row as u32, signal].map(u32::to_le_bytes).as_flattened());
+                    factor.append_doubly_montgomery_bytes(&mut bytes);
+                }
             }
         }
-    }
-    Ok(bytes)
+        bytes
+    })
 }
 
 fn matrices<F: FileField>(

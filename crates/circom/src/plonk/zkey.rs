@@ -5,24 +5,26 @@
 //! the file.
 
 use std::io::{Read, Seek, Write};
+use std::iter::successors;
 
 use ark_ec::AffineRepr;
-use ark_ff::{AdditiveGroup, Field};
+use ark_ff::Field;
 use ark_poly::EvaluationDomain;
-use rayon::prelude::*;
 
 use super::verification_key::{SELECTOR_NAMES, SIGMA_NAMES};
 use super::{Addition, KeyParts, ProvingKey, VerificationKey};
 use crate::container::{
-    Container, FileField, Section, counts, montgomery, point, point_size, points, word, words,
+    Container, FileField, Section, Writer, counts, montgomery, point, point_size, points, word,
+    words,
 };
 use crate::curve::domain;
-use crate::{Curve, Protocol, Result, check, zkey};
+use crate::{Curve, Error, Protocol, Result, check, zkey};
 
 const ADDITIONS: u32 = 3;
 const FIRST_WIRES: u32 = 4;
 const FIRST_SELECTOR: u32 = 7;
 const SIGMAS: u32 = 12;
+const LAGRANGE: u32 = 13;
 const POWERS: u32 = 14;
 
 struct Header<E: Curve> {
@@ -37,9 +39,8 @@ impl<E: Curve> ProvingKey<E> {
     ///
     /// # Errors
     ///
-    /// [`Error::Io`](crate::Error::Io) if the reader fails, and
-    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the key does not fit in host memory.
-    /// Every other variant of [`Error`](crate::Error) names a fault in the file.
+    /// [`Error::Io`] if the reader fails, and [`Error::OutOfMemory`] if the key does not fit in
+    /// host memory. Every other variant of [`Error`] names a fault in the file.
     pub fn read(reader: impl Read + Seek) -> Result<Self> {
         let mut file = Container::open(reader, b"zkey")?;
         let Header { verification_key, witness_len, additions, gates } = header::<E, _>(&mut file)?;
@@ -81,14 +82,71 @@ impl<E: Curve> ProvingKey<E> {
         })
     }
 
-    /// Writes a `.zkey` whose sections have the same bytes as those that snarkjs writes.
+    /// Writes a `.zkey` with the same bytes as snarkjs.
     ///
     /// # Errors
     ///
-    /// [`Error::Io`](crate::Error::Io) if the writer fails.
+    /// [`Error::Io`] if the writer fails.
     pub fn write_to(&self, writer: impl Write) -> Result<()> {
+        let extended = domain::<E>(self.log_size() + 2);
+        self.write_with(writer, |coefficients| Ok(extended.fft(coefficients)))
+    }
+
+    /// The same as [`Self::write_to`], with the caller's own NTT. `extend` must evaluate n
+    /// coefficients at the 4n powers of [`Curve::root_of_unity`]. Each polynomial is written before
+    /// the next is evaluated.
+    ///
+    /// # Errors
+    ///
+    /// Those of `extend`, [`Error::Invalid`] if it returns another number of values, and
+    /// [`Error::Io`] if the writer fails.
+    pub fn write_with<X: From<Error>>(
+        &self,
+        writer: impl Write,
+        mut extend: impl FnMut(&[E::ScalarField]) -> Result<Vec<E::ScalarField>, X>,
+    ) -> Result<(), X> {
         let KeyParts { additions, wires, selectors, sigmas, powers, .. } = self.parts();
         let (public, rows) = (self.verification_key(), 1 << self.log_size());
+        let (scalar, public_rows) = (size_of::<E::ScalarField>(), public.public_len.max(1));
+        let mut file = Writer::new(writer, b"zkey", 1, 14)?;
+
+        let encode = |sum: &Addition<_>| [words(sum.signals), montgomery(sum.factors)].concat();
+        file.begin(ADDITIONS, additions.len() * (8 + 2 * scalar))?;
+        file.items(additions.len(), |range| additions[range].iter().flat_map(encode).collect())?;
+        for (id, wires) in (FIRST_WIRES..).zip(wires) {
+            file.section(id, &words(wires.iter().copied()))?;
+        }
+
+        let mut evaluate = |coefficients: &[_]| {
+            let values = extend(coefficients)?;
+            check::lengths([("evaluations", 4 * rows, values.len())].into_iter())?;
+            Ok::<_, X>(values)
+        };
+        let sections = (FIRST_SELECTOR..).zip(selectors.chunks(1)).chain([(SIGMAS, &sigmas[..])]);
+        for (id, polynomials) in sections {
+            file.begin(id, polynomials.len() * 5 * rows * scalar)?;
+            for coefficients in polynomials {
+                file.elements(coefficients)?;
+                file.elements(&evaluate(coefficients)?)?;
+            }
+        }
+
+        // Lagrange polynomial i is L_0(X / ω^i). Its coefficients are the powers of 1 / ω^i over n,
+        // and its evaluations are those of L_0, rotated.
+        let domain = domain::<E>(self.log_size());
+        let first = evaluate(&vec![domain.size_inv; rows])?;
+        file.begin(LAGRANGE, public_rows * 5 * rows * scalar)?;
+        for row in 0..public_rows {
+            let ratio = domain.group_gen_inv.pow([row as u64]);
+            file.items(rows, |range| {
+                let start = domain.size_inv * ratio.pow([range.start as u64]);
+                montgomery(successors(Some(start), |term| Some(ratio * term)).take(range.len()))
+            })?;
+            let (head, tail) = first.split_at(4 * (rows - row));
+            [tail, head].into_iter().try_for_each(|values| file.elements(values))?;
+        }
+        file.points_section(POWERS, powers)?;
+
         let signals = self.witness_len() + additions.len();
         let header = [
             counts([signals, public.public_len, rows, additions.len(), wires[0].len()])?,
@@ -97,27 +155,19 @@ impl<E: Curve> ProvingKey<E> {
             points(&public.sigmas),
             points(&[public.secret_g2]),
         ];
+        zkey::write_header::<E>(&mut file, Protocol::Plonk, &header)?;
+        Ok(file.finish()?)
+    }
+}
 
-        let extended = domain::<E>(self.log_size() + 2);
-        let polynomial =
-            |terms: &Vec<_>| montgomery(terms.iter().copied().chain(extended.fft(terms)));
-        let lagrange = |row: usize| {
-            let mut values = vec![E::ScalarField::ZERO; rows];
-            values[row] = E::ScalarField::ONE;
-            polynomial(&domain::<E>(self.log_size()).ifft(&values))
-        };
-        let (mut polynomials, public_rows): (Vec<_>, Vec<_>) = rayon::join(
-            || selectors.par_iter().chain(sigmas).map(polynomial).collect(),
-            || (0..public.public_len.max(1)).into_par_iter().map(lagrange).collect(),
-        );
-        let permutation = polynomials.split_off(selectors.len()).concat();
-
-        let addition = |sum: &Addition<_>| [words(sum.signals), montgomery(sum.factors)].concat();
-        let mut sections = vec![additions.iter().flat_map(addition).collect()];
-        sections.extend(wires.iter().map(|wires| words(wires.iter().copied())));
-        sections.extend(polynomials);
-        sections.extend([permutation, public_rows.concat(), points(powers)]);
-        zkey::write::<E>(writer, Protocol::Plonk, &header, sections)
+impl<E: Curve> VerificationKey<E> {
+    /// Reads the verification key of a `.zkey`, and skips the rest of the file.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`ProvingKey::read`].
+    pub fn from_zkey(reader: impl Read + Seek) -> Result<Self> {
+        Ok(header(&mut Container::open(reader, b"zkey")?)?.verification_key)
     }
 }
 

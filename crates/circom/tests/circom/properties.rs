@@ -5,7 +5,8 @@ use std::io::Cursor;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::Bn254;
 use limbwise_circom::{
-    Curve, Result, Witness, groth16, plonk, public_from_json, public_to_json, witness_len_of_zkey,
+    Curve, R1cs, Result, Witness, groth16, plonk, ptau, public_from_json, public_to_json,
+    witness_len_of_zkey,
 };
 use limbwise_fixtures::rng;
 use rand::Rng;
@@ -16,7 +17,7 @@ use crate::binary::sections;
 use crate::json::value;
 use crate::memory::with_bounded_memory;
 use crate::readers;
-use crate::samples::{Sample, files};
+use crate::samples::{Sample, files, written};
 
 const CASES: usize = 200;
 
@@ -42,6 +43,16 @@ fn round_trips<E: Curve>(seed: u64) -> Result<()> {
     assert_eq!(groth16::VerificationKey::from_json(&json)?, sample.groth16.verification_key);
     let json = shuffled_fields(sample.groth16_proof.to_json(), rng);
     assert_eq!(groth16::Proof::from_json(&json)?, sample.groth16_proof);
+
+    let zkey = shuffled_sections(&sample.groth16_zkey(), rng);
+    assert_eq!(groth16::Ceremony::read(zkey)?, sample.ceremony);
+    let r1cs = shuffled_sections(&written(|file| sample.r1cs.write_to(file)), rng);
+    assert_eq!(R1cs::read(r1cs)?, sample.r1cs);
+    let mut ptau = ptau::Reader::<E, _>::open(shuffled_sections(&sample.prepared_ptau(), rng))?;
+    assert_eq!(ptau.read_powers()?, sample.powers);
+    assert_eq!(ptau.lagrange_g1(ptau::Series::Tau, 2)?[..3], sample.powers.tau_g1);
+    assert_eq!(ptau.lagrange_g1(ptau::Series::Beta, 0)?, sample.powers.beta_g1[..1]);
+    assert_eq!(ptau.lagrange_g2(1)?, sample.powers.tau_g2);
 
     let key = plonk::ProvingKey::read(shuffled_sections(&sample.plonk_zkey(), rng))?;
     assert_eq!(*key.parts(), sample.plonk);
@@ -111,6 +122,16 @@ fn zkey_readers_withstand_damage() {
 #[test]
 fn wtns_readers_withstand_damage() {
     withstands_damage("wtns", readers::wtns, WORDS);
+}
+
+#[test]
+fn r1cs_readers_withstand_damage() {
+    withstands_damage("r1cs", readers::r1cs, WORDS);
+}
+
+#[test]
+fn ptau_readers_withstand_damage() {
+    withstands_damage("ptau", readers::ptau, WORDS);
 }
 
 #[test]

@@ -9,9 +9,10 @@ use ark_bls12_381::Bls12_381;
 use ark_bn254::Bn254;
 use ark_ec::AffineRepr;
 use ark_ff::UniformRand;
-use limbwise_circom::groth16::{Matrix, Reduction};
+use limbwise_circom::groth16::{Beacon, Ceremony, Contribution, Matrix, Name, Reduction};
 use limbwise_circom::plonk::{Addition, Evaluations};
-use limbwise_circom::{Curve, Result, Witness, groth16, plonk, public_to_json};
+use limbwise_circom::ptau::Powers;
+use limbwise_circom::{Curve, R1cs, Result, Witness, groth16, plonk, public_to_json};
 use limbwise_fixtures::rng;
 use rand::Rng;
 
@@ -21,6 +22,9 @@ pub(crate) struct Sample<E: Curve> {
     pub(crate) groth16_proof: groth16::Proof<E>,
     pub(crate) plonk_proof: plonk::Proof<E>,
     pub(crate) witness: Witness<E>,
+    pub(crate) ceremony: Ceremony<E>,
+    pub(crate) r1cs: R1cs<E>,
+    pub(crate) powers: Powers<E>,
 }
 
 fn values<T: UniformRand>(rng: &mut impl Rng, len: usize) -> Vec<T> {
@@ -51,11 +55,23 @@ impl<E: Curve> Sample<E> {
             groth16_proof: groth16::Proof { a, b, c },
             plonk_proof: plonk::Proof { wires, z, quotient, evaluations, openings },
             witness: Witness::new(values(rng, signals)),
+            ceremony: ceremony(rng),
+            r1cs: R1cs::new(signals, public, matrices(rng, 3, signals)).unwrap(),
+            powers: Powers {
+                tau_g1: values(rng, 3),
+                tau_g2: values(rng, 2),
+                alpha_g1: bases(rng, 2),
+                beta_g1: bases(rng, 2),
+                beta_g2: UniformRand::rand(rng),
+                ceremony: values(rng, 4),
+            },
         }
     }
 
     pub(crate) fn groth16_zkey(&self) -> Vec<u8> {
-        written(|file| groth16::ProvingKey::new(self.groth16.clone())?.write_to(file))
+        written(|file| {
+            groth16::ProvingKey::new(self.groth16.clone())?.write_with(file, &self.ceremony)
+        })
     }
 
     pub(crate) fn plonk_zkey(&self) -> Vec<u8> {
@@ -66,10 +82,17 @@ impl<E: Curve> Sample<E> {
         written(|file| self.witness.write_to(file))
     }
 
+    /// The file's Lagrange bases are just its powers.
+    pub(crate) fn prepared_ptau(&self) -> Vec<u8> {
+        written(|file| self.powers.write_prepared(file, |_| Ok(()), |_| Ok(())))
+    }
+
     fn files(&self, kind: &str) -> Vec<Vec<u8>> {
         match kind {
             "zkey" => vec![self.groth16_zkey(), self.plonk_zkey()],
             "wtns" => vec![self.wtns()],
+            "r1cs" => vec![written(|file| self.r1cs.write_to(file))],
+            "ptau" => vec![written(|file| self.powers.write_to(file)), self.prepared_ptau()],
             _ => vec![
                 self.groth16.verification_key.to_json().into(),
                 self.plonk.verification_key.to_json().into(),
@@ -81,8 +104,8 @@ impl<E: Curve> Sample<E> {
     }
 }
 
-/// Returns the `zkey`, `wtns` or `json` files of both curves. If `$LIMBWISE_CORPUS` is set, copies
-/// go there as seeds for the fuzzers.
+/// Returns the `zkey`, `wtns`, `r1cs`, `ptau` or `json` files of both curves. If `$LIMBWISE_CORPUS` is
+/// set, copies go there as seeds for the fuzzers.
 pub(crate) fn files(kind: &str) -> Vec<Vec<u8>> {
     let files = [Sample::<Bn254>::new(1).files(kind), Sample::<Bls12_381>::new(2).files(kind)];
     let files = files.concat();
@@ -96,20 +119,37 @@ pub(crate) fn files(kind: &str) -> Vec<Vec<u8>> {
     files
 }
 
+fn matrices<F: UniformRand, const N: usize>(
+    rng: &mut impl Rng,
+    rows: usize,
+    signals: usize,
+) -> [Matrix<F>; N] {
+    let mut row = |_| {
+        let terms = 0..rng.gen_range(0..3);
+        Vec::from_iter(terms.map(|_| (rng.gen_range(0..signals as u32), F::rand(rng))))
+    };
+    array::from_fn(|_| Matrix::from_rows((0..rows).map(&mut row)))
+}
+
+fn ceremony<E: Curve>(rng: &mut impl Rng) -> Ceremony<E> {
+    let contribution = |is_beacon: bool| Contribution {
+        delta_g1: UniformRand::rand(rng),
+        pair_g1: fixed(rng),
+        response_g2: UniformRand::rand(rng),
+        transcript: fixed(rng),
+        name: Name::new(&"é".repeat(rng.gen_range(0..3))).unwrap(),
+        beacon: is_beacon.then(|| Beacon::new(&values(rng, 5), 10).unwrap()),
+    };
+    Ceremony { contributions: [false, true].map(contribution).into(), circuit_hash: fixed(rng) }
+}
+
 fn groth16_parts<E: Curve>(
     rng: &mut impl Rng,
     public: usize,
     signals: usize,
 ) -> groth16::KeyParts<E> {
     let rows = 1 << rng.gen_range(0..3);
-    let matrices = array::from_fn(|_| {
-        Matrix::from_rows((0..rows).map(|_| {
-            let terms = 0..rng.gen_range(0..3);
-            Vec::from_iter(
-                terms.map(|_| (rng.gen_range(0..signals as u32), UniformRand::rand(rng))),
-            )
-        }))
-    });
+    let matrices = matrices(rng, rows, signals);
     let ([alpha_g1, beta_g1, delta_g1], [beta_g2, gamma_g2, delta_g2]) = (fixed(rng), fixed(rng));
     let public_bases = bases(rng, public + 1);
     let verification_key =
