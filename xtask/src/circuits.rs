@@ -1,4 +1,5 @@
-//! Builds the example circuit on both curves and for both protocols, with circom and snarkjs.
+//! Builds the example circuit on both curves and for both protocols. `limbwise` makes the keys. snarkjs
+//! computes the witness, and makes the files that the tests compare ours with.
 
 use std::path::{Path, PathBuf};
 
@@ -20,28 +21,26 @@ const BLS12_381: Curve = ("bls12-381", "bls12381");
 /// Returns the folder of the circuits, and builds them first if any of their inputs has changed.
 pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
     let node = Node::install(sh)?;
-    let mut recipe = [
-        include_str!("circuits.rs"),
-        include_str!("../../crates/circom/src/ptau.rs"),
-        include_str!("write_ptau.rs"),
-    ]
-    .concat();
+    let mut recipe = [include_str!("circuits.rs"), include_str!("write_ptau.rs")].concat();
     for input in [SOURCE, INPUT, "circuits/package-lock.json"] {
         recipe += &sh.read_file(input)?;
     }
     cached(sh, "circuits", &recipe, |circuits| {
-        let write_ptau = cargo::program(sh, "--example", "write-ptau")?;
+        let programs = [
+            cargo::program(sh, "--example", "write-ptau")?,
+            cargo::program(sh, "--bin", "limbwise")?,
+        ];
         for curve in [BN254, BLS12_381] {
-            build_on(sh, &node, &write_ptau, curve, true, circuits)?;
+            build_on(sh, &node, &programs, curve, true, circuits)?;
         }
-        build_on(sh, &node, &write_ptau, BN254, false, &circuits.join(layout::WITHOUT_CONTRIBUTION))
+        build_on(sh, &node, &programs, BN254, false, &circuits.join(layout::WITHOUT_CONTRIBUTION))
     })
 }
 
 fn build_on(
     sh: &Shell,
     node: &Node,
-    write_ptau: &Path,
+    [write_ptau, limbwise]: &[PathBuf; 2],
     (curve, prime): Curve,
     has_contribution: bool,
     circuits: &Path,
@@ -51,9 +50,9 @@ fn build_on(
     sh.copy_file(SOURCE, &node.folder)?;
     let _inside = sh.push_dir(&node.folder);
 
-    let setup = node.folder.join("test.ptau");
     let no_contribution = (!has_contribution).then_some("--no-contribution");
-    cmd!(sh, "{write_ptau} {prime} {setup} {no_contribution...}").run()?;
+    cmd!(sh, "{write_ptau} {prime} test.ptau {no_contribution...}").run()?;
+    cmd!(sh, "{limbwise} powersoftau prepare phase2 test.ptau test.ptau --device cpu").run()?;
     cmd!(sh, "node node_modules/circom2/cli.js basket.circom --r1cs --wasm --prime {prime} -l node_modules").ignore_stdout().run()?;
 
     let snarkjs = |words: &str, files: &[&PathBuf]| {
@@ -69,11 +68,18 @@ fn build_on(
             layout::PUBLIC,
         ]
         .map(|name| folder.join(name));
-        snarkjs(&format!("{protocol} setup basket.r1cs"), &[&setup, &zkey])?;
+        sh.copy_file("basket.r1cs", folder.join(layout::R1CS))?;
+        sh.copy_file("test.ptau", folder.join(layout::PTAU))?;
+        cmd!(sh, "{limbwise} {protocol} setup basket.r1cs test.ptau {zkey} --device cpu")
+            .output()?;
         if protocol == "groth16" && has_contribution {
             // Until someone contributes, δ equals γ, so a test would miss code that swaps them.
-            sh.copy_file(&zkey, "first.zkey")?;
-            snarkjs("zkey contribute -e=test first.zkey", &[&zkey])?;
+            cmd!(sh, "{limbwise} zkey contribute {zkey} {zkey} -n=limbwise --device cpu")
+                .output()?;
+            snarkjs(
+                "zkey contribute -e=test -n=snarkjs",
+                &[&zkey, &folder.join(layout::SNARKJS_ZKEY)],
+            )?;
         }
         snarkjs("zkey export verificationkey", &[&zkey, &key])?;
         snarkjs("wtns calculate basket_js/basket.wasm", &[&input, &witness])?;

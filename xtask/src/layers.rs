@@ -23,6 +23,7 @@ const LAYERS: &[(&str, Option<&str>, &str)] = &[
     ("prover", None, "ark-ec circom field-cuda fields host-ref merkle msm ntt runtime"),
     ("prover", Some("snark"), "ark-ec circom field-cuda fields host-ref msm ntt runtime"),
     ("prover", Some("stark"), "field-cuda fields merkle ntt runtime"),
+    ("setup", None, "ark-ec circom field-cuda fields host-ref msm ntt runtime"),
     ("stwo", None, "air field-cuda fields merkle ntt prover runtime stwo"),
     ("icicle", None, "ark-ec field-cuda fields msm ntt runtime"),
     ("engine", None, "ark-ec circom field-cuda fields host-ref msm ntt prover runtime"),

@@ -27,7 +27,7 @@ const STUDY: &str = "study";
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Proves and verifies the example circuit, on a GPU if there is one
+    /// Sets up, proves and verifies the example circuit, on a GPU if there is one
     Demo,
     /// Runs the tests, on a GPU if there is one and otherwise on the emulator
     Test {
@@ -58,7 +58,7 @@ enum Task {
     },
     /// Writes dist/, which runs on a GPU host that has no Rust
     Bundle(bundle::Options),
-    /// Has snarkjs verify the proofs that `dist/run test` made
+    /// Has snarkjs judge the proofs and keys that `dist/run test` made
     CheckProofs {
         /// The proofs.tar.gz from the GPU host
         archive: PathBuf,
@@ -91,17 +91,23 @@ fn main() -> Result<()> {
 
 fn demo(sh: &Shell) -> Result<()> {
     tools::nvrtc(sh)?;
-    let circuit = circuits::build(sh)?.join("plonk-bn254-basket");
-    let [zkey, witness, key] =
-        [layout::ZKEY, layout::WITNESS, layout::VERIFICATION_KEY].map(|name| circuit.join(name));
-    let output = sh.create_dir(layout::target_folder().join("demo"))?;
-    let (proof, public) = (output.join(layout::PROOF), output.join(layout::PUBLIC));
-
+    let circuit = circuits::build(sh)?.join("groth16-bn254-basket");
+    let [r1cs, ptau, witness] =
+        [layout::R1CS, layout::PTAU, layout::WITNESS].map(|name| circuit.join(name));
     let limbwise = cargo::program(sh, "--bin", "limbwise")?;
-    cmd!(sh, "{limbwise} prove {zkey} {witness} {proof} {public}").run()?;
-    cmd!(sh, "{limbwise} verify {key} {public} {proof}").run()?;
-    let snarkjs = tools::Node::install(sh)?.snarkjs(sh);
-    Ok(snarkjs.args(["plonk", "verify"]).args([key, public, proof]).run()?)
+    let node = tools::Node::install(sh)?;
+
+    let _inside = sh.push_dir(sh.create_dir(layout::target_folder().join("demo"))?);
+    cmd!(sh, "{limbwise} groth16 setup {r1cs} {ptau} first.zkey").run()?;
+    cmd!(sh, "{limbwise} zkey contribute first.zkey circuit.zkey --name=demo").run()?;
+    cmd!(sh, "{limbwise} zkey export verificationkey circuit.zkey key.json").run()?;
+    cmd!(sh, "{limbwise} prove circuit.zkey {witness} proof.json public.json").run()?;
+    cmd!(sh, "{limbwise} verify key.json public.json proof.json").run()?;
+    node.snarkjs(sh).args(["zkey", "verify"]).args([r1cs, ptau]).arg("circuit.zkey").run()?;
+    Ok(node
+        .snarkjs(sh)
+        .args(["groth16", "verify", "key.json", "public.json", "proof.json"])
+        .run()?)
 }
 
 fn kernel_cache() -> PathBuf {

@@ -1,4 +1,4 @@
-//! Has snarkjs verify the proofs that the tests submitted.
+//! Has snarkjs judge the proofs and the keys that the tests submitted.
 
 use std::path::Path;
 
@@ -31,7 +31,7 @@ pub(crate) fn check(sh: &Shell, proofs: &Path) -> Result<()> {
 }
 
 fn check_one(node: &Node, folder: &Path, is_true: bool) -> Result<()> {
-    use layout::{PROOF, PUBLIC, VERIFICATION_KEY, WITNESS, ZKEY};
+    use layout::{COMMAND, PROOF, PUBLIC, VERIFICATION_KEY, WITNESS, ZKEY};
 
     let sh = &Shell::new()?;
     sh.change_dir(folder);
@@ -47,6 +47,11 @@ fn check_one(node: &Node, folder: &Path, is_true: bool) -> Result<()> {
         Ok(())
     };
     let json = |name| anyhow::Ok(serde_json::from_str::<Value>(&sh.read_file(name)?)?);
+    if sh.path_exists(COMMAND) {
+        let (succeeded, said) = run(&Vec::from_iter(sh.read_file(COMMAND)?.split_whitespace()))?;
+        ensure!(succeeded == is_true, "{said}");
+        return check_command(sh, &said).context(said);
+    }
     let key = json(VERIFICATION_KEY)?;
     let protocol = key["protocol"].as_str().context("the key names no protocol")?;
     let verify = [protocol, "verify", VERIFICATION_KEY, PUBLIC, PROOF];
@@ -63,6 +68,21 @@ fn check_one(node: &Node, folder: &Path, is_true: bool) -> Result<()> {
         ensure!(json("its-key.json")? == key, "snarkjs exports another verification key");
         snarkjs(&[protocol, "prove", ZKEY, WITNESS, "its-proof.json", "its-public.json"])?;
         snarkjs(&[protocol, "verify", VERIFICATION_KEY, PUBLIC, "its-proof.json"])?;
+    }
+    Ok(())
+}
+
+/// Checks what a submitted command has written, or else what it has said.
+fn check_command(sh: &Shell, said: &str) -> Result<()> {
+    if sh.path_exists(layout::OUR_OUTPUT) {
+        let (its, ours) =
+            (sh.read_binary_file(layout::ITS_OUTPUT)?, sh.read_binary_file(layout::OUR_OUTPUT)?);
+        let same = its.iter().zip(&ours).take_while(|(its, ours)| its == ours).count();
+        ensure!(its == ours, "its output differs from ours at byte {same}");
+    } else {
+        let (text, words) =
+            (sh.read_file(layout::MUST_PRINT)?, |text: &str| text.replace(char::is_whitespace, ""));
+        ensure!(words(said).contains(&words(&text)), "it does not print {text:?}");
     }
     Ok(())
 }

@@ -5,11 +5,9 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use ark_ff::Field;
 use clap::Parser;
-use limbwise_circom::Curve;
-use limbwise_circom::ptau::{self, Secrets};
-use limbwise_fixtures::uniform;
+use limbwise_setup::circom::CurveId;
+use limbwise_setup::{Backend, powers};
 
 const LOG_ROWS: u32 = 10;
 
@@ -26,18 +24,13 @@ struct Options {
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    match options.prime.as_str() {
-        "bn128" => write::<ark_bn254::Bn254>(&options),
-        "bls12381" => write::<ark_bls12_381::Bls12_381>(&options),
+    let curve = match options.prime.as_str() {
+        "bn128" => CurveId::Bn254,
+        "bls12381" => CurveId::Bls12_381,
         other => bail!("expected bn128 or bls12381, got {other}"),
-    }
-}
-
-fn write<E: Curve>(options: &Options) -> Result<()> {
-    let [tau, alpha, beta] = if options.no_contribution {
-        [Field::ONE; 3]
-    } else {
-        uniform::<E::ScalarField>(2019, 3).try_into().expect("three secrets")
     };
-    Ok(ptau::write::<E>(File::create(&options.path)?, LOG_ROWS, Secrets { tau, alpha, beta })?)
+    let secrets: [&[u8]; 3] =
+        if options.no_contribution { [&[1]; 3] } else { [&[0x7a; 32], &[0xa1; 32], &[0xbe; 32]] };
+    let mut file = File::create(&options.path)?;
+    Ok(powers::write_for_tests(&Backend::Cpu, curve, LOG_ROWS, secrets, &mut file)?)
 }

@@ -29,12 +29,12 @@ fn parse_choice(text: &str) -> Result<DeviceChoice, &'static str> {
 }
 
 impl Options {
-    /// Opens the devices, and tells the user if `auto` falls back to the CPU.
-    pub(crate) fn open(&self, progress: &Progress) -> Result<Devices> {
+    /// Opens the devices, and tells the user if `auto` falls back to the CPU for the `activity`.
+    pub(crate) fn open(&self, activity: &str, progress: &Progress) -> Result<Devices> {
         let devices =
             self.device.open(self.max_device_memory.map(|size| size.as_u64() as usize))?;
         if let Devices::Cpu { reason: Some(reason) } = &devices {
-            progress.suspend(|| tell(format_args!("Proving on the CPU: {reason}")));
+            progress.suspend(|| tell(format_args!("{activity} on the CPU: {reason}")));
         }
         Ok(devices)
     }

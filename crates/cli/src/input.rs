@@ -29,14 +29,18 @@ fn open(path: &Path) -> io::Result<Box<dyn Read>> {
 }
 
 pub(crate) fn key_header(path: &Path) -> Result<KeyHeader> {
-    zkey(path, |file| Ok(KeyHeader::read(file)?))
+    seekable(path, |file| Ok(KeyHeader::read(file)?))
 }
 
-pub(crate) fn zkey<T>(path: &Path, read: impl FnOnce(File) -> Result<T>) -> Result<T> {
+/// Opens a `.zkey`, an `.r1cs` or a `.ptau`.
+pub(crate) fn seekable<T>(path: &Path, read: impl FnOnce(File) -> Result<T>) -> Result<T> {
     let open_and_read = || {
         // Opening a named pipe would block until it has a writer, and the reader needs to seek.
         let is_file = !is_dash(path) && path.metadata()?.is_file();
-        ensure!(is_file, "this is not a regular file, which a proving key must be");
+        ensure!(
+            is_file,
+            "this is not a regular file, which a proving key, a circuit or powers of tau must be"
+        );
         read(File::open(path)?)
     };
     open_and_read().with_context(|| name(path))

@@ -1,5 +1,6 @@
-//! Writes a proof and its public signals as a pair.
+//! Writes a proof and its public signals as a pair, or one output of any size.
 
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -16,6 +17,16 @@ enum Output<'a> {
     Stream(Stream),
 }
 
+impl<'a> Output<'a> {
+    fn check(path: &Path, place: Place, replaceable: Replaceable<'a>) -> Result<Self> {
+        let output = match place {
+            Place::File(file) => Destination::check(file, replaceable).map(Self::File),
+            Place::Stream(stream) => Ok(Self::Stream(stream)),
+        };
+        output.with_context(|| failure(path))
+    }
+}
+
 impl<'a> Outputs<'a> {
     /// Checks both outputs before proving, so that no proof is made which cannot be written.
     pub(crate) fn check(
@@ -30,11 +41,7 @@ impl<'a> Outputs<'a> {
             failure(public.0)
         );
         let output = |place, (path, replaceable)| {
-            let output = match place {
-                Place::File(file) => Destination::check(file, replaceable).map(Output::File),
-                Place::Stream(stream) => Ok(Output::Stream(stream)),
-            };
-            output.with_context(|| failure(path)).map(|output| (path, output))
+            Output::check(path, place, replaceable).map(|output| (path, output))
         };
         let public = output(public_place, public)?;
         Ok(Self([output(proof_place, proof)?, public]))
@@ -78,6 +85,39 @@ impl<'a> Outputs<'a> {
     }
 }
 
+/// An output that is written while it is computed.
+pub(crate) struct SingleOutput<'a>(&'a Path, Output<'a>);
+
+impl<'a> SingleOutput<'a> {
+    pub(crate) fn check(path: &'a Path, replaceable: Replaceable<'a>) -> Result<Self> {
+        let place = Place::of(path).with_context(|| failure(path))?;
+        Ok(Self(path, Output::check(path, place, replaceable)?))
+    }
+
+    pub(crate) fn is_stdout(&self) -> bool {
+        matches!(self.1, Output::Stream(Stream::Stdout))
+    }
+
+    /// Returns the context for an error in writing this output.
+    pub(crate) fn failure(&self) -> String {
+        failure(self.0)
+    }
+
+    /// Has `fill` write the contents. A file gets its name only if that succeeds. Signals are not
+    /// deferred meanwhile, because `fill` may take hours.
+    pub(crate) fn write<T>(&self, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+        let file = match &self.1 {
+            Output::Stream(stream) => return fill(&mut stream.open().context(self.failure())?),
+            Output::File(file) => file,
+        };
+        let mut staged = file.create().context(self.failure())?;
+        let result = fill(&mut staged)?;
+        staged.as_file().sync_all().context(self.failure())?;
+        let _signals_deferred = interrupt::defer();
+        file.commit(staged).context(self.failure()).map(|_| result)
+    }
+}
+
 fn failure(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
@@ -91,7 +131,7 @@ mod tests {
 
     #[test]
     fn the_signals_are_restored_if_the_proof_cannot_be_written() -> Result<()> {
-        let any = Replaceable { accepts: &|_| true, refusal: "" };
+        let any = Replaceable::by_contents(&|_| true, "");
         for before in [None, Some("old")] {
             let folder = tempfile::tempdir()?;
             let [proof, public] = ["proof", "public"].map(|name| folder.path().join(name));
@@ -120,7 +160,7 @@ mod tests {
             let race = |run| {
                 let [proof, public] = texts(run);
                 let is_own = |found: &[u8]| [proof.as_bytes(), public.as_bytes()].contains(&found);
-                let own = Replaceable { accepts: &is_own, refusal: "taken" };
+                let own = Replaceable::by_contents(&is_own, "taken");
                 let outputs = Outputs::check((&paths[0], own), (&paths[1], own)).unwrap();
                 checked.wait();
                 outputs.write(&proof, &public).is_ok().then_some(run)

@@ -102,14 +102,17 @@ impl Stream {
         }
     }
 
-    /// Writes to the stream. A named pipe blocks until it has a reader.
-    pub(crate) fn write(&self, contents: &[u8]) -> io::Result<()> {
+    /// Opens the stream. A named pipe blocks until it has a reader.
+    pub(crate) fn open(&self) -> io::Result<File> {
         // `io::Stdout` would hide the error of a descriptor that is not open for writing.
-        let mut stream = match self {
-            Self::Stdout => File::from(io::stdout().as_fd().try_clone_to_owned()?),
-            Self::Stderr => File::from(io::stderr().as_fd().try_clone_to_owned()?),
-            Self::Named(path) => File::options().append(true).open(path)?,
-        };
-        stream.write_all(contents)
+        match self {
+            Self::Stdout => io::stdout().as_fd().try_clone_to_owned().map(File::from),
+            Self::Stderr => io::stderr().as_fd().try_clone_to_owned().map(File::from),
+            Self::Named(path) => File::options().append(true).open(path),
+        }
+    }
+
+    pub(crate) fn write(&self, contents: &[u8]) -> io::Result<()> {
+        self.open()?.write_all(contents)
     }
 }

@@ -1,23 +1,36 @@
-//! Shows a spinner that follows the libraries' `tracing` spans, or a progress bar. Both appear only
+//! Shows a spinner that follows the libraries' `tracing` spans and steps, or a progress bar. Both appear only
 //! on a terminal.
 
+use std::fmt::Debug;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use tracing::Subscriber;
+use tracing::field::Field;
 use tracing::span::{Attributes, Id};
+use tracing::{Event, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+
+use crate::tell;
 
 pub(crate) struct Progress(ProgressBar);
 
-struct FollowSpans(ProgressBar);
+struct FollowSpans {
+    bar: ProgressBar,
+    prints_steps: bool,
+}
 
 impl Progress {
     pub(crate) fn start() -> Self {
+        Self::printing_steps(false)
+    }
+
+    /// With `prints_steps`, each step of a set-up also gets a line on stderr, terminal or not.
+    pub(crate) fn printing_steps(prints_steps: bool) -> Self {
         let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {msg}");
         let bar = ProgressBar::new_spinner().with_style(style.expect("a valid template"));
         bar.enable_steady_tick(Duration::from_millis(100));
-        let subscriber = tracing_subscriber::registry().with(FollowSpans(bar.clone()));
+        let subscriber =
+            tracing_subscriber::registry().with(FollowSpans { bar: bar.clone(), prints_steps });
         tracing::subscriber::set_global_default(subscriber).expect("one progress display a run");
         Self(bar)
     }
@@ -51,8 +64,21 @@ impl Drop for Progress {
 }
 
 impl<S: Subscriber> Layer<S> for FollowSpans {
+    fn on_event(&self, event: &Event, _: Context<S>) {
+        event.record(&mut |field: &Field, step: &dyn Debug| {
+            if field.name() == "step" {
+                self.bar.set_message(format!("{step:?}"));
+                if self.prints_steps {
+                    self.bar.suspend(|| {
+                        tell(format_args!("{:7.2} s  {step:?}", self.bar.elapsed().as_secs_f64()))
+                    });
+                }
+            }
+        });
+    }
+
     fn on_new_span(&self, span: &Attributes, _: &Id, _: Context<S>) {
-        self.0.set_message(match span.metadata().name() {
+        self.bar.set_message(match span.metadata().name() {
             "compile" => "compiling kernels, which later runs find in the cache",
             "load" => "copying the key to the GPU",
             "groth16" => "proving",

@@ -13,15 +13,15 @@ use crate::progress::Progress;
 use crate::replace::Replaceable;
 use crate::{device, input, test_key};
 
-const ANY_PROOF: Replaceable = Replaceable {
-    accepts: &is_proof_json,
-    refusal: "it holds something other than a proof; check the order of the arguments, or remove it",
-};
-const ANY_SIGNALS: Replaceable = Replaceable {
-    accepts: &is_public_json,
-    refusal: "it holds something other than public signals; check the order of the arguments, or \
+const ANY_PROOF: Replaceable = Replaceable::by_contents(
+    &is_proof_json,
+    "it holds something other than a proof; check the order of the arguments, or remove it",
+);
+const ANY_SIGNALS: Replaceable = Replaceable::by_contents(
+    &is_public_json,
+    "it holds something other than public signals; check the order of the arguments, or \
               remove it",
-};
+);
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -77,7 +77,7 @@ pub(crate) fn key_and_devices(
     progress.step("reading the key");
     let path = key.to_owned();
     let read = move |file| ProvingKey::read(file, test_key.policy()).map_err(test_key::with_advice);
-    let reader = thread::spawn(move || input::zkey(&path, read));
-    let devices = devices.open(progress)?;
+    let reader = thread::spawn(move || input::seekable(&path, read));
+    let devices = devices.open("Proving", progress)?;
     Ok((reader.join().unwrap_or_else(|panic| resume_unwind(panic))?, devices))
 }

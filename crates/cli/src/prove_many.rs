@@ -157,8 +157,8 @@ impl Batch<'_> {
             let refusal = "it is of another circuit or other public signals; \
                            move it, or choose another folder";
             let outputs = Outputs::check(
-                (&proof_path, Replaceable { accepts: &verifies, refusal }),
-                (&public_path, Replaceable { accepts: &is_equal, refusal }),
+                (&proof_path, Replaceable::by_contents(&verifies, refusal)),
+                (&public_path, Replaceable::by_contents(&is_equal, refusal)),
             )?;
             outputs.write(&prover.prove(&witness)?.to_json(), &public.to_json())
         };

@@ -4,7 +4,7 @@
 //! removes it however the process ends.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -18,9 +18,33 @@ use crate::{input, interrupt};
 /// The rule for which existing files an output may replace. An empty file may always be replaced.
 #[derive(Clone, Copy)]
 pub(crate) struct Replaceable<'a> {
-    pub(crate) accepts: &'a dyn Fn(&[u8]) -> bool,
+    accepts: &'a dyn Fn(&[u8]) -> bool,
     /// The error message for a file that `accepts` refuses.
-    pub(crate) refusal: &'static str,
+    refusal: &'static str,
+    /// Returns the bytes that `accepts` judges, or `None` if there are too many.
+    read: fn(File) -> io::Result<Option<Vec<u8>>>,
+}
+
+impl<'a> Replaceable<'a> {
+    /// Judges all of a JSON file.
+    pub(crate) const fn by_contents(
+        accepts: &'a dyn Fn(&[u8]) -> bool,
+        refusal: &'static str,
+    ) -> Self {
+        Self { accepts, refusal, read: input::within_json_limit }
+    }
+
+    /// Judges the first four bytes of a file of any size. Its replacement cannot be undone.
+    pub(crate) const fn by_magic(
+        accepts: &'a dyn Fn(&[u8]) -> bool,
+        refusal: &'static str,
+    ) -> Self {
+        let read = |file: File| {
+            let mut magic = Vec::new();
+            file.take(4).read_to_end(&mut magic).map(|_| Some(magic))
+        };
+        Self { accepts, refusal, read }
+    }
 }
 
 /// The path of an output file, which has been checked to be writable and replaceable.
@@ -47,7 +71,7 @@ pub(crate) fn writable_folder(path: &Path) -> io::Result<Dir> {
 }
 
 impl<'a> Destination<'a> {
-    /// Checks the folder and any existing file, so that no proof is made which cannot be written.
+    /// Checks the folder and any existing file, so that nothing is computed which cannot be written.
     pub(crate) fn check(path: PathBuf, replaceable: Replaceable<'a>) -> Result<Self> {
         let folder = writable_folder(path.parent().context("it is in no folder")?)?;
         let mut destination = Self { path, folder, replaceable, approved: Vec::new() };
@@ -57,12 +81,18 @@ impl<'a> Destination<'a> {
         Ok(destination)
     }
 
-    /// Writes the contents to a temporary file in the same folder, and syncs it to disk.
-    pub(crate) fn stage(&self, contents: &[u8]) -> io::Result<TempFile<'_>> {
-        let mut file = TempFile::new(&self.folder)?;
+    /// Creates a temporary file in the same folder.
+    pub(crate) fn create(&self) -> io::Result<TempFile<'_>> {
+        let file = TempFile::new(&self.folder)?;
         if let Ok(existing) = self.folder.metadata(self.name()) {
             file.as_file().set_permissions(existing.permissions())?;
         }
+        Ok(file)
+    }
+
+    /// Writes the contents to a temporary file, and syncs it to disk.
+    pub(crate) fn stage(&self, contents: &[u8]) -> io::Result<TempFile<'_>> {
+        let mut file = self.create()?;
         file.write_all(contents)?;
         file.as_file().sync_all().map(|()| file)
     }
@@ -116,10 +146,10 @@ impl<'a> Destination<'a> {
     }
 
     fn read_replaceable(&self) -> Result<Vec<u8>> {
-        let Replaceable { accepts, refusal } = self.replaceable;
+        let Replaceable { accepts, refusal, read } = self.replaceable;
         let may_replace =
             |found: &Vec<u8>| found.is_empty() || *found == self.approved || accepts(found);
-        input::within_json_limit(self.open()?)?.filter(may_replace).context(refusal)
+        read(self.open()?)?.filter(may_replace).context(refusal)
     }
 
     /// Opens the file for writing too, because a rename would ignore that it is read-only.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use limbwise_engine::{Error, VerificationKey};
 
-use crate::{input, test_key};
+use crate::{Verdict, input, test_key};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -21,9 +21,6 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     test_key: test_key::Options,
 }
-
-/// `Ok` accepts the proof, and `Err` gives the reason for a rejection.
-pub(crate) type Verdict = Result<()>;
 
 /// An outer error means that the files could not be understood, so there is no verdict.
 pub(crate) fn run(arguments: &Arguments) -> Result<Verdict> {

@@ -1,5 +1,6 @@
 //! A verification key of any protocol and curve.
 
+use std::io::{Read, Seek};
 use std::sync::Arc;
 
 use limbwise_circom::{Error as FileError, KeyKind};
@@ -37,6 +38,20 @@ impl VerificationKey {
     /// [`Error::BadInput`] if the file is malformed or not supported.
     pub fn from_json(json: &[u8]) -> Result<Self> {
         (Readers::of(KeyKind::of_verification_key(json)?)?.verification_key)(json)
+    }
+
+    /// Reads and checks the verification key of a `.zkey`, and skips the rest of the file.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BadInput`] if the file is malformed or not supported.
+    pub fn from_zkey(mut zkey: impl Read + Seek) -> Result<Self> {
+        (Readers::of(KeyKind::of_zkey(&mut zkey)?)?.verification_key_of_zkey)(&mut zkey)
+    }
+
+    /// Returns the contents of `verification_key.json`, as snarkjs exports them.
+    pub fn to_json(&self) -> String {
+        self.0.to_json()
     }
 
     /// Checks that the key's trusted set-up has had a contribution, unless test keys are allowed.

@@ -1,7 +1,8 @@
 //! The files and formats that the tests, the benchmark runner and `cargo xtask` exchange.
 //!
-//! A circuit is a folder of the files named here. So is a submission, which is a proof that a test
-//! leaves for snarkjs to verify. This crate has no heavy dependency, so that `xtask` builds quickly.
+//! A circuit is a folder of the files named here. So is a submission, which is a proof or a command
+//! that a test leaves for snarkjs to judge. This crate has no heavy dependency, so that `xtask`
+//! builds quickly.
 
 mod record;
 
@@ -20,6 +21,22 @@ pub const VERIFICATION_KEY: &str = "verification_key.json";
 pub const PROOF: &str = "proof.json";
 /// The public signals of the witness.
 pub const PUBLIC: &str = "public.json";
+
+/// The constraint system. Only the example circuits have one.
+pub const R1CS: &str = "circuit.r1cs";
+/// The prepared powers of tau of an example circuit.
+pub const PTAU: &str = "powers.ptau";
+/// An example's Groth16 key after a further contribution, which snarkjs has made.
+pub const SNARKJS_ZKEY: &str = "snarkjs.zkey";
+
+/// The arguments of a submission that is a snarkjs command, instead of a proof.
+pub const COMMAND: &str = "command";
+/// A text that the command must print, whitespace aside.
+pub const MUST_PRINT: &str = "must-print";
+/// The file that the command writes, if any.
+pub const ITS_OUTPUT: &str = "its-output";
+/// The file that [`ITS_OUTPUT`] must equal.
+pub const OUR_OUTPUT: &str = "our-output";
 
 /// The subfolder with the example circuits whose trusted set-up has had no contribution.
 pub const WITHOUT_CONTRIBUTION: &str = "without-contribution";

@@ -24,7 +24,7 @@ fn a_forgery_is_valid_only_with_the_flag() {
 
     let said = folder.expect(VERIFY, 2, "key.json: the key has had no phase 2 contribution");
     assert!(
-        said.contains("snarkjs zkey contribute") && said.contains("--allow-test-key"),
+        said.contains("limbwise zkey contribute") && said.contains("--allow-test-key"),
         "{said}"
     );
     folder.expect(&format!("{VERIFY} --allow-test-key"), 0, "valid");

@@ -13,7 +13,7 @@ use crate::{Devices, Precompute, ProvingKey, PublicSignals, Result, TestKeys, Wi
 common_items!(groth16);
 
 /// A test key is never refused here, because Groth16's blinding hides the witness under any key.
-pub(super) fn read_key<E: Curve>(zkey: &mut dyn ReadSeek, _: TestKeys) -> Result<ProvingKey> {
+fn read_key<E: Curve>(zkey: &mut dyn ReadSeek, _: TestKeys) -> Result<ProvingKey> {
     Ok(Arc::new(groth16::ProvingKey::<E>::read(zkey)?).into())
 }
 

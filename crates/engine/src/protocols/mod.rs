@@ -38,6 +38,7 @@ pub(crate) trait AnyProvingKey: Debug + Send + Sync {
 }
 
 pub(crate) trait AnyVerificationKey: Debug + Send + Sync {
+    fn to_json(&self) -> String;
     fn check_contributions(&self) -> Result<(), TestKey>;
     fn read_public_signals(&self, json: &[u8]) -> Result<PublicSignals, FileError>;
     fn read_proof(&self, json: &[u8]) -> Result<Proof, FileError>;
@@ -49,6 +50,7 @@ pub(crate) trait AnyVerificationKey: Debug + Send + Sync {
 pub(crate) struct Readers {
     pub(crate) proving_key: fn(&mut dyn ReadSeek, TestKeys) -> Result<ProvingKey>,
     pub(crate) verification_key: fn(&[u8]) -> Result<VerificationKey>,
+    pub(crate) verification_key_of_zkey: fn(&mut dyn ReadSeek) -> Result<VerificationKey>,
     pub(crate) witness: fn(&mut dyn Read, usize) -> Result<Witness>,
 }
 
@@ -62,20 +64,9 @@ impl Readers {
     }
 
     fn on_curve<E: Curve>(protocol: Protocol) -> Result<Self> {
-        let with_keys = |proving_key, verification_key| Self {
-            proving_key,
-            verification_key,
-            witness: |wtns, len| {
-                Ok(Arc::new(limbwise_circom::Witness::<E>::read_with_len(wtns, len)?).into())
-            },
-        };
         match protocol {
-            Protocol::Groth16 => {
-                Ok(with_keys(groth16::read_key::<E>, groth16::read_verification_key::<E>))
-            }
-            Protocol::Plonk => {
-                Ok(with_keys(plonk::read_key::<E>, plonk::read_verification_key::<E>))
-            }
+            Protocol::Groth16 => Ok(groth16::readers::<E>()),
+            Protocol::Plonk => Ok(plonk::readers::<E>()),
             other => Err(unsupported("protocol", other)),
         }
     }
@@ -96,10 +87,21 @@ macro_rules! common_items {
             }
         }
 
-        pub(super) fn read_verification_key<E: Curve>(
-            json: &[u8],
-        ) -> Result<crate::VerificationKey> {
-            Ok(crate::VerificationKey(Arc::new($protocol::VerificationKey::<E>::from_json(json)?)))
+        pub(super) fn readers<E: Curve>() -> super::Readers {
+            use $protocol::VerificationKey as Typed;
+
+            super::Readers {
+                proving_key: read_key::<E>,
+                verification_key: |json| {
+                    Ok(crate::VerificationKey(Arc::new(Typed::<E>::from_json(json)?)))
+                },
+                verification_key_of_zkey: |zkey| {
+                    Ok(crate::VerificationKey(Arc::new(Typed::<E>::from_zkey(zkey)?)))
+                },
+                witness: |wtns, len| {
+                    Ok(Arc::new(limbwise_circom::Witness::<E>::read_with_len(wtns, len)?).into())
+                },
+            }
         }
 
         fn erase<E: Curve>(proof: $protocol::Proof<E>) -> crate::Proof {
@@ -107,6 +109,10 @@ macro_rules! common_items {
         }
 
         impl<E: Curve> super::AnyVerificationKey for $protocol::VerificationKey<E> {
+            fn to_json(&self) -> String {
+                $protocol::VerificationKey::to_json(self)
+            }
+
             fn check_contributions(&self) -> Result<(), limbwise_circom::TestKey> {
                 $protocol::VerificationKey::check_contributions(self)
             }

@@ -12,10 +12,7 @@ use crate::{Devices, Precompute, ProvingKey, PublicSignals, Result, TestKeys, Wi
 
 common_items!(plonk);
 
-pub(super) fn read_key<E: Curve>(
-    zkey: &mut dyn ReadSeek,
-    test_keys: TestKeys,
-) -> Result<ProvingKey> {
+fn read_key<E: Curve>(zkey: &mut dyn ReadSeek, test_keys: TestKeys) -> Result<ProvingKey> {
     let key = plonk::ProvingKey::<E>::read(zkey)?;
     let key = if test_keys == TestKeys::Allow { key.allowing_test_key() } else { key };
     key.check_contributions()?;

@@ -1,0 +1,43 @@
+//! Rewrites snarkjs' other spellings of a command, so that a script changes only the program's name.
+
+use std::ffi::OsString;
+
+/// The first words of a command line, and the words that they stand for.
+const COMMANDS: &[(&str, &str)] = &[
+    ("g16s", "groth16 setup"),
+    ("zkn", "groth16 setup"),
+    ("zkey new", "groth16 setup"),
+    ("pks", "plonk setup"),
+    ("pt2", "powersoftau prepare phase2"),
+    ("zkc", "zkey contribute"),
+    ("zkb", "zkey beacon"),
+    ("zkv", "zkey verify"),
+    ("zkvr", "zkey verify"),
+    ("zkey verify r1cs", "zkey verify"),
+    ("zkev", "zkey export verificationkey"),
+    ("groth16 prove", "prove"),
+    ("plonk prove", "prove"),
+    ("groth16 verify", "verify"),
+    ("plonk verify", "verify"),
+];
+
+/// snarkjs takes these with one dash too. clap would read `-name=Ann` as `-n ame=Ann`.
+const LONG_OPTIONS: [&[u8]; 3] = [b"-name=", b"-entropy=", b"-verbose"];
+
+/// Takes and returns all the arguments, starting with the program's name.
+pub(crate) fn expand(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut arguments = Vec::from_iter(arguments);
+    for (alias, command) in COMMANDS {
+        let words = 1..=alias.split(' ').count();
+        if arguments.get(words.clone()).is_some_and(|given| given.iter().eq(alias.split(' '))) {
+            arguments.splice(words, command.split(' ').map(OsString::from));
+            break;
+        }
+    }
+    for argument in arguments.iter_mut().take_while(|argument| *argument != "--") {
+        if LONG_OPTIONS.iter().any(|option| argument.as_encoded_bytes().starts_with(option)) {
+            *argument = ["-".as_ref(), argument.as_os_str()].join("".as_ref());
+        }
+    }
+    arguments
+}

@@ -1,0 +1,82 @@
+//! What all set-up commands share: their inputs, their device, their progress and their output.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use limbwise_engine::Devices;
+use limbwise_setup::{Backend, Error, Input};
+
+use super::report::Report;
+use crate::output::SingleOutput;
+use crate::progress::Progress;
+use crate::replace::Replaceable;
+use crate::{device, input};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    devices: device::Options,
+    /// Print each step on stderr
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+/// A command whose `N` inputs are open.
+pub(super) struct Job<'a, const N: usize> {
+    paths: [(Input, &'a PathBuf); N],
+    files: Vec<File>,
+    options: &'a Options,
+}
+
+impl<'a, const N: usize> Job<'a, N> {
+    pub(super) fn new(paths: [(Input, &'a PathBuf); N], options: &'a Options) -> Result<Self> {
+        let count = options.devices.device.count();
+        ensure!(count == 1, "a set-up runs on one device, not {count}");
+        let files =
+            paths.iter().map(|(_, path)| input::seekable(path, Ok)).collect::<Result<_>>()?;
+        Ok(Self { paths, files, options })
+    }
+
+    /// Opens the device, calls `work`, and names the file in the error of an input.
+    pub(super) fn run<T>(
+        &self,
+        work: impl FnOnce(&Backend, [&File; N]) -> Result<T, Error>,
+    ) -> Result<T> {
+        let progress = Progress::printing_steps(self.options.verbose);
+        let backend = match self.options.devices.open("Working", &progress)? {
+            Devices::Gpus(mut gpus) => Backend::Gpu(gpus.remove(0)),
+            Devices::Cpu { .. } => Backend::Cpu,
+        };
+        work(&backend, std::array::from_fn(|index| &self.files[index])).map_err(|error| match error
+        {
+            Error::BadInput { file, source, .. } => {
+                let path = self.paths.iter().find(|(input, _)| *input == file);
+                anyhow::Error::new(source)
+                    .context(path.map_or(file.to_string(), |p| input::name(p.1)))
+            }
+            other => other.into(),
+        })
+    }
+
+    /// Runs `work`, which writes the file `path`, and prints its report once the file is in place.
+    pub(super) fn write(
+        &self,
+        path: &Path,
+        replaceable: Replaceable,
+        work: impl FnOnce(&Backend, [&File; N], &mut dyn Write) -> Result<Report, Error>,
+    ) -> Result<()> {
+        let output = SingleOutput::check(path, replaceable)?;
+        let report = output.write(|file| {
+            self.run(|backend, inputs| work(backend, inputs, file)).map_err(|error| {
+                match error.downcast_ref() {
+                    Some(Error::Write(_)) => error.context(output.failure()),
+                    _ => error,
+                }
+            })
+        })?;
+        report.print(output.is_stdout())
+    }
+}
