@@ -13,6 +13,7 @@ use limbwise_msm::Tuning;
 use limbwise_ntt::{Ntt, Tiling};
 use limbwise_prover::Curve;
 use limbwise_runtime::Device;
+use limbwise_setup::Backend;
 use limbwise_stwo::GpuBackend;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as Blake2s;
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel as Poseidon252;
@@ -20,7 +21,6 @@ use stwo::prover::backend::BackendForChannel;
 
 use crate::circuits::Key;
 use crate::workloads::Start::{self, OnDevice, OnHost};
-use crate::workloads::Workload;
 use crate::workloads::circle::CircleTransform;
 use crate::workloads::fhe::Set::{self, Classic, MultiBit};
 use crate::workloads::fhe::{Arithmetic, Bootstraps, Work};
@@ -28,9 +28,11 @@ use crate::workloads::merkle::Commitment;
 use crate::workloads::msm::{Input, Multiplication};
 use crate::workloads::ntt::Transform;
 use crate::workloads::products::Products;
+use crate::workloads::setup::{Circuit, SetupCommand, Step};
 use crate::workloads::snark::Setting::{self, Resident, Shards, Third};
 use crate::workloads::snark::{ColdProving, Proving};
 use crate::workloads::stark::{Channel, FromColdCache, Prove, Settings, StarkProving};
+use crate::workloads::{Workload, limbwise_program};
 
 /// A function that generates a workload's input and uploads it to a device.
 pub type Build = Box<dyn Fn(&Device) -> Result<Box<dyn Workload>>>;
@@ -38,8 +40,18 @@ pub type Build = Box<dyn Fn(&Device) -> Result<Box<dyn Workload>>>;
 /// A row's name, and the function that builds its workload.
 pub type Row = (String, Build);
 
-/// The rows that run only on request. Two generate huge keys, and one compiles its kernels four times.
-pub const SLOW: [&str; 3] = ["groth16-bn254-24", "plonk-bn254-23", "stark-wide-cold"];
+/// The rows that run only on request. They make huge keys, write gigabytes, or compile their kernels
+/// four times.
+pub const SLOW: [&str; 8] = [
+    "groth16-bn254-24",
+    "plonk-bn254-23",
+    "ptau-prepare-20",
+    "plonk-setup-20",
+    "groth16-setup-sha256-20",
+    "zkey-contribute-sha256-20",
+    "zkey-verify-sha256-20",
+    "stark-wide-cold",
+];
 
 /// Keeps the rows that `words` select, in their own order, so that rows which share a key stay together.
 ///
@@ -113,7 +125,15 @@ pub fn snark<K: Key>(log_size: u32, setting: Setting) -> Build {
 
 /// The whole process of `limbwise prove`, from files.
 pub fn cold_snark<K: Key>(log_size: u32) -> Build {
-    Box::new(move |_| Ok(Box::new(ColdProving::<K>::new(log_size)?)))
+    Box::new(move |gpu| Ok(Box::new(ColdProving::<K>::new(gpu, log_size)?)))
+}
+
+/// The whole process of one command of a trusted set-up, for 2^20 rows.
+fn setup(step: Step, circuit: Circuit) -> Build {
+    Box::new(move |gpu| {
+        let backend = Backend::Gpu(gpu.clone());
+        Ok(Box::new(SetupCommand::new(&backend, limbwise_program()?, step, circuit, 20)?))
+    })
 }
 
 /// A forward circle FFT of many columns.
@@ -188,6 +208,11 @@ pub fn published() -> Vec<Row> {
         ("plonk-bn254-20-cold", cold_snark::<Plonk<Bn254>>(20)),
         ("plonk-bn254-23", snark::<Plonk<Bn254>>(23, Resident(AllWindows))),
         ("plonk-bls12-381-20", snark::<Plonk<Bls12_381>>(20, Resident(AllWindows))),
+        ("ptau-prepare-20", setup(Step::Prepare, Circuit::Chain)),
+        ("plonk-setup-20", setup(Step::PlonkSetup, Circuit::Chain)),
+        ("groth16-setup-sha256-20", setup(Step::Groth16Setup, Circuit::Sha256)),
+        ("zkey-contribute-sha256-20", setup(Step::Contribute, Circuit::Sha256)),
+        ("zkey-verify-sha256-20", setup(Step::Verify, Circuit::Sha256)),
         ("cfft-20x128", circle_fft(20, 128)),
         ("cfft-22x128", circle_fft(22, 128)),
         ("cfft-24x16", circle_fft(24, 16)),

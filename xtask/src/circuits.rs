@@ -12,6 +12,9 @@ use crate::tools::{Node, cached};
 
 const SOURCE: &str = "circuits/basket.circom";
 const INPUT: &str = "circuits/basket.input.json";
+const SHA256_SOURCE: &str = "circuits/sha256.circom";
+/// The parameter of the main component in [`SHA256_SOURCE`].
+const SHA256_MESSAGE_BITS: usize = 32 * 512 - 72;
 
 /// A curve's name in the circuits' folders, and circom's name for its prime.
 type Curve = (&'static str, &'static str);
@@ -34,6 +37,24 @@ pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
             build_on(sh, &node, &programs, curve, true, circuits)?;
         }
         build_on(sh, &node, &programs, BN254, false, &circuits.join(layout::WITHOUT_CONTRIBUTION))
+    })
+}
+
+/// Returns a folder with the `.r1cs` of the benchmarks' SHA-256 circuit, and the witness of a message
+/// of alternating bits. Building it takes minutes.
+pub(crate) fn build_sha256(sh: &Shell) -> Result<PathBuf> {
+    let node = Node::install(sh)?;
+    let recipe = sh.read_file(SHA256_SOURCE)? + &sh.read_file("circuits/package-lock.json")?;
+    cached(sh, layout::SHA256, &recipe, |folder| {
+        sh.copy_file(SHA256_SOURCE, &node.folder)?;
+        let _inside = sh.push_dir(&node.folder);
+        cmd!(sh, "node node_modules/circom2/cli.js sha256.circom --r1cs --wasm -l node_modules")
+            .run()?;
+        sh.copy_file("sha256.r1cs", folder.join(layout::R1CS))?;
+        let message = Vec::from_iter((0..SHA256_MESSAGE_BITS).map(|bit| bit % 2));
+        sh.write_file("sha256.json", serde_json::json!({ "in": message }).to_string())?;
+        let calculate = node.snarkjs(sh).args(["wtns", "calculate", "sha256_js/sha256.wasm"]);
+        Ok(calculate.arg("sha256.json").arg(folder.join(layout::WITNESS)).run()?)
     })
 }
 

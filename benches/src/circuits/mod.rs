@@ -2,7 +2,6 @@
 
 mod groth16;
 mod plonk;
-mod points;
 
 use std::fmt::Debug;
 use std::fs::File;
@@ -11,10 +10,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use ark_ec::short_weierstrass::Affine;
 use ark_ff::Field;
 use limbwise_circom::Witness;
 use limbwise_fixtures::rng;
 use limbwise_host_ref::vector;
+use limbwise_msm::Points;
 use limbwise_prover::{Curve, Error, Precompute};
 use limbwise_runtime::Device;
 
@@ -33,8 +34,9 @@ pub trait Key: Sized + PartialEq + Debug + 'static {
     /// The typed proof.
     type Proof: PartialEq + Debug + Sync;
 
-    /// Makes the key of a circuit of `2^log_size` rows, and a witness that satisfies it.
-    fn synthetic(log_size: u32) -> Result<(Self, Witness<Self::Curve>)>;
+    /// Makes the key of a circuit of `2^log_size` rows, and a witness that satisfies it. `gpu`
+    /// computes the bases.
+    fn synthetic(gpu: &Device, log_size: u32) -> Result<(Self, Witness<Self::Curve>)>;
     /// Writes the key as a `.zkey`.
     fn write(&self, path: &Path) -> io::Result<()>;
     /// Shares the key with the engine, without a copy.
@@ -54,8 +56,8 @@ macro_rules! key {
             type Prover = limbwise_prover::$protocol::Prover<E>;
             type Proof = limbwise_circom::$protocol::Proof<E>;
 
-            fn synthetic(log_size: u32) -> Result<(Self, Witness<E>)> {
-                $protocol::synthetic(log_size)
+            fn synthetic(gpu: &Device, log_size: u32) -> Result<(Self, Witness<E>)> {
+                $protocol::synthetic(gpu, log_size)
             }
 
             fn write(&self, path: &Path) -> io::Result<()> {
@@ -86,6 +88,21 @@ key!(plonk);
 /// Writes a witness as a `.wtns`.
 pub fn write_witness<E: Curve>(path: &Path, witness: &Witness<E>) -> io::Result<()> {
     witness.write_to(File::create(path)?).map_err(io::Error::other)
+}
+
+/// Multiplies the generator by each scalar. The pieces are short, so that making a key takes less
+/// device memory than the proofs whose peak is reported.
+fn multiples<C: limbwise_msm::Curve>(
+    gpu: &Device,
+    scalars: &[C::ScalarField],
+) -> Result<Vec<Affine<C>>> {
+    let (kernels, mut points) = (Points::new(gpu)?, Vec::with_capacity(scalars.len()));
+    for scalars in scalars.chunks(1 << 19) {
+        let mut piece = gpu.alloc(scalars.len())?;
+        kernels.multiples(&mut piece, C::GENERATOR, &gpu.upload(scalars)?)?;
+        points.extend(piece.download()?);
+    }
+    Ok(points)
 }
 
 fn powers<F: Field>(base: F, len: usize) -> Vec<F> {

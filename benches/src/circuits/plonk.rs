@@ -3,15 +3,16 @@
 use anyhow::{Context, Result};
 use ark_ec::{AffineRepr, CurveGroup, PrimeGroup};
 use ark_ff::Field;
+use limbwise_circom::Witness;
 use limbwise_circom::plonk::{Addition, KeyParts, ProvingKey, VerificationKey};
-use limbwise_circom::{Curve, Witness};
 use limbwise_fixtures::rng;
 use limbwise_host_ref::{ntt, polynomial};
+use limbwise_prover::Curve;
+use limbwise_runtime::Device;
 use rand::Rng;
 use rayon::prelude::*;
 
-use super::points::multiples;
-use super::{PUBLIC, powers};
+use super::{PUBLIC, multiples, powers};
 use crate::workloads::random;
 
 const DEEPEST_ADDITION: usize = 8;
@@ -20,14 +21,17 @@ const DEEPEST_ADDITION: usize = 8;
 /// public rows, a quarter of the gates define additions, in chains of eight. The other gates have
 /// uniform selectors, and wires that are drawn from all signals, so that copy constraints tie them
 /// together.
-pub(super) fn synthetic<E: Curve>(log_size: u32) -> Result<(ProvingKey<E>, Witness<E>)> {
+pub(super) fn synthetic<E: Curve>(
+    gpu: &Device,
+    log_size: u32,
+) -> Result<(ProvingKey<E>, Witness<E>)> {
     let root = E::root_of_unity(log_size).context("the field has no such domain")?;
     let (rows, coset_shifts) = (1 << log_size, [2u8, 3].map(E::ScalarField::from));
     let mut witness = random(10, rows);
     witness[0] = Field::ONE;
     let secret = random::<E::ScalarField>(11, 1)[0];
 
-    // Building the gates is serial, so the powers are made beside it on the other cores.
+    // Building the gates is serial, so the powers are made beside it.
     let circuit = || {
         let mut gates = gates(&witness);
         let mut sigmas = permutation(&gates.wires, root, coset_shifts);
@@ -36,7 +40,7 @@ pub(super) fn synthetic<E: Curve>(log_size: u32) -> Result<(ProvingKey<E>, Witne
         (gates, sigmas)
     };
     let ((Gates { additions, wires, selectors }, sigmas), powers) =
-        rayon::join(circuit, || multiples::<E::G1Config>(&powers(secret, rows + 6)));
+        rayon::join(circuit, || multiples::<E::G1Config>(gpu, &powers(secret, rows + 6)));
 
     let commit =
         |terms: &Vec<_>| (E::G1::generator() * polynomial::evaluate(terms, secret)).into_affine();
@@ -56,7 +60,7 @@ pub(super) fn synthetic<E: Curve>(log_size: u32) -> Result<(ProvingKey<E>, Witne
         wires,
         selectors,
         sigmas,
-        powers,
+        powers: powers?,
     };
     Ok((ProvingKey::new(parts)?, Witness::new(witness)))
 }

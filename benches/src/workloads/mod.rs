@@ -6,6 +6,7 @@ pub mod merkle;
 pub mod msm;
 pub mod ntt;
 pub mod products;
+pub mod setup;
 pub mod snark;
 pub mod stark;
 
@@ -14,7 +15,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use ark_ff::Field;
 use limbwise_field_cuda::{M31, Vectors};
 use limbwise_runtime::{Buffer, Device, Plain};
@@ -74,6 +75,11 @@ pub fn median_after_warm_up(mut times: Vec<Duration>) -> Duration {
     times.remove(0);
     times.sort_unstable();
     times[times.len() / 2]
+}
+
+/// Returns the path of the `limbwise` command, which `$LIMBWISE_CLI` names.
+pub(crate) fn limbwise_program() -> Result<PathBuf> {
+    env::var_os("LIMBWISE_CLI").map(PathBuf::from).context("LIMBWISE_CLI is not set")
 }
 
 /// Returns the folder that `$LIMBWISE_PEERS` names, if it exists.

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::process::Command;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::{env, fs, mem};
+use std::{fs, mem};
 
 use anyhow::{Context, Result, ensure};
 use limbwise_engine::{Devices, Precompute, Proof, Prover, ProvingKey, TestKeys, Witness};
@@ -15,7 +15,7 @@ use limbwise_runtime::Device;
 use serde_json::{Map, Value};
 use tempfile::TempDir;
 
-use super::Workload;
+use super::{Workload, limbwise_program};
 use crate::circuits::{Key, write_witness};
 
 /// Where a prover keeps its key.
@@ -38,19 +38,19 @@ struct Circuit<K: Key> {
 
 impl<K: Key> Circuit<K> {
     /// Making a key takes far longer than its proofs, so the last one is kept for the next row.
-    fn cached(log_size: u32) -> Result<Rc<Self>> {
+    fn cached(gpu: &Device, log_size: u32) -> Result<Rc<Self>> {
         thread_local! {
             static LAST: RefCell<Option<(u32, Rc<dyn Any>)>> = const { RefCell::new(None) };
         }
         let last = LAST.take().filter(|(size, _)| *size == log_size);
         let kept = last.and_then(|(_, circuit)| circuit.downcast().ok());
-        let circuit = kept.map_or_else(|| Self::new(log_size).map(Rc::new), Ok)?;
+        let circuit = kept.map_or_else(|| Self::new(gpu, log_size).map(Rc::new), Ok)?;
         LAST.set(Some((log_size, circuit.clone())));
         Ok(circuit)
     }
 
-    fn new(log_size: u32) -> Result<Self> {
-        let (key, witness) = K::synthetic(log_size)?;
+    fn new(gpu: &Device, log_size: u32) -> Result<Self> {
+        let (key, witness) = K::synthetic(gpu, log_size)?;
         let typed = (Arc::new(key), Arc::new(witness));
         Ok(Self { key: typed.0.clone().into_engine(), witness: typed.1.clone().into(), typed })
     }
@@ -90,7 +90,7 @@ pub struct Proving<K: Key> {
 impl<K: Key> Proving<K> {
     /// Loads the key that [`Key::synthetic`] makes for `2^log_size` rows.
     pub fn new(gpu: &Device, log_size: u32, setting: Setting) -> Result<Self> {
-        let (circuit, mut gpus) = (Circuit::<K>::cached(log_size)?, vec![gpu.clone()]);
+        let (circuit, mut gpus) = (Circuit::<K>::cached(gpu, log_size)?, vec![gpu.clone()]);
         if let Setting::Resident(precompute) = setting {
             let prover = circuit.load(Devices::Gpus(gpus), precompute)?;
             return Ok(Self { circuit, prover, proof: None, expected: None });
@@ -129,7 +129,7 @@ impl<K: Key> Workload for Proving<K> {
     }
 }
 
-/// Times the whole process of `limbwise prove`. `$LIMBWISE_CLI` names the program.
+/// Times the whole process of `limbwise prove`.
 pub struct ColdProving<K: Key> {
     circuit: Rc<Circuit<K>>,
     folder: TempDir,
@@ -138,8 +138,8 @@ pub struct ColdProving<K: Key> {
 impl<K: Key> ColdProving<K> {
     /// Writes the files that [`Key::synthetic`] makes for `2^log_size` rows. They stay in the page
     /// cache.
-    pub fn new(log_size: u32) -> Result<Self> {
-        let (circuit, folder) = (Circuit::<K>::cached(log_size)?, TempDir::new()?);
+    pub fn new(gpu: &Device, log_size: u32) -> Result<Self> {
+        let (circuit, folder) = (Circuit::<K>::cached(gpu, log_size)?, TempDir::new()?);
         circuit.typed.0.write(&folder.path().join(ZKEY))?;
         write_witness(&folder.path().join(WITNESS), &circuit.typed.1)?;
         Ok(Self { circuit, folder })
@@ -148,8 +148,7 @@ impl<K: Key> ColdProving<K> {
 
 impl<K: Key> Workload for ColdProving<K> {
     fn run(&mut self) -> Result<()> {
-        let mut command =
-            Command::new(env::var_os("LIMBWISE_CLI").context("LIMBWISE_CLI is not set")?);
+        let mut command = Command::new(limbwise_program()?);
         command.args(["prove", ZKEY, WITNESS, PROOF, PUBLIC, "--device", "cuda:0"]);
         let status = command.current_dir(&self.folder).status()?;
         ensure!(status.success(), "limbwise ended with {status}");

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::fs::File;
+use std::path::Path;
 
 use anyhow::Result;
 use ark_bls12_381::Bls12_381;
@@ -12,6 +13,7 @@ use limbwise_benches::rows;
 use limbwise_benches::workloads::Start::{OnDevice, OnHost};
 use limbwise_benches::workloads::fhe::{Set, Work};
 use limbwise_benches::workloads::msm::Input;
+use limbwise_benches::workloads::setup::{Circuit, SetupCommand, Step};
 use limbwise_benches::workloads::snark::Setting::{Shards, Third};
 use limbwise_benches::workloads::stark::FromColdCache;
 use limbwise_benches::workloads::{Workload, time};
@@ -23,6 +25,7 @@ use limbwise_fixtures::submit_key_and_proof;
 use limbwise_msm::Tuning;
 use limbwise_prover::{Error, Precompute};
 use limbwise_runtime::testing;
+use limbwise_setup::Backend;
 
 use crate::jobs;
 
@@ -46,6 +49,24 @@ fn each_check_passes_only_after_a_run_with_a_correct_result() -> Result<()> {
         assert!(workload.check()?, "workload {index}");
         workload.corrupt()?;
         assert!(!workload.check()?, "workload {index}");
+    }
+    Ok(())
+}
+
+#[test]
+fn each_setup_check_passes_only_after_a_run_with_a_correct_result() -> Result<()> {
+    let built = Path::new(env!("CARGO_BIN_EXE_limbwise-bench")).with_file_name("limbwise");
+    let program = env::var_os("LIMBWISE_CLI").map_or(built, Into::into);
+    for step in
+        [Step::Prepare, Step::PlonkSetup, Step::Groth16Setup, Step::Contribute, Step::Verify]
+    {
+        let mut workload =
+            SetupCommand::new(&Backend::Cpu, program.clone(), step, Circuit::Chain, 4)?;
+        assert!(!workload.check()?, "{step:?}");
+        workload.run()?;
+        assert!(workload.check()?, "{step:?}");
+        workload.corrupt()?;
+        assert!(!workload.check()?, "{step:?}");
     }
     Ok(())
 }
@@ -75,7 +96,7 @@ fn a_large_row_in_another_process_fails_on_a_wrong_result() -> Result<()> {
 
 macro_rules! submit_synthetic {
     ($label:literal, $key:ty) => {{
-        let (key, witness) = <$key>::synthetic(6)?;
+        let (key, witness) = <$key>::synthetic(&testing::device(), 6)?;
         let proof = key.load(&[testing::device()], Precompute::None)?.prove(&witness)?;
         let (exported, public) = (key.verification_key().to_json(), public_to_json(key.public_signals(&witness)?));
         submit_key_and_proof($label, &exported, &public, &proof.to_json(), |zkey, wtns| {
@@ -101,7 +122,7 @@ fn synthetic_keys_round_trip_and_are_submitted_to_snarkjs() -> Result<()> {
 }
 
 fn equals_the_cpu_proof_for_any_shards_and_memory_limit<K: Key>() -> Result<()> {
-    let (key, witness) = K::synthetic(15)?;
+    let (key, witness) = K::synthetic(&testing::gpu(), 15)?;
     let expected = key.prove_on_the_host(&witness)?;
     let devices = [(); 8].map(|()| testing::gpu());
     for count in [1, 2, 4, 8] {

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use limbwise_engine::{KeyHeader, Witness};
+use limbwise_setup::Input;
 
 /// This is enough for three million public signals.
 const MAX_JSON_BYTES: u64 = 256 << 20;
@@ -29,21 +30,26 @@ fn open(path: &Path) -> io::Result<Box<dyn Read>> {
 }
 
 pub(crate) fn key_header(path: &Path) -> Result<KeyHeader> {
-    seekable(path, |file| Ok(KeyHeader::read(file)?))
+    zkey(path, |file| Ok(KeyHeader::read(file)?))
 }
 
-/// Opens a `.zkey`, an `.r1cs` or a `.ptau`.
-pub(crate) fn seekable<T>(path: &Path, read: impl FnOnce(File) -> Result<T>) -> Result<T> {
-    let open_and_read = || {
+pub(crate) fn zkey<T>(path: &Path, read: impl FnOnce(File) -> Result<T>) -> Result<T> {
+    read(seekable(path, Input::Zkey)?).with_context(|| name(path))
+}
+
+pub(crate) fn seekable(path: &Path, kind: Input) -> Result<File> {
+    let kind = match kind {
+        Input::R1cs => "a circuit",
+        Input::Ptau => "a powers-of-tau file",
+        Input::Zkey => "a proving key",
+    };
+    let open = || {
         // Opening a named pipe would block until it has a writer, and the reader needs to seek.
         let is_file = !is_dash(path) && path.metadata()?.is_file();
-        ensure!(
-            is_file,
-            "this is not a regular file, which a proving key, a circuit or powers of tau must be"
-        );
-        read(File::open(path)?)
+        ensure!(is_file, "this is not a regular file, which {kind} must be");
+        Ok(File::open(path)?)
     };
-    open_and_read().with_context(|| name(path))
+    open().with_context(|| name(path))
 }
 
 pub(crate) fn witness(path: &Path, key: &KeyHeader) -> Result<Witness> {

@@ -69,9 +69,9 @@ impl<S: Subscriber> Layer<S> for FollowSpans {
             if field.name() == "step" {
                 self.bar.set_message(format!("{step:?}"));
                 if self.prints_steps {
-                    self.bar.suspend(|| {
-                        tell(format_args!("{:7.2} s  {step:?}", self.bar.elapsed().as_secs_f64()))
-                    });
+                    // `suspend` holds the lock that `elapsed` takes.
+                    let seconds = self.bar.elapsed().as_secs_f64();
+                    self.bar.suspend(|| tell(format_args!("{seconds:7.2} s  {step:?}")));
                 }
             }
         });

@@ -77,7 +77,7 @@ pub(crate) fn key_and_devices(
     progress.step("reading the key");
     let path = key.to_owned();
     let read = move |file| ProvingKey::read(file, test_key.policy()).map_err(test_key::with_advice);
-    let reader = thread::spawn(move || input::seekable(&path, read));
+    let reader = thread::spawn(move || input::zkey(&path, read));
     let devices = devices.open("Proving", progress)?;
     Ok((reader.join().unwrap_or_else(|panic| resume_unwind(panic))?, devices))
 }

@@ -41,6 +41,9 @@ pub const OUR_OUTPUT: &str = "our-output";
 /// The subfolder with the example circuits whose trusted set-up has had no contribution.
 pub const WITHOUT_CONTRIBUTION: &str = "without-contribution";
 
+/// The subfolder with the `.r1cs` and a witness of the SHA-256 circuit, which only benchmarks need.
+pub const SHA256: &str = "sha256";
+
 /// The prefix of the label of a submission that snarkjs must reject.
 pub const FALSE: &str = "false-";
 

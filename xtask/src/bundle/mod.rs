@@ -28,6 +28,9 @@ pub(crate) struct Options {
     /// Add the peers for `dist/run bench --peers`. Their first build takes minutes
     #[arg(long)]
     peers: bool,
+    /// Add the SHA-256 circuit, for the rows that set it up. Its first build takes minutes
+    #[arg(long)]
+    sha256: bool,
     /// The architecture to ship compiled kernels for
     #[arg(long, default_value = "90")]
     sm: String,
@@ -55,6 +58,10 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
             let suite = icicle::build_tests(sh).context("--no-icicle leaves out what failed")?;
             tests.push(("icicle".to_owned(), suite));
         }
+    }
+    if options.sha256 {
+        let (built, bundled) = (circuits::build_sha256(sh)?, sh.create_dir(root.join("circuits"))?);
+        cmd!(sh, "cp -r {built} {bundled}").run()?;
     }
 
     let release = cmd!(sh, "cargo build --release --package=limbwise --package=limbwise-benches");

@@ -36,7 +36,7 @@ impl<'a, const N: usize> Job<'a, N> {
         let count = options.devices.device.count();
         ensure!(count == 1, "a set-up runs on one device, not {count}");
         let files =
-            paths.iter().map(|(_, path)| input::seekable(path, Ok)).collect::<Result<_>>()?;
+            paths.iter().map(|&(kind, path)| input::seekable(path, kind)).collect::<Result<_>>()?;
         Ok(Self { paths, files, options })
     }
 

@@ -8,7 +8,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
-use limbwise_circom::KeyKind;
 use limbwise_engine::VerificationKey;
 use limbwise_setup::groth16::{self, Beacon, Name};
 use limbwise_setup::{Error, Input, plonk, powers};
@@ -27,7 +26,7 @@ const ANY_POWERS: Replaceable = Replaceable::by_magic(
     "it holds something other than powers of tau; check the arguments, or remove it",
 );
 const ANY_VERIFICATION_KEY: Replaceable = Replaceable::by_contents(
-    &|json| KeyKind::of_verification_key(json).is_ok(),
+    &|json| VerificationKey::from_json(json).is_ok(),
     "it holds something other than a verification key; check the arguments, or remove it",
 );
 
@@ -227,7 +226,7 @@ pub(crate) fn run(command: &Command) -> Result<Verdict> {
         Command::Zkey(Zkey::Verify { circuit, zkey }) => return verify(circuit, zkey),
         Command::Zkey(Zkey::Export(Export::Verificationkey { zkey, json, verbose: _ })) => {
             let output = SingleOutput::check(json, ANY_VERIFICATION_KEY)?;
-            let key = input::seekable(zkey, |file| Ok(VerificationKey::from_zkey(file)?))?;
+            let key = input::zkey(zkey, |file| Ok(VerificationKey::from_zkey(file)?))?;
             output
                 .write(|file| file.write_all(key.to_json().as_bytes()).context(output.failure()))?;
         }

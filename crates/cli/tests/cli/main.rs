@@ -6,6 +6,7 @@ mod limits;
 mod prove;
 mod prove_many;
 mod saved;
+mod setup;
 mod streams;
 mod test_keys;
 mod verify;
