@@ -9,7 +9,7 @@ use crate::{Verdict, input, test_key};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The key that `snarkjs zkey export verificationkey` wrote
+    /// The key that `zkey export verificationkey` wrote
     #[arg(value_name = "VERIFICATION_KEY.json")]
     key: PathBuf,
     /// The public signals

@@ -1,8 +1,8 @@
 //! Powers of tau, the result of phase 1, which all circuits up to one size share.
 
+use std::cell::Cell;
 use std::io::{Read, Seek, Write};
 
-use ark_ec::short_weierstrass::Affine;
 use ark_ff::{Field, PrimeField};
 use limbwise_circom::ptau::{self, Powers};
 use limbwise_circom::{CurveId, Error as FileError};
@@ -11,6 +11,9 @@ use limbwise_host_ref::vector;
 use crate::curve::{Curve, Ptau, on_curve};
 use crate::error::InFile;
 use crate::{Backend, Input, ReadSeek, Result, step};
+
+/// A point of G2 takes about this many times the work of a point of G1.
+const G2_COST: usize = 4;
 
 /// Prepares a `.ptau` for phase 2, as `snarkjs powersoftau prepare phase2` does, with the same bytes.
 ///
@@ -44,23 +47,18 @@ fn prepare_on<E: Curve>(
     let mut ptau = Ptau::<E>::open(ptau).in_file(Input::Ptau)?;
     let log_size = ptau.log_size();
     check_power::<E>(log_size)?;
+    // There are three lists in G1, of which one is twice as long, and one in G2.
+    let (total, done) = ((8 << log_size) - 3 + G2_COST * ((2 << log_size) - 1), Cell::new(0));
+    let announce = |group: &str, len: usize, cost: usize| {
+        let percent = 100 * done.replace(done.get() + cost * len) / total;
+        step!("{percent}%, computing a Lagrange basis of 2^{} points in {group}", len.ilog2());
+        E::root_of_unity(len.ilog2()).expect("the power has been checked")
+    };
     ptau.read_powers().in_file(Input::Ptau)?.write_prepared(
         prepared,
-        |powers| to_lagrange::<E, _>(backend, powers, "G1", log_size),
-        |powers| to_lagrange::<E, _>(backend, powers, "G2", log_size),
+        |powers| Ok(backend.inverse_fft(powers, announce("G1", powers.len(), 1))?),
+        |powers| Ok(backend.inverse_fft(powers, announce("G2", powers.len(), G2_COST))?),
     )
-}
-
-fn to_lagrange<E: Curve, C: limbwise_msm::Curve<ScalarField = E::ScalarField>>(
-    backend: &Backend,
-    powers: &mut [Affine<C>],
-    group: &str,
-    power: u32,
-) -> Result<()> {
-    let log_size = powers.len().ilog2();
-    step!("computing a Lagrange basis of 2^{log_size} points in {group}, for a power of {power}");
-    let root = E::root_of_unity(log_size).expect("the power has been checked");
-    Ok(backend.inverse_fft(powers, root)?)
 }
 
 fn check_power<E: Curve>(log_size: u32) -> Result<()> {

@@ -16,6 +16,9 @@ use crate::curve::{Curve, on_curve};
 use crate::error::InFile;
 use crate::{Backend, Error, Input, ReadSeek, Result, step};
 
+/// Progress is announced after this many bases, which still fill a GPU several times over.
+const BASES_PER_STEP: usize = 1 << 18;
+
 /// Where a contribution's secret comes from.
 pub(super) enum Source<'a> {
     Random { entropy: &'a [u8] },
@@ -62,7 +65,7 @@ fn run_on<E: Curve>(
 ) -> Result<Summary> {
     let (key, mut ceremony) = read_key::<E>(old).in_file(Input::Zkey)?;
     let mut parts = key.into_parts();
-    step!("applying the secret");
+    step!("drawing the secret");
     let apply = || apply(backend, &mut parts, &ceremony, name, source);
     ceremony.contributions.push(wipe::on_wiped_stacks(apply)?);
 
@@ -105,8 +108,12 @@ fn apply<E: Curve>(
 
     // A secret of zero makes δ infinity, which the new key's check refuses.
     let inverse = secret.inverse().unwrap_or_default();
-    backend.scale(&mut key.c, &inverse)?;
-    backend.scale(&mut key.h, &inverse)?;
+    let (total, mut done) = (key.c.len() + key.h.len(), 0);
+    for bases in key.c.chunks_mut(BASES_PER_STEP).chain(key.h.chunks_mut(BASES_PER_STEP)) {
+        step!("applying the secret: {done} of {total} bases");
+        backend.scale(bases, &inverse)?;
+        done += bases.len();
+    }
     let beacon = source.into_beacon();
     Ok(Contribution { delta_g1, pair_g1, response_g2, transcript, name, beacon })
 }
