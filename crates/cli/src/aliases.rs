@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-/// The first words of a command line, and the words that they stand for.
+/// The first words of a command line, in any case, and the words that they stand for.
 const COMMANDS: &[(&str, &str)] = &[
     ("g16s", "groth16 setup"),
     ("zkn", "groth16 setup"),
@@ -15,6 +15,11 @@ const COMMANDS: &[(&str, &str)] = &[
     ("zkvr", "zkey verify"),
     ("zkey verify r1cs", "zkey verify"),
     ("zkev", "zkey export verificationkey"),
+    ("zkey export verificationkey", "zkey export verificationkey"),
+    ("g16p", "prove"),
+    ("pkp", "prove"),
+    ("g16v", "verify"),
+    ("pkv", "verify"),
     ("groth16 prove", "prove"),
     ("plonk prove", "prove"),
     ("groth16 verify", "verify"),
@@ -27,9 +32,15 @@ const LONG_OPTIONS: [&[u8]; 3] = [b"-name=", b"-entropy=", b"-verbose"];
 /// Takes and returns all the arguments, starting with the program's name.
 pub(crate) fn expand(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut arguments = Vec::from_iter(arguments);
+    // snarkjs takes options before the command too.
+    if let Some(rest) = arguments.get_mut(1..) {
+        let is_option = |argument: &&OsString| argument.as_encoded_bytes().starts_with(b"-");
+        rest.rotate_left(rest.iter().take_while(is_option).count());
+    }
     for (alias, command) in COMMANDS {
         let words = 1..=alias.split(' ').count();
-        if arguments.get(words.clone()).is_some_and(|given| given.iter().eq(alias.split(' '))) {
+        let given = arguments.get(words.clone()).map(|given| given.join(" ".as_ref()));
+        if given.is_some_and(|given| given.eq_ignore_ascii_case(alias)) {
             arguments.splice(words, command.split(' ').map(OsString::from));
             break;
         }

@@ -4,7 +4,7 @@
 //! removes it however the process ends.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -18,11 +18,15 @@ use crate::{input, interrupt};
 /// The rule for which existing files an output may replace. An empty file may always be replaced.
 #[derive(Clone, Copy)]
 pub(crate) struct Replaceable<'a> {
-    accepts: &'a dyn Fn(&[u8]) -> bool,
-    /// The error message for a file that `accepts` refuses.
+    rule: Rule<'a>,
+    /// The error message for a file that the rule refuses.
     refusal: &'static str,
-    /// Returns the bytes that `accepts` judges, or `None` if there are too many.
-    read: fn(File) -> io::Result<Option<Vec<u8>>>,
+}
+
+#[derive(Clone, Copy)]
+enum Rule<'a> {
+    Contents(&'a dyn Fn(&[u8]) -> bool),
+    Header(fn(&File) -> bool),
 }
 
 impl<'a> Replaceable<'a> {
@@ -31,19 +35,12 @@ impl<'a> Replaceable<'a> {
         accepts: &'a dyn Fn(&[u8]) -> bool,
         refusal: &'static str,
     ) -> Self {
-        Self { accepts, refusal, read: input::within_json_limit }
+        Self { rule: Rule::Contents(accepts), refusal }
     }
 
-    /// Judges the first four bytes of a file of any size. Its replacement cannot be undone.
-    pub(crate) const fn by_magic(
-        accepts: &'a dyn Fn(&[u8]) -> bool,
-        refusal: &'static str,
-    ) -> Self {
-        let read = |file: File| {
-            let mut magic = Vec::new();
-            file.take(4).read_to_end(&mut magic).map(|_| Some(magic))
-        };
-        Self { accepts, refusal, read }
+    /// Judges a file that may be too large to keep, so its replacement cannot be undone.
+    pub(crate) const fn by_header(accepts: fn(&File) -> bool, refusal: &'static str) -> Self {
+        Self { rule: Rule::Header(accepts), refusal }
     }
 }
 
@@ -146,10 +143,13 @@ impl<'a> Destination<'a> {
     }
 
     fn read_replaceable(&self) -> Result<Vec<u8>> {
-        let Replaceable { accepts, refusal, read } = self.replaceable;
-        let may_replace =
-            |found: &Vec<u8>| found.is_empty() || *found == self.approved || accepts(found);
-        read(self.open()?)?.filter(may_replace).context(refusal)
+        let (Replaceable { rule, refusal }, file) = (self.replaceable, self.open()?);
+        let contents = match rule {
+            Rule::Header(accepts) => (file.metadata()?.len() == 0 || accepts(&file)).then(Vec::new),
+            Rule::Contents(accepts) => input::within_json_limit(file)?
+                .filter(|found| found.is_empty() || *found == self.approved || accepts(found)),
+        };
+        contents.context(refusal)
     }
 
     /// Opens the file for writing too, because a rename would ignore that it is read-only.

@@ -42,8 +42,8 @@ impl Device {
         self.synchronize()?;
         let mut pinned = Wiped(buffer);
         pinned.overwrite(bytes_of(std::slice::from_ref(secret)).iter().copied());
-        let result = work(pinned.0.view())?;
-        self.synchronize().map(|()| result)
+        let result = work(pinned.0.view());
+        self.synchronize().and(result)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The commands of a trusted set-up. Their words, arguments and default names are those of snarkjs.
 
 mod job;
+mod replaceable;
 mod report;
 
 use std::ffi::OsString;
@@ -11,24 +12,12 @@ use clap::{Args, Subcommand};
 use limbwise_engine::VerificationKey;
 use limbwise_setup::groth16::{self, Beacon, Name};
 use limbwise_setup::{Error, Input, plonk, powers};
+use nix::sys::resource::{Resource, setrlimit};
 
 use self::job::{Job, Options};
+use self::replaceable::{ANY_KEY, ANY_POWERS, ANY_VERIFICATION_KEY, REPRODUCIBLE_KEY};
 use crate::output::SingleOutput;
-use crate::replace::Replaceable;
 use crate::{Verdict, input};
-
-const ANY_KEY: Replaceable = Replaceable::by_magic(
-    &|magic| magic == b"zkey",
-    "it holds something other than a key; check the order of the arguments, or remove it",
-);
-const ANY_POWERS: Replaceable = Replaceable::by_magic(
-    &|magic| magic == b"ptau",
-    "it holds something other than powers of tau; check the arguments, or remove it",
-);
-const ANY_VERIFICATION_KEY: Replaceable = Replaceable::by_contents(
-    &|json| VerificationKey::from_json(json).is_ok(),
-    "it holds something other than a verification key; check the arguments, or remove it",
-);
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -188,12 +177,12 @@ impl Contribution {
 pub(crate) fn run(command: &Command) -> Result<Verdict> {
     match command {
         Command::Groth16(Groth16::Setup { circuit, zkey }) => {
-            circuit.job()?.write(zkey, ANY_KEY, |on, [r1cs, ptau], key| {
+            circuit.job()?.write(zkey, REPRODUCIBLE_KEY, |on, [r1cs, ptau], key| {
                 groth16::setup(on, r1cs, ptau, key).map(|key| report::new_groth16_key(&key))
             })?
         }
         Command::Plonk(Plonk::Setup { circuit, zkey }) => {
-            circuit.job()?.write(zkey, ANY_KEY, |on, [r1cs, ptau], key| {
+            circuit.job()?.write(zkey, REPRODUCIBLE_KEY, |on, [r1cs, ptau], key| {
                 plonk::setup(on, r1cs, ptau, key).map(|key| report::new_plonk_key(&key))
             })?
         }
@@ -209,6 +198,8 @@ pub(crate) fn run(command: &Command) -> Result<Verdict> {
             )?;
         }
         Command::Zkey(Zkey::Contribute { keys, entropy }) => {
+            // A core dump would put the secret on disk.
+            setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
             let entropy = entropy.as_deref().unwrap_or_default().as_encoded_bytes();
             keys.job()?.write(&keys.new, ANY_KEY, |on, [old], new| {
                 let key = groth16::contribute(on, old, new, keys.name(), entropy)?;
@@ -238,7 +229,11 @@ fn verify(Circuit { r1cs, ptau, options }: &Circuit, zkey: &PathBuf) -> Result<V
     let job = Job::new([(Input::R1cs, r1cs), (Input::Ptau, ptau), (Input::Zkey, zkey)], options)?;
     let checked = job.run(|on, [r1cs, ptau, zkey]| groth16::verify(on, r1cs, ptau, zkey));
     match checked {
-        Ok(key) => report::valid_key(&key).print(false).map(Ok),
+        Ok(key) => {
+            // The exit status is the verdict, so a failure to print does not matter.
+            let _ = report::valid_key(&key).print(false);
+            Ok(Ok(()))
+        }
         Err(error) if matches!(error.downcast_ref(), Some(Error::Rejected(_))) => Ok(Err(error)),
         Err(error) => Err(error),
     }

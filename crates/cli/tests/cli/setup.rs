@@ -30,6 +30,7 @@ fn bytes(folder: &Folder, name: &str) -> Vec<u8> {
 #[test]
 fn a_ceremony_ends_in_a_proof_and_in_a_key_that_snarkjs_accepts() {
     let folder = example();
+    folder.run(SETUP, 0);
     folder.expect(SETUP, 0, "still needs a contribution");
     let said = folder.run("zkey contribute circuit_0000.zkey next.zkey -e=hunter2 -name=Ann -v", 0);
     assert!(said.contains("applying the secret") && !said.contains("warning"), "{said}");
@@ -71,6 +72,7 @@ fn the_short_commands_and_default_names_of_snarkjs_work() {
     folder.expect("zkb circuit_0000.zkey circuit_final.zkey ff 10", 0, "only beacons");
     folder.expect("zkey verify r1cs", 0, "ZKey Ok!");
     folder.run("zkev", 0);
+    folder.run("-v zkey export verificationKey", 0);
     assert!(folder.text("circuit_vk.json").contains("groth16"));
 }
 
@@ -108,12 +110,14 @@ fn a_mistake_names_its_file_and_changes_nothing() {
     let folder = example();
     folder.write("cut.ptau", &bytes(&folder, "powersoftau.ptau")[..100_000]);
     for (command, says) in [
-        ("groth16 setup circuit.r1cs cut.ptau circuit.zkey", "cut.ptau: the file is truncated"),
+        ("groth16 setup circuit.r1cs cut.ptau new.zkey", "cut.ptau: the file is truncated"),
         ("powersoftau prepare phase2 cut.ptau powersoftau.ptau", "cut.ptau: the file is truncated"),
         (
             "plonk setup powersoftau.ptau circuit.r1cs new.zkey",
             "powersoftau.ptau: expected a constraint",
         ),
+        ("groth16 setup circuit.r1cs powersoftau.ptau circuit.zkey", "a key with contributions"),
+        ("plonk setup", "cannot write circuit.zkey: it holds a key with contributions"),
         ("plonk setup missing.r1cs", "missing.r1cs: No such file"),
         ("plonk setup circuit.r1cs - new.zkey", "standard input: this is not a regular file"),
         ("plonk setup circuit.r1cs powersoftau.ptau circuit.r1cs", "something other than a key"),

@@ -155,3 +155,13 @@ fn casts_and_chunks_take_whole_aligned_elements() -> Result<(), Error> {
     assert_eq!(words.cast::<[u32; 3]>()?.download()?, [[0, 1, 2], [3, 4, 5]]);
     Ok(())
 }
+
+/// The pool hands out the same block again. The emulator would poison it first.
+#[test]
+#[ignore = "needs a GPU"]
+fn a_secret_is_wiped_from_its_pinned_block() -> limbwise_runtime::Result<()> {
+    let gpu = testing::gpu();
+    assert_eq!(gpu.with_secret(&[7u64; 4], |secret| secret.download())?, [[7; 4]]);
+    assert_eq!(gpu.alloc_pinned::<[u64; 4]>(1)?.download()?, [[0; 4]]);
+    Ok(())
+}

@@ -65,6 +65,8 @@ fn run_on<E: Curve>(
 ) -> Result<Summary> {
     let (key, mut ceremony) = read_key::<E>(old).in_file(Input::Zkey)?;
     let mut parts = key.into_parts();
+    // Scaling no points compiles the kernels, which must not happen while a secret exists.
+    backend.scale::<E::G1Config>(&mut [], &Field::ONE)?;
     step!("drawing the secret");
     let apply = || apply(backend, &mut parts, &ceremony, name, source);
     ceremony.contributions.push(wipe::on_wiped_stacks(apply)?);

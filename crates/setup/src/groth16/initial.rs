@@ -21,6 +21,13 @@ const HASHED_BLOCK: usize = 1 << 14;
 /// One parallel task subtracts this many points, which share an inversion.
 const TASK: usize = 1 << 10;
 
+pub(super) struct FirstKey<E: Curve> {
+    pub(super) key: ProvingKey<E>,
+    pub(super) circuit_hash: [u8; 64],
+    /// The H query for the quotient's n − 1 coefficients. The hash covers only this form.
+    pub(super) monomial_h: Vec<E::G1Affine>,
+}
+
 pub(super) fn run(
     backend: &Backend,
     r1cs: &mut dyn ReadSeek,
@@ -38,22 +45,22 @@ fn run_on<E: Curve>(
     zkey: &mut dyn Write,
 ) -> Result<Summary> {
     let (circuit, mut ptau) = curve::open::<E>(r1cs, ptau)?;
-    let (key, circuit_hash) = key_and_hash(backend, circuit, &mut ptau)?;
+    let FirstKey { key, circuit_hash, .. } = FirstKey::new(backend, circuit, &mut ptau)?;
     let ceremony = Ceremony { circuit_hash, contributions: Vec::new() };
     step!("writing the key");
     key.write_with(zkey, &ceremony)?;
     Ok(Summary::of(&key, ceremony))
 }
 
-pub(super) fn key_and_hash<E: Curve>(
-    backend: &Backend,
-    circuit: R1cs<E>,
-    ptau: &mut Ptau<E>,
-) -> Result<(ProvingKey<E>, [u8; 64])> {
-    let parts = parts(backend, circuit, ptau)?;
-    step!("hashing the circuit");
-    let hash = circuit_hash(&parts, ptau).in_file(Input::Ptau)?;
-    Ok((ProvingKey::new(parts)?, hash))
+impl<E: Curve> FirstKey<E> {
+    pub(super) fn new(backend: &Backend, circuit: R1cs<E>, ptau: &mut Ptau<E>) -> Result<Self> {
+        let parts = parts(backend, circuit, ptau)?;
+        step!("hashing the circuit");
+        let mut monomial_h = monomial_h_query::<E>(parts.h.len(), ptau).in_file(Input::Ptau)?;
+        let circuit_hash = circuit_hash(&parts, &monomial_h);
+        monomial_h.truncate(parts.h.len() - 1);
+        Ok(Self { key: ProvingKey::new(parts)?, circuit_hash, monomial_h })
+    }
 }
 
 /// A signal's polynomial in A, B or C interpolates its column of that matrix. So its value at τ is
@@ -124,7 +131,7 @@ fn parts<E: Curve>(backend: &Backend, circuit: R1cs<E>, ptau: &mut Ptau<E>) -> R
 }
 
 /// Hashes the key as bellman would store it.
-fn circuit_hash<E: Curve>(key: &KeyParts<E>, ptau: &mut Ptau<E>) -> Result<[u8; 64], FileError> {
+fn circuit_hash<E: Curve>(key: &KeyParts<E>, monomial_h: &[E::G1Affine]) -> [u8; 64] {
     let public = &key.verification_key;
     let hasher = Hasher::default()
         .points(&[public.alpha_g1, key.beta_g1])
@@ -133,8 +140,8 @@ fn circuit_hash<E: Curve>(key: &KeyParts<E>, ptau: &mut Ptau<E>) -> Result<[u8; 
         .points(&[public.delta_g2])
         .list(&public.public_bases)
         .count(key.h.len() - 1)
-        .points(&monomial_h_query::<E>(key.h.len(), ptau)?);
-    Ok(hasher.list(&key.c).list(&key.a).list(&key.b_g1).list(&key.b_g2).finish())
+        .points(monomial_h);
+    hasher.list(&key.c).list(&key.a).list(&key.b_g1).list(&key.b_g2).finish()
 }
 
 /// Returns the points `τ^i (τ^n - 1)` that snarkjs hashes: n − 1 of them, or n in a large circuit.

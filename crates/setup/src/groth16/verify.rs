@@ -1,16 +1,17 @@
 //! Checks a key against the first key of its circuit, and against its contributions.
 
 use ark_ec::AffineRepr;
-use ark_ff::{AdditiveGroup, Zero};
+use ark_ff::{AdditiveGroup, Field, Zero};
 use limbwise_circom::groth16::{Ceremony, Contribution, KeyParts};
 use limbwise_circom::{Error as FileError, curve_of_r1cs};
-use limbwise_host_ref::polynomial;
+use limbwise_host_ref::vector;
 use rand::{Rng, thread_rng};
 use rayon::prelude::*;
 
 use super::hash::Hasher;
+use super::initial::FirstKey;
 use super::sampling::Sampler;
-use super::{Summary, contribute, initial};
+use super::{Summary, contribute};
 use crate::curve::{self, Curve, on_curve};
 use crate::error::InFile;
 use crate::{Backend, Error, Input, ReadSeek, Result, step};
@@ -67,13 +68,13 @@ fn run_on<E: Curve>(
     step!("checking the contributions");
     let delta_g1 = check_chain(&ceremony)?;
 
-    let (first, circuit_hash) = initial::key_and_hash(backend, circuit, &mut ptau)?;
-    if circuit_hash != ceremony.circuit_hash {
+    let first = FirstKey::new(backend, circuit, &mut ptau)?;
+    if first.circuit_hash != ceremony.circuit_hash {
         return Err(Rejection::OtherCircuit.into());
     }
     step!("comparing the keys");
-    check_fixed_parts(first.parts(), key.parts(), delta_g1)?;
-    check_scaled_parts(backend, first.parts(), key.parts())?;
+    check_fixed_parts(first.key.parts(), key.parts(), delta_g1)?;
+    check_scaled_parts(backend, &first, key.parts())?;
 
     // A beacon can take very long, so it is derived only for a key that passes all other checks.
     for (number, Contribution { beacon, pair_g1, .. }) in (1..).zip(&ceremony.contributions) {
@@ -158,26 +159,27 @@ fn check_fixed_parts<E: Curve>(
 /// query passes with a probability of 2^-128.
 fn check_scaled_parts<E: Curve>(
     backend: &Backend,
-    first: &KeyParts<E>,
+    first: &FirstKey<E>,
     key: &KeyParts<E>,
 ) -> Result<()> {
     let weights = |len: usize| -> Vec<E::ScalarField> {
         (0..len).into_par_iter().map_init(thread_rng, |rng, _| rng.r#gen::<u128>().into()).collect()
     };
-    // A quotient has no term in X^(n-1), so a prover's scalars s for H have Σ s_i ω^i = 0. Keys that
-    // have been through bellman's format are right only for such scalars.
-    let mut of_h = weights(key.h.len());
-    let root = E::root_of_unity(of_h.len().ilog2()).expect("a key's domain exists");
-    of_h[0] = E::ScalarField::ZERO;
-    of_h[0] = -polynomial::evaluate(&of_h, root);
+    let (of_l, quotient) = (weights(key.c.len()), weights(first.monomial_h.len()));
+    // H takes the values of the quotient times X^n - 1 at the odd powers of a root of order 2n,
+    // where that factor is -2. Keys that have been through bellman's format are right only for such
+    // values.
+    let finer_root = E::root_of_unity(key.h.len().ilog2() + 1).expect("a key's domain exists");
+    let mut values = [&quotient[..], &[E::ScalarField::ZERO]].concat();
+    vector::mul_powers(&mut values, -E::ScalarField::from(2u8), finer_root);
+    backend.ntt(&mut values, finer_root.square())?;
 
+    let combine = |bases, weights| backend.msms(bases, [weights]).map(|[sum]| sum);
     let delta = [E::G2Affine::generator(), key.verification_key.delta_g2];
-    for (part, before, after, weights) in [
-        ("the L query", &first.c, &key.c, weights(key.c.len())),
-        ("the H query", &first.h, &key.h, of_h),
+    for (part, before, after) in [
+        ("the L query", combine(&first.key.parts().c, &of_l)?, combine(&key.c, &of_l)?),
+        ("the H query", combine(&first.monomial_h, &quotient)?, combine(&key.h, &values)?),
     ] {
-        let ([before], [after]) =
-            (backend.msms(before, [&weights])?, backend.msms(after, [&weights])?);
         if !same_ratio::<E>([after, before], delta) {
             return Err(Rejection::Changed { part }.into());
         }

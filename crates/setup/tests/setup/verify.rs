@@ -7,7 +7,7 @@ use ark_bn254::{Bn254, Fr, G1Affine};
 use ark_ec::{AffineRepr, CurveGroup};
 use ark_ff::{Field, Zero};
 use limbwise_circom::groth16::{Ceremony, KeyParts, Matrix, ProvingKey};
-use limbwise_circom::{Curve, TestKey};
+use limbwise_circom::{Curve, TestKey, container};
 use limbwise_fixtures::{assert_refused, rng};
 use limbwise_setup::groth16::{Beacon, Rejection};
 use limbwise_setup::{Error, Result};
@@ -104,6 +104,18 @@ fn the_key_of_another_circuit_is_rejected() -> Result<()> {
     let (inputs, key) = ceremony::<Bn254>()?;
     let verdict = Inputs { r1cs: awkward_r1cs::<Bn254>(3, 4), ..inputs }.verify(CPU, &key);
     assert!(matches!(verdict, Err(Error::Rejected(Rejection::OtherCircuit))), "{verdict:?}");
+    Ok(())
+}
+
+/// The circuit's hash does not cover the Lagrange basis that H is copied from.
+#[test]
+fn an_h_query_from_a_wrong_lagrange_basis_is_rejected() -> Result<()> {
+    let mut inputs = tiny::<Bn254>()?;
+    let h = ProvingKey::<Bn254>::read(Cursor::new(inputs.groth16(CPU)?))?.into_parts().h;
+    let [first, second] = [0, 1].map(|index| container::points(&[h[index]]));
+    let start = inputs.ptau.windows(first.len()).position(|bytes| bytes == first).unwrap();
+    inputs.ptau[start..][..first.len()].copy_from_slice(&second);
+    assert_refused(inputs.verify(CPU, &contribute(CPU, &inputs.groth16(CPU)?, "")?), "the H query");
     Ok(())
 }
 
