@@ -48,7 +48,9 @@ pub(crate) fn build_sha256(sh: &Shell) -> Result<PathBuf> {
     cached(sh, layout::SHA256, &recipe, |folder| {
         sh.copy_file(SHA256_SOURCE, &node.folder)?;
         let _inside = sh.push_dir(&node.folder);
+        sh.remove_path("sha256_js")?;
         cmd!(sh, "node node_modules/circom2/cli.js sha256.circom --r1cs --wasm -l node_modules")
+            .ignore_stdout()
             .run()?;
         sh.copy_file("sha256.r1cs", folder.join(layout::R1CS))?;
         let message = Vec::from_iter((0..SHA256_MESSAGE_BITS).map(|bit| bit % 2));
