@@ -40,8 +40,8 @@ pub type Build = Box<dyn Fn(&Device) -> Result<Box<dyn Workload>>>;
 /// A row's name, and the function that builds its workload.
 pub type Row = (String, Build);
 
-/// The rows that run only on request. They make huge keys, write gigabytes, or compile their kernels
-/// four times.
+/// The rows that run only on request. Each of them builds a very large key, writes gigabytes, or
+/// compiles its kernels four times.
 pub const SLOW: [&str; 8] = [
     "groth16-bn254-24",
     "plonk-bn254-23",

@@ -70,9 +70,13 @@ impl SetupCommand {
         log_size: u32,
     ) -> Result<Self> {
         let (folder, powers) = (TempDir::new()?, cached_powers(backend, log_size)?);
-        let name = if step == Step::Prepare { UNPREPARED } else { PTAU };
-        symlink(powers.path().join(name), folder.path().join(name))?;
-        circuit.write(folder.path(), log_size)?;
+        let link = |name| symlink(powers.path().join(name), folder.path().join(name));
+        if step == Step::Prepare {
+            link(UNPREPARED)?;
+        } else {
+            link(PTAU)?;
+            circuit.write(folder.path(), log_size)?;
+        }
         let device = if matches!(backend, Backend::Cpu) { "cpu" } else { "cuda:0" };
         let command = Self { step, program, device, folder, _powers: powers, accepted: false };
         let earlier = match step {

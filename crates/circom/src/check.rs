@@ -38,7 +38,8 @@ pub(crate) fn on_curve<C: SWCurveConfig>(
     off_curve.map_or(Ok(()), |index| Err(Error::NotOnCurve { what: name(index) }))
 }
 
-/// Checks that points on the curve are in the subgroup of prime order, as [`on_curve`] does.
+/// Checks that points on the curve are in the subgroup of prime order. `name` describes the first
+/// bad point from its index.
 pub(crate) fn in_subgroup<C: SWCurveConfig>(
     points: &[Affine<C>],
     name: impl Fn(usize) -> String,

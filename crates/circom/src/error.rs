@@ -213,6 +213,15 @@ impl Error {
         }
     }
 
+    /// Returns whether a value is outside its field or group. In a proof or a key that is being
+    /// verified, such a value is a false claim, and not a damaged file.
+    pub fn is_outside_field_or_group(&self) -> bool {
+        matches!(
+            self,
+            Self::NotBelowModulus { .. } | Self::NotOnCurve { .. } | Self::NotInSubgroup { .. }
+        )
+    }
+
     pub(crate) fn wrong_file(expected: &str, got: impl Display) -> Self {
         Self::WrongFile { expected: expected.to_owned(), got: got.to_string() }
     }

@@ -1,5 +1,5 @@
-//! Shows a spinner that follows the libraries' `tracing` spans and steps, or a progress bar. Both appear only
-//! on a terminal.
+//! Shows a spinner that follows the libraries' `tracing` spans and steps, or a progress bar.
+//! Both appear only on a terminal.
 
 use std::fmt::Debug;
 use std::time::Duration;

@@ -20,7 +20,7 @@ const ANY_PROOF: Replaceable = Replaceable::by_contents(
 const ANY_SIGNALS: Replaceable = Replaceable::by_contents(
     &is_public_json,
     "it holds something other than public signals; check the order of the arguments, or \
-              remove it",
+     remove it",
 );
 
 #[derive(clap::Args)]

@@ -99,12 +99,10 @@ impl VerificationKey {
     }
 }
 
-/// A well-formed file with a value outside its field or group is a false claim, not bad input.
 fn classify(error: FileError) -> Error {
-    match error {
-        FileError::NotBelowModulus { .. }
-        | FileError::NotOnCurve { .. }
-        | FileError::NotInSubgroup { .. } => Error::Rejected(Rejection::Malformed(error)),
-        _ => error.into(),
+    if error.is_outside_field_or_group() {
+        Error::Rejected(Rejection::Malformed(error))
+    } else {
+        error.into()
     }
 }

@@ -12,7 +12,7 @@ OUTLINED Xyzz outlined_sum(Xyzz a, Xyzz b) {
 }
 
 template <class Point>
-DEVICE Point signed_like(int digit, Point point) {
+DEVICE Point with_sign_of(int digit, Point point) {
     point.y = negated_if(digit < 0, point.y);
     return point;
 }
@@ -34,7 +34,7 @@ OUTLINED Xyzz outlined_multiple(Xyzz point, Digits<WINDOW> digits) {
     NO_UNROLL
     for (u32 window = count - 1;; window--) {
         if (const int digit = digits[window])
-            sum = outlined_sum(sum, signed_like(digit, table[magnitude(digit) - 1]));
+            sum = outlined_sum(sum, with_sign_of(digit, table[magnitude(digit) - 1]));
         if (window == 0) return sum;
         NO_UNROLL
         for (u32 bit = 0; bit < WINDOW; bit++) sum.double_in_place();
@@ -86,7 +86,7 @@ multiply_fixed_base(Affine* points,
     NO_UNROLL
     for (u32 window = digits.count(); window-- > 0;) {
         if (const int digit = digits[window])
-            sum += signed_like(digit, tables[window * digits.MAX + magnitude(digit) - 1]);
+            sum += with_sign_of(digit, tables[window * digits.MAX + magnitude(digit) - 1]);
     }
     points[i] = outlined_affine(sum);
 }
@@ -102,6 +102,6 @@ butterflies(Xyzz* points,
     if (position >= half) return;
     Xyzz* low = points + (thread_index() - twiddle) * 2 * half + position;
     const Xyzz product = outlined_multiple(low[half], {twiddles, twiddle});
-    low[half] = outlined_sum(*low, signed_like(-1, product));
+    low[half] = outlined_sum(*low, with_sign_of(-1, product));
     *low = outlined_sum(*low, product);
 }

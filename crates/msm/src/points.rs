@@ -163,8 +163,8 @@ impl<C: Curve> Points<C> {
         }
         let points = points.cast()?;
         let magnitudes = self.magnitudes_for(points.view(), scalars)?;
-        let mut tables = device.alloc(weights.len())?;
-        self.multiples(&mut tables, base, &device.upload(&weights)?)?;
+        let mut tables = device.upload(&vec![base; weights.len()])?;
+        self.multiply(&mut tables, &device.upload(&weights)?)?;
         let (tables, (launch, len)) = (bases::cast(tables)?, thread_each(device, points.len()));
         // SAFETY: each point has a magnitude, and the tables have an entry for every digit.
         unsafe { self.kernels.multiply_fixed_base(launch, points, &tables, &magnitudes, len) }
@@ -173,8 +173,8 @@ impl<C: Curve> Points<C> {
     /// Many MSMs at once: adds to each of the `sums` its own run of the terms `scalars[i] *
     /// points[i]`. `lens` has the number of terms of each sum, in order.
     ///
-    /// This is the product of a sparse matrix and a vector of points. The lengths may be as uneven
-    /// as they like. For one long sum of large scalars, [`Msm`](crate::Msm) is far faster.
+    /// This is the product of a sparse matrix and a vector of points. The sums may differ in length
+    /// by any amount. For one long sum of large scalars, [`Msm`](crate::Msm) is far faster.
     ///
     /// # Errors
     ///

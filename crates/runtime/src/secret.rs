@@ -1,4 +1,4 @@
-//! Shows a secret to kernels without leaving a copy of it behind.
+//! Passes a secret to kernels through pinned host memory, which is zeroized afterwards.
 #![expect(unsafe_code, reason = "the host writes pinned memory in place")]
 
 use std::ptr;

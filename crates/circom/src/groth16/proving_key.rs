@@ -90,8 +90,8 @@ impl<E: Curve> ProvingKey<E> {
     /// # Errors
     ///
     /// [`Error::Invalid`](crate::Error::Invalid) if a length or a signal is out of range, and
-    /// [`Error::NotOnCurve`](crate::Error::NotOnCurve) for a bad base.
-    /// The other points are checked as in [`VerificationKey::check`].
+    /// [`Error::NotOnCurve`](crate::Error::NotOnCurve) for a bad base. The other points are
+    /// checked as in [`VerificationKey::check`].
     pub fn new(parts: KeyParts<E>) -> Result<Self> {
         parts.verification_key.check()?;
         check::point(&parts.beta_g1, "beta in G1")?;

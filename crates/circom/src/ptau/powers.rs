@@ -76,7 +76,7 @@ impl<E: Curve> Powers<E> {
         ];
         check::lengths(lengths.into_iter())?;
 
-        // The second power is that of the ceremony, which snarkjs sets to the first when it prepares.
+        // The header has the file's power and the ceremony's. `prepare phase2` makes them equal.
         let header = [modulus::<E::BaseField>(), words([log_size; 2])].concat();
         let mut file = Writer::new(writer, MAGIC, 1, sections)?;
         file.section(HEADER.0, &header)?;

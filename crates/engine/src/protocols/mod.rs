@@ -72,6 +72,10 @@ impl Readers {
     }
 }
 
+fn read_witness<E: Curve>(wtns: &mut dyn Read, len: usize) -> Result<Witness> {
+    Ok(Arc::new(limbwise_circom::Witness::<E>::read_with_len(wtns, len)?).into())
+}
+
 fn unsupported(what: &str, got: impl Display) -> Error {
     FileError::invalid(what, "one that has a prover", got).into()
 }
@@ -98,9 +102,7 @@ macro_rules! common_items {
                 verification_key_of_zkey: |zkey| {
                     Ok(crate::VerificationKey(Arc::new(Typed::<E>::from_zkey(zkey)?)))
                 },
-                witness: |wtns, len| {
-                    Ok(Arc::new(limbwise_circom::Witness::<E>::read_with_len(wtns, len)?).into())
-                },
+                witness: super::read_witness::<E>,
             }
         }
 

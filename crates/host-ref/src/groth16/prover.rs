@@ -63,8 +63,8 @@ pub fn prove_with_rng<E: Curve>(
 ///
 /// If the matrix names a signal beyond the end of the vector.
 pub fn product<F: Field>(matrix: &Matrix<F>, vector: &[F]) -> Vec<F> {
-    let term = |index: usize| matrix.factors()[index] * vector[matrix.signals()[index] as usize];
-    matrix.starts().par_windows(2).map(|row| (row[0]..row[1]).map(term).sum()).collect()
+    let term = |(signal, factor): (u32, F)| factor * vector[signal as usize];
+    (0..matrix.rows()).into_par_iter().map(|row| matrix.row(row).map(term).sum()).collect()
 }
 
 /// Computes the scalars of the H query, by the key's R1CS-to-QAP reduction.

@@ -6,12 +6,12 @@ use ark_ec::{AffineRepr, CurveGroup};
 use ark_ff::Field;
 use limbwise_circom::groth16::{Ceremony, KeyParts, ProvingKey, Reduction, VerificationKey};
 use limbwise_circom::ptau::{Powers, Series};
-use limbwise_circom::{Error as FileError, R1cs, curve_of_r1cs};
+use limbwise_circom::{Error as FileError, R1cs};
 use rayon::prelude::*;
 
 use super::hash::Hasher;
 use super::{Summary, overrun};
-use crate::curve::{self, Curve, Ptau, on_curve};
+use crate::curve::{Curve, Inputs, Ptau, on_circuit};
 use crate::error::InFile;
 use crate::{Backend, Input, ReadSeek, Result, step};
 
@@ -34,17 +34,14 @@ pub(super) fn run(
     ptau: &mut dyn ReadSeek,
     zkey: &mut dyn Write,
 ) -> Result<Summary> {
-    let curve = curve_of_r1cs(&mut *r1cs).in_file(Input::R1cs)?;
-    on_curve!(curve, run_on(backend, r1cs, ptau, zkey))
+    on_circuit!(r1cs, ptau, run_on(backend, zkey))
 }
 
 fn run_on<E: Curve>(
+    Inputs { circuit, mut ptau }: Inputs<E>,
     backend: &Backend,
-    r1cs: &mut dyn ReadSeek,
-    ptau: &mut dyn ReadSeek,
     zkey: &mut dyn Write,
 ) -> Result<Summary> {
-    let (circuit, mut ptau) = curve::open::<E>(r1cs, ptau)?;
     let FirstKey { key, circuit_hash, .. } = FirstKey::new(backend, circuit, &mut ptau)?;
     let ceremony = Ceremony { circuit_hash, contributions: Vec::new() };
     step!("writing the key");

@@ -79,9 +79,10 @@ pub fn beacon(
 }
 
 /// Checks that a key follows from its circuit, the powers of tau and the contributions that it lists,
-/// as `snarkjs zkey verify` does. A key with no contribution passes, and [`Summary::test_key`] tells.
+/// as `snarkjs zkey verify` does. A key with no contribution passes, with [`Summary::test_key`] set.
 ///
-/// This takes a [`setup`], and as many hashes as each beacon names, which may be up to 2^63.
+/// Verification repeats the work of [`setup`], and each beacon's rounds of SHA-256, of which there may
+/// be 2^63.
 ///
 /// # Errors
 ///

@@ -2,8 +2,8 @@
 
 use ark_ec::AffineRepr;
 use ark_ff::{AdditiveGroup, Field, Zero};
+use limbwise_circom::Error as FileError;
 use limbwise_circom::groth16::{Ceremony, Contribution, KeyParts};
-use limbwise_circom::{Error as FileError, curve_of_r1cs};
 use limbwise_host_ref::vector;
 use rand::{Rng, thread_rng};
 use rayon::prelude::*;
@@ -12,8 +12,7 @@ use super::hash::Hasher;
 use super::initial::FirstKey;
 use super::sampling::Sampler;
 use super::{Summary, contribute};
-use crate::curve::{self, Curve, on_curve};
-use crate::error::InFile;
+use crate::curve::{Curve, Inputs, on_circuit};
 use crate::{Backend, Error, Input, ReadSeek, Result, step};
 
 /// Why a key does not follow from its circuit, the powers of tau and its contributions.
@@ -53,17 +52,14 @@ pub(super) fn run(
     ptau: &mut dyn ReadSeek,
     zkey: &mut dyn ReadSeek,
 ) -> Result<Summary> {
-    let curve = curve_of_r1cs(&mut *r1cs).in_file(Input::R1cs)?;
-    on_curve!(curve, run_on(backend, r1cs, ptau, zkey))
+    on_circuit!(r1cs, ptau, run_on(backend, zkey))
 }
 
 fn run_on<E: Curve>(
+    Inputs { circuit, mut ptau }: Inputs<E>,
     backend: &Backend,
-    r1cs: &mut dyn ReadSeek,
-    ptau: &mut dyn ReadSeek,
     zkey: &mut dyn ReadSeek,
 ) -> Result<Summary> {
-    let (circuit, mut ptau) = curve::open::<E>(r1cs, ptau)?;
     let (key, ceremony) = contribute::read_key::<E>(zkey).map_err(classify)?;
     step!("checking the contributions");
     let delta_g1 = check_chain(&ceremony)?;
@@ -88,13 +84,11 @@ fn run_on<E: Curve>(
     Ok(Summary::of(&key, ceremony))
 }
 
-/// A well-formed key with a value outside its field or group is a false claim, not bad input.
 fn classify(source: FileError) -> Error {
-    match source {
-        FileError::NotBelowModulus { .. }
-        | FileError::NotOnCurve { .. }
-        | FileError::NotInSubgroup { .. } => Rejection::Malformed(source).into(),
-        _ => Error::BadInput { file: Input::Zkey, source },
+    if source.is_outside_field_or_group() {
+        Rejection::Malformed(source).into()
+    } else {
+        Error::BadInput { file: Input::Zkey, source }
     }
 }
 

@@ -11,10 +11,10 @@ use std::io::{Read, Seek, Write};
 use ark_ff::{AdditiveGroup, FftField};
 use limbwise_circom::plonk::{KeyParts, ProvingKey, VerificationKey};
 use limbwise_circom::ptau::Series;
-use limbwise_circom::{Error as FileError, TestKey, curve_of_r1cs};
+use limbwise_circom::{Error as FileError, TestKey};
 
 use self::gates::Gates;
-use crate::curve::{self, Curve, on_curve};
+use crate::curve::{Curve, Inputs, on_circuit};
 use crate::error::InFile;
 use crate::{Backend, Input, ReadSeek, Result, step};
 
@@ -56,17 +56,14 @@ fn erased(
     ptau: &mut dyn ReadSeek,
     zkey: &mut dyn Write,
 ) -> Result<Summary> {
-    let curve = curve_of_r1cs(&mut *r1cs).in_file(Input::R1cs)?;
-    on_curve!(curve, setup_on(backend, r1cs, ptau, zkey))
+    on_circuit!(r1cs, ptau, setup_on(backend, zkey))
 }
 
 fn setup_on<E: Curve>(
+    Inputs { circuit, mut ptau }: Inputs<E>,
     backend: &Backend,
-    r1cs: &mut dyn ReadSeek,
-    ptau: &mut dyn ReadSeek,
     zkey: &mut dyn Write,
 ) -> Result<Summary> {
-    let (circuit, mut ptau) = curve::open::<E>(r1cs, ptau)?;
     step!("turning the constraints into gates");
     let (witness_len, public_len) = (circuit.witness_len(), circuit.public_len());
     let gates = Gates::of(&circuit).in_file(Input::R1cs)?;

@@ -89,6 +89,12 @@ fn only_a_whole_groth16_key_takes_a_contribution() -> Result<()> {
 }
 
 #[test]
+fn powers_that_could_not_be_prepared_are_refused() {
+    assert_bad(unprepared(CPU, CurveId::Bn254, 28), Input::Ptau, "at most 27, got 28");
+    assert_bad(unprepared(CPU, CurveId::Bls12_381, 32), Input::Ptau, "at most 31, got 32");
+}
+
+#[test]
 fn names_and_beacons_have_limits() {
     assert!(Name::new(&"a".repeat(255)).is_ok() && Beacon::new(&[0; 255], 63).is_ok());
     assert_refused(Name::new(&"é".repeat(128)), "at most 255, got 256");
