@@ -31,7 +31,7 @@ struct Options {
     /// Write one JSON object for each row to this file
     #[arg(long)]
     json: Option<PathBuf>,
-    /// Print each kernel's share of one further run
+    /// Print each kernel's share of one further run, or the steps of a set-up command
     #[arg(long)]
     profile: bool,
     /// Run each row once, with no warm-up
@@ -117,6 +117,10 @@ fn measure(observer: &Device, (id, build): &Row, options: &Options) -> Result<Re
 
 /// Prints each kernel's time. Kernels on different streams overlap, so the sum may exceed the run's.
 fn profile(gpu: &Device, workload: &mut dyn Workload) -> Result<()> {
+    if let Some(steps) = workload.steps() {
+        print!("{steps}");
+        return Ok(());
+    }
     // The GPU was idle during the check, so one run first raises its clocks again.
     time(gpu, workload)?;
     gpu.reset_counters()?;

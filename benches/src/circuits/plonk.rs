@@ -6,6 +6,7 @@ use ark_ff::Field;
 use limbwise_circom::Witness;
 use limbwise_circom::plonk::{Addition, KeyParts, ProvingKey, VerificationKey};
 use limbwise_fixtures::rng;
+use limbwise_host_ref::plonk::permutation;
 use limbwise_host_ref::{ntt, polynomial};
 use limbwise_prover::Curve;
 use limbwise_runtime::Device;
@@ -34,7 +35,7 @@ pub(super) fn synthetic<E: Curve>(
     // Building the gates is serial, so the powers are made beside it.
     let circuit = || {
         let mut gates = gates(&witness);
-        let mut sigmas = permutation(&gates.wires, root, coset_shifts);
+        let mut sigmas = permutation(&gates.wires, rows, root, coset_shifts);
         let polynomials = gates.selectors.par_iter_mut().chain(&mut sigmas);
         polynomials.for_each(|values| ntt::inverse(values, root, Field::ONE));
         (gates, sigmas)
@@ -98,21 +99,4 @@ fn gates<F: Field>(witness: &[F]) -> Gates<F> {
         gates.selectors.iter_mut().zip(selectors).for_each(|(column, value)| column.push(value));
     }
     gates
-}
-
-/// Returns the values of the permutation polynomials: the labels of the wires, permuted so that the
-/// wires of each signal form one cycle.
-fn permutation<F: Field>(wires: &[Vec<u32>; 3], root: F, [k1, k2]: [F; 2]) -> [Vec<F>; 3] {
-    let rows = wires[0].len();
-    let points = powers(root, rows);
-    let label = |place: usize| [F::ONE, k1, k2][place / rows] * points[place % rows];
-    let mut labels: Vec<F> = (0..3 * rows).into_par_iter().map(label).collect();
-    let mut last_seen = vec![None; 2 * rows];
-    for (place, &signal) in wires.iter().flatten().enumerate() {
-        // Swapping the images of two points in different cycles joins the cycles.
-        if let Some(earlier) = last_seen[signal as usize].replace(place) {
-            labels.swap(earlier, place);
-        }
-    }
-    [0, 1, 2].map(|wire| labels[wire * rows..][..rows].to_vec())
 }

@@ -54,6 +54,12 @@ pub trait Workload {
     /// Makes one part of the last run's output wrong, so that a test can see the check fail.
     fn corrupt(&mut self) -> Result<()>;
 
+    /// Returns the timeline of the last run, if that was another process, whose kernels the runner
+    /// cannot time.
+    fn steps(&self) -> Option<&str> {
+        None
+    }
+
     /// Times a peer on the same input, if one is bundled. Returns its name and its median.
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
         Ok(None)

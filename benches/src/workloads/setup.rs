@@ -56,7 +56,8 @@ pub struct SetupCommand {
     folder: TempDir,
     /// The folder of the powers of tau, which `folder` links to.
     _powers: Rc<TempDir>,
-    accepted: bool,
+    /// The steps that the last run printed, unless it failed.
+    steps: Option<String>,
 }
 
 impl SetupCommand {
@@ -78,24 +79,30 @@ impl SetupCommand {
             circuit.write(folder.path(), log_size)?;
         }
         let device = if matches!(backend, Backend::Cpu) { "cpu" } else { "cuda:0" };
-        let command = Self { step, program, device, folder, _powers: powers, accepted: false };
+        let command = Self { step, program, device, folder, _powers: powers, steps: None };
         let earlier = match step {
             Step::Contribute => &[Step::Groth16Setup][..],
             Step::Verify => &[Step::Groth16Setup, Step::Contribute],
             _ => &[],
         };
         for &step in earlier {
-            ensure!(command.succeeds(step)?, "{step:?} has failed");
+            ensure!(command.take(step)?.is_some(), "{step:?} has failed");
         }
         Ok(command)
     }
 
-    fn limbwise(&self, arguments: &str) -> Result<bool> {
+    /// Returns what the command wrote to stderr, if it succeeds.
+    fn limbwise(&self, arguments: &str) -> Result<Option<String>> {
         let mut command = Command::new(&self.program);
-        Ok(command.args(arguments.split(' ')).current_dir(&self.folder).output()?.status.success())
+        let output = command.args(arguments.split(' ')).current_dir(&self.folder).output()?;
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        if !output.status.success() {
+            eprint!("`limbwise {arguments}` ended with {}\n{log}", output.status);
+        }
+        Ok(output.status.success().then_some(log))
     }
 
-    fn succeeds(&self, step: Step) -> Result<bool> {
+    fn take(&self, step: Step) -> Result<Option<String>> {
         let words = match step {
             Step::Prepare => format!("powersoftau prepare phase2 {UNPREPARED}"),
             Step::PlonkSetup => format!("plonk setup {R1CS} {PTAU}"),
@@ -103,16 +110,17 @@ impl SetupCommand {
             Step::Contribute => format!("zkey contribute {FIRST_ZKEY}"),
             Step::Verify => format!("zkey verify {R1CS} {PTAU}"),
         };
-        self.limbwise(&format!("{words} {} --device {}", step.last_file(), self.device))
+        self.limbwise(&format!("{words} {} --device {} --verbose", step.last_file(), self.device))
     }
 
     /// A proof on the CPU shares no kernel with the set-up.
     fn key_proves(&self) -> Result<bool> {
         let key = self.step.last_file();
         let allowance = if self.step == Step::Groth16Setup { " --allow-test-key" } else { "" };
-        Ok(self.limbwise(&format!("zkey export verificationkey {key} {VERIFICATION_KEY}"))?
-            && self.limbwise(&format!("prove {key} {WITNESS} {PROOF} {PUBLIC} --device cpu"))?
-            && self.limbwise(&format!("verify {VERIFICATION_KEY} {PUBLIC} {PROOF}{allowance}"))?)
+        let succeeds = |arguments: String| self.limbwise(&arguments).map(|log| log.is_some());
+        Ok(succeeds(format!("zkey export verificationkey {key} {VERIFICATION_KEY}"))?
+            && succeeds(format!("prove {key} {WITNESS} {PROOF} {PUBLIC} --device cpu"))?
+            && succeeds(format!("verify {VERIFICATION_KEY} {PUBLIC} {PROOF}{allowance}"))?)
     }
 
     /// Each of the largest Lagrange bases must commit to a random polynomial's value at τ.
@@ -145,16 +153,20 @@ impl Workload for SetupCommand {
     }
 
     fn run(&mut self) -> Result<()> {
-        self.accepted = self.succeeds(self.step)?;
+        self.steps = self.take(self.step)?;
         Ok(())
     }
 
     fn check(&self) -> Result<bool> {
         match self.step {
-            _ if !self.accepted => Ok(false),
+            _ if self.steps.is_none() => Ok(false),
             Step::Prepare => Ok(self.bases_interpolate().unwrap_or(false)),
             _ => self.key_proves(),
         }
+    }
+
+    fn steps(&self) -> Option<&str> {
+        self.steps.as_deref()
     }
 
     /// Zeroes a stretch near the end of the file, where every kind of file has points that are used.

@@ -2,11 +2,10 @@
 // first pass of `sort.cu`. Here `Field` is the scalar field. Each block takes many scalars, and
 // keeps its own histogram in shared memory, one word per coarse bin.
 //
-// A scalar above r / 2 is negated first, so -1 is as cheap as 1. That also clears the top bit,
-// which leaves room for the carry into the top window, even if r has no spare bit.
+// A scalar's magnitude has a clear top bit, which leaves room for the carry into the top window.
 // A digit d lies in (-2^(width-1), 2^(width-1)], and goes to bucket |d| - 1 of its window's set.
 #include "limbwise/entry.cuh"
-#include "limbwise/field.cuh"
+#include "limbwise/sign.cuh"
 
 using namespace limbwise;
 
@@ -18,12 +17,7 @@ recode(Digit* digits,  // [windows][scalars]
     __syncthreads();
 
     for (u32 i = thread_index(); i < layout.scalars; i += gridDim.x * THREADS) {
-        const Field::Integer scalar = Field(scalars[i]).to_integer();
-        Field::Integer opposite = Field::Modulus::p();
-        subtract_from(opposite, scalar);
-        const bool negated = opposite < scalar;
-        Field::Integer rest = select(negated, opposite, scalar);
-
+        auto [rest, negative] = SignedScalar::of(Field(scalars[i]));
         u32 carry = 0;
         for (u32 window = 0; window < layout.windows; window++) {
             const u32 bits = rest.take_low_bits(width) + carry;
@@ -31,7 +25,7 @@ recode(Digit* digits,  // [windows][scalars]
             const u32 magnitude = carry ? (1u << width) - bits : bits;
             const u32 bucket = window * layout.set_stride + magnitude - 1;
             digits[window * layout.scalars + i] =
-                magnitude ? bucket << 1 | (carry ^ negated) : NO_DIGIT;
+                magnitude ? bucket << 1 | (carry ^ negative) : NO_DIGIT;
             if (magnitude) atomicAdd(&histogram[bucket >> layout.fine_bits], 1);
         }
     }

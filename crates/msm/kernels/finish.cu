@@ -1,7 +1,7 @@
 // Step 5 on the device, for callers that must not synchronise: Horner's rule over the bit sums of
 // `reduce.cu`. Each of the `len` MSM results gets one thread. The work is serial, and takes
 // milliseconds.
-#include "limbwise/curve.cuh"
+#include "limbwise/outlined_sum.cuh"
 
 using namespace limbwise;
 
@@ -13,11 +13,6 @@ struct Homogeneous {
 struct Shape {
     u32 sets, width;
 };
-
-OUTLINED Xyzz outlined_sum(Xyzz a, Xyzz b) {
-    a += b;
-    return a;
-}
 
 // Each bucket set has `width` sums: its total, then one sum per bit of the bucket index. A set's
 // weight is 2^width times that of the previous set.

@@ -1,15 +1,10 @@
 // Scalar multiplications of many points, and the FFT over points. Each thread does one scalar
 // multiplication. That is thousands of field products, so neither the layout of memory nor an
 // inversion for each result matters.
-#include "limbwise/curve.cuh"
+#include "limbwise/outlined_sum.cuh"
 #include "limbwise/scalar.cuh"
 
 using namespace limbwise;
-
-OUTLINED Xyzz outlined_sum(Xyzz a, Xyzz b) {
-    a += b;
-    return a;
-}
 
 template <class Point>
 DEVICE Point with_sign_of(int digit, Point point) {

@@ -78,12 +78,18 @@ pub(crate) fn program_on_entries(source: Source) -> Program {
     Program::new(source).with(entry)
 }
 
+/// Returns a program on scalars in `F`, which may include `sign.cuh`.
+pub(crate) fn program_on_scalars<F: Field>(source: Source) -> Program {
+    program_on_entries(source).with(F::headers().include([source!("sign.cuh" in "limbwise")]))
+}
+
 /// Returns a program on points with coordinates in `F`. The kernels use no constant of the curve, so
 /// all curves over one field share them.
 pub(crate) fn program_on_points<F: Element>(source: Source) -> Program {
     let headers = F::headers().include([
         source!("coordinate.cuh" in "limbwise"),
         source!("curve.cuh" in "limbwise"),
+        source!("outlined_sum.cuh" in "limbwise"),
         source!("share.cuh" in "limbwise"),
     ]);
     program_on_entries(source).with(headers).define("THREADS", THREADS)

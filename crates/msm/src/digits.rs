@@ -4,7 +4,7 @@
 use limbwise_field_cuda::Field;
 use limbwise_runtime::{Buffer, Launch, Program, Result, View, kernels, source};
 
-use crate::curve::program_on_entries;
+use crate::curve::program_on_scalars;
 use crate::windows::{Layout, Windows};
 
 const THREADS: usize = 256;
@@ -18,7 +18,7 @@ kernels! {
 }
 
 pub(crate) fn program<F: Field>() -> Program {
-    program_on_entries(source!("digits.cu")).with(F::headers()).define("THREADS", THREADS)
+    program_on_scalars::<F>(source!("digits.cu")).define("THREADS", THREADS)
 }
 
 pub(crate) struct Digits {

@@ -4,7 +4,7 @@
 use limbwise_field_cuda::Field;
 use limbwise_runtime::{Buffer, Device, Launch, Program, Result, View, kernels, source};
 
-use crate::curve::THREADS;
+use crate::curve::{THREADS, program_on_scalars};
 
 kernels! {
     pub(crate) struct Kernels<F: Field> {
@@ -14,7 +14,7 @@ kernels! {
 }
 
 pub(crate) fn program<F: Field>() -> Program {
-    let program = Program::new(source!("magnitudes.cu")).with(F::headers());
+    let program = program_on_scalars::<F>(source!("magnitudes.cu"));
     program.define("THREADS", THREADS).define("SCALAR_WORDS", words::<F>())
 }
 

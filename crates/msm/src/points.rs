@@ -5,8 +5,7 @@ use std::fmt;
 use std::iter::{repeat_n, successors};
 
 use ark_ec::short_weierstrass::Affine;
-use ark_ff::{Field as _, One};
-use limbwise_field_cuda::{Element, Field};
+use limbwise_field_cuda::{Element, Field, check_root_of_unity};
 use limbwise_runtime::{
     Buffer, Device, Error, Headers, Launch, Program, Result, View, ViewMut, kernels, source,
 };
@@ -227,10 +226,7 @@ impl<C: Curve> Points<C> {
         if !len.is_power_of_two() {
             return Err(Error::invalid("number of points", "a power of two", len));
         }
-        let minus_one_if_primitive = if len == 1 { -root } else { root.pow([len as u64 / 2]) };
-        if !(-minus_one_if_primitive).is_one() {
-            return Err(Error::invalid("root of unity", format_args!("one of order {len}"), root));
-        }
+        check_root_of_unity(root, len.ilog2())?;
         let twiddles = self.magnitudes.of_powers(device, root, len / 2)?;
         let mut work = self.projective(points.view(), len.ilog2())?;
         let (launch, butterflies) = thread_each(device, len / 2);

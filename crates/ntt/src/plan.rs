@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use limbwise_field_cuda::Field;
+use limbwise_field_cuda::{Field, check_root_of_unity};
 use limbwise_runtime::{Device, Error, Result, View, ViewMut};
 use tracing::debug_span;
 
@@ -111,17 +111,7 @@ impl<F: Field> Ntt<F> {
         tiling: Option<Tiling>,
     ) -> Result<Self> {
         check_size::<F>(log_size)?;
-        let primitive = match log_size {
-            0 => root.is_one(),
-            _ => root.pow([1 << (log_size - 1)]) == -F::ONE,
-        };
-        if !primitive {
-            return Err(Error::invalid(
-                "root of unity",
-                format_args!("one of order 2^{log_size}"),
-                root,
-            ));
-        }
+        check_root_of_unity(root, log_size)?;
         let tables = tables::Kernels::load(device, &tables::program::<F>())?;
         let can_be_short = tiling.is_none() && short::sizes::<F>().contains(&(1 << log_size));
         let tiling = tiling.unwrap_or(Tiling::of::<F>());

@@ -17,8 +17,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod permutation;
 mod prover;
 mod verifier;
 
+pub use permutation::permutation;
 pub use prover::{prove, prove_with_rng};
 pub use verifier::{verify, verify_allowing_test_key};

@@ -157,8 +157,8 @@ fn arguments_of_the_wrong_shape_are_refused() -> Result<()> {
         assert_refused(kernels.add_sums(&mut points, &terms, &scalars, &lens), "terms of the sums");
     }
     assert_refused(kernels.fft(points.slice_mut(..3)?, Fr::ONE), "a power of two");
-    assert_refused(kernels.fft(points.slice_mut(..1)?, -Fr::ONE), "order 1");
-    assert_refused(kernels.fft(&mut points, -Fr::ONE), "order 4");
+    assert_refused(kernels.fft(points.slice_mut(..1)?, -Fr::ONE), "order 2^0");
+    assert_refused(kernels.fft(&mut points, -Fr::ONE), "order 2^2");
     assert_eq!(points.download()?, before);
     Ok(())
 }
@@ -169,6 +169,20 @@ fn no_operation_exceeds_its_bytes_per_point() -> Result<()> {
     gpu.set_memory_limit(Some(len * Points::<Bn254>::bytes_per_point()));
     check_sums::<Bn254>(gpu, &vec![1; len], &vec![Fr::ONE; len])?;
     check_fft(gpu, vec![G1Affine::zero(); len])
+}
+
+/// The pool hands out the block of the scalar's magnitude again. The emulator would poison it first.
+#[test]
+#[ignore = "needs a GPU"]
+fn a_secret_is_wiped_from_device_memory() -> Result<()> {
+    let gpu = testing::gpu();
+    let (kernels, mut points) = (Points::new(&gpu)?, gpu.upload(&bases::<Bn254>(4))?);
+    let free_block = || gpu.alloc::<u32>(8)?.download();
+    drop(gpu.upload(&[7u32; 8])?);
+    assert_eq!(free_block()?, [7; 8]);
+    kernels.scale(&mut points, &uniform(11, 1)[0])?;
+    assert_eq!(free_block()?, [0; 8]);
+    Ok(())
 }
 
 #[test]

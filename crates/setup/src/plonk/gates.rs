@@ -7,7 +7,6 @@ use ark_ff::Field;
 use limbwise_circom::container::FileField;
 use limbwise_circom::plonk::Addition;
 use limbwise_circom::{Curve, Error, R1cs, Result};
-use limbwise_host_ref::vector;
 
 /// The signal that is the constant 1 in an R1CS. On a wire it stands for zero.
 const CONSTANT: u32 = 0;
@@ -69,24 +68,6 @@ impl<F: FileField> Gates<F> {
 
     pub(super) fn len(&self) -> usize {
         self.wires[0].len()
-    }
-
-    /// Returns the values of the three permutation polynomials on a domain of `rows` points. Each
-    /// wire gets the label of the previous wire with its signal, and the first gets that of the last.
-    pub(super) fn permutation(&self, rows: usize, root: F, [k1, k2]: [F; 2]) -> [Vec<F>; 3] {
-        let mut labels = [F::ONE, k1, k2].map(|shift| {
-            let mut labels = vec![F::ONE; rows];
-            vector::mul_powers(&mut labels, shift, root);
-            labels
-        });
-        let mut first_uses = vec![None; self.signals];
-        for (row, wire) in (0..rows).flat_map(|row| [0, 1, 2].map(|wire| (row, wire))) {
-            let signal = self.wires[wire].get(row).unwrap_or(&CONSTANT);
-            let (first_row, first_wire) = *first_uses[*signal as usize].get_or_insert((row, wire));
-            (labels[wire][row], labels[first_wire][first_row]) =
-                (labels[first_wire][first_row], labels[wire][row]);
-        }
-        labels
     }
 
     fn require_zero(&mut self, sum: Sum<F>) {

@@ -12,6 +12,7 @@ use ark_ff::{AdditiveGroup, FftField};
 use limbwise_circom::plonk::{KeyParts, ProvingKey, VerificationKey};
 use limbwise_circom::ptau::Series;
 use limbwise_circom::{Error as FileError, TestKey};
+use limbwise_host_ref::plonk::permutation;
 
 use self::gates::Gates;
 use crate::curve::{Curve, Inputs, on_circuit};
@@ -85,8 +86,8 @@ fn setup_on<E: Curve>(
 
     step!("committing to the selectors and the permutation");
     let coset_shifts = COSET_SHIFTS.map(E::ScalarField::from);
-    let mut sigmas = gates.permutation(rows, root, coset_shifts);
     let Gates { additions, wires, mut selectors, .. } = gates;
+    let mut sigmas = permutation(&wires, rows, root, coset_shifts);
     selectors.iter_mut().for_each(|values| values.resize(rows, E::ScalarField::ZERO));
     let lists = array::from_fn(|i| &selectors.get(i).unwrap_or_else(|| &sigmas[i - 5])[..]);
     let [qm, ql, qr, qo, qc, s1, s2, s3] = backend.msms(&basis, lists)?;
