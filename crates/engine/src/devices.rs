@@ -1,8 +1,15 @@
 //! Chooses the GPUs that prove, or the CPU.
 
+use std::thread;
+use std::time::Duration;
+
 use limbwise_runtime::Device;
 
 use crate::{Error, Result};
+
+/// The longest job that is not worth a GPU. Opening one and loading its kernels takes about half of
+/// this, and many times as long if the kernels have to be compiled.
+const SHORT_JOB: Duration = Duration::from_secs(1);
 
 /// Where a caller wants its proofs to be made.
 ///
@@ -48,6 +55,13 @@ impl DeviceChoice {
             Self::Auto | Self::Cpu => 1,
             Self::Cuda(ordinals) => ordinals.len(),
         }
+    }
+
+    /// Returns whether the choice is [`Self::Auto`], and this host's cores would finish a job about
+    /// as soon as a GPU could start it. `work` estimates the job's time on one core.
+    pub fn prefers_cpu_for(&self, work: Duration) -> bool {
+        let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+        *self == Self::Auto && work / cores <= SHORT_JOB
     }
 
     /// Opens the devices. That takes hundreds of milliseconds, so read the key on another thread.

@@ -53,9 +53,11 @@ pub(crate) fn program<F: Element, S: Field>() -> Program {
 
 /// Operations whose results are many points, as a trusted set-up needs them.
 ///
-/// The points are affine, and must be in the subgroup of prime order. Each method queues its work on
-/// the stream of the view that it writes, and only [`Self::scale`] waits for it. None is
-/// constant-time, but all take less time for a small or a small negative scalar.
+/// The points are affine, and must be on the curve. A scalar stands for an integer between −r/2 and
+/// r/2, which matters only for a point outside the subgroup of prime order r.
+///
+/// Each method queues its work on the stream of the view that it writes, and only [`Self::scale`]
+/// waits for it. None is constant-time, but all take less time for a small or a small negative scalar.
 ///
 /// # Errors
 ///

@@ -43,6 +43,25 @@ pub(crate) fn scale<C: Curve>(
     pieces.try_for_each(|piece| in_place(gpu, piece, |piece| kernels.scale(piece, secret)))
 }
 
+/// Returns whether points on the curve are all in the subgroup of prime order r.
+///
+/// The kernels take 1/2 as the integer (1 − r) / 2. So halving and doubling turn P into P − r P.
+pub(crate) fn in_subgroup<C: Curve>(gpu: &Device, points: &[Affine<C>]) -> Result<bool> {
+    if C::cofactor_is_one() {
+        return Ok(true);
+    }
+    let (kernels, two) = (Points::new(gpu)?, C::ScalarField::from(2u8));
+    for points in points.chunks(max_points::<C>(gpu)?) {
+        let mut piece = gpu.upload(points)?;
+        kernels.scale(&mut piece, &(C::ScalarField::ONE / two))?;
+        kernels.scale(&mut piece, &two)?;
+        if piece.download()? != points {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 pub(crate) fn multiples<C: Curve>(
     gpu: &Device,
     scalars: &[C::ScalarField],

@@ -5,6 +5,7 @@ mod curve;
 mod error;
 mod gpu;
 pub mod groth16;
+mod kernels;
 pub mod plonk;
 pub mod powers;
 

@@ -10,7 +10,7 @@ use limbwise_host_ref::vector;
 
 use crate::curve::{Curve, Ptau, on_curve};
 use crate::error::InFile;
-use crate::{Backend, Input, ReadSeek, Result, step};
+use crate::{Backend, Input, ReadSeek, Result, kernels, step};
 
 /// A point of G2 takes about this many times the work of a point of G1.
 const G2_COST: usize = 4;
@@ -54,7 +54,9 @@ fn prepare_on<E: Curve>(
         step!("{percent}%, computing a Lagrange basis of 2^{} points in {group}", len.ilog2());
         E::root_of_unity(len.ilog2()).expect("the power has been checked")
     };
-    ptau.read_powers().in_file(Input::Ptau)?.write_prepared(
+    let powers = ptau.read_powers().in_file(Input::Ptau)?;
+    kernels::load(backend, &[kernels::points::<E::G1Config>, kernels::points::<E::G2Config>])?;
+    powers.write_prepared(
         prepared,
         |powers| Ok(backend.inverse_fft(powers, announce("G1", powers.len(), 1))?),
         |powers| Ok(backend.inverse_fft(powers, announce("G2", powers.len(), G2_COST))?),

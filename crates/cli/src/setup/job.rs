@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use limbwise_engine::Devices;
@@ -46,10 +47,7 @@ impl<'a, const N: usize> Job<'a, N> {
         work: impl FnOnce(&Backend, [&File; N]) -> Result<T, Error>,
     ) -> Result<T> {
         let progress = Progress::printing_steps(self.options.verbose);
-        let backend = match self.options.devices.open("Working", &progress)? {
-            Devices::Gpus(mut gpus) => Backend::Gpu(gpus.remove(0)),
-            Devices::Cpu { .. } => Backend::Cpu,
-        };
+        let backend = self.backend(&progress)?;
         work(&backend, std::array::from_fn(|index| &self.files[index])).map_err(|error| match error
         {
             Error::BadInput { file, source, .. } => {
@@ -59,6 +57,30 @@ impl<'a, const N: usize> Job<'a, N> {
             }
             other => other.into(),
         })
+    }
+
+    fn backend(&self, progress: &Progress) -> Result<Backend> {
+        let devices = &self.options.devices;
+        if devices.device.prefers_cpu_for(self.estimated_work()?) {
+            tracing::info!(step = %"taking the CPU, as the job is small");
+            return Ok(Backend::Cpu);
+        }
+        Ok(match devices.open("Working", progress)? {
+            Devices::Gpus(mut gpus) => Backend::Gpu(gpus.remove(0)),
+            Devices::Cpu { .. } => Backend::Cpu,
+        })
+    }
+
+    /// Estimates the job's time on one core from the size of its first input. A circuit takes five
+    /// times as long if all its coefficients are large, and a tenth as long if none is.
+    fn estimated_work(&self) -> Result<Duration> {
+        let nanoseconds_per_byte = match self.paths[0].0 {
+            Input::R1cs => 1_000,
+            Input::Ptau => 17_000,
+            Input::Zkey => 300,
+        };
+        let bytes = self.files[0].metadata()?.len();
+        Ok(Duration::from_nanos(bytes.saturating_mul(nanoseconds_per_byte)))
     }
 
     /// Runs `work`, which writes the file `path`, and prints its report once the file is in place.

@@ -1,6 +1,6 @@
 //! The commands of a trusted set-up. `limbwise-setup` tests what their files contain.
 
-use std::fs;
+use std::fs::{self, File};
 
 use limbwise_circom::Protocol::{Groth16, Plonk};
 use limbwise_fixtures::{Circuit, CurveName, circuits, submit_verdict};
@@ -48,6 +48,19 @@ fn a_ceremony_ends_in_a_proof_and_in_a_key_that_snarkjs_accepts() {
     folder.run("zkey export verificationkey circuit.zkey key.json", 0);
     folder.run(&format!("groth16 {PROVE}"), 0);
     folder.expect(&format!("groth16 {VERIFY}"), 0, "valid");
+}
+
+#[test]
+fn a_small_job_opens_no_gpu_unless_it_is_asked_for() {
+    let folder = example();
+    let said = folder.expect(&format!("{SETUP} --verbose"), 0, "the job is small");
+    assert!(!said.contains("Working on the CPU"), "{said}");
+    folder.expect(&format!("{SETUP} --device cuda:0"), 2, "cuda:0");
+
+    // The size of the input decides, before anything is read.
+    File::create(folder.path("large.r1cs")).unwrap().set_len(1 << 32).unwrap();
+    let output = folder.command("groth16 setup large.r1cs").output().unwrap();
+    assert!(String::from_utf8(output.stderr).unwrap().contains("Working on the CPU: "));
 }
 
 #[test]

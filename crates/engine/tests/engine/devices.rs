@@ -1,6 +1,7 @@
 //! The choice of device, and the errors that a device causes.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use ark_bn254::Bn254;
 use limbwise_engine::{
@@ -24,6 +25,14 @@ fn auto_takes_a_gpu_or_says_why_it_takes_the_cpu() {
 fn a_gpu_that_is_asked_for_is_never_replaced_by_the_cpu() {
     let missing = DeviceChoice::Cuda(vec![99]).open(None);
     assert!(matches!(missing, Err(Error::DeviceUnavailable { ordinal: 99, .. })), "{missing:?}");
+}
+
+#[test]
+fn only_auto_prefers_the_cpu_and_only_for_a_short_job() {
+    let (short, long) = (Duration::from_millis(100), Duration::from_hours(10));
+    assert!(DeviceChoice::Auto.prefers_cpu_for(short));
+    assert!(!DeviceChoice::Auto.prefers_cpu_for(long));
+    assert!(!DeviceChoice::Cuda(vec![0]).prefers_cpu_for(short));
 }
 
 #[test]

@@ -3,8 +3,9 @@
 use ark_bn254::g1::Config as Bn254;
 use ark_bn254::{Fr, G1Affine};
 use ark_ec::AffineRepr;
+use ark_ec::scalar_mul::double_and_add_affine;
 use ark_ec::short_weierstrass::Affine;
-use ark_ff::{FftField, Field};
+use ark_ff::{FftField, Field, PrimeField};
 use limbwise_fixtures::{assert_refused, edge_values, rng, uniform};
 use limbwise_host_ref::points as host;
 use limbwise_msm::{Curve, Points};
@@ -136,6 +137,20 @@ fn bn254_g2() -> Result<()> {
 fn bls12_381() -> Result<()> {
     check_all::<ark_bls12_381::g1::Config>(2)?;
     check_all::<ark_bls12_381::g2::Config>(2)
+}
+
+#[test]
+fn outside_the_subgroup_a_scalar_is_its_shortest_integer() -> Result<()> {
+    use ark_bls12_381::{Fr, G1Affine};
+    let on_curve = |x: u8| G1Affine::get_point_from_x_unchecked(x.into(), true);
+    let (before, gpu) = (Vec::from_iter((0..12).filter_map(on_curve)), testing::device());
+    let mut points = gpu.upload(&before)?;
+    Points::new(&gpu)?.scale(&mut points, &(Fr::ONE / Fr::from(2)))?;
+    for (point, product) in before.iter().zip(points.download()?) {
+        assert!(!point.is_in_correct_subgroup_assuming_on_curve());
+        assert_eq!(product, -double_and_add_affine(point, Fr::MODULUS_MINUS_ONE_DIV_TWO));
+    }
+    Ok(())
 }
 
 /// A scalar of secp256k1 fills its words, so only its negation frees the bit for the sign.

@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use ark_ff::Field;
+use limbwise_circom::KeyKind;
 use limbwise_circom::groth16::{Beacon, Ceremony, Contribution, KeyParts, Name, ProvingKey};
-use limbwise_circom::{Error as FileError, KeyKind};
 use limbwise_host_ref::points;
 use rand::RngCore;
 use rand::rngs::OsRng;
@@ -14,7 +14,7 @@ use super::sampling::Sampler;
 use super::{Summary, wipe};
 use crate::curve::{Curve, on_curve};
 use crate::error::InFile;
-use crate::{Backend, Error, Input, ReadSeek, Result, step};
+use crate::{Backend, Error, Input, ReadSeek, Result, gpu, kernels, step};
 
 /// Progress is announced after this many bases, which still fill a GPU several times over.
 const BASES_PER_STEP: usize = 1 << 18;
@@ -63,10 +63,10 @@ fn run_on<E: Curve>(
     name: Name,
     source: Source,
 ) -> Result<Summary> {
-    let (key, mut ceremony) = read_key::<E>(old).in_file(Input::Zkey)?;
+    let (key, mut ceremony) = read_key::<E>(backend, old)?;
     let mut parts = key.into_parts();
-    // Scaling no points compiles the kernels, which must not happen while a secret exists.
-    backend.scale::<E::G1Config>(&mut [], &Field::ONE)?;
+    // Compiling must not happen while a secret exists.
+    kernels::load(backend, &[kernels::points::<E::G1Config>])?;
     step!("drawing the secret");
     let apply = || apply(backend, &mut parts, &ceremony, name, source);
     ceremony.contributions.push(wipe::on_wiped_stacks(apply)?);
@@ -80,11 +80,21 @@ fn run_on<E: Curve>(
 /// Reads a key for a ceremony. Unlike a prover, a ceremony needs the L and H queries in the subgroup:
 /// a multiple of a point of small order would reveal a part of a contributor's secret.
 pub(super) fn read_key<E: Curve>(
+    backend: &Backend,
     zkey: &mut dyn ReadSeek,
-) -> Result<(ProvingKey<E>, Ceremony<E>), FileError> {
+) -> Result<(ProvingKey<E>, Ceremony<E>)> {
     step!("reading the key");
-    let (ceremony, key) = (Ceremony::read(&mut *zkey)?, ProvingKey::read(zkey)?);
-    key.check_delta_bases()?;
+    let ceremony = Ceremony::read(&mut *zkey).in_file(Input::Zkey)?;
+    let key = ProvingKey::<E>::read(zkey).in_file(Input::Zkey)?;
+    // A GPU can only accept the bases. The CPU's check names the first bad one.
+    let KeyParts { c, h, .. } = key.parts();
+    let accepted = match backend {
+        Backend::Cpu => false,
+        Backend::Gpu(gpu) => gpu::in_subgroup(gpu, c)? && gpu::in_subgroup(gpu, h)?,
+    };
+    if !accepted {
+        key.check_delta_bases().in_file(Input::Zkey)?;
+    }
     Ok((key, ceremony))
 }
 

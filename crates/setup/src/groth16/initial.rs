@@ -13,7 +13,7 @@ use super::hash::Hasher;
 use super::{Summary, overrun};
 use crate::curve::{Curve, Inputs, Ptau, on_circuit};
 use crate::error::InFile;
-use crate::{Backend, Input, ReadSeek, Result, step};
+use crate::{Backend, Input, ReadSeek, Result, kernels, step};
 
 /// snarkjs hashes the H query in blocks of this many points, and never shortens the last block unless
 /// it is the only one.
@@ -42,16 +42,37 @@ fn run_on<E: Curve>(
     backend: &Backend,
     zkey: &mut dyn Write,
 ) -> Result<Summary> {
-    let FirstKey { key, circuit_hash, .. } = FirstKey::new(backend, circuit, &mut ptau)?;
+    let rows = domain_size(&circuit, &ptau)?;
+    kernels::load(backend, &[kernels::sums::<E::G1Config>, kernels::sums::<E::G2Config>])?;
+    let FirstKey { key, circuit_hash, .. } = FirstKey::new(backend, circuit, rows, &mut ptau)?;
     let ceremony = Ceremony { circuit_hash, contributions: Vec::new() };
     step!("writing the key");
     key.write_with(zkey, &ceremony)?;
     Ok(Summary::of(&key, ceremony))
 }
 
+/// Returns the number of rows in a circuit's key, if the powers of tau are enough for it.
+pub(super) fn domain_size<E: Curve>(circuit: &R1cs<E>, ptau: &Ptau<E>) -> Result<usize> {
+    let constraints = circuit.matrices()[0].rows();
+    let rows = (constraints + circuit.public_len() + 1).next_power_of_two().max(2);
+    let max = Powers::<E>::MAX_PREPARED_LOG_SIZE;
+    if rows.ilog2() > max {
+        let expected = format_args!("at most 2^{max}, with one for each public signal");
+        return Err(FileError::invalid("constraints", expected, constraints)).in_file(Input::R1cs);
+    }
+    ptau.check_prepared_for(rows.ilog2()).in_file(Input::Ptau)?;
+    Ok(rows)
+}
+
 impl<E: Curve> FirstKey<E> {
-    pub(super) fn new(backend: &Backend, circuit: R1cs<E>, ptau: &mut Ptau<E>) -> Result<Self> {
-        let parts = parts(backend, circuit, ptau)?;
+    /// `rows` is the circuit's [`domain_size`].
+    pub(super) fn new(
+        backend: &Backend,
+        circuit: R1cs<E>,
+        rows: usize,
+        ptau: &mut Ptau<E>,
+    ) -> Result<Self> {
+        let parts = parts(backend, circuit, rows, ptau)?;
         step!("hashing the circuit");
         let mut monomial_h = monomial_h_query::<E>(parts.h.len(), ptau).in_file(Input::Ptau)?;
         let circuit_hash = circuit_hash(&parts, &monomial_h);
@@ -62,16 +83,14 @@ impl<E: Curve> FirstKey<E> {
 
 /// A signal's polynomial in A, B or C interpolates its column of that matrix. So its value at τ is
 /// the product of the column and the Lagrange basis.
-fn parts<E: Curve>(backend: &Backend, circuit: R1cs<E>, ptau: &mut Ptau<E>) -> Result<KeyParts<E>> {
+fn parts<E: Curve>(
+    backend: &Backend,
+    circuit: R1cs<E>,
+    rows: usize,
+    ptau: &mut Ptau<E>,
+) -> Result<KeyParts<E>> {
     let (signals, public_len) = (circuit.witness_len(), circuit.public_len());
-    let [mut a, mut b, c] = circuit.into_matrices();
-    let rows = (a.rows() + public_len + 1).next_power_of_two().max(2);
-    let (log_size, max) = (rows.ilog2(), Powers::<E>::MAX_PREPARED_LOG_SIZE);
-    if log_size > max {
-        let expected = format_args!("at most 2^{max}, with one for each public signal");
-        return Err(FileError::invalid("constraints", expected, a.rows())).in_file(Input::R1cs);
-    }
-    ptau.check_prepared_for(log_size).in_file(Input::Ptau)?;
+    let ([mut a, mut b, c], log_size) = (circuit.into_matrices(), rows.ilog2());
 
     // A row for each public signal makes their polynomials independent, as soundness requires.
     (0..=public_len as u32).for_each(|signal| a.push_row([(signal, Field::ONE)]));

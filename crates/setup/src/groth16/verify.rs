@@ -9,11 +9,11 @@ use rand::{Rng, thread_rng};
 use rayon::prelude::*;
 
 use super::hash::Hasher;
-use super::initial::FirstKey;
+use super::initial::{FirstKey, domain_size};
 use super::sampling::Sampler;
 use super::{Summary, contribute};
 use crate::curve::{Curve, Inputs, on_circuit};
-use crate::{Backend, Error, Input, ReadSeek, Result, step};
+use crate::{Backend, Error, ReadSeek, Result, kernels, step};
 
 /// Why a key does not follow from its circuit, the powers of tau and its contributions.
 #[derive(Debug, thiserror::Error)]
@@ -60,11 +60,17 @@ fn run_on<E: Curve>(
     backend: &Backend,
     zkey: &mut dyn ReadSeek,
 ) -> Result<Summary> {
-    let (key, ceremony) = contribute::read_key::<E>(zkey).map_err(classify)?;
+    let rows = domain_size(&circuit, &ptau)?;
+    let [sums_g1, sums_g2] = [kernels::sums::<E::G1Config>, kernels::sums::<E::G2Config>];
+    kernels::load(
+        backend,
+        &[sums_g1, sums_g2, kernels::msm::<E::G1Config>, kernels::ntt::<E::ScalarField>],
+    )?;
+    let (key, ceremony) = contribute::read_key::<E>(backend, zkey).map_err(classify)?;
     step!("checking the contributions");
     let delta_g1 = check_chain(&ceremony)?;
 
-    let first = FirstKey::new(backend, circuit, &mut ptau)?;
+    let first = FirstKey::new(backend, circuit, rows, &mut ptau)?;
     if first.circuit_hash != ceremony.circuit_hash {
         return Err(Rejection::OtherCircuit.into());
     }
@@ -84,11 +90,12 @@ fn run_on<E: Curve>(
     Ok(Summary::of(&key, ceremony))
 }
 
-fn classify(source: FileError) -> Error {
-    if source.is_outside_field_or_group() {
-        Rejection::Malformed(source).into()
-    } else {
-        Error::BadInput { file: Input::Zkey, source }
+fn classify(error: Error) -> Error {
+    match error {
+        Error::BadInput { source, .. } if source.is_outside_field_or_group() => {
+            Rejection::Malformed(source).into()
+        }
+        other => other,
     }
 }
 

@@ -17,7 +17,7 @@ use limbwise_host_ref::plonk::permutation;
 use self::gates::Gates;
 use crate::curve::{Curve, Inputs, on_circuit};
 use crate::error::InFile;
-use crate::{Backend, Input, ReadSeek, Result, step};
+use crate::{Backend, Input, ReadSeek, Result, kernels, step};
 
 /// The quotient needs a domain of at least this size.
 const MIN_ROWS: usize = 8;
@@ -84,6 +84,7 @@ fn setup_on<E: Curve>(
     let powers = ptau.powers_g1(Series::Tau, 0..rows + 6).in_file(Input::Ptau)?;
     let secret_g2 = ptau.powers_g2(1..2).in_file(Input::Ptau)?[0];
 
+    kernels::load(backend, &[kernels::msm::<E::G1Config>, kernels::ntt::<E::ScalarField>])?;
     step!("committing to the selectors and the permutation");
     let coset_shifts = COSET_SHIFTS.map(E::ScalarField::from);
     let Gates { additions, wires, mut selectors, .. } = gates;

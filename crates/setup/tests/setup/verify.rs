@@ -9,8 +9,9 @@ use ark_ff::{Field, Zero};
 use limbwise_circom::groth16::{Ceremony, KeyParts, Matrix, ProvingKey};
 use limbwise_circom::{Curve, TestKey, container};
 use limbwise_fixtures::{assert_refused, rng};
+use limbwise_runtime::testing;
 use limbwise_setup::groth16::{Beacon, Rejection};
-use limbwise_setup::{Error, Result};
+use limbwise_setup::{Backend, Error, Result};
 use rand::Rng;
 
 use crate::circuits::{awkward_r1cs, tiny};
@@ -145,8 +146,13 @@ fn a_base_outside_the_subgroup_is_rejected_and_gets_no_contribution() -> Result<
     let (inputs, key) = ceremony::<Bls12_381>()?;
     let of_order_3 =
         ark_bls12_381::G1Affine::get_point_from_x_unchecked(Zero::zero(), true).unwrap();
-    let key = changed::<Bls12_381>(&key, |key, _| key.h[3] = (key.h[3] + of_order_3).into());
-    assert_refused(inputs.verify(CPU, &key), "base 3 of H is not in the subgroup");
-    assert!(matches!(contribute(CPU, &key, ""), Err(Error::BadInput { .. })));
+    let in_c = changed::<Bls12_381>(&key, |key, _| key.c[1] = of_order_3);
+    let in_h = changed::<Bls12_381>(&key, |key, _| key.h[3] = (key.h[3] + of_order_3).into());
+    for backend in [CPU, &Backend::Gpu(testing::device())] {
+        for (key, base) in [(&in_c, "base 1 of C"), (&in_h, "base 3 of H")] {
+            assert_refused(inputs.verify(backend, key), &format!("{base} is not in the subgroup"));
+            assert!(matches!(contribute(backend, key, ""), Err(Error::BadInput { .. })));
+        }
+    }
     Ok(())
 }
