@@ -7,9 +7,9 @@ use limbwise_runtime::Device;
 
 use crate::{Error, Result};
 
-/// The longest job that is not worth a GPU. Opening one and loading its kernels takes about half of
-/// this, and many times as long if the kernels have to be compiled.
-const SHORT_JOB: Duration = Duration::from_secs(1);
+/// The longest job that is not worth a GPU. A process that opens one takes about this long, and
+/// twenty times as long if it has to compile its kernels.
+const SHORT_JOB: Duration = Duration::from_millis(500);
 
 /// Where a caller wants its proofs to be made.
 ///

@@ -71,13 +71,13 @@ impl<'a, const N: usize> Job<'a, N> {
         })
     }
 
-    /// Estimates the job's time on one core from the size of its first input. A circuit takes five
-    /// times as long if all its coefficients are large, and a tenth as long if none is.
+    /// Estimates the job's time on one core from the size of its first input. A circuit takes up to
+    /// twice as long if all its coefficients are large, and far less time if none is.
     fn estimated_work(&self) -> Result<Duration> {
         let nanoseconds_per_byte = match self.paths[0].0 {
-            Input::R1cs => 1_000,
+            Input::R1cs => 3_000,
             Input::Ptau => 17_000,
-            Input::Zkey => 300,
+            Input::Zkey => 400,
         };
         let bytes = self.files[0].metadata()?.len();
         Ok(Duration::from_nanos(bytes.saturating_mul(nanoseconds_per_byte)))
