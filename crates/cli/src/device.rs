@@ -9,7 +9,7 @@ use crate::tell;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// auto takes a GPU if one is usable, and otherwise the CPU. A small set-up always takes the CPU
+    /// auto takes the CPU for a small set-up or if no GPU is usable, and otherwise a GPU
     #[arg(long, value_name = "auto|cpu|cuda:N[,cuda:N...]", default_value = "auto")]
     #[arg(value_parser = parse_choice)]
     pub(crate) device: DeviceChoice,
