@@ -1,4 +1,4 @@
-// The sum of two points as a call, for kernels that add in many places and would be slow to compile.
+// The sum of two points as a call. A kernel that inlined it in many places would compile slowly.
 #pragma once
 
 #include "limbwise/curve.cuh"
