@@ -16,7 +16,7 @@ use limbwise_runtime::Device;
 use rand::Rng;
 use rayon::prelude::*;
 
-use super::{PUBLIC, multiples, powers};
+use super::{PUBLIC, multiples};
 use crate::workloads::random;
 
 /// Makes a circuit of `2^log_size` rows, and a witness of as many uniform values. In A and in B, row
@@ -33,10 +33,9 @@ pub(super) fn synthetic<E: Curve>(
         unreachable!()
     };
     let (u, v, private) = (random(24, rows), random(25, rows), random(26, rows - PUBLIC - 1));
-    let on_rows = lagrange_values(tau, rows, powers(root, rows));
+    let on_rows = lagrange_values(tau, rows, vector::powers(one, root, rows));
     let (a, b) = rayon::join(|| matrix(21, &on_rows, &u), || matrix(22, &on_rows, &v));
-    let mut midpoints = powers(root, rows);
-    vector::mul_constant(&mut midpoints, finer_root);
+    let midpoints = vector::powers(finer_root, root, rows);
     let mut h = lagrange_values(tau, 2 * rows, midpoints);
     vector::mul_constant(&mut h, one / delta);
 

@@ -11,10 +11,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use ark_ec::short_weierstrass::Affine;
-use ark_ff::Field;
 use limbwise_circom::Witness;
 use limbwise_fixtures::rng;
-use limbwise_host_ref::vector;
 use limbwise_msm::Points;
 use limbwise_prover::{Curve, Error, Precompute};
 use limbwise_runtime::Device;
@@ -103,10 +101,4 @@ fn multiples<C: limbwise_msm::Curve>(
         points.extend(piece.download()?);
     }
     Ok(points)
-}
-
-fn powers<F: Field>(base: F, len: usize) -> Vec<F> {
-    let mut powers = vec![F::ONE; len];
-    vector::mul_powers(&mut powers, F::ONE, base);
-    powers
 }

@@ -7,13 +7,13 @@ use limbwise_circom::Witness;
 use limbwise_circom::plonk::{Addition, KeyParts, ProvingKey, VerificationKey};
 use limbwise_fixtures::rng;
 use limbwise_host_ref::plonk::permutation;
-use limbwise_host_ref::{ntt, polynomial};
+use limbwise_host_ref::{ntt, polynomial, vector};
 use limbwise_prover::Curve;
 use limbwise_runtime::Device;
 use rand::Rng;
 use rayon::prelude::*;
 
-use super::{PUBLIC, multiples, powers};
+use super::{PUBLIC, multiples};
 use crate::workloads::random;
 
 const DEEPEST_ADDITION: usize = 8;
@@ -41,7 +41,7 @@ pub(super) fn synthetic<E: Curve>(
         (gates, sigmas)
     };
     let ((Gates { additions, wires, selectors }, sigmas), powers) =
-        rayon::join(circuit, || multiples::<E::G1Config>(gpu, &powers(secret, rows + 6)));
+        rayon::join(circuit, || multiples(gpu, &vector::powers(Field::ONE, secret, rows + 6)));
 
     let commit =
         |terms: &Vec<_>| (E::G1::generator() * polynomial::evaluate(terms, secret)).into_affine();

@@ -54,8 +54,8 @@ pub trait Workload {
     /// Makes one part of the last run's output wrong, so that a test can see the check fail.
     fn corrupt(&mut self) -> Result<()>;
 
-    /// Returns the timeline of the last run, if that was another process, whose kernels the runner
-    /// cannot time.
+    /// Returns the steps that a child process logged in the last run. `--profile` prints them,
+    /// because the runner cannot time the kernels of another process.
     fn steps(&self) -> Option<&str> {
         None
     }

@@ -86,7 +86,7 @@ impl SetupCommand {
             _ => &[],
         };
         for &step in earlier {
-            ensure!(command.take(step)?.is_some(), "{step:?} has failed");
+            ensure!(command.run_step(step)?.is_some(), "{step:?} has failed");
         }
         Ok(command)
     }
@@ -102,7 +102,7 @@ impl SetupCommand {
         Ok(output.status.success().then_some(log))
     }
 
-    fn take(&self, step: Step) -> Result<Option<String>> {
+    fn run_step(&self, step: Step) -> Result<Option<String>> {
         let words = match step {
             Step::Prepare => format!("powersoftau prepare phase2 {UNPREPARED}"),
             Step::PlonkSetup => format!("plonk setup {R1CS} {PTAU}"),
@@ -113,7 +113,7 @@ impl SetupCommand {
         self.limbwise(&format!("{words} {} --device {} --verbose", step.last_file(), self.device))
     }
 
-    /// A proof on the CPU shares no kernel with the set-up.
+    /// Checks the key by a proof on the CPU, which shares no kernel with the set-up.
     fn key_proves(&self) -> Result<bool> {
         let key = self.step.last_file();
         let allowance = if self.step == Step::Groth16Setup { " --allow-test-key" } else { "" };
@@ -153,7 +153,7 @@ impl Workload for SetupCommand {
     }
 
     fn run(&mut self) -> Result<()> {
-        self.steps = self.take(self.step)?;
+        self.steps = self.run_step(self.step)?;
         Ok(())
     }
 

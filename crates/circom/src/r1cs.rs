@@ -6,7 +6,7 @@ use std::io::{Read, Seek, Write};
 use rayon::prelude::*;
 
 use crate::container::{
-    self, Container, FileField, Section, canonical, counts, modulus, word, words,
+    self, Container, FileField, Section, canonical, counts, modulus, parse_into, word, words,
 };
 use crate::groth16::Matrix;
 use crate::{Curve, CurveId, Error, Result, check};
@@ -180,16 +180,12 @@ fn parse<F: FileField>(bytes: &[u8], rows: usize) -> Result<[Matrix<F>; 3]> {
         ));
     }
     let [a, b, c] = matrices.map(|(starts, terms)| {
-        let decode = |term: &&[u8]| word(term).zip(F::from_canonical_bytes(&term[4..]));
-        if let Some(term) = terms.par_iter().position_first(|term| decode(term).is_none()) {
-            let row = starts.partition_point(|&start| start <= term) - 1;
-            return Err(Error::NotBelowModulus {
-                what: format!("a coefficient of constraint {row}"),
-            });
-        }
-        let (signals, factors) =
-            terms.par_iter().map(|term| decode(term).unwrap_or_default()).unzip();
-        Ok(Matrix::from_parts(starts, signals, factors))
+        let decode = |term: &[u8]| word(term).zip(F::from_canonical_bytes(&term[4..]));
+        let mut decoded = (Vec::new(), Vec::new());
+        let bad = parse_into(&mut decoded, terms.into_par_iter(), decode);
+        let matrix = Matrix::from_parts(starts, decoded.0, decoded.1);
+        let what = bad.map(|term| format!("a coefficient of constraint {}", matrix.row_of(term)));
+        what.map_or(Ok(matrix), |what| Err(Error::NotBelowModulus { what }))
     });
     Ok([a?, b?, c?])
 }

@@ -7,8 +7,8 @@ use limbwise_runtime::Device;
 
 use crate::{Error, Result};
 
-/// The longest job that is not worth a GPU. A process that opens one takes about this long, and
-/// twenty times as long if it has to compile its kernels.
+/// `Auto` leaves a job of up to this duration to the CPU. Creating a CUDA context and loading cached
+/// kernels takes about as long, and compiling them takes twenty times as long.
 const SHORT_JOB: Duration = Duration::from_millis(500);
 
 /// Where a caller wants its proofs to be made.

@@ -75,8 +75,7 @@ where
     };
     assert!(primitive, "{root} does not have order {size}");
 
-    let mut twiddles = vec![F::ONE; size / 2];
-    vector::mul_powers(&mut twiddles, F::ONE, root);
+    let twiddles = vector::powers(F::ONE, root, size / 2);
 
     for half in (0..size.ilog2()).map(|layer| 1 << layer) {
         let stride = size / (2 * half);

@@ -35,8 +35,7 @@ pub fn fold_two_adic<E: Field>(values: &[E], beta: E, log_arity: u32) -> Vec<E> 
     let twiddles = |step| {
         let size = values.len() >> step;
         let root = E::BasePrimeField::get_root_of_unity(size as u64).expect("a subgroup's size");
-        let mut powers = vec![E::BasePrimeField::ONE; size / 2];
-        vector::mul_powers(&mut powers, Field::ONE, root);
+        let mut powers = vector::powers(Field::ONE, root, size / 2);
         ntt::bit_reverse(&mut powers);
         powers
     };

@@ -71,6 +71,13 @@ pub fn mul_powers<F: Field>(values: &mut [F], first: F, ratio: F) {
     });
 }
 
+/// Returns the first `len` terms of the geometric series `first * ratio^i`.
+pub fn powers<F: Field>(first: F, ratio: F, len: usize) -> Vec<F> {
+    let mut terms = vec![F::ONE; len];
+    mul_powers(&mut terms, first, ratio);
+    terms
+}
+
 /// Inverts every element by Montgomery's trick. Zeros stay zero and do not disturb the others.
 pub fn batch_invert<F: Field>(values: &mut [F]) {
     values.par_chunks_mut(CHUNK).for_each(|chunk| {

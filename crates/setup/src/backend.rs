@@ -73,9 +73,9 @@ impl Backend {
         let (starts, mut points, mut begin) = (matrix.starts(), Vec::new(), 0);
         // A piece has at most `max` terms of at most `max` rows, and may start or end within a row.
         while begin < matrix.signals().len() {
-            let first_row = starts.partition_point(|&start| start <= begin) - 1;
+            let first_row = matrix.row_of(begin);
             let end = starts[matrix.rows().min(first_row + max)].min(begin + max);
-            let rows = first_row..starts.partition_point(|&start| start < end);
+            let rows = first_row..matrix.row_of(end - 1) + 1;
             let len = |row: usize| starts[row + 1].min(end) - starts[row].max(begin);
             let lens = Vec::from_iter(rows.clone().map(len));
 

@@ -134,8 +134,7 @@ pub(crate) fn fft<C: Curve>(
     fft(gpu, evens, root.square())?;
     fft(gpu, odds, root.square())?;
     for (index, (evens, odds)) in evens.chunks_mut(max).zip(odds.chunks_mut(max)).enumerate() {
-        let mut twiddles = vec![one; odds.len()];
-        host::vector::mul_powers(&mut twiddles, root.pow([(index * max) as u64]), root);
+        let twiddles = host::vector::powers(root.pow([(index * max) as u64]), root, odds.len());
         in_place(gpu, odds, |odds| kernels.multiply(odds, &gpu.upload(&twiddles)?))?;
         // Each butterfly is two sums of one term.
         let (products, lens) = (odds.to_vec(), vec![1; odds.len()]);

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::{Backend, gpu};
 
-/// Loads the programs of one operation of [`Backend`], by giving it no work.
+/// A function that loads the programs of one operation of [`Backend`], by calling it on empty input.
 type Loader = fn(&Device) -> Result<()>;
 
 pub(crate) fn load(backend: &Backend, loaders: &[Loader]) -> Result<()> {
@@ -19,7 +19,7 @@ pub(crate) fn load(backend: &Backend, loaders: &[Loader]) -> Result<()> {
     }
 }
 
-/// The multiples of points, and their FFT.
+/// Loads the programs for scalar multiplications and for the FFT over points.
 pub(crate) fn points<C: Curve>(gpu: &Device) -> Result<()> {
     Points::<C>::new(gpu).map(drop)
 }

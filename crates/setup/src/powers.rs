@@ -99,11 +99,7 @@ fn write_on<E: Curve>(
     check_power::<E>(log_size)?;
     let [tau, alpha, beta] = secrets.map(E::ScalarField::from_le_bytes_mod_order);
     let (rows, one) = (1 << log_size, E::ScalarField::ONE);
-    let scalars = |first, len| {
-        let mut scalars = vec![one; len];
-        vector::mul_powers(&mut scalars, first, tau);
-        scalars
-    };
+    let scalars = |first, len| vector::powers(first, tau, len);
     let powers = Powers::<E> {
         tau_g1: backend.multiples(&scalars(one, 2 * rows - 1))?,
         tau_g2: backend.multiples(&scalars(one, rows))?,

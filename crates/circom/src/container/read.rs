@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -296,22 +296,32 @@ impl<R: Read> Section<'_, R> {
         items.try_reserve_exact(count).map_err(too_many)?;
         let mut batch = Vec::with_capacity(count.min(BATCH / size) * size);
         while items.len() < count {
-            let (start, damaged) = (items.len(), AtomicBool::new(false));
+            let start = items.len();
             batch.clear();
             self.copy_to(((count - start).min(BATCH / size) * size) as u64, &mut batch)?;
-            // Touching fresh pages takes longer than parsing, so all cores share the writes too.
-            items.par_extend(batch.par_chunks(size).map(|bytes| {
-                parse(bytes).unwrap_or_else(|| {
-                    damaged.store(true, Ordering::Relaxed);
-                    T::default()
-                })
-            }));
-            if damaged.into_inner() {
-                let good = batch.chunks(size).map_while(&parse).count();
-                let what = format!("entry {} of {}", first + start + good, self.name);
+            if let Some(bad) = parse_into(&mut items, batch.par_chunks(size), &parse) {
+                let what = format!("entry {} of {}", first + start + bad, self.name);
                 return Err(Error::NotBelowModulus { what });
             }
         }
         Ok(items)
     }
+}
+
+/// Appends the parsed form of each encoding to `items`, or a default if it does not parse. Returns
+/// the index of the first encoding that does not.
+pub(crate) fn parse_into<'a, T: Default + Send>(
+    items: &mut impl ParallelExtend<T>,
+    encodings: impl IndexedParallelIterator<Item = &'a [u8]>,
+    parse: impl Fn(&[u8]) -> Option<T> + Sync,
+) -> Option<usize> {
+    let first_bad = AtomicUsize::new(usize::MAX);
+    // Touching fresh pages takes longer than parsing, so all cores share the writes too.
+    items.par_extend(encodings.enumerate().map(|(index, bytes)| {
+        parse(bytes).unwrap_or_else(|| {
+            first_bad.fetch_min(index, Ordering::Relaxed);
+            T::default()
+        })
+    }));
+    Some(first_bad.into_inner()).filter(|&index| index != usize::MAX)
 }

@@ -53,6 +53,11 @@ impl<F> Matrix<F> {
         self.starts.push(self.signals.len());
     }
 
+    /// Returns the row that holds a term, given by its index in [`Self::signals`].
+    pub fn row_of(&self, term: usize) -> usize {
+        self.starts.partition_point(|&start| start <= term) - 1
+    }
+
     /// Returns the number of rows.
     pub fn rows(&self) -> usize {
         self.starts.len() - 1
@@ -114,9 +119,10 @@ impl<F: Copy + Send + Sync> Matrix<F> {
     where
         F: 'a,
     {
-        for (Self { starts, signals, .. }, name) in matrices.into_iter().zip(["A", "B", "C"]) {
+        for (matrix, name) in matrices.into_iter().zip(["A", "B", "C"]) {
+            let signals = matrix.signals();
             if let Some(term) = signals.par_iter().position_first(|&s| s as usize >= known) {
-                let row = starts.partition_point(|&start| start <= term) - 1;
+                let row = matrix.row_of(term);
                 let expected = format_args!("a signal below {known}");
                 return Err(Error::invalid(
                     format_args!("row {row} of {name}"),

@@ -71,8 +71,8 @@ impl<'a, const N: usize> Job<'a, N> {
         })
     }
 
-    /// Estimates the job's time on one core from the size of its first input. A circuit takes up to
-    /// twice as long if all its coefficients are large, and far less time if none is.
+    /// Estimates the job's time on one core from the size of its first input. The set-up of a
+    /// circuit takes up to twice the estimate if its coefficients are large, and far less if not.
     fn estimated_work(&self) -> Result<Duration> {
         let nanoseconds_per_byte = match self.paths[0].0 {
             Input::R1cs => 3_000,

@@ -16,11 +16,7 @@ pub fn permutation<F: Field>(
     root: F,
     [k1, k2]: [F; 2],
 ) -> [Vec<F>; 3] {
-    let mut labels = [F::ONE, k1, k2].map(|shift| {
-        let mut labels = vec![F::ONE; rows];
-        vector::mul_powers(&mut labels, shift, root);
-        labels
-    });
+    let mut labels = [F::ONE, k1, k2].map(|shift| vector::powers(shift, root, rows));
     let last_signal = wires.iter().flatten().copied().max().unwrap_or(0);
     let mut first_uses = vec![None; last_signal as usize + 1];
     for (row, wire) in (0..rows).flat_map(|row| [0, 1, 2].map(|wire| (row, wire))) {

@@ -122,9 +122,7 @@ impl<F: Field> Domain<F> {
     }
 
     fn points(self) -> Vec<F> {
-        let mut points = vec![self.shift; 1 << self.log_size];
-        vector::mul_powers(&mut points, F::ONE, self.root);
-        points
+        vector::powers(self.shift, self.root, 1 << self.log_size)
     }
 }
 

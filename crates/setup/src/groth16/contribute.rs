@@ -65,7 +65,7 @@ fn run_on<E: Curve>(
 ) -> Result<Summary> {
     let (key, mut ceremony) = read_key::<E>(backend, old)?;
     let mut parts = key.into_parts();
-    // Compiling must not happen while a secret exists.
+    // The kernels are loaded first, so that NVRTC does not run while the secret is in memory.
     kernels::load(backend, &[kernels::points::<E::G1Config>])?;
     step!("drawing the secret");
     let apply = || apply(backend, &mut parts, &ceremony, name, source);
@@ -86,7 +86,7 @@ pub(super) fn read_key<E: Curve>(
     step!("reading the key");
     let ceremony = Ceremony::read(&mut *zkey).in_file(Input::Zkey)?;
     let key = ProvingKey::<E>::read(zkey).in_file(Input::Zkey)?;
-    // A GPU can only accept the bases. The CPU's check names the first bad one.
+    // The GPU's subgroup check gives only a verdict. If that is no, the CPU finds the bad base.
     let KeyParts { c, h, .. } = key.parts();
     let accepted = match backend {
         Backend::Cpu => false,

@@ -3,13 +3,14 @@
 use std::io::Cursor;
 
 use ark_bls12_381::Bls12_381;
-use ark_bn254::Bn254;
+use ark_bn254::{Bn254, Fr};
+use limbwise_circom::groth16::Matrix;
 use limbwise_circom::{CurveId, container};
 use limbwise_fixtures::assert_refused;
 use limbwise_setup::groth16::{self, Beacon, Name};
 use limbwise_setup::{Error, Input, Result};
 
-use crate::circuits::{awkward_r1cs, tiny, unprepared};
+use crate::circuits::{awkward_r1cs, r1cs, tiny, unprepared};
 use crate::{CPU, Inputs, contribute, prepare};
 
 #[track_caller]
@@ -55,6 +56,19 @@ fn every_command_on_a_circuit_names_the_fault() -> Result<()> {
     }
     assert_bad(prepare(CPU, &off_curve), Input::Ptau, "not on the curve");
     assert_bad(prepare(CPU, &good.ptau[..5000]), Input::Ptau, "truncated");
+    Ok(())
+}
+
+#[test]
+fn the_first_coefficient_past_the_modulus_is_named() -> Result<()> {
+    let factors = [1, 77, 77].map(Fr::from);
+    let matrices = [(); 3].map(|()| Matrix::from_rows(factors.map(|factor| [(1, factor)])));
+    let (mut file, marked) = (r1cs::<Bn254>(2, 0, matrices), container::canonical([factors[1]]));
+    while let Some(start) = file.windows(32).position(|bytes| bytes == marked) {
+        file[start..][..32].fill(u8::MAX);
+    }
+    let inputs = Inputs { r1cs: file, ..tiny::<Bn254>()? };
+    assert_bad(inputs.groth16(CPU), Input::R1cs, "constraint 1 is not below the modulus");
     Ok(())
 }
 
