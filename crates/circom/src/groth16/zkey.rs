@@ -106,6 +106,26 @@ impl<E: Curve> ProvingKey<E> {
         self.write_with(writer, &Ceremony { circuit_hash: [0; 64], contributions: Vec::new() })
     }
 
+    /// Checks that a `.zkey` has the one encoding that snarkjs gives its key. [`Self::read`] also
+    /// accepts bytes after the headers, and coefficients in any order.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] for either of those, and otherwise the same as [`Self::read`].
+    pub fn check_encoding(reader: impl Read + Seek) -> Result<()> {
+        let mut file = Container::open(reader, b"zkey")?;
+        let (_, mut header) = zkey::header::<E, _, 3>(&mut file, Protocol::Groth16)?;
+        header.skip(3 * (point_size::<E::G1Config>() + point_size::<E::G2Config>()) as u64)?;
+        header.expect_end()?;
+        file.array(1, "the protocol", 1, size_of::<u32>())?;
+
+        let row_and_matrix = |bytes: &[u8]| word(&bytes[4..]).zip(word(bytes));
+        if terms::<E::ScalarField, _>(&mut file, row_and_matrix)?.is_sorted() {
+            return Ok(());
+        }
+        Err(Error::invalid("order of the coefficients", "by row, with A before B", "another"))
+    }
+
     /// Writes a `.zkey` with the record of its ceremony. The bytes are the same as snarkjs writes.
     ///
     /// # Errors
@@ -165,14 +185,22 @@ fn write_terms<F: FileField>(
     })
 }
 
+/// Reads section 4, whose entries are a matrix, a row, a signal and a coefficient in `F`.
+fn terms<F, T: Default + Send>(
+    file: &mut Container<impl Read + Seek>,
+    parse: impl Fn(&[u8]) -> Option<T> + Sync,
+) -> Result<Vec<T>> {
+    let mut section = file.section(TERMS, "the coefficients")?;
+    let (count, size) = (section.u32()? as usize, 12 + size_of::<F>());
+    section.expect_items(TERMS, count, size)?;
+    section.items(count, size, parse)
+}
+
 fn matrices<F: FileField>(
     file: &mut Container<impl Read + Seek>,
     rows: usize,
 ) -> Result<[Matrix<F>; 2]> {
-    let mut section = file.section(TERMS, "the coefficients")?;
-    let (count, size) = (section.u32()? as usize, 12 + size_of::<F>());
-    section.expect_items(TERMS, count, size)?;
-    let terms = section.items(count, size, |bytes| {
+    let terms = terms::<F, _>(file, |bytes| {
         Some(Term {
             matrix: word(bytes)?,
             row: word(&bytes[4..])?,

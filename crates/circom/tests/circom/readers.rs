@@ -36,6 +36,7 @@ fn zkey_on<E: Curve>(file: &[u8]) -> usize {
     let witness_len = accepted(witness_len_of_zkey(Cursor::new(file)));
     let kind = accepted(KeyKind::of_zkey(Cursor::new(file)));
     let kind = kind.map(|kind| (kind.protocol, kind.curve));
+    accepted(groth16::ProvingKey::<E>::check_encoding(Cursor::new(file)));
     let ceremony = accepted(groth16::Ceremony::<E>::read(Cursor::new(file)));
     let exported = accepted(groth16::VerificationKey::from_zkey(Cursor::new(file)));
     let groth16 = accepted(groth16::ProvingKey::<E>::read(Cursor::new(file))).inspect(|key| {
@@ -56,6 +57,7 @@ fn zkey_on<E: Curve>(file: &[u8]) -> usize {
     let groth16 = groth16.zip(ceremony).inspect(|(key, ceremony)| {
         let mut written = Cursor::new(Vec::new());
         key.write_with(&mut written, ceremony).unwrap();
+        groth16::ProvingKey::<E>::check_encoding(&mut written).unwrap();
         assert_eq!(groth16::Ceremony::read(written).unwrap(), *ceremony);
     });
     groth16.iter().count() + plonk.iter().count()

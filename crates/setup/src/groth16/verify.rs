@@ -3,7 +3,7 @@
 use ark_ec::AffineRepr;
 use ark_ff::{AdditiveGroup, Field, Zero};
 use limbwise_circom::Error as FileError;
-use limbwise_circom::groth16::{Ceremony, Contribution, KeyParts};
+use limbwise_circom::groth16::{Ceremony, Contribution, KeyParts, ProvingKey};
 use limbwise_host_ref::vector;
 use rand::{Rng, thread_rng};
 use rayon::prelude::*;
@@ -13,13 +13,14 @@ use super::initial::{FirstKey, domain_size};
 use super::sampling::Sampler;
 use super::{Summary, contribute};
 use crate::curve::{Curve, Inputs, on_circuit};
-use crate::{Backend, Error, ReadSeek, Result, kernels, step};
+use crate::{Backend, Error, Input, ReadSeek, Result, kernels, step};
 
 /// Why a key does not follow from its circuit, the powers of tau and its contributions.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Rejection {
-    /// A value of the key is outside its field or group.
+    /// A value of the key is outside its field or group, or the file encodes the key in another
+    /// way than snarkjs does.
     #[error(transparent)]
     Malformed(FileError),
 
@@ -67,6 +68,10 @@ fn run_on<E: Curve>(
         &[sums_g1, sums_g2, kernels::msm::<E::G1Config>, kernels::ntt::<E::ScalarField>],
     )?;
     let (key, ceremony) = contribute::read_key::<E>(backend, zkey).map_err(classify)?;
+    ProvingKey::<E>::check_encoding(zkey).map_err(|source| match source {
+        FileError::Invalid { .. } => Rejection::Malformed(source).into(),
+        _ => Error::BadInput { file: Input::Zkey, source },
+    })?;
     step!("checking the contributions");
     let delta_g1 = check_chain(&ceremony)?;
 

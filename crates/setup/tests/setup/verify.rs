@@ -101,6 +101,35 @@ fn no_flipped_bit_goes_unnoticed() -> Result<()> {
 }
 
 #[test]
+fn another_encoding_of_the_same_key_is_rejected() -> Result<()> {
+    let (inputs, key) = ceremony::<Bn254>()?;
+    // The sections of a key with contributions are in order, and each has a header of 12 bytes.
+    let (mut sections, mut rest) = (Vec::new(), &key[12..]);
+    while let Some(header) = rest.split_off(..12) {
+        let len = u64::from_le_bytes(header[4..].try_into().unwrap()) as usize;
+        sections.push((u32::from(header[0]), rest.split_off(..len).unwrap().to_vec()));
+    }
+    type Change = fn(&mut Vec<u8>);
+    let changes: [(usize, Change, &str); _] = [
+        (1, |protocol| protocol.push(0), "the protocol"),
+        (2, |header| header.push(0), "the header"),
+        // The last term, of 44 bytes, is alone in its row.
+        (4, |terms| terms[4..].rotate_right(44), "order of the coefficients"),
+    ];
+    for (id, change, cause) in changes {
+        let (mut sections, mut file) = (sections.clone(), Vec::new());
+        change(&mut sections[id - 1].1);
+        container::write(&mut file, b"zkey", 1, &sections)?;
+        let read = |zkey| ProvingKey::<Bn254>::read(Cursor::new(zkey));
+        assert!(read(&file)? == read(&key)?, "{cause}");
+        let verdict = inputs.verify(CPU, &file);
+        assert!(matches!(verdict, Err(Error::Rejected(_))), "{cause}: {verdict:?}");
+        assert_refused(verdict, cause);
+    }
+    Ok(())
+}
+
+#[test]
 fn the_key_of_another_circuit_is_rejected() -> Result<()> {
     let (inputs, key) = ceremony::<Bn254>()?;
     let verdict = Inputs { r1cs: awkward_r1cs::<Bn254>(3, 4), ..inputs }.verify(CPU, &key);
