@@ -3,7 +3,8 @@
 use std::fmt;
 
 use ark_ec::pairing::Pairing;
-use ark_ec::short_weierstrass::{Affine, Projective, SWCurveConfig};
+use ark_ec::scalar_mul::glv::GLVConfig;
+use ark_ec::short_weierstrass::{Affine, Projective};
 use ark_ff::{BigInteger, FftField, Field, PrimeField};
 use ark_poly::{EvaluationDomain, Radix2EvaluationDomain};
 
@@ -29,15 +30,16 @@ pub trait Curve:
         BaseField: FileField,
         G1 = Projective<<Self as Curve>::G1Config>,
         G1Affine = Affine<<Self as Curve>::G1Config>,
+        G2 = Projective<<Self as Curve>::G2Config>,
         G2Affine = Affine<<Self as Curve>::G2Config>,
     > + sealed::Sealed
 {
     /// The name of the curve.
     const ID: CurveId;
     /// The parameters of the group G1.
-    type G1Config: SWCurveConfig<ScalarField = Self::ScalarField, BaseField = Self::BaseField>;
+    type G1Config: GLVConfig<ScalarField = Self::ScalarField, BaseField = Self::BaseField>;
     /// The parameters of the group G2.
-    type G2Config: SWCurveConfig<
+    type G2Config: GLVConfig<
             ScalarField = Self::ScalarField,
             BaseField: Field<BasePrimeField = Self::BaseField>,
         >;

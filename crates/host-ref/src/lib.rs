@@ -1,6 +1,8 @@
 #![cfg_attr(not(doctest), doc = include_str!("../README.md"))]
 
+mod batch;
 pub mod circle;
+mod glv;
 pub mod groth16;
 pub mod merkle;
 pub mod msm;

@@ -1,7 +1,4 @@
-//! The error type and the checks that the verifiers share.
-
-use ark_ec::pairing::{MillerLoopOutput, Pairing};
-use ark_ff::Zero;
+//! The error type and the check that the verifiers share.
 
 /// Why a proof is not accepted.
 #[derive(Debug, thiserror::Error)]
@@ -36,12 +33,4 @@ pub enum Rejection {
 
 pub(crate) fn check_public_len(expected: usize, got: usize) -> Result<(), Rejection> {
     if got == expected { Ok(()) } else { Err(Rejection::PublicSignals { expected, got }) }
-}
-
-/// Accepts if the product of the pairings is 1, given the product of their Miller loops.
-pub(crate) fn check_pairings<E: Pairing>(loops: MillerLoopOutput<E>) -> Result<(), Rejection> {
-    match E::final_exponentiation(loops) {
-        Some(product) if product.is_zero() => Ok(()),
-        _ => Err(Rejection::Pairing),
-    }
 }

@@ -44,7 +44,7 @@ pub struct KeyParts<E: Curve> {
     pub reduction: Reduction<E::ScalarField>,
     /// The A query: the MSM base of each witness value in `pi_a`.
     pub a: Vec<E::G1Affine>,
-    /// The B query in G1, which the blinding of `pi_c` needs.
+    /// The B query in G1. Limbwise's provers blind a proof without it, but snarkjs needs it.
     pub b_g1: Vec<E::G1Affine>,
     /// The B query in G2: the MSM base of each witness value in `pi_b`.
     pub b_g2: Vec<E::G2Affine>,

@@ -14,8 +14,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod blinding;
+mod prepared;
 mod prover;
 mod verifier;
 
+pub use blinding::{Blinding, Sums};
+pub use prepared::PreparedKey;
 pub use prover::{product, prove, prove_with_rng};
-pub use verifier::{PreparedKey, verify, verify_allowing_test_key};
+pub use verifier::{
+    verify, verify_allowing_test_key, verify_batch, verify_batch_allowing_test_key,
+};

@@ -1,7 +1,6 @@
-//! The Groth16 prover: sparse matrix products, their NTTs, and five multi-scalar multiplications.
+//! The Groth16 prover: sparse matrix products, their NTTs, and four multi-scalar multiplications.
 
-use ark_ec::CurveGroup;
-use ark_ff::{FftField, Field, UniformRand};
+use ark_ff::{FftField, Field};
 use limbwise_circom::groth16::{Matrix, Proof, ProvingKey};
 use limbwise_circom::{Curve, Witness, WitnessError};
 use rand::rngs::OsRng;
@@ -9,7 +8,7 @@ use rand::{CryptoRng, RngCore};
 use rayon::prelude::*;
 use tracing::info_span;
 
-use super::PreparedKey;
+use super::{Blinding, PreparedKey, Sums};
 use crate::msm::msm;
 use crate::{ntt, vector};
 
@@ -28,8 +27,8 @@ pub fn prove<E: Curve>(
     prove_with_rng(key, witness, &mut OsRng)
 }
 
-/// Proves as [`prove`] does, and draws the blinding scalars r and then s from `rng`. Whoever knows
-/// them may learn about the witness.
+/// Proves as [`prove`] does, and draws one [`Blinding`] from `rng`. Whoever knows it may
+/// learn about the witness.
 ///
 /// # Errors
 ///
@@ -40,20 +39,18 @@ pub fn prove_with_rng<E: Curve>(
     rng: &mut (impl RngCore + CryptoRng),
 ) -> Result<Proof<E>, WitnessError> {
     let values = witness.values_for_groth16(key.witness_len())?;
-    let [r, s] = [(); 2].map(|()| E::ScalarField::rand(rng));
+    let blinding = Blinding::draw(rng);
     let _span = info_span!("groth16").entered();
     let h = quotient(key, values)?;
 
-    let (parts, public) = (key.parts(), key.verification_key());
-    let a = msm(&parts.a, values) + public.alpha_g1 + parts.delta_g1 * r;
-    let b = msm(&parts.b_g2, values) + public.beta_g2 + public.delta_g2 * s;
-    let b_g1 = msm(&parts.b_g1, values) + parts.beta_g1 + parts.delta_g1 * s;
-    let private = msm(&parts.c, &values[public.public_bases.len()..]);
-    let c = private + msm(&parts.h, &h) + a * s + b_g1 * r - parts.delta_g1 * (r * s);
-    let proof = Proof { a: a.into_affine(), b: b.into_affine(), c: c.into_affine() };
+    let (parts, public) = (key.parts(), key.public_signals(witness)?);
+    let c = msm(&parts.c, &values[public.len() + 1..]) + msm(&parts.h, &h);
+    let sums = Sums { a: msm(&parts.a, values), b: msm(&parts.b_g2, values), c };
+    let prepared = PreparedKey::new(key);
+    let proof = prepared.blind(sums, &blinding);
     match parts.reduction.c() {
         Some(_) => Ok(proof),
-        None => PreparedKey::new(key).confirm(key.public_signals(witness)?, proof),
+        None => prepared.confirm(public, proof),
     }
 }
 

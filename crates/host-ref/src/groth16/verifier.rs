@@ -1,14 +1,14 @@
 //! The Groth16 verifier, which checks one product of pairings.
 
-use std::fmt;
+use std::iter;
 
-use ark_ec::CurveGroup;
-use ark_ec::pairing::MillerLoopOutput;
-use limbwise_circom::groth16::{Proof, ProvingKey, VerificationKey};
+use limbwise_circom::groth16::{Proof, VerificationKey};
 use limbwise_circom::{Curve, WitnessError};
 
-use crate::msm::msm;
-use crate::rejection::{Rejection, check_pairings, check_public_len};
+use super::PreparedKey;
+use crate::batch::{self, Equation, KeyPairing, Share};
+use crate::glv;
+use crate::rejection::{Rejection, check_public_len};
 
 /// Accepts a proof that the key's circuit has a witness with these public signals.
 ///
@@ -36,35 +36,41 @@ pub fn verify_allowing_test_key<E: Curve>(
     public: &[E::ScalarField],
     proof: &Proof<E>,
 ) -> Result<(), Rejection> {
-    key.check()?;
-    PreparedKey::from_checked(key).check(public, proof)
+    verify_batch_allowing_test_key(key, &[(public, proof)])?.remove(0)
 }
 
-/// A verification key with the part of the pairing check precomputed that is the same for every
-/// proof. A prover uses it to check its own proofs, so it does not refuse a test key.
-pub struct PreparedKey<E: Curve> {
-    alpha_beta: MillerLoopOutput<E>,
-    gamma: E::G2Prepared,
-    delta: E::G2Prepared,
-    public_bases: Vec<E::G1Affine>,
+/// Verifies many proofs under one key, each with its public signals, in a fraction of the time that
+/// [`verify`] takes for them. Returns the verdict on each proof, in order, so a bad one fails alone.
+///
+/// The proofs are combined with random 128-bit weights from the operating system's generator, and a
+/// combination that fails is halved. See Bellare, Garay and Rabin, "Fast Batch Verification for
+/// Modular Exponentiation and Digital Signatures" (1998, <https://eprint.iacr.org/1998/007>).
+///
+/// # Errors
+///
+/// The outer error is the key's: [`Rejection::TestKey`] or [`Rejection::Malformed`].
+pub fn verify_batch<E: Curve>(
+    key: &VerificationKey<E>,
+    batch: &[(&[E::ScalarField], &Proof<E>)],
+) -> Result<Vec<Result<(), Rejection>>, Rejection> {
+    key.check_contributions()?;
+    verify_batch_allowing_test_key(key, batch)
+}
+
+/// Verifies as [`verify_batch`] does, but also under a test key. This is for tests only.
+///
+/// # Errors
+///
+/// [`Rejection::Malformed`] if the key is malformed.
+pub fn verify_batch_allowing_test_key<E: Curve>(
+    key: &VerificationKey<E>,
+    batch: &[(&[E::ScalarField], &Proof<E>)],
+) -> Result<Vec<Result<(), Rejection>>, Rejection> {
+    key.check()?;
+    Ok(check_all(&key_pairings(key), batch))
 }
 
 impl<E: Curve> PreparedKey<E> {
-    /// Prepares the verification key of a proving key.
-    pub fn new(key: &ProvingKey<E>) -> Self {
-        Self::from_checked(key.verification_key())
-    }
-
-    /// The key must have passed [`VerificationKey::check`].
-    fn from_checked(key: &VerificationKey<E>) -> Self {
-        Self {
-            alpha_beta: E::miller_loop(key.alpha_g1, key.beta_g2),
-            gamma: key.gamma_g2.into(),
-            delta: key.delta_g2.into(),
-            public_bases: key.public_bases.clone(),
-        }
-    }
-
     /// Returns a prover's own proof if it verifies. Under a key without the matrix C, this is the
     /// only way to detect a bad witness.
     ///
@@ -76,23 +82,44 @@ impl<E: Curve> PreparedKey<E> {
         public: &[E::ScalarField],
         proof: Proof<E>,
     ) -> Result<Proof<E>, WitnessError> {
-        self.check(public, &proof).map_or(Err(WitnessError::Unsatisfied), |()| Ok(proof))
+        let verdict = self.check_batch(&[(public, &proof)]).remove(0);
+        verdict.map_or(Err(WitnessError::Unsatisfied), |()| Ok(proof))
     }
 
-    fn check(&self, public: &[E::ScalarField], proof: &Proof<E>) -> Result<(), Rejection> {
-        proof.check()?;
-        check_public_len(self.public_bases.len() - 1, public.len())?;
-        let statement = (msm(&self.public_bases[1..], public) + self.public_bases[0]).into_affine();
-        let own = E::multi_miller_loop(
-            [-proof.a, statement, proof.c],
-            [proof.b.into(), self.gamma.clone(), self.delta.clone()],
-        );
-        check_pairings::<E>(MillerLoopOutput(own.0 * self.alpha_beta.0))
+    /// Returns the verdict on each proof and its public signals, as [`verify_batch`] does.
+    pub fn check_batch(
+        &self,
+        batch: &[(&[E::ScalarField], &Proof<E>)],
+    ) -> Vec<Result<(), Rejection>> {
+        check_all(&self.pairings, batch)
     }
 }
 
-impl<E: Curve> fmt::Debug for PreparedKey<E> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("PreparedKey").finish_non_exhaustive()
-    }
+/// Returns the pairings with β, γ and δ. The key must have passed [`VerificationKey::check`].
+pub(super) fn key_pairings<E: Curve>(key: &VerificationKey<E>) -> [KeyPairing<E>; 3] {
+    KeyPairing::prepare([
+        (vec![key.alpha_g1], key.beta_g2),
+        (key.public_bases.clone(), key.gamma_g2),
+        (Vec::new(), key.delta_g2),
+    ])
+}
+
+/// Checks `e(-A, B) e(α, β) e(statement, γ) e(C, δ) = 1` for each proof.
+fn check_all<E: Curve>(
+    pairings: &[KeyPairing<E>; 3],
+    batch: &[(&[E::ScalarField], &Proof<E>)],
+) -> Vec<Result<(), Rejection>> {
+    batch::verify(pairings, batch, Proof::check, |public, proof, weight| {
+        check_public_len(pairings[1].bases.len() - 1, public.len())?;
+        let [a, c] = [-proof.a, proof.c].map(|point| glv::sum(&[point], &[weight]));
+        let statement = iter::once(weight).chain(public.iter().map(|signal| weight * signal));
+        Ok(Equation {
+            own_pairing: Some((a, proof.b)),
+            shares: [
+                Share::of_key(vec![weight]),
+                Share::of_key(statement.collect()),
+                Share::of_proof(c),
+            ],
+        })
+    })
 }

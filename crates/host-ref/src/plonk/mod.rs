@@ -23,4 +23,6 @@ mod verifier;
 
 pub use permutation::permutation;
 pub use prover::{prove, prove_with_rng};
-pub use verifier::{verify, verify_allowing_test_key};
+pub use verifier::{
+    verify, verify_allowing_test_key, verify_batch, verify_batch_allowing_test_key,
+};

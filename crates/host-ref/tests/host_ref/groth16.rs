@@ -4,6 +4,7 @@ use std::fs;
 
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
+use ark_ec::AffineRepr;
 use ark_ff::Field;
 use limbwise_circom::Protocol::Groth16;
 use limbwise_circom::groth16::{Proof, ProvingKey};
@@ -12,7 +13,9 @@ use limbwise_fixtures::{
     ArkworksCircuit, Circuit, CurveName, assert_refused, circuits, rng, submit_proof,
 };
 use limbwise_host_ref::Rejection;
-use limbwise_host_ref::groth16::{prove, prove_with_rng, verify, verify_allowing_test_key};
+use limbwise_host_ref::groth16::{
+    Blinding, PreparedKey, Sums, prove, prove_with_rng, verify, verify_allowing_test_key,
+};
 
 fn agrees_with_snarkjs<E: Curve>(circuit: &Circuit) {
     let (key, witness) = circuit.groth16::<E>();
@@ -69,6 +72,25 @@ fn proofs_equal_those_of_ark_groth16() {
         proves_as_arkworks_does::<Bn254>(constraints);
     }
     proves_as_arkworks_does::<Bls12_381>(40);
+}
+
+/// The sums are those of a valid proof for zero signals whose A is at infinity. They can be written
+/// down because α is at hand, and δ = γ = β in this key.
+#[test]
+fn a_proof_whose_a_is_at_infinity_is_blinded_too() {
+    let mut parts = ArkworksCircuit::<Bn254>::new(1).converted().into_parts();
+    let public = &mut parts.verification_key;
+    (public.beta_g2, public.gamma_g2) = (public.delta_g2, public.delta_g2);
+    let (alpha, constant) = (public.alpha_g1.into_group(), public.public_bases[0]);
+    let sums = Sums { a: -alpha, b: public.delta_g2 * Fr::from(7), c: -alpha - constant };
+    let key = PreparedKey::new(&ProvingKey::new(parts).unwrap());
+
+    let [first, second] = [1, 2].map(|seed| {
+        let blinding = Blinding::draw(&mut rng(seed));
+        assert_eq!(format!("{blinding:?} {sums:?}"), "Blinding { .. } Sums { .. }");
+        key.confirm(&[Fr::from(0); 2], key.blind(sums, &blinding)).unwrap()
+    });
+    assert!(first.a != second.a && first.b != second.b && first.c != second.c);
 }
 
 #[test]

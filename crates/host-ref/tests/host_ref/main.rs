@@ -2,6 +2,7 @@
 //! TFHE-rs.
 
 mod arithmetic;
+mod batches;
 mod circle;
 mod groth16;
 mod hashes;
