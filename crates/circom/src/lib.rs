@@ -3,6 +3,7 @@
 mod check;
 pub mod container;
 mod curve;
+mod density;
 mod error;
 pub mod groth16;
 mod json;
@@ -16,6 +17,7 @@ mod witness;
 mod zkey;
 
 pub use curve::{Curve, CurveId};
+pub use density::wide_share;
 pub use error::{Error, Result, WitnessError};
 pub use json::is_proof_json;
 pub use kind::{KeyKind, Protocol};

@@ -1,4 +1,5 @@
-//! Uniformly random elements, generated on the device.
+//! Uniformly random elements, generated on the device. Few programs need this kernel, so it is
+//! compiled on first use.
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use limbwise_runtime::{Program, Result, ViewMut, kernels, source};
@@ -30,7 +31,8 @@ impl<E: Element> Vectors<E> {
         let (launch, values, len) = over(values);
         let mut seed = [0; 32];
         rng.fill(&mut seed);
+        let kernels = Kernels::<E>::load(values.device(), &program::<E>())?;
         // SAFETY: the view has `len` elements.
-        unsafe { self.random.draw(launch, values, seed, len) }
+        unsafe { kernels.draw(launch, values, seed, len) }
     }
 }

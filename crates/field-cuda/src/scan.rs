@@ -3,7 +3,9 @@
 //! linear and no block waits for another.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use limbwise_runtime::{Buffer, Device, Launch, Program, Result, View, ViewMut, kernels, source};
+use limbwise_runtime::{
+    Buffer, Device, Error, Launch, Program, Result, View, ViewMut, kernels, source,
+};
 
 use crate::vectors::{self, over, thread_each};
 use crate::{Element, Pending, Vectors};
@@ -16,10 +18,24 @@ const MAX_DIRECT_INVERSIONS: usize = 256;
 kernels! {
     pub(crate) struct Kernels<E: Element> {
         fn fold_sum(totals: *mut E, values: *const E, len: u64);
-        fn fold_product(totals: *mut E, values: *const E, zero_factor: E, len: u64);
-        fn scan_product(values: *mut E, products_before: *const E, len: u64);
-        fn fold_horner(totals: *mut E, coefficients: *const E, point: E, len: u64);
-        fn scan_horner(coefficients: *mut E, values_above: *const E, point: E, len: u64);
+        fn fold_product(totals: *mut E, values: *const E, zero_factor: E, columns: u32, len: u64);
+        fn scan_product(values: *mut E, products_before: *const E, columns: u32, len: u64);
+        fn fold_horner(
+            totals: *mut E,
+            coefficients: *const E,
+            points: *const E,
+            level: u32,
+            columns: u32,
+            len: u64,
+        );
+        fn scan_horner(
+            coefficients: *mut E,
+            values_above: *const E,
+            points: *const E,
+            level: u32,
+            columns: u32,
+            len: u64,
+        );
         fn scan_inverse(values: *mut E, inverses: *const E, len: u64);
         fn invert_each(values: *mut E, len: u64);
     }
@@ -29,19 +45,27 @@ pub(crate) fn program<E: Element>() -> Program {
     vectors::program::<E>(source!("scan.cu")).define("CHUNK", CHUNK)
 }
 
-/// One level of the recursion, with a thread and a total for each chunk of a vector of `len`
-/// elements.
+/// One level of the recursion, with a thread and a total for each chunk of each column of a matrix of
+/// `len` elements.
 struct Level<'a, E> {
     launch: Launch<'a>,
     totals: Buffer<E>,
+    columns: u32,
     len: u64,
 }
 
 impl<'a, E: Element> Level<'a, E> {
-    fn new(device: &'a Device, len: usize) -> Result<Self> {
-        let chunks = len.div_ceil(CHUNK).max(1);
-        let launch = thread_each(device, chunks);
-        Ok(Self { launch, totals: device.alloc(chunks)?, len: len as u64 })
+    fn new(device: &'a Device, len: usize, columns: usize) -> Result<Self> {
+        Error::check_range("number of columns", 1..=u32::MAX as usize, columns)?;
+        if !len.is_multiple_of(columns) {
+            return Err(Error::invalid("length", format_args!("a multiple of {columns}"), len));
+        }
+        let chunks = (len / columns).div_ceil(CHUNK).max(1) * columns;
+        if columns > 1 {
+            Error::check_range("chunks of a matrix", 0..=u32::MAX as usize, chunks)?;
+        }
+        let (launch, totals) = (thread_each(device, chunks), device.alloc(chunks)?);
+        Ok(Self { launch, totals, columns: columns as u32, len: len as u64 })
     }
 }
 
@@ -49,7 +73,7 @@ impl<E: Element> Vectors<E> {
     /// Sums all elements.
     pub fn sum<'a>(&self, values: impl Into<View<'a, E>>) -> Result<Pending<E>> {
         let values = values.into();
-        let Level { launch, mut totals, len } = Level::new(values.device(), values.len())?;
+        let Level { launch, mut totals, len, .. } = Level::new(values.device(), values.len(), 1)?;
         // SAFETY: there are `len` values, and a total for each chunk.
         unsafe { self.scan.fold_sum(launch, &mut totals, values, len)? };
         if totals.len() == 1 { Ok(Pending(totals)) } else { self.sum(&totals) }
@@ -61,14 +85,28 @@ impl<E: Element> Vectors<E> {
         coefficients: impl Into<View<'a, E>>,
         point: E,
     ) -> Result<Pending<E>> {
+        self.evaluate_columns(coefficients, &[point])
+    }
+
+    /// Evaluates each column of a row-major matrix as [`Self::evaluate`] does, at its own point.
+    pub fn evaluate_columns<'a>(
+        &self,
+        coefficients: impl Into<View<'a, E>>,
+        points: &[E],
+    ) -> Result<Pending<E>> {
         let terms = coefficients.into();
-        let Level { launch, mut totals, len } = Level::new(terms.device(), terms.len())?;
-        // SAFETY: there are `len` coefficients, and a total for each chunk.
-        unsafe { self.scan.fold_horner(launch, &mut totals, terms, point, len)? };
-        match totals.len() {
-            1 => Ok(Pending(totals)),
-            _ => self.evaluate(&totals, point.power(CHUNK as u64)),
+        self.evaluate_level(terms, &terms.device().upload(points)?, 0)
+    }
+
+    fn evaluate_level(&self, terms: View<E>, points: &Buffer<E>, level: u32) -> Result<Pending<E>> {
+        let Level { launch, mut totals, columns, len } =
+            Level::new(terms.device(), terms.len(), points.len())?;
+        // SAFETY: there are `len` coefficients, a point for each column, and a total for each chunk.
+        unsafe { self.scan.fold_horner(launch, &mut totals, terms, points, level, columns, len)? };
+        if totals.len() == points.len() {
+            return Ok(Pending(totals));
         }
+        self.evaluate_level(totals.view(), points, level + 1)
     }
 
     /// Divides a polynomial by `X - point`, and returns the remainder. The quotient replaces the
@@ -79,36 +117,67 @@ impl<E: Element> Vectors<E> {
         coefficients: impl Into<ViewMut<'a, E>>,
         point: E,
     ) -> Result<Pending<E>> {
+        self.divide_columns_by_linear(coefficients, &[point])
+    }
+
+    /// Divides each column of a row-major matrix as [`Self::divide_by_linear`] does, with its own
+    /// point.
+    pub fn divide_columns_by_linear<'a>(
+        &self,
+        coefficients: impl Into<ViewMut<'a, E>>,
+        points: &[E],
+    ) -> Result<Pending<E>> {
         let terms = coefficients.into();
-        let Level { launch, mut totals, len } = Level::new(terms.device(), terms.len())?;
-        // SAFETY: there are `len` coefficients, and a total for each chunk.
+        let points = terms.device().upload(points)?;
+        self.divide_level(terms, &points, 0)
+    }
+
+    fn divide_level(
+        &self,
+        terms: ViewMut<E>,
+        points: &Buffer<E>,
+        level: u32,
+    ) -> Result<Pending<E>> {
+        let Level { launch, mut totals, columns, len } =
+            Level::new(terms.device(), terms.len(), points.len())?;
+        // SAFETY: there are `len` coefficients, a point for each column, and a total for each chunk.
         unsafe {
-            self.scan.fold_horner(launch, &mut totals, &terms, point, len)?;
-            if totals.len() == 1 {
-                self.scan.scan_horner(launch, terms, None, point, len)?;
+            self.scan.fold_horner(launch, &mut totals, &terms, points, level, columns, len)?;
+            if totals.len() == points.len() {
+                self.scan.scan_horner(launch, terms, None, points, level, columns, len)?;
                 return Ok(Pending(totals));
             }
-            let remainder = self.divide_by_linear(&mut totals, point.power(CHUNK as u64))?;
-            self.scan.scan_horner(launch, terms, &totals, point, len)?;
-            Ok(remainder)
+            let remainders = self.divide_level(totals.view_mut(), points, level + 1)?;
+            self.scan.scan_horner(launch, terms, &totals, points, level, columns, len)?;
+            Ok(remainders)
         }
     }
 
     /// Computes the exclusive prefix product in place, so the first element becomes 1. Returns the
     /// product of all elements.
     pub fn prefix_product<'a>(&self, values: impl Into<ViewMut<'a, E>>) -> Result<Pending<E>> {
+        self.prefix_product_of_columns(values, 1)
+    }
+
+    /// Does what [`Self::prefix_product`] does, to each of the `count` columns of a row-major matrix.
+    pub fn prefix_product_of_columns<'a>(
+        &self,
+        values: impl Into<ViewMut<'a, E>>,
+        count: usize,
+    ) -> Result<Pending<E>> {
         let values = values.into();
-        let Level { launch, mut totals, len } = Level::new(values.device(), values.len())?;
+        let Level { launch, mut totals, columns, len } =
+            Level::new(values.device(), values.len(), count)?;
         // SAFETY: there are `len` values, and a total for each chunk.
         unsafe {
-            self.scan.fold_product(launch, &mut totals, &values, E::small(0), len)?;
-            if totals.len() == 1 {
-                self.scan.scan_product(launch, values, None, len)?;
+            self.scan.fold_product(launch, &mut totals, &values, E::small(0), columns, len)?;
+            if totals.len() == count {
+                self.scan.scan_product(launch, values, None, columns, len)?;
                 return Ok(Pending(totals));
             }
-            let product = self.prefix_product(&mut totals)?;
-            self.scan.scan_product(launch, values, &totals, len)?;
-            Ok(product)
+            let products = self.prefix_product_of_columns(&mut totals, count)?;
+            self.scan.scan_product(launch, values, &totals, columns, len)?;
+            Ok(products)
         }
     }
 
@@ -121,10 +190,10 @@ impl<E: Element> Vectors<E> {
             // SAFETY: there are `len` values.
             return unsafe { self.scan.invert_each(launch, values, len) };
         }
-        let Level { launch, mut totals, len } = Level::new(values.device(), values.len())?;
+        let Level { launch, mut totals, len, .. } = Level::new(values.device(), values.len(), 1)?;
         // SAFETY: there are `len` values, and a total for each chunk.
         unsafe {
-            self.scan.fold_product(launch, &mut totals, &values, E::small(1), len)?;
+            self.scan.fold_product(launch, &mut totals, &values, E::small(1), 1, len)?;
             self.batch_invert(&mut totals)?;
             self.scan.scan_inverse(launch, values, &totals, len)
         }

@@ -1,8 +1,10 @@
 //! The handle to a field's vector kernels, and the launch helpers that they share.
 
-use limbwise_runtime::{Device, Error, Launch, Plain, Program, Result, Source, View, ViewMut};
+use limbwise_runtime::{
+    Device, Error, Launch, Plain, Program, Result, Source, Variant, View, ViewMut,
+};
 
-use crate::{Element, elementwise, random, scan};
+use crate::{Element, elementwise, scan};
 
 pub(crate) const THREADS: usize = 128;
 
@@ -13,8 +15,8 @@ pub(crate) const THREADS: usize = 128;
 ///
 /// # Errors
 ///
-/// A method with two operands fails with [`Error::Invalid`] if their lengths differ. Reductions and
-/// scans allocate scratch memory, and can fail with [`Error::OutOfMemory`]. Any method can fail
+/// A method with two operands fails with [`Error::Invalid`] if their lengths differ, as does one
+/// on a matrix whose length is no multiple of its columns. Reductions and scans allocate scratch memory, and can fail with [`Error::OutOfMemory`]. Any method can fail
 /// with [`Error::Faulted`].
 ///
 /// # Examples
@@ -34,7 +36,6 @@ pub(crate) const THREADS: usize = 128;
 pub struct Vectors<E> {
     pub(crate) elementwise: elementwise::Kernels<E>,
     pub(crate) scan: scan::Kernels<E>,
-    pub(crate) random: random::Kernels<E>,
 }
 
 impl<E: Element> Vectors<E> {
@@ -47,8 +48,15 @@ impl<E: Element> Vectors<E> {
         Ok(Self {
             elementwise: elementwise::Kernels::load(device, &elementwise::program::<E>())?,
             scan: scan::Kernels::load(device, &scan::program::<E>())?,
-            random: random::Kernels::load(device, &random::program::<E>())?,
         })
+    }
+
+    /// Lists the programs that [`Self::new`] loads, for [`Device::load_all`].
+    pub fn programs() -> [Variant; 2] {
+        [
+            scan::Kernels::<E>::variant("", scan::program::<E>()),
+            elementwise::Kernels::<E>::variant("", elementwise::program::<E>()),
+        ]
     }
 }
 

@@ -9,22 +9,34 @@
 
 using namespace limbwise;
 
+// Mirrors `Selection` in `digits.rs`: where the scalars of one piece of a batch are.
+struct Selection {
+    u64 first_vector, first_base, scalar_stride, vector_stride;
+};
+
 KERNEL(THREADS)
-recode(Digit* digits,  // [windows][scalars]
-       u32* coarse_counts, const Field* scalars, u32 width, Layout layout) {
+recode(Digit* digits,  // [vectors][windows][scalars]
+       u32* coarse_counts, const Field* scalars,
+       const u32* support,  // The index of each base's scalar, or null if that is the base's own.
+       Selection selection, Layout layout) {
     u32* histogram = shared_memory<u32>();
     for (u32 bin = threadIdx.x; bin < layout.coarse_bins; bin += THREADS) histogram[bin] = 0;
     __syncthreads();
 
-    for (u32 i = thread_index(); i < layout.scalars; i += gridDim.x * THREADS) {
-        auto [rest, negative] = SignedScalar::of(Field(scalars[i]));
+    const u32 width = layout.width, total = layout.vectors * layout.scalars;
+    for (u32 item = thread_index(); item < total; item += gridDim.x * THREADS) {
+        const u32 vector = item / layout.scalars, i = item % layout.scalars;
+        const u64 base = selection.first_base + i;
+        const u64 index = (support ? support[base] : base) * selection.scalar_stride +
+                          (selection.first_vector + vector) * selection.vector_stride;
+        auto [rest, negative] = SignedScalar::of(Field(scalars[index]));
         u32 carry = 0;
         for (u32 window = 0; window < layout.windows; window++) {
             const u32 bits = rest.take_low_bits(width) + carry;
             carry = bits > 1u << (width - 1);
             const u32 magnitude = carry ? (1u << width) - bits : bits;
-            const u32 bucket = window * layout.set_stride + magnitude - 1;
-            digits[window * layout.scalars + i] =
+            const u32 bucket = vector * layout.vector_buckets + window * layout.set_stride + magnitude - 1;
+            digits[(vector * layout.windows + window) * layout.scalars + i] =
                 magnitude ? bucket << 1 | (carry ^ negative) : NO_DIGIT;
             if (magnitude) atomicAdd(&histogram[bucket >> layout.fine_bits], 1);
         }

@@ -21,7 +21,9 @@ struct alignas(8) Entry {
 
 // Mirrors `Layout` in `windows.rs`.
 struct Layout {
-    u32 scalars, windows;
+    // Each vector of a batch has its own bucket sets, `vector_buckets` buckets in all.
+    u32 vectors, vector_buckets;
+    u32 scalars, windows, width;
     // The distance from one window to the next, in buckets and in bases. A stride is zero if all
     // windows share one bucket set, or one table of bases.
     u32 set_stride, table_stride;

@@ -1,26 +1,23 @@
-// Builds the next window's table, which holds 2^width times each base, with one thread per base.
-// Between the two kernels, the host queues a batch inversion of the denominators.
+// Builds the table of each window after the first, which holds 2^width times the table before it.
+// There is one thread for each of the `len` bases.
 #include "limbwise/curve.cuh"
 
 using namespace limbwise;
 
 KERNEL(THREADS)
-double_bases(Affine* numerators, Coordinate* denominators, const Affine* bases, u32 width,
-             u64 len) {
+fill_tables(Affine* tables,  // [windows][len]
+            u32 windows, u32 width, u64 len) {
     const u64 i = thread_index();
     if (i >= len) return;
-    Xyzz point = Xyzz::from(Affine(bases[i]));
+    Affine base = tables[i];
     NO_UNROLL
-    for (u32 bit = 0; bit < width; bit++) point.double_in_place();
-    numerators[i] = {point.x * point.zzz, point.y * point.zz};
-    denominators[i] = reduced(point.zz * point.zzz);
-}
-
-// The inverse of zero is zero, which keeps infinity at (0, 0).
-KERNEL(THREADS) normalize(Affine* points, const Coordinate* inverses, u64 len) {
-    const u64 i = thread_index();
-    if (i >= len) return;
-    const Affine point = points[i];
-    const Coordinate inverse = inverses[i];
-    points[i] = {reduced(point.x * inverse), reduced(point.y * inverse)};
+    for (u32 window = 1; window < windows; window++) {
+        Xyzz point = Xyzz::from(base);
+        NO_UNROLL
+        for (u32 bit = 0; bit < width; bit++) point.double_in_place();
+        // The inverse of zero is zero, which keeps infinity at (0, 0).
+        const Coordinate inverse = (point.zz * point.zzz).inverse();
+        base = {reduced(point.x * point.zzz * inverse), reduced(point.y * point.zz * inverse)};
+        tables[window * len + i] = base;
+    }
 }

@@ -3,7 +3,7 @@
 // counting sort: a histogram, a prefix sum and a scatter. `digits.cu` builds the first histogram.
 //
 // Each block takes a tile of THREADS * ITEMS consecutive items, whose bins lie close together: they
-// belong to one window in the first pass, and to one or two coarse bins in the second. So the block
+// belong to a few windows in the first pass, and to a few coarse bins in the second. So the block
 // builds a histogram in shared memory, and needs one atomic per global counter, however skewed the
 // digits are. The rare item beyond the block's BINS bins updates the global counter directly.
 #include "limbwise/entry.cuh"
@@ -12,20 +12,32 @@ using namespace limbwise;
 
 constexpr u32 TILE = THREADS * ITEMS;
 
-// The input of the first pass. A tile lies within one window.
+// The input of the first pass, in which a row holds the digits of one window of one vector.
 struct DigitTile {
     const Digit* digits;
-    u32 begin, end, first_base, first_bin, shift;
+    u32 begin, end, first_bin, shift;
+    u32 scalars, windows, table_stride, first_window, row_start;
 
-    DEVICE DigitTile(const Digit* all, const Layout& layout) {
-        const u32 tiles = gridDim.x / layout.windows, window = blockIdx.x / tiles;
-        digits = all + u64(window) * layout.scalars;
-        begin = blockIdx.x % tiles * TILE, end = layout.scalars;
-        first_base = window * layout.table_stride;
-        shift = layout.fine_bits, first_bin = window * layout.set_stride >> shift;
+    DEVICE DigitTile(const Digit* digits, const Layout& layout)
+        : digits(digits),
+          begin(blockIdx.x * TILE),
+          end(layout.vectors * layout.windows * layout.scalars),
+          shift(layout.fine_bits),
+          scalars(layout.scalars),
+          windows(layout.windows),
+          table_stride(layout.table_stride) {
+        const u32 row = begin / scalars;
+        first_window = row % windows, row_start = row * scalars;
+        first_bin =
+            (row / windows * layout.vector_buckets + first_window * layout.set_stride) >> shift;
     }
 
-    DEVICE Entry at(u32 i) const { return {digits[i], first_base + i}; }
+    // Most tiles of a large MSM lie within one row, and need no division.
+    DEVICE Entry at(u32 i) const {
+        u32 window = first_window, scalar = i - row_start;
+        if (scalar >= scalars) window = (window + scalar / scalars) % windows, scalar %= scalars;
+        return {digits[i], window * table_stride + scalar};
+    }
     DEVICE u32 bin_of(Entry item) const { return (item.bucket() >> shift) - first_bin; }
 };
 

@@ -121,19 +121,9 @@ impl<F: Element> PartialSums<F> {
     }
 }
 
-/// The accumulation kernels. The kernel for affine pairs is loaded only if the plan uses it.
-pub(crate) struct Accumulator<F: Element> {
-    singly: Singly<F>,
-    in_pairs: Option<InPairs<F>>,
-}
-
-impl<F: Element> Accumulator<F> {
-    pub(crate) fn load(device: &Device, paired: bool) -> Result<Self> {
-        let in_pairs = paired.then(|| InPairs::load(device, &in_pairs::<F>())).transpose()?;
-        Ok(Self { singly: Singly::load(device, &singly::<F>())?, in_pairs })
-    }
-
-    /// Adds the entries to their buckets, and returns the sums of buckets that span threads.
+impl<F: Element> Singly<F> {
+    /// Adds the entries to their buckets, and returns the sums of buckets that span threads. The
+    /// kernel for affine pairs is loaded only if the grid uses it.
     ///
     /// # Safety
     ///
@@ -142,36 +132,35 @@ impl<F: Element> Accumulator<F> {
     pub(crate) unsafe fn fill(
         &self,
         buckets: &mut Buffer<Xyzz<F>>,
-        sorted: Sorted,
+        sorted: &Sorted,
         bases: View<Xy<F>>,
         Grid { threads, max_pairs, sharing }: Grid,
     ) -> Result<PartialSums<F>> {
-        let (entries, count, device) = (&sorted.entries, sorted.count()?, sorted.entries.device());
+        let (entries, count, device) =
+            (&sorted.entries, sorted.count()?, &buckets.device().clone());
         let mut partial_sums = PartialSums::new(device, threads)?;
         let (points, owners) = (&mut partial_sums.points, &mut partial_sums.buckets);
         let launch = Launch::covering(device, threads, THREADS);
         // SAFETY: each thread has room for its partial sum, and for one product per pair of the
         // longest share. The caller vouches for the entries.
         unsafe {
-            match &self.in_pairs {
-                Some(kernels) if max_pairs > 0 => {
-                    let products = &mut device.alloc(threads * max_pairs)?;
-                    kernels.accumulate_pairs(
-                        launch,
-                        buckets,
-                        points,
-                        owners,
-                        products,
-                        entries,
-                        count,
-                        bases,
-                        sharing,
-                        max_pairs as u32,
-                    )?
-                }
-                _ => self
-                    .singly
-                    .accumulate(launch, buckets, points, owners, entries, count, bases, sharing)?,
+            if max_pairs > 0 {
+                let kernels = InPairs::load(device, &in_pairs::<F>())?;
+                let products = &mut device.alloc(threads * max_pairs)?;
+                kernels.accumulate_pairs(
+                    launch,
+                    buckets,
+                    points,
+                    owners,
+                    products,
+                    entries,
+                    count,
+                    bases,
+                    sharing,
+                    max_pairs as u32,
+                )?
+            } else {
+                self.accumulate(launch, buckets, points, owners, entries, count, bases, sharing)?
             }
         };
         Ok(partial_sums)

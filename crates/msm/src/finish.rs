@@ -5,6 +5,7 @@ use limbwise_field_cuda::Element;
 use limbwise_runtime::{Error, Launch, Program, Result, ViewMut, kernels, source};
 
 use crate::curve::{THREADS, Xyzz, program_on_points};
+use crate::pending::Piece;
 use crate::{AnyCurve, PendingPoint};
 
 kernels! {
@@ -42,9 +43,10 @@ impl<C: AnyCurve> PendingPoint<C> {
         Error::check_len("room for points", points.len(), to.len())?;
         let (mut first_pieces, mut sums, mut shapes) = (vec![0], Vec::new(), Vec::new());
         for point in points {
-            for (piece, width) in &point.pieces {
-                sums.push(piece.view());
-                shapes.push([piece.len() as u32 / width, *width]);
+            for Piece { sums: all, width, vectors } in &point.0.pieces {
+                let len = all.len() / vectors.len();
+                sums.extend(all.view().chunks(len)?);
+                shapes.resize(sums.len(), [len as u32 / width, *width]);
             }
             first_pieces.push(sums.len() as u32);
         }

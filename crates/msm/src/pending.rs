@@ -3,10 +3,12 @@
 
 use std::fmt;
 use std::iter::Sum;
+use std::ops::Range;
 
 use ark_ec::short_weierstrass::Projective;
 use ark_ff::AdditiveGroup;
 use limbwise_runtime::{Buffer, Result};
+use rayon::prelude::*;
 
 use crate::AnyCurve;
 use crate::curve::{Xyzz, projective};
@@ -33,9 +35,21 @@ use crate::curve::{Xyzz, projective};
 /// # Ok(())
 /// # }
 /// ```
-pub struct PendingPoint<C: AnyCurve> {
-    /// For each piece of the input, its bit sums and its window width.
-    pub(crate) pieces: Vec<(Buffer<Xyzz<C::BaseField>>, u32)>,
+pub struct PendingPoint<C: AnyCurve>(pub(crate) PendingPoints<C>);
+
+/// The results of the MSMs that [`Msm::queue_batch`](crate::Msm::queue_batch) has queued.
+///
+/// [`Iterator::sum`] adds batches point by point, without waiting for them.
+pub struct PendingPoints<C: AnyCurve> {
+    pub(crate) count: usize,
+    pub(crate) pieces: Vec<Piece<C>>,
+}
+
+/// The bit sums of some vectors of a batch, over a range of the bases.
+pub(crate) struct Piece<C: AnyCurve> {
+    pub(crate) sums: Buffer<Xyzz<C::BaseField>>,
+    pub(crate) width: u32,
+    pub(crate) vectors: Range<usize>,
 }
 
 impl<C: AnyCurve> PendingPoint<C> {
@@ -46,13 +60,44 @@ impl<C: AnyCurve> PendingPoint<C> {
     /// [`Error::Faulted`](limbwise_runtime::Error::Faulted) or
     /// [`Error::Driver`](limbwise_runtime::Error::Driver) if the device has failed.
     pub fn wait(self) -> Result<Projective<C>> {
-        self.pieces.iter().map(|(sums, width)| Ok(horner(&sums.download()?, *width as usize))).sum()
+        Ok(self.0.wait()?.into_iter().sum())
+    }
+}
+
+impl<C: AnyCurve> PendingPoints<C> {
+    /// Waits for the device, and finishes one point for each vector on the host's cores.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`PendingPoint::wait`].
+    pub fn wait(self) -> Result<Vec<Projective<C>>> {
+        let mut points = vec![Projective::ZERO; self.count];
+        for Piece { sums, width, vectors } in self.pieces {
+            let (sums, own) = (sums.download()?, &mut points[vectors]);
+            let each = sums.par_chunks(sums.len() / own.len()).zip(own);
+            each.for_each(|(sums, point)| *point += horner::<C>(sums, width as usize));
+        }
+        Ok(points)
+    }
+
+    /// Returns the sum of the batch's points, without waiting for it.
+    pub fn total(self) -> PendingPoint<C> {
+        PendingPoint(self)
     }
 }
 
 impl<C: AnyCurve> Sum for PendingPoint<C> {
     fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
-        Self { pieces: terms.flat_map(|term| term.pieces).collect() }
+        Self(terms.map(|term| term.0).sum())
+    }
+}
+
+impl<C: AnyCurve> Sum for PendingPoints<C> {
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        terms.fold(Self { count: 0, pieces: Vec::new() }, |mut total, term| {
+            total.pieces.extend(term.pieces);
+            Self { count: total.count.max(term.count), ..total }
+        })
     }
 }
 
@@ -69,5 +114,11 @@ fn horner<C: AnyCurve>(sums: &[Xyzz<C::BaseField>], width: usize) -> Projective<
 impl<C: AnyCurve> fmt::Debug for PendingPoint<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PendingPoint").finish_non_exhaustive()
+    }
+}
+
+impl<C: AnyCurve> fmt::Debug for PendingPoints<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PendingPoints").field("count", &self.count).finish_non_exhaustive()
     }
 }

@@ -1,17 +1,16 @@
-//! [`Msm`], which holds the bases and queues the steps of Pippenger's bucket method.
-#![expect(unsafe_code, reason = "the steps rely on each other's output")]
+//! [`Msm`], which prepares the bases and holds them.
 
 use std::fmt;
 
-use ark_ec::short_weierstrass::{Affine, Projective};
-use limbwise_runtime::{Buffer, Device, Error, Result, View, ViewMut};
+use ark_ec::short_weierstrass::Affine;
+#[cfg(doc)]
+use limbwise_runtime::Error;
+use limbwise_runtime::{Buffer, Device, Result, Variant, ViewMut};
 
-use crate::accumulate::Grid;
 use crate::curve::{self, Xy};
 use crate::memory::{Memory, Placement, Plan};
-use crate::{
-    AnyCurve, Curve, PendingPoint, Tuning, accumulate, bases, digits, precompute, reduce, sort,
-};
+use crate::support::{self, Support};
+use crate::{AnyCurve, Curve, Tuning, accumulate, bases, digits, precompute, reduce, sort};
 
 /// How much memory and set-up time to spend on faster MSMs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,16 +49,20 @@ pub enum Precompute {
 /// may return [`Error::OutOfMemory`] or [`Error::OutOfHostMemory`], after which the `Msm` stays
 /// usable, and [`Error::Driver`] or [`Error::Faulted`] if the device has failed.
 pub struct Msm<C: AnyCurve> {
-    /// The bases, followed by their precomputed multiples if there are any.
-    tables: Buffer<Xy<C::BaseField>>,
-    plan: Plan,
+    /// The bases that are kept, followed by their precomputed multiples if there are any.
+    pub(crate) tables: Buffer<Xy<C::BaseField>>,
+    /// This is `None` if every base is kept.
+    pub(crate) support: Option<Support>,
+    /// The number of bases, with those that were dropped.
+    pub(crate) len: usize,
+    pub(crate) plan: Plan,
     /// Whether the budget has scratch for several MSMs at once.
-    can_overlap: bool,
-    tuning: Tuning,
-    digits: digits::Kernels<C::ScalarField>,
-    sort: sort::Kernels,
-    accumulate: accumulate::Accumulator<C::BaseField>,
-    reduce: reduce::Kernels<C::BaseField>,
+    pub(crate) can_overlap: bool,
+    pub(crate) tuning: Tuning,
+    pub(crate) digits: digits::Kernels<C::ScalarField>,
+    pub(crate) sort: sort::Kernels,
+    pub(crate) accumulate: accumulate::Singly<C::BaseField>,
+    pub(crate) reduce: reduce::Kernels<C::BaseField>,
 }
 
 impl<C: Curve> Msm<C> {
@@ -80,6 +83,7 @@ impl<C: Curve> Msm<C> {
             placement => placement,
         };
         let plan = Plan::within::<C>(device, placement, bases.len(), Memory::UNLIMITED, tuning)?;
+        device.load_all(&Self::programs_of(device, plan))?;
         let tables = match plan.placement {
             Placement::Precomputed => {
                 precompute::tables(device, plan.len, plan.windows, |mut to| to.copy_from(&bases))?
@@ -92,7 +96,8 @@ impl<C: Curve> Msm<C> {
 
 impl<C: AnyCurve> Msm<C> {
     /// Copies bases to a device. They must lie in the prime-order subgroup, as arkworks' checked
-    /// constructors ensure. Points at infinity and repeated points are fine.
+    /// constructors ensure. Points at infinity and repeated points are fine, and if many are at
+    /// infinity, those take neither memory nor time.
     ///
     /// The MSM adapts to [`Device::free_memory`]: first it drops the precomputation, then it splits
     /// the input into pieces, and last it streams the bases from pinned host memory.
@@ -155,8 +160,32 @@ impl<C: AnyCurve> Msm<C> {
         tuning: Tuning,
     ) -> Result<Self> {
         curve::check::<C>()?;
+        let plan = |len, kept| {
+            let (placement, budget) = (Placement::fastest(precompute), Memory { kept, ..budget });
+            Plan::within::<C>(device, placement, len, budget, tuning)
+        };
+        // Fewer bases may take windows that need more scratch, and so fail a budget that all fit.
+        let sparse = support::indices(bases).and_then(|indices| {
+            let kept = budget.kept.saturating_sub(size_of_val(&indices[..]));
+            Some((plan(indices.len(), kept).ok()?, indices))
+        });
+        let Some((plan, indices)) = sparse else {
+            return Self::with_plan(device, bases, plan(bases.len(), budget.kept)?, budget, tuning);
+        };
+        let msm = Self::with_plan(device, &support::select(bases, &indices), plan, budget, tuning)?;
+        let support = Support::upload(device, indices, plan.placement == Placement::Streamed)?;
+        Ok(Self { support: Some(support), len: bases.len(), ..msm })
+    }
+
+    fn with_plan(
+        device: &Device,
+        bases: &[Affine<C>],
+        plan: Plan,
+        budget: Memory,
+        tuning: Tuning,
+    ) -> Result<Self> {
+        device.load_all(&Self::programs_of(device, plan))?;
         let len = bases.len();
-        let plan = Plan::within::<C>(device, Placement::fastest(precompute), len, budget, tuning)?;
         let write = |to: ViewMut<_>| bases::write(to, bases);
         let fill = |mut buffer: Buffer<_>| write(buffer.view_mut()).map(|()| buffer);
         let tables = match plan.placement {
@@ -175,97 +204,69 @@ impl<C: AnyCurve> Msm<C> {
     ) -> Result<Self> {
         let device = tables.device();
         Ok(Self {
+            support: None,
+            len: plan.len,
             plan,
             can_overlap: plan.can_overlap::<C>(device, budget.scratch),
             tuning,
             digits: digits::Kernels::load(device, &digits::program::<C::ScalarField>())?,
             sort: sort::Kernels::load(device, &sort::program(sort::threads(device)))?,
-            accumulate: accumulate::Accumulator::load(device, plan.paired)?,
+            accumulate: accumulate::Singly::load(device, &accumulate::singly::<C::BaseField>())?,
             reduce: reduce::Kernels::load(device, &reduce::program::<C::BaseField>())?,
             tables,
         })
     }
 
+    /// Lists the programs that batches of up to `count` MSMs of `len` bases run, for
+    /// [`Device::load_all`]. The slowest to compile come first.
+    pub fn programs(
+        device: &Device,
+        len: usize,
+        count: usize,
+        precompute: Precompute,
+    ) -> Vec<Variant> {
+        let plan = Plan::whole::<C>(Placement::fastest(precompute), len, Tuning::DEFAULT);
+        let entries = (plan.piece * plan.windows.count as usize).saturating_mul(count);
+        let paired = Tuning::DEFAULT.pairs::<C::BaseField>(entries);
+        Self::programs_of(device, Plan { paired, ..plan })
+    }
+
+    fn programs_of(device: &Device, plan: Plan) -> Vec<Variant> {
+        let in_pairs = accumulate::in_pairs::<C::BaseField>;
+        let tables = precompute::program::<C::BaseField>;
+        let all = [
+            plan.paired.then(|| accumulate::InPairs::<C::BaseField>::variant("", in_pairs())),
+            (plan.placement == Placement::Precomputed)
+                .then(|| precompute::Kernels::<C::BaseField>::variant("", tables())),
+            Some(reduce::Kernels::<C::BaseField>::variant("", reduce::program::<C::BaseField>())),
+            Some(accumulate::Singly::<C::BaseField>::variant(
+                "",
+                accumulate::singly::<C::BaseField>(),
+            )),
+            Some(sort::Kernels::variant("", sort::program(sort::threads(device)))),
+            Some(digits::Kernels::<C::ScalarField>::variant(
+                "",
+                digits::program::<C::ScalarField>(),
+            )),
+        ];
+        all.into_iter().flatten().collect()
+    }
+
     /// Returns the bytes of GPU memory that the bases and their precomputed multiples occupy.
     pub fn bytes(&self) -> usize {
-        if self.tables.is_pinned() { 0 } else { self.tables.len() * size_of::<Xy<C::BaseField>>() }
+        let indices = self.support.as_ref().map_or(0, |support| support.on_device.len());
+        let bytes = self.tables.len() * size_of::<Xy<C::BaseField>>() + indices * size_of::<u32>();
+        if self.tables.is_pinned() { 0 } else { bytes }
     }
 
     /// Returns whether the memory budget has room for MSMs on several streams at once.
     pub fn can_overlap(&self) -> bool {
         self.can_overlap
     }
-
-    /// Computes the sum of `scalars[i] * bases[i]`, and waits for it. If there are fewer scalars than
-    /// bases, the remaining bases are left out.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Invalid`] if there are more scalars than bases, or another of
-    /// [the type's errors](Self#errors).
-    pub fn compute<'a>(
-        &self,
-        scalars: impl Into<View<'a, C::ScalarField>>,
-    ) -> Result<Projective<C>> {
-        self.queue(scalars)?.wait()
-    }
-
-    /// Queues the work of [`Self::compute`] on the stream of the scalars, and returns without waiting.
-    ///
-    /// # Errors
-    ///
-    /// The errors are those of [`Self::compute`].
-    pub fn queue<'a>(
-        &self,
-        scalars: impl Into<View<'a, C::ScalarField>>,
-    ) -> Result<PendingPoint<C>> {
-        let scalars = scalars.into();
-        let (device, len) = (scalars.device(), scalars.len());
-        Error::check_range("number of scalars", 0..=self.plan.len, len)?;
-        let Plan { placement, piece, windows, .. } = self.plan_for(len);
-        let table_stride = if placement == Placement::Precomputed { self.plan.len } else { 0 };
-        let _span = tracing::debug_span!("msm", len, windows.width).entered();
-
-        let multiply = |start: usize| {
-            let range = start..len.min(start + piece);
-            let digits =
-                self.digits.digits(scalars.slice(range.clone())?, windows, table_stride)?;
-            // Each base is read once per window, in random order. That is too slow over PCIe, so
-            // streamed bases are copied to the GPU first.
-            let fetch = || self.tables.slice(range)?.on(device).to_buffer();
-            let fetched = (placement == Placement::Streamed).then(fetch).transpose()?;
-            let bases =
-                fetched.as_ref().map_or_else(|| self.tables.slice(start..), |b| b.slice(..))?;
-            // SAFETY: each step gets the previous step's output for the same windows, and every scalar
-            // of the piece has its base in each table.
-            let sums = unsafe {
-                let sorted = self.sort.sort(digits)?;
-                let mut buckets = device.zeros(windows.buckets())?;
-                let entries = sorted.entries.len();
-                let paired = self.plan.paired && self.tuning.pairs::<C::BaseField>(entries);
-                let grid = Grid::new::<C::BaseField>(device, entries, paired, self.tuning);
-                let partial_sums = self.accumulate.fill(&mut buckets, sorted, bases, grid)?;
-                self.reduce.bit_sums(buckets, partial_sums, windows)?
-            };
-            Ok((if self.can_overlap { sums } else { sums.view().to_pinned()? }, windows.width))
-        };
-        Ok(PendingPoint { pieces: (0..len).step_by(piece).map(multiply).collect::<Result<_>>()? })
-    }
-
-    /// Fewer scalars are faster with narrower windows. Those need more scratch per scalar, so the plan
-    /// changes only if the budget has room to spare.
-    fn plan_for(&self, len: usize) -> Plan {
-        match self.plan.placement {
-            placement @ (Placement::Resident | Placement::Streamed) if self.can_overlap => {
-                Plan::whole::<C>(placement, len, Tuning { piece: self.plan.piece, ..self.tuning })
-            }
-            _ => self.plan,
-        }
-    }
 }
 
 impl<C: AnyCurve> fmt::Debug for Msm<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Msm").field("bases", &self.plan.len).finish_non_exhaustive()
+        f.debug_struct("Msm").field("bases", &self.len).finish_non_exhaustive()
     }
 }

@@ -36,7 +36,7 @@ impl<F: Element> Kernels<F> {
     ///
     /// # Safety
     ///
-    /// `buckets` must have the layout of `windows`, and `partial_sums` must come from accumulating
+    /// `buckets` must be whole sets of `windows`, and `partial_sums` must come from accumulating
     /// into these buckets.
     pub(crate) unsafe fn bit_sums(
         &self,
@@ -48,9 +48,9 @@ impl<F: Element> Kernels<F> {
         // SAFETY: the caller vouches for the partial sums.
         unsafe { self.merge(&mut buckets, partial_sums)? };
 
-        let set_bits = windows.set_bits();
+        let (set_bits, sets) = (windows.set_bits(), buckets.len() >> windows.set_bits());
         for bit in (0..set_bits).rev() {
-            let len = (windows.sets * (set_bits - bit)) << bit;
+            let len = (sets as u32 * (set_bits - bit)) << bit;
             // SAFETY: the operands of `len` additions all lie within the bucket sets.
             unsafe {
                 self.halve_buckets(
@@ -63,7 +63,7 @@ impl<F: Element> Kernels<F> {
             };
         }
 
-        let (sets, sums_in_set) = (windows.sets as usize, set_bits as usize + 1);
+        let sums_in_set = set_bits as usize + 1;
         let mut sums = device.alloc(sets * sums_in_set)?;
         // SAFETY: each thread has room for its sum, and reads within its block's set.
         unsafe {

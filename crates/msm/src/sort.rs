@@ -76,7 +76,7 @@ impl Kernels {
         let (tile, blocks) = (threads * ITEMS, |blocks| Launch::new(device, blocks, threads));
         let staged = |tiles| blocks(tiles).shared_bytes(tile * size_of::<Entry>());
 
-        let tiles = (layout.scalars as usize).div_ceil(tile) * layout.windows as usize;
+        let tiles = len.div_ceil(tile);
         let mut coarse = device.alloc(len)?;
         // SAFETY: every digit's bin has a counter, and the counts add up to at most `len`.
         unsafe {
@@ -85,7 +85,6 @@ impl Kernels {
         }
         drop(digits);
 
-        let tiles = len.div_ceil(tile);
         let (mut entries, mut cursors) =
             (device.alloc(len)?, device.zeros(coarse_bins << layout.fine_bits)?);
         // SAFETY: as above, and the scatter has left each coarse cursor at the end of its bin.

@@ -11,6 +11,8 @@ const WIDTHS: RangeInclusive<u32> = 2..=23;
 /// Step 1 keeps a word per coarse bin in shared memory, of which the smallest supported GPU has
 /// 99 KiB. Only scalars of more than 276 bits can reach this limit.
 const MAX_COARSE_BINS: usize = 24 << 10;
+/// The second pass of the sort has a histogram for two coarse bins of this many bits.
+const MAX_FINE_BITS: u32 = 11;
 const MAX_SHARE: usize = 1 << 16;
 
 /// Settings that affect the speed and memory use of an MSM, but never its result.
@@ -71,11 +73,14 @@ impl Tuning {
 }
 
 /// Mirrors `Layout` in `entry.cuh`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
 pub(crate) struct Layout {
+    pub(crate) vectors: u32,
+    pub(crate) vector_buckets: u32,
     pub(crate) scalars: u32,
     pub(crate) windows: u32,
+    pub(crate) width: u32,
     pub(crate) set_stride: u32,
     pub(crate) table_stride: u32,
     pub(crate) fine_bits: u32,
@@ -111,7 +116,7 @@ impl Windows {
             Self { width, count, sets }
         };
         let usable =
-            WIDTHS.map(of_width).filter(|windows| windows.coarse_bins() <= MAX_COARSE_BINS);
+            WIDTHS.map(of_width).filter(|windows| windows.coarse_bins(1) <= MAX_COARSE_BINS);
         let requested = usable.clone().find(|windows| Some(windows.width) == tuning.width);
         requested.or_else(|| usable.min_by_key(cost)).expect("the narrowest windows always fit")
     }
@@ -126,25 +131,35 @@ impl Windows {
     }
 
     /// The second pass of the sort handles this many low bits of a bucket's index.
-    fn fine_bits(self) -> u32 {
-        self.set_bits().div_ceil(2)
+    fn fine_bits(self, vectors: usize) -> u32 {
+        (self.set_bits() + vectors.ilog2()).div_ceil(2).min(MAX_FINE_BITS)
     }
 
-    fn coarse_bins(self) -> usize {
-        self.buckets() >> self.fine_bits()
+    fn coarse_bins(self, vectors: usize) -> usize {
+        (vectors * self.buckets()).div_ceil(1 << self.fine_bits(vectors))
     }
 
-    /// Returns the layout for up to [`Self::max_scalars`] scalars. An entry refers to the base at
-    /// index `window * table_stride + scalar`.
-    pub(crate) fn layout(self, scalars: usize, table_stride: usize) -> Layout {
+    /// Returns the layout for up to [`Self::max_vectors`] vectors of up to [`Self::max_scalars`]
+    /// scalars. An entry refers to the base at index `window * table_stride + scalar`.
+    pub(crate) fn layout(self, vectors: usize, scalars: usize, table_stride: usize) -> Layout {
         Layout {
+            vectors: vectors as u32,
+            vector_buckets: self.buckets() as u32,
             scalars: scalars as u32,
             windows: self.count,
+            width: self.width,
             set_stride: if self.sets == 1 { 0 } else { 1 << self.set_bits() },
             table_stride: table_stride as u32,
-            fine_bits: self.fine_bits(),
-            coarse_bins: self.coarse_bins() as u32,
+            fine_bits: self.fine_bits(vectors),
+            coarse_bins: self.coarse_bins(vectors) as u32,
         }
+    }
+
+    /// Returns how many of `wanted` vectors of `scalars` scalars can be sorted together. Any fewer
+    /// can be too.
+    pub(crate) fn max_vectors(self, wanted: usize, scalars: usize) -> usize {
+        let most = wanted.min(self.max_scalars() / scalars);
+        (2..=most).take_while(|&count| self.coarse_bins(count) <= MAX_COARSE_BINS).count() + 1
     }
 
     /// Returns the most scalars whose digits can be counted in 31 bits.

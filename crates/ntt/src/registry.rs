@@ -3,7 +3,7 @@
 use limbwise_field_cuda::{BabyBear, Field, Goldilocks, KoalaBear, M31, QM31, Stark252};
 use limbwise_runtime::Variant;
 
-use crate::{Batch, Tiling, butterflies, circle, reverse, short, tables, tabulate, words};
+use crate::{Batch, Ntt, Tiling, butterflies, circle, reverse, short, tables, tabulate, words};
 
 /// Lists every program of this crate, for the NTT-friendly fields of `limbwise-fields`.
 pub fn registry() -> Vec<Variant> {
@@ -14,7 +14,7 @@ pub fn registry() -> Vec<Variant> {
         registry_of::<Goldilocks>("goldilocks"),
         circle::variants(),
         vec![
-            by_column::<Stark252>("stark252 by column"),
+            passes::<Stark252>("stark252 by column", Batch::Columns),
             reverse::Kernels::<M31>::variant("m31", reverse::program::<M31>()),
             reverse::Kernels::<QM31>::variant("qm31", reverse::program::<QM31>()),
         ],
@@ -22,29 +22,53 @@ pub fn registry() -> Vec<Variant> {
     .concat()
 }
 
-fn by_column<F: Field>(label: &str) -> Variant {
-    let program = butterflies::program::<F>(Tiling::DEFAULT, Batch::Columns);
-    butterflies::Kernels::<F>::variant(label, program)
+fn passes<F: Field>(label: &str, batch: Batch) -> Variant {
+    butterflies::Kernels::<F>::variant(label, butterflies::program::<F>(Tiling::of::<F>(), batch))
 }
 
 /// Lists the programs for one field, under the name `label`.
 pub fn registry_of<F: Field>(label: &str) -> Vec<Variant> {
-    let tiling = Tiling::of::<F>();
-    let mut all = if F::IS_WORD {
-        words::variants::<F>(label)
-    } else {
-        vec![
-            butterflies::Kernels::<F>::variant(
-                label,
-                butterflies::program::<F>(tiling, Batch::Rows),
-            ),
-            tabulate::Kernels::<F>::variant(label, tabulate::program::<F>()),
-        ]
-    };
-    all.extend([
-        short::Kernels::<F>::variant(label, short::program::<F>()),
-        reverse::Kernels::<F>::variant(label, reverse::program::<F>()),
-        tables::Kernels::<F>::variant(label, tables::program::<F>()),
-    ]);
-    all
+    let needs = Needs { rows: true, columns: false, tables: true, short: true };
+    needs.programs::<F>(label)
+}
+
+impl<F: Field> Ntt<F> {
+    /// Lists the programs that a plan loads for in-place transforms of `count` polynomials, for
+    /// [`Device::load_all`](limbwise_runtime::Device::load_all). The slowest to compile come first.
+    pub fn programs(log_size: u32, batch: Batch, count: usize) -> Vec<Variant> {
+        let size = 1usize.unbounded_shl(log_size);
+        let is_short = |len| short::sizes::<F>().contains(&len);
+        let columns = batch == Batch::Columns;
+        let rows = !is_short(size) || !(columns || is_short(size.saturating_mul(count)));
+        let tables = log_size > tabulate::TABLED_FROM;
+        Needs { rows, columns, tables, short: is_short(size) }.programs::<F>("")
+    }
+}
+
+/// Which of a multi-word field's optional programs are wanted.
+struct Needs {
+    rows: bool,
+    columns: bool,
+    tables: bool,
+    short: bool,
+}
+
+impl Needs {
+    fn programs<F: Field>(self, label: &str) -> Vec<Variant> {
+        let mut all = if F::IS_WORD {
+            words::variants::<F>(label)
+        } else {
+            let tables = || tabulate::Kernels::<F>::variant(label, tabulate::program::<F>());
+            let optional = [
+                self.rows.then(|| passes::<F>(label, Batch::Rows)),
+                self.columns.then(|| passes::<F>(label, Batch::Columns)),
+                self.tables.then(tables),
+            ];
+            optional.into_iter().flatten().collect()
+        };
+        all.extend(self.short.then(|| short::Kernels::<F>::variant(label, short::program::<F>())));
+        all.push(reverse::Kernels::<F>::variant(label, reverse::program::<F>()));
+        all.push(tables::Kernels::<F>::variant(label, tables::program::<F>()));
+        all
+    }
 }

@@ -159,6 +159,12 @@ impl Context {
         self.counters.lock().memory_in_use -= bytes;
     }
 
+    /// Returns `false` also while another thread is loading the program.
+    pub(crate) fn has_loaded(&self, program: &Program, kernels: &[Signature]) -> bool {
+        let loaded = self.programs.lock().get(&(program.clone(), kernels.to_vec())).cloned();
+        loaded.is_some_and(|loaded| loaded.try_lock().is_some_and(|ids| ids.is_some()))
+    }
+
     /// Loads a program, or returns its kernels if this device has loaded it before.
     pub(crate) fn load(&self, program: &Program, kernels: &[Signature]) -> Result<Vec<KernelId>> {
         let key = (program.clone(), kernels.to_vec());

@@ -21,6 +21,7 @@ mod launch;
 mod link;
 mod nvrtc;
 mod plain;
+mod preload;
 mod program;
 mod secret;
 mod stream;

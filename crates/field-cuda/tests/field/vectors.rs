@@ -129,6 +129,33 @@ pub(crate) fn convert_both_ways<F: Field>() {
 }
 
 #[test]
+fn each_column_of_a_matrix_is_scanned_on_its_own() -> Result<()> {
+    let gpu = testing::device();
+    let vectors = Vectors::<Fr>::new(&gpu)?;
+    for (rows, count) in [(0, 2), (1, 3), (8, 2), (9, 5), (131, 3)] {
+        let (values, points) = (uniform::<Fr>(12, rows * count), uniform::<Fr>(13, count));
+        let (mut quotients, mut products) = (gpu.upload(&values)?, gpu.upload(&values)?);
+        let evaluated = vectors.evaluate_columns(&quotients, &points)?.wait_all()?;
+        let remainders = vectors.divide_columns_by_linear(&mut quotients, &points)?.wait_all()?;
+        let totals = vectors.prefix_product_of_columns(&mut products, count)?.wait_all()?;
+        assert_eq!(remainders, evaluated);
+        for (index, &point) in points.iter().enumerate() {
+            let column =
+                |all: &[Fr]| Vec::from_iter(all.iter().copied().skip(index).step_by(count));
+            let (mut quotient, remainder) = polynomial::divide_by_linear(&column(&values), point);
+            quotient.resize(rows, 0.into());
+            assert_eq!((column(&quotients.download()?), remainders[index]), (quotient, remainder));
+            let mut expected = column(&values);
+            assert_eq!(totals[index], vector::prefix_product(&mut expected));
+            assert_eq!(column(&products.download()?), expected);
+        }
+    }
+    assert!(vectors.prefix_product_of_columns(&mut gpu.zeros(7)?, 2).is_err());
+    assert!(vectors.evaluate_columns(&gpu.zeros(7)?, &[]).is_err());
+    Ok(())
+}
+
+#[test]
 fn unequal_lengths_and_stray_indices_are_refused() -> Result<()> {
     let gpu = testing::device();
     let vectors = Vectors::<Fr>::new(&gpu)?;

@@ -2,6 +2,7 @@
 //!
 //! `bn254` tests one curve in full. `curves` and `custom` test the others briefly.
 
+mod batches;
 mod bn254;
 mod curves;
 mod custom;

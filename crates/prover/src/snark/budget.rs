@@ -4,7 +4,9 @@ use limbwise_msm::{Curve, Memory, Precompute};
 use limbwise_runtime::Device;
 
 use crate::snark::Error;
+use crate::snark::schedule::Schedule;
 use crate::snark::shards::Layout;
+use crate::snark::store::SIDE_STREAMS;
 
 /// The memory that all the MSM bases of one prover may use on each device.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +18,7 @@ pub(crate) struct Allowance {
 /// The memory that a prover needs on each device.
 pub(crate) struct Budget<'a> {
     devices: &'a [Device],
+    log_size: u32,
     layout: Layout,
     /// The size in bytes of one shard's share of one polynomial.
     share: usize,
@@ -38,6 +41,7 @@ impl<'a> Budget<'a> {
             (rows * size_of::<F>(), (rows + 32 * rows.isqrt() + 256) * size_of::<F>());
         Ok(Self {
             devices: &devices[..layout.shards],
+            log_size,
             layout,
             share,
             resident,
@@ -112,6 +116,13 @@ impl<'a> Budget<'a> {
             let bytes = unused.max(spare / 2).max(min_scratch);
             Allowance { precompute: Precompute::None, memory: plain.share_of(bytes, min_scratch) }
         })
+    }
+
+    /// Decides how many proofs may run at once, from the scratch memory that is left to the bases.
+    pub(crate) fn schedule(&self, allowance: &Allowance) -> Schedule {
+        let scratch = self.bases.iter().map(|bases| bases.0.scratch).max().unwrap_or(0);
+        let per_proof = self.resident + self.pageable + SIDE_STREAMS * scratch;
+        Schedule::new(self.log_size, self.shards(), allowance.memory.scratch / per_proof)
     }
 
     /// Returns the free memory of the fullest device. Streams of one device share its memory.

@@ -2,6 +2,9 @@
 
 use limbwise_circom::{TestKey, WitnessError};
 
+/// For each witness of a batch, in order, its proof or what is wrong with it.
+pub type Outcomes<Proof> = Vec<Result<Proof, WitnessError>>;
+
 /// Why a proof was not made. A prover stays usable after a bad witness or after running out of
 /// memory.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -6,6 +6,7 @@ use limbwise_runtime::{Program, Source, Variant};
 use crate::snark::groth16::matrices;
 use crate::snark::plonk::{constraints, signals};
 use crate::snark::shards;
+use crate::snark::store::batch;
 
 /// The block size of every SNARK kernel.
 pub(crate) const THREADS: usize = 128;
@@ -20,8 +21,9 @@ pub fn registry() -> Vec<Variant> {
     [variants::<ark_bn254::Fr>("bn254-fr"), variants::<ark_bls12_381::Fr>("bls12-381-fr")].concat()
 }
 
-fn variants<F: Field>(label: &str) -> [Variant; 4] {
+fn variants<F: Field>(label: &str) -> [Variant; 5] {
     [
+        batch::Kernels::<F>::variant(label, batch::program::<F>()),
         constraints::Kernels::<F>::variant(label, constraints::program::<F>()),
         signals::Kernels::<F>::variant(label, signals::program::<F>()),
         matrices::Kernels::<F>::variant(label, matrices::program::<F>()),

@@ -1,5 +1,6 @@
 //! The store, the prover and the steps of a STARK against `host-ref`.
 
+mod batches;
 mod groth16;
 mod placements;
 mod plonk;

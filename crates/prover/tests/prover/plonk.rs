@@ -68,7 +68,7 @@ fn smoke_the_proof_is_the_same_on_two_shards() {
 /// Makes a circuit of eight rows, whose one gate checks one addition: `2 * 3 + 5 * 4 = 26`. The
 /// permutation is the identity. The powers and commitments are random points, so the proofs can be
 /// compared, but do not verify.
-fn tiny_circuit() -> (ProvingKey<Bn254>, Witness<Bn254>) {
+pub(crate) fn tiny_circuit() -> (ProvingKey<Bn254>, Witness<Bn254>) {
     let (example, _) = Circuit::example(Plonk, CurveName::Bn254).plonk::<Bn254>();
     let verification_key =
         VerificationKey { log_size: 3, public_len: 0, ..example.verification_key().clone() };

@@ -22,10 +22,11 @@ kernels! {
             starts: *const u32,
             signals: *const u32,
             factors: *const F,
-            vector: *const F,
+            vectors: *const F,
+            count: u32,
             len: u64,
         );
-        fn find_failing_row(first: *mut u32, rows: [*const F; 3], len: u64);
+        fn find_failing_rows(firsts: *mut u32, rows: [*const F; 3], count: u32, len: u64);
     }
 }
 
@@ -76,20 +77,21 @@ impl<F: Field> Matrices<F> {
         Ok(Self { witness_len: key.witness_len(), shares: shares.collect::<Result<_>>()? })
     }
 
-    /// Returns the product of each matrix with the witness.
+    /// Returns the product of each matrix with a batch of witnesses.
     pub(super) fn products(
         &self,
         shards: &Shards<F>,
         witness: &Sharded<F>,
     ) -> Result<Vec<Sharded<F>>> {
-        Error::check_len("witness", self.witness_len, witness.len)?;
-        let empty = |_| Sharded { len: 0, pages: Vec::new() };
+        let count = witness.count;
+        Error::check_len("witness", self.witness_len * count, witness.len)?;
+        let empty = |_| Sharded { len: 0, count, pages: Vec::new() };
         let mut products: Vec<_> = self.shares[0].1.iter().map(empty).collect();
         for (shard, (kernels, matrices)) in self.shares.iter().enumerate() {
             shards.gathered(witness, shard, |witness| {
                 for (product, rows) in products.iter_mut().zip(matrices) {
                     // SAFETY: a checked key names only signals of a witness of its length.
-                    let share = unsafe { rows.times(kernels, witness)? };
+                    let share = unsafe { rows.times(kernels, witness, count)? };
                     product.len += share.len();
                     product.pages.push(shards.pagers[shard].keep(share));
                 }
@@ -99,17 +101,19 @@ impl<F: Field> Matrices<F> {
         Ok(products)
     }
 
-    /// Returns the first row in which `a * b` differs from `c`, given the names of the three
+    /// Returns for each proof the first row in which `a * b` differs from `c`, given the names of the three
     /// polynomials. It waits for the GPU.
-    pub(super) fn failing_row(
+    pub(super) fn failing_rows(
         &self,
         store: &PolynomialStore<F>,
         names: [&str; 3],
-    ) -> Result<Option<usize>> {
-        store.find_row(&[&names], |rows, first| {
+    ) -> Result<Vec<Option<usize>>> {
+        store.find_rows(&[&names], |rows, firsts| {
             let (kernels, _) = &self.shares[rows.shard];
-            // SAFETY: every column has `len` values.
-            unsafe { kernels.find_failing_row(rows.launch, first, rows.columns, rows.len) }
+            // SAFETY: the three products have `len` values each, and there is a word for each proof.
+            unsafe {
+                kernels.find_failing_rows(rows.launch, firsts, rows.columns, rows.count, rows.len)
+            }
         })
     }
 }
@@ -129,11 +133,16 @@ impl<F: Field> Rows<F> {
 
     /// # Safety
     ///
-    /// The vector must have every signal that the rows name.
-    unsafe fn times(&self, kernels: &Kernels<F>, vector: View<F>) -> Result<Buffer<F>> {
-        let (device, mut last) = (vector.device(), None);
+    /// Each of the `count` interleaved vectors must have every signal that the rows name.
+    unsafe fn times(
+        &self,
+        kernels: &Kernels<F>,
+        vectors: View<F>,
+        count: usize,
+    ) -> Result<Buffer<F>> {
+        let (device, mut last) = (vectors.device(), None);
         for starts in &self.levels {
-            let len = starts.read().len() - 1;
+            let len = (starts.read().len() - 1) * count;
             // The output is allocated before the tables are locked, so that they can be paged out
             // for it.
             let mut sums = device.alloc(len)?;
@@ -143,13 +152,20 @@ impl<F: Field> Rows<F> {
                 last.is_none().then(|| (signals.view(), factors.view())).unzip();
             let (launch, input) = (
                 Launch::covering(device, len, THREADS),
-                last.as_ref().map_or(vector, Buffer::view),
+                last.as_ref().map_or(vectors, Buffer::view),
             );
             // SAFETY: the first level's segments lie within the terms, and the others' within the
             // sums of the level before.
             unsafe {
                 kernels.sum_segments(
-                    launch, &mut sums, &*starts, signals, factors, input, len as u64,
+                    launch,
+                    &mut sums,
+                    &*starts,
+                    signals,
+                    factors,
+                    input,
+                    count as u32,
+                    len as u64,
                 )?
             };
             last = Some(sums);

@@ -3,5 +3,6 @@
 
 pub(crate) mod matrices;
 mod prover;
+mod sums;
 
-pub use prover::{Prover, UnverifiedProof};
+pub use prover::Prover;

@@ -1,36 +1,28 @@
 //! Loads a Groth16 key on GPUs, and proves with it.
 
+use std::borrow::Borrow;
 use std::{fmt, slice};
 
-use ark_ec::CurveGroup;
-use ark_ff::{FftField, Field, UniformRand};
+use ark_ec::AffineRepr;
 use limbwise_circom::groth16::{Proof, ProvingKey};
 use limbwise_circom::{Witness, WitnessError};
-use limbwise_host_ref::groth16::PreparedKey;
-use limbwise_runtime::Device;
+use limbwise_host_ref::groth16::{Blinding, PreparedKey};
+use limbwise_msm::Msm;
+use limbwise_runtime::{Device, Variant};
 use rand::rngs::OsRng;
 use rand::{CryptoRng, RngCore};
+use rayon::iter::repeat_n;
+use rayon::prelude::*;
 use tracing::info_span;
 
-use super::matrices::Matrices;
-use crate::snark::Form::{self, Coefficients, Values};
+use super::matrices::{self, Matrices};
+use super::sums::{LIVE, Queries, WORKING};
 use crate::snark::budget::Budget;
-use crate::snark::{Bases, Curve, Error, PolynomialStore, Precompute};
-
-const WITNESS: &str = "witness";
-const PRIVATE: &str = "private";
-const PRODUCTS: [&str; 3] = [A, B, C];
-const A: &str = "a";
-const B: &str = "b";
-const C: &str = "c";
-
-/// At most `WORKING` polynomials are in use at once, an input and an output, and at most `LIVE`
-/// exist.
-const WORKING: usize = 2;
-const LIVE: usize = 7;
+use crate::snark::schedule::Schedule;
+use crate::snark::{Curve, Error, Form, Outcomes, PolynomialStore, Precompute, Workload};
 
 /// A Groth16 proving key that is resident on GPUs, and proves any number of witnesses. Threads may
-/// share it.
+/// share it, and take turns on the GPUs as memory requires.
 ///
 /// # Examples
 ///
@@ -48,52 +40,23 @@ const LIVE: usize = 7;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Prover<E: Curve> {
-    store: PolynomialStore<E::ScalarField>,
-    matrices: Matrices<E::ScalarField>,
-    /// The coset on which `a b - c` is evaluated.
-    coset: Form,
+    queries: Queries<E>,
+    schedule: Schedule,
     witness_len: usize,
     first_private: usize,
-    alpha_g1: E::G1Affine,
-    beta: (E::G1Affine, E::G2Affine),
-    delta: (E::G1Affine, E::G2Affine),
-    a: Bases<E::G1Config>,
-    b_g1: Bases<E::G1Config>,
-    b_g2: Bases<E::G2Config>,
-    c: Bases<E::G1Config>,
-    h: Bases<E::G1Config>,
-    /// This is `None` if the key has the matrix C, with which a witness is checked directly.
-    verifier: Option<PreparedKey<E>>,
+    prepared: PreparedKey<E>,
+    /// Without the matrix C, only the pairing check detects a bad witness.
+    must_verify: bool,
 }
 
-/// A proof that the GPUs have finished, and that has yet to pass its pairing check on the host.
-#[must_use = "only `verify` gives the proof"]
-pub struct UnverifiedProof<'a, E: Curve> {
-    proof: Proof<E>,
-    public: &'a [E::ScalarField],
-    verifier: Option<&'a PreparedKey<E>>,
-}
-
-impl<E: Curve> UnverifiedProof<'_, E> {
-    /// Returns the proof after its pairing check. A key with the matrix C needs no such check.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Witness`] if the proof does not verify, which means that the witness does not
-    /// satisfy the circuit.
-    pub fn verify(self) -> Result<Proof<E>, Error> {
-        match self.verifier {
-            Some(verifier) => Ok(verifier.confirm(self.public, self.proof)?),
-            None => Ok(self.proof),
-        }
-    }
-}
+/// A witness of the right shape, and the blinding of its proof.
+type Job<'a, E> = (&'a [<E as ark_ec::pairing::Pairing>::ScalarField], Blinding<E>);
 
 impl<E: Curve> Prover<E> {
     /// Copies a key to a device, after which the host's copy may be dropped. Precomputation makes
     /// each proof faster, at the cost of device memory and of time in this call.
     ///
-    /// The prover fits itself into [`Device::free_memory`], with room for one proof at a time.
+    /// The prover fits itself into [`Device::free_memory`], and sizes its batches to what is left.
     ///
     /// # Errors
     ///
@@ -119,37 +82,65 @@ impl<E: Curve> Prover<E> {
         precompute: Precompute,
     ) -> Result<Self, Error> {
         let _span = info_span!("load").entered();
-        let (parts, public) = (key.parts(), key.verification_key());
-        let budget =
-            Budget::new::<E::ScalarField>(devices, key.log_size())?.polynomials(WORKING, LIVE);
-        let budget = Matrices::budget(budget, key).bases::<E::G2Config>(parts.b_g2.len());
-        let in_g1 = [&parts.a, &parts.b_g1, &parts.c, &parts.h].map(Vec::len);
-        let allowance = &mut in_g1
-            .into_iter()
-            .fold(budget, Budget::bases::<E::G1Config>)
-            .allowance(precompute)?;
+        let (parts, log_size, witness_len) = (key.parts(), key.log_size(), key.witness_len());
+        let budget = Budget::new::<E::ScalarField>(devices, log_size)?.polynomials(WORKING, LIVE);
+        let budget = Matrices::budget(budget, key).bases::<E::G2Config>(witness_len);
+        let in_g1 = [witness_len, witness_len, parts.h.len()];
+        let budget = in_g1.into_iter().fold(budget, Budget::bases::<E::G1Config>);
+        let allowance = &mut budget.allowance(precompute)?;
+        if let [device] = devices {
+            let precompute = allowance.precompute;
+            let workload = Workload { log_size, witness_len, precompute, proofs: 1 };
+            device.load_all(&Self::programs(device, workload))?;
+        }
 
         let (root, coset) = match parts.reduction.c() {
             None => (E::two_adic_root(), Form::Midpoints),
-            Some(_) => (FftField::TWO_ADIC_ROOT_OF_UNITY, Form::Coset { factor: 1, index: 0 }),
+            Some(_) => {
+                (ark_ff::FftField::TWO_ADIC_ROOT_OF_UNITY, Form::Coset { factor: 1, index: 0 })
+            }
         };
-        let store = PolynomialStore::sharded(devices, key.log_size(), root)?;
-        Ok(Self {
-            coset,
-            witness_len: key.witness_len(),
-            first_private: public.public_bases.len(),
-            alpha_g1: public.alpha_g1,
-            beta: (parts.beta_g1, public.beta_g2),
-            delta: (parts.delta_g1, public.delta_g2),
-            b_g2: store.bases_within(&parts.b_g2, allowance)?,
+        let store = PolynomialStore::sharded(devices, log_size, root)?;
+        let first_private = key.verification_key().public_bases.len();
+        let padding = repeat_n(E::G1Affine::zero(), first_private);
+        let c: Vec<_> = padding.chain(parts.c.par_iter().copied()).collect();
+        let queries = Queries {
+            b: store.bases_within(&parts.b_g2, allowance)?,
             a: store.bases_within(&parts.a, allowance)?,
-            b_g1: store.bases_within(&parts.b_g1, allowance)?,
-            c: store.bases_within(&parts.c, allowance)?,
+            c: store.bases_within(&c, allowance)?,
             h: store.bases_within(&parts.h, allowance)?,
             matrices: Matrices::new(store.shards(), key)?,
-            verifier: parts.reduction.c().is_none().then(|| PreparedKey::new(key)),
+            coset,
             store,
+        };
+        Ok(Self {
+            queries,
+            schedule: budget.schedule(allowance),
+            witness_len,
+            first_private,
+            prepared: PreparedKey::new(key),
+            must_verify: parts.reduction.c().is_none(),
         })
+    }
+
+    /// Lists the programs of a workload, for [`Device::load_all`]. They can then be loaded while the
+    /// key is being read, or be compiled into the kernel cache ahead of time.
+    pub fn programs(device: &Device, workload: Workload) -> Vec<Variant> {
+        let Workload { log_size, witness_len, precompute, .. } = workload;
+        let (count, rows) = (workload.batch_len(), 1usize.unbounded_shl(log_size));
+        let products = matrices::program::<E::ScalarField>();
+        [
+            Msm::<E::G2Config>::programs(device, witness_len, count, precompute),
+            workload.store_programs::<E::ScalarField>(),
+            Msm::<E::G1Config>::programs(device, witness_len.max(rows), count, precompute),
+            vec![matrices::Kernels::<E::ScalarField>::variant("", products)],
+        ]
+        .concat()
+    }
+
+    /// Returns the most witnesses that share their kernel launches. It is 1 for a large circuit.
+    pub fn batch_len(&self) -> usize {
+        self.schedule.batch_len
     }
 
     /// Makes a zero-knowledge proof, with blinding from the operating system's generator.
@@ -163,8 +154,8 @@ impl<E: Curve> Prover<E> {
         self.prove_with_rng(witness, &mut OsRng)
     }
 
-    /// Proves as [`Self::prove`] does, and draws the blinding scalars r and then s from `rng`, in
-    /// the order of ark-groth16. Whoever knows them may learn about the witness.
+    /// Proves as [`Self::prove`] does, and draws the [`Blinding`] from `rng`. Whoever knows it may
+    /// learn about the witness.
     ///
     /// # Errors
     ///
@@ -174,100 +165,65 @@ impl<E: Curve> Prover<E> {
         witness: &Witness<E>,
         rng: &mut (impl RngCore + CryptoRng),
     ) -> Result<Proof<E>, Error> {
-        self.prove_unverified(witness, rng)?.verify()
+        Ok(self.prove_batch_with_rng(&[witness], rng)?.remove(0)?)
     }
 
-    /// Does the GPU's part of [`Self::prove_with_rng`]. Threads that take turns on a GPU can start
-    /// the next proof while this one is verified.
+    /// Proves any number of witnesses, with blinding from the operating system's generator. Up to
+    /// [`Self::batch_len`] of them share each NTT, MSM and pairing check, and the host finishes one
+    /// such batch while the GPU computes the next. A bad witness fails alone.
     ///
     /// # Errors
     ///
-    /// The same as [`Self::prove`], except that under a `.zkey` only [`UnverifiedProof::verify`]
-    /// detects a failing constraint.
-    pub fn prove_unverified<'a>(
-        &'a self,
-        witness: &'a Witness<E>,
+    /// [`Error::Device`] if a device fails or runs out of memory.
+    pub fn prove_batch(
+        &self,
+        witnesses: &[impl Borrow<Witness<E>>],
+    ) -> Result<Outcomes<Proof<E>>, Error> {
+        self.prove_batch_with_rng(witnesses, &mut OsRng)
+    }
+
+    /// Proves as [`Self::prove_batch`] does. The proofs are those of [`Self::prove_with_rng`], called
+    /// on each witness in turn.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`Self::prove_batch`].
+    pub fn prove_batch_with_rng(
+        &self,
+        witnesses: &[impl Borrow<Witness<E>>],
         rng: &mut (impl RngCore + CryptoRng),
-    ) -> Result<UnverifiedProof<'a, E>, Error> {
-        let values = witness.values_for_groth16(self.witness_len)?;
-        let [r, s] = [(); 2].map(|()| E::ScalarField::rand(rng));
-        let _span = info_span!("groth16", rows = self.store.size()).entered();
-        let mut store = self.store.clone();
-        store.set(WITNESS, Coefficients, values)?;
-        self.multiply(&mut store)?;
-
-        // The slowest MSM, in G2, is queued first. All four MSMs of the witness overlap the NTTs.
-        let b_g2 = store.commit(WITNESS, Coefficients, &self.b_g2)?;
-        let a = store.commit(WITNESS, Coefficients, &self.a)?;
-        let b_g1 = store.commit(WITNESS, Coefficients, &self.b_g1)?;
-        store.set_part(PRIVATE, WITNESS, self.first_private..)?;
-        store.free(WITNESS);
-        let private = store.commit(PRIVATE, Coefficients, &self.c)?;
-        store.free(PRIVATE);
-        let form = self.quotient(&mut store)?;
-        let h = store.commit(A, form, &self.h)?;
-
-        // The host's scalar multiplications are ordered to overlap the GPU's work. In
-        // `s a + r b - r s δ`, the term `s δ` of b cancels the last term.
-        let (a_offset, b_offset) =
-            (self.delta.0 * r + self.alpha_g1, self.delta.1 * s + self.beta.1);
-        let a = a.wait()? + a_offset;
-        let blinding = a * s + (b_g1.wait()? + self.beta.0) * r;
-        let b = (b_g2.wait()? + b_offset).into_affine();
-        let c = blinding + private.wait()? + h.wait()?;
-        Ok(UnverifiedProof {
-            proof: Proof { a: a.into_affine(), b, c: c.into_affine() },
-            public: &values[1..self.first_private],
-            verifier: self.verifier.as_ref(),
-        })
+    ) -> Result<Outcomes<Proof<E>>, Error> {
+        let jobs = Vec::from_iter(witnesses.iter().map(|witness| {
+            Ok((witness.borrow().values_for_groth16(self.witness_len)?, Blinding::draw(rng)))
+        }));
+        self.schedule.run(&jobs, |batch| self.prove_together(batch))
     }
 
-    /// Stores the values of a, b and c on the domain, and checks the rows if the key has the matrix
-    /// C.
-    fn multiply(&self, store: &mut PolynomialStore<E::ScalarField>) -> Result<(), Error> {
-        let products =
-            self.matrices.products(store.shards(), store.entry(WITNESS, Coefficients)?)?;
-        for (name, values) in PRODUCTS.into_iter().zip(products) {
-            store.insert(name, Values, values)?;
-        }
-        if !store.contains(C, Values) {
-            store.copy(A, C)?;
-            store.edit(C, Values).mul(B)?;
-        } else if let Some(index) = self.matrices.failing_row(store, PRODUCTS)? {
-            return Err(WitnessError::constraint(index).into());
-        }
-        Ok(())
-    }
+    fn prove_together(&self, batch: &[&Job<E>]) -> Result<Outcomes<Proof<E>>, Error> {
+        let (rows, proofs) = (self.queries.store.size(), batch.len());
+        let _span = info_span!("groth16", rows, proofs).entered();
+        let turn = self.schedule.turn();
+        let sums = self.queries.sums(&Vec::from_iter(batch.iter().map(|job| job.0)))?;
+        drop(turn);
 
-    /// Replaces a by the scalars of the H query, and returns the form in which they are stored.
-    fn quotient(&self, store: &mut PolynomialStore<E::ScalarField>) -> Result<Form, Error> {
-        let (coset, size, one) = (self.coset, store.size(), E::ScalarField::ONE);
-        for name in PRODUCTS {
-            store.convert(name, Values, coset)?;
-            store.free_form(name, Values);
+        let blinded = sums.into_par_iter().zip(batch);
+        let proofs: Outcomes<_> =
+            blinded.map(|(sums, (_, blinding))| Ok(self.prepared.blind(sums?, blinding))).collect();
+        if !self.must_verify {
+            return Ok(proofs);
         }
-        store.edit(A, coset).mul(B)?;
-        store.edit(A, coset).sub(C)?;
-        [B, C].into_iter().for_each(|name| store.free(name));
-        if coset == Form::Midpoints {
-            return Ok(coset);
-        }
-        let vanishing = store.first_point(coset)?.pow([size as u64]) - one;
-        store.edit(A, coset).mul_constant(one / vanishing)?;
-        store.convert(A, coset, Coefficients)?;
-        store.resize(A, size - 1)?;
-        Ok(Coefficients)
+        let proofs: Vec<_> = proofs.into_iter().collect::<Result<_, _>>()?;
+        let public = batch.iter().map(|(values, _)| &values[1..self.first_private]);
+        let verdicts = self.prepared.check_batch(&Vec::from_iter(public.zip(&proofs)));
+        let outcome = |(verdict, proof)| {
+            Result::map_or(verdict, Err(WitnessError::Unsatisfied), |()| Ok(proof))
+        };
+        Ok(verdicts.into_iter().zip(proofs).map(outcome).collect())
     }
 }
 
 impl<E: Curve> fmt::Debug for Prover<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Prover").field("rows", &self.store.size()).finish_non_exhaustive()
-    }
-}
-
-impl<E: Curve> fmt::Debug for UnverifiedProof<'_, E> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("UnverifiedProof").finish_non_exhaustive()
+        f.debug_struct("Prover").field("rows", &self.queries.store.size()).finish_non_exhaustive()
     }
 }

@@ -4,14 +4,14 @@
 use std::array;
 
 use limbwise_field_cuda::Field;
-use limbwise_runtime::{Program, Result, View, kernels, source};
+use limbwise_runtime::{Error, Program, Result, View, kernels, source};
 
 use super::names::{FIRST_ROW, NEXT_Z, PUBLIC, SELECTORS, SIGMAS, WIRES, X, Z};
 use crate::snark::shards::{Sharded, Shards};
 use crate::snark::store::Rows;
 use crate::snark::{Form, PolynomialStore};
 
-const GATES: &[&[&str]] = &[&WIRES, &SELECTORS, &[PUBLIC]];
+const GATES: &[&[&str]] = &[&WIRES, &[PUBLIC], &SELECTORS];
 const COPIES: &[&[&str]] = &[&WIRES, &SIGMAS, &[X]];
 const PRODUCT: &[&[&str]] = &[&[Z, NEXT_Z, FIRST_ROW]];
 
@@ -20,12 +20,13 @@ pub(super) type Challenges<F> = [F; 4];
 
 kernels! {
     pub(crate) struct Kernels<F: Field> {
-        fn find_failing_gate(first: *mut u32, gates: [*const F; 9], len: u64);
+        fn find_failing_gates(firsts: *mut u32, gates: [*const F; 9], count: u32, len: u64);
         fn copy_ratios(
             numerators: *mut F,
             denominators: *mut F,
             copies: [*const F; 7],
-            challenges: Challenges<F>,
+            challenges: *const Challenges<F>,
+            count: u32,
             len: u64,
         );
         fn quotient(
@@ -33,9 +34,10 @@ kernels! {
             gates: [*const F; 9],
             copies: [*const F; 7],
             product: [*const F; 3],
-            challenges: Challenges<F>,
-            alpha: F,
+            challenges: *const Challenges<F>,
+            alphas: *const F,
             inverse_vanishing: F,
+            count: u32,
             len: u64,
         );
     }
@@ -54,12 +56,18 @@ impl<F: Field> Constraints<F> {
         shards.each(|_, device| Kernels::load(device, &program::<F>())).map(Self)
     }
 
-    /// Returns the first row whose gate does not hold. It waits for the GPU.
-    pub(super) fn failing_gate(&self, store: &PolynomialStore<F>) -> Result<Option<usize>> {
-        store.find_row(GATES, |rows, first| {
-            // SAFETY: every column has `len` values.
+    /// Returns for each proof the first row whose gate does not hold. It waits for the GPU.
+    pub(super) fn failing_gates(&self, store: &PolynomialStore<F>) -> Result<Vec<Option<usize>>> {
+        store.find_rows(GATES, |rows, firsts| {
+            // SAFETY: the proofs' columns have `len` values, and the key's one for each row.
             unsafe {
-                self.0[rows.shard].find_failing_gate(rows.launch, first, rows.columns, rows.len)
+                self.0[rows.shard].find_failing_gates(
+                    rows.launch,
+                    firsts,
+                    rows.columns,
+                    rows.count,
+                    rows.len,
+                )
             }
         })
     }
@@ -68,12 +76,16 @@ impl<F: Field> Constraints<F> {
     pub(super) fn ratios(
         &self,
         store: &PolynomialStore<F>,
-        challenges: Challenges<F>,
+        challenges: &[Challenges<F>],
     ) -> Result<[Sharded<F>; 2]> {
+        Error::check_len("challenges", store.count(), challenges.len())?;
         store.compute(COPIES, Form::Values, |rows, [own, permuted]| {
-            let Rows { shard, launch, columns, len } = rows;
-            // SAFETY: every column and both outputs have `len` values.
-            unsafe { self.0[shard].copy_ratios(launch, own, permuted, columns, challenges, len) }
+            let Rows { shard, launch, columns, count, len } = rows;
+            // SAFETY: both outputs and the proofs' columns have `len` values, and the key's one for each
+            // row. Each proof has its challenges.
+            unsafe {
+                self.0[shard].copy_ratios(launch, own, permuted, columns, challenges, count, len)
+            }
         })
     }
 
@@ -82,19 +94,21 @@ impl<F: Field> Constraints<F> {
         &self,
         store: &PolynomialStore<F>,
         coset: Form,
-        challenges: Challenges<F>,
-        alpha: F,
+        challenges: &[Challenges<F>],
+        alphas: &[F],
     ) -> Result<Sharded<F>> {
+        Error::check_len("challenges", store.count(), challenges.len().min(alphas.len()))?;
         let scale = F::ONE / (store.first_point(coset)?.pow([store.size() as u64]) - F::ONE);
         let names = [GATES, COPIES, PRODUCT].concat();
         let [values] = store.compute(&names, coset, |rows: Rows<F, 19>, [values]| {
-            let Rows { shard, launch, columns, len } = rows;
+            let Rows { shard, launch, columns, count, len } = rows;
             let (gates, copies, product) =
                 (from(&columns, 0), from(&columns, 9), from(&columns, 16));
-            // SAFETY: every column and the output have `len` values.
+            // SAFETY: as in `ratios`.
             unsafe {
-                self.0[shard]
-                    .quotient(launch, values, gates, copies, product, challenges, alpha, scale, len)
+                self.0[shard].quotient(
+                    launch, values, gates, copies, product, challenges, alphas, scale, count, len,
+                )
             }
         })?;
         Ok(values)

@@ -1,19 +1,24 @@
 //! Loads a PLONK key on GPUs.
 
-use std::{fmt, slice};
+use std::borrow::Borrow;
+use std::{array, fmt, slice};
 
+use ark_ff::UniformRand;
 use limbwise_circom::Witness;
 use limbwise_circom::plonk::{Proof, ProvingKey, VerificationKey};
-use limbwise_runtime::Device;
+use limbwise_msm::Msm;
+use limbwise_ntt::{Batch, Ntt};
+use limbwise_runtime::{Device, Variant};
 use rand::rngs::OsRng;
 use rand::{CryptoRng, RngCore};
 
-use super::constraints::Constraints;
+use super::constraints::{self, Constraints};
 use super::names::{FACTOR, FIRST_ROW, SELECTORS, SIGMAS, X, cosets};
 use super::rounds;
-use super::signals::Wiring;
+use super::signals::{self, Wiring};
 use crate::snark::budget::Budget;
-use crate::snark::{Bases, Curve, Error, Form, PolynomialStore, Precompute};
+use crate::snark::schedule::Schedule;
+use crate::snark::{Bases, Curve, Error, Form, Outcomes, PolynomialStore, Precompute, Workload};
 
 /// The most polynomials of size n that are in use at once: the whole quotient, and one coset with
 /// its copy during an exchange between devices.
@@ -23,7 +28,7 @@ const WORKING: usize = FACTOR + 2;
 const LIVE: usize = 90;
 
 /// A PLONK proving key that is resident on GPUs, and proves any number of witnesses. Threads may
-/// share it.
+/// share it, and take turns on the GPUs as memory requires.
 ///
 /// # Examples
 ///
@@ -44,6 +49,7 @@ const LIVE: usize = 90;
 pub struct Prover<E: Curve> {
     pub(super) verification_key: VerificationKey<E>,
     witness_len: usize,
+    schedule: Schedule,
     /// The circuit's polynomials, in every form that a proof reads.
     pub(super) fixed: PolynomialStore<E::ScalarField>,
     pub(super) wiring: Wiring<E::ScalarField>,
@@ -55,7 +61,7 @@ impl<E: Curve> Prover<E> {
     /// Copies a key to a device, after which the host's copy may be dropped. Precomputation makes
     /// each proof faster, at the cost of device memory and of time in this call.
     ///
-    /// The prover fits itself into [`Device::free_memory`], with room for one proof at a time.
+    /// The prover fits itself into [`Device::free_memory`], and sizes its batches to what is left.
     ///
     /// # Errors
     ///
@@ -88,6 +94,11 @@ impl<E: Curve> Prover<E> {
         let budget = Budget::new::<E::ScalarField>(devices, log_size)?.polynomials(WORKING, LIVE);
         let budget = Wiring::budget(budget, parts).bases::<E::G1Config>(parts.powers.len());
         let mut allowance = budget.allowance(precompute)?;
+        if let [device] = devices {
+            let (witness_len, precompute) = (parts.witness_len, allowance.precompute);
+            let workload = Workload { log_size, witness_len, precompute, proofs: 1 };
+            device.load_all(&Self::programs(device, workload))?;
+        }
 
         let mut fixed = PolynomialStore::sharded(devices, log_size, E::two_adic_root())?;
         let powers = fixed.bases_within(&parts.powers, &mut allowance)?;
@@ -107,11 +118,37 @@ impl<E: Curve> Prover<E> {
         Ok(Self {
             verification_key: parts.verification_key.clone(),
             witness_len: parts.witness_len,
+            schedule: budget.schedule(&allowance),
             wiring: Wiring::new(fixed.shards(), key)?,
             constraints: Constraints::new(fixed.shards())?,
             fixed,
             powers,
         })
+    }
+
+    /// Lists the programs of a workload, as
+    /// [the Groth16 prover does](crate::groth16::Prover::programs).
+    pub fn programs(device: &Device, workload: Workload) -> Vec<Variant> {
+        let powers = 1usize.unbounded_shl(workload.log_size) + 6;
+        let gates = constraints::program::<E::ScalarField>();
+        [
+            Ntt::<E::ScalarField>::programs(FACTOR.ilog2(), Batch::Columns, 1),
+            workload.store_programs::<E::ScalarField>(),
+            Msm::<E::G1Config>::programs(device, powers, workload.batch_len(), workload.precompute),
+            vec![
+                constraints::Kernels::<E::ScalarField>::variant("", gates),
+                signals::Kernels::<E::ScalarField>::variant(
+                    "",
+                    signals::program::<E::ScalarField>(),
+                ),
+            ],
+        ]
+        .concat()
+    }
+
+    /// Returns the most witnesses that share their kernel launches. It is 1 for a large circuit.
+    pub fn batch_len(&self) -> usize {
+        self.schedule.batch_len
     }
 
     /// Makes a zero-knowledge proof, with blinding from the operating system's generator.
@@ -135,9 +172,43 @@ impl<E: Curve> Prover<E> {
         witness: &Witness<E>,
         rng: &mut (impl RngCore + CryptoRng),
     ) -> Result<Proof<E>, Error> {
-        let values = witness.values_of_len(self.witness_len)?;
-        let _span = tracing::info_span!("plonk", rows = self.fixed.size()).entered();
-        rounds::prove(self, values, rng)
+        Ok(self.prove_batch_with_rng(&[witness], rng)?.remove(0)?)
+    }
+
+    /// Proves any number of witnesses, with blinding from the operating system's generator. Up to
+    /// [`Self::batch_len`] of them share each NTT and MSM. A bad witness fails alone.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`] if a device fails or runs out of memory.
+    pub fn prove_batch(
+        &self,
+        witnesses: &[impl Borrow<Witness<E>>],
+    ) -> Result<Outcomes<Proof<E>>, Error> {
+        self.prove_batch_with_rng(witnesses, &mut OsRng)
+    }
+
+    /// Proves as [`Self::prove_batch`] does, and draws eleven blinding scalars from `rng` for each
+    /// witness of the right length.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`Self::prove_batch`].
+    pub fn prove_batch_with_rng(
+        &self,
+        witnesses: &[impl Borrow<Witness<E>>],
+        rng: &mut (impl RngCore + CryptoRng),
+    ) -> Result<Outcomes<Proof<E>>, Error> {
+        let jobs = Vec::from_iter(witnesses.iter().map(|witness| {
+            let values = witness.borrow().values_of_len(self.witness_len)?;
+            Ok((values, array::from_fn(|_| UniformRand::rand(rng))))
+        }));
+        self.schedule.run(&jobs, |batch| {
+            let (rows, proofs) = (self.fixed.size(), batch.len());
+            let _span = tracing::info_span!("plonk", rows, proofs).entered();
+            let _turn = self.schedule.turn();
+            Ok(rounds::prove(self, batch)?)
+        })
     }
 }
 

@@ -1,20 +1,27 @@
-//! Computes the values of the wires a, b and c from a witness.
+//! Computes the values of the wires a, b and c from a batch of witnesses.
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use limbwise_circom::plonk::{KeyParts, ProvingKey};
-use limbwise_field_cuda::{Field, Indices};
+use limbwise_field_cuda::Field;
 use limbwise_runtime::{Buffer, Launch, Program, Result, kernels, source};
 
 use crate::snark::budget::Budget;
 use crate::snark::shards::{Page, Pager, Run, Sharded, Shards};
-use crate::snark::{Curve, THREADS};
+use crate::snark::{Curve, THREADS, witnesses};
 
 kernels! {
     pub(crate) struct Kernels<F: Field> {
-        fn add_signals(signals: *mut F, indices: *const [u32; 3], factors: *const [F; 2], len: u64);
+        fn add_signals(
+            signals: *mut F,
+            indices: *const [u32; 3],
+            factors: *const [F; 2],
+            count: u32,
+            len: u64,
+        );
+        fn gather_wire(wire: *mut F, signals: *const F, indices: *const u32, count: u32, len: u64);
     }
 }
 
@@ -40,7 +47,7 @@ struct Share<F> {
     indices: Page<[u32; 3]>,
     factors: Page<[F; 2]>,
     /// The signals on the wires a, b and c of this shard's rows.
-    wires: Vec<Indices>,
+    wires: Vec<Buffer<u32>>,
 }
 
 impl<F: Field> Wiring<F> {
@@ -86,7 +93,7 @@ impl<F: Field> Wiring<F> {
         let share = |(run, pager): (Run, &Arc<Pager>)| {
             let own = |wires: &Vec<u32>| {
                 let signal = |row| wires.get(row).copied().unwrap_or(0);
-                Indices::upload(pager.device(), &run.global.clone().map(signal).collect::<Vec<_>>())
+                pager.device().upload(&run.global.clone().map(signal).collect::<Vec<_>>())
             };
             Ok(Share {
                 kernels: Kernels::load(pager.device(), &program::<F>())?,
@@ -100,20 +107,34 @@ impl<F: Field> Wiring<F> {
         Ok(Self { signals: first + key.additions.len(), rows, levels, shares })
     }
 
-    /// Returns the values of the wires a, b and c. The witness must have the key's length.
-    pub(super) fn wire_values(&self, shards: &Shards<F>, witness: &[F]) -> Result<Vec<Sharded<F>>> {
+    /// Returns the values of the wires a, b and c. The witnesses must have the key's length.
+    pub(super) fn wire_values(
+        &self,
+        shards: &Shards<F>,
+        batch: &[&[F]],
+    ) -> Result<Vec<Sharded<F>>> {
+        let count = batch.len();
         let signals = shards.each(|shard, device| {
-            let mut signals = device.alloc(self.signals)?;
-            self.compute_signals(&mut signals, &self.shares[shard], witness).map(|()| signals)
+            let mut signals = device.alloc(self.signals * count)?;
+            self.compute_signals(&mut signals, &self.shares[shard], batch).map(|()| signals)
         })?;
         let wire = |wire: usize| {
-            let mut values = shards.alloc(self.rows)?;
-            for (shard, values) in values.iter_mut().enumerate() {
-                shards.vectors[shard].gather(
-                    values,
-                    &signals[shard],
-                    &self.shares[shard].wires[wire],
-                )?;
+            let mut values = shards.alloc(self.rows * count)?;
+            for ((values, signals), share) in values.iter_mut().zip(&signals).zip(&self.shares) {
+                let (indices, len) = (&share.wires[wire], values.len());
+                let launch = Launch::covering(signals.device(), len, THREADS);
+                // SAFETY: there is an index for each of the shard's rows, and a checked key names only
+                // its own signals.
+                unsafe {
+                    share.kernels.gather_wire(
+                        launch,
+                        values,
+                        signals,
+                        indices,
+                        count as u32,
+                        len as u64,
+                    )?
+                };
             }
             Ok(shards.keep(values))
         };
@@ -124,24 +145,28 @@ impl<F: Field> Wiring<F> {
         &self,
         signals: &mut Buffer<F>,
         share: &Share<F>,
-        witness: &[F],
+        batch: &[&[F]],
     ) -> Result<()> {
-        let (indices, factors) = (share.indices.read(), share.factors.read());
-        signals.slice_mut(..self.signals - indices.len())?.write(witness)?;
+        let (count, additions) = (batch.len(), share.indices.read().len());
+        witnesses::write(signals.slice_mut(..(self.signals - additions) * count)?, batch)?;
         // snarkjs keeps constants in the selectors, and uses signal 0 for an unused wire.
-        signals.slice_mut(..1)?.zero()?;
+        signals.slice_mut(..count)?.zero()?;
 
+        let (indices, factors) = (share.indices.read(), share.factors.read());
         self.levels.iter().try_for_each(|level| {
-            let launch = Launch::covering(indices.device(), level.len(), THREADS);
+            let len = level.len() * count;
+            let launch = Launch::covering(indices.device(), len, THREADS);
             let (indices, factors) = (indices.slice(level.clone())?, factors.slice(level.clone())?);
-            // SAFETY: both views have that many entries, and a checked key names only its own signals.
+            // SAFETY: both views have an entry for each addition of the level, and a checked key names
+            // only its own signals.
             unsafe {
                 share.kernels.add_signals(
                     launch,
                     &mut *signals,
                     indices,
                     factors,
-                    level.len() as u64,
+                    count as u32,
+                    len as u64,
                 )
             }
         })

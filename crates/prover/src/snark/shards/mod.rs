@@ -32,6 +32,8 @@ pub(crate) struct Shards<F> {
 #[derive(Debug)]
 pub(crate) struct Sharded<F> {
     pub(crate) len: usize,
+    /// The number of interleaved columns, which the store sets as it takes the vector.
+    pub(crate) count: usize,
     pub(crate) pages: Vec<Page<F>>,
 }
 
@@ -71,6 +73,7 @@ impl<F: Field> Shards<F> {
         let len = shares.iter().map(Buffer::len).sum();
         Sharded {
             len,
+            count: 1,
             pages: self.pagers.iter().zip(shares).map(|(pager, share)| pager.keep(share)).collect(),
         }
     }

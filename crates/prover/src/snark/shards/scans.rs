@@ -15,29 +15,40 @@ impl<F: Field> Shards<F> {
         self.reduce(vector, |vectors, values, _| vectors.sum(values))
     }
 
-    pub(crate) fn evaluate(&self, terms: &Sharded<F>, point: F) -> Result<Pending<F>> {
-        self.reduce(terms, |vectors, terms, stride| vectors.evaluate(terms, point.pow([stride])))
+    /// Evaluates each column at its own point.
+    pub(crate) fn evaluate(&self, terms: &Sharded<F>, points: &[F]) -> Result<Pending<F>> {
+        self.reduce(terms, |vectors, terms, stride| {
+            vectors.evaluate_columns(terms, &raised(points, stride))
+        })
     }
 
     pub(crate) fn prefix_product(
         &self,
         vector: &mut Sharded<F>,
         range: Range<usize>,
+        columns: usize,
     ) -> Result<Pending<F>> {
         self.scan(
             vector,
             range,
-            |vectors, values, _| vectors.prefix_product(values),
+            |vectors, values, _| vectors.prefix_product_of_columns(values, columns),
             kernels::carry_product,
         )
     }
 
-    pub(crate) fn divide_by_linear(&self, terms: &mut Sharded<F>, point: F) -> Result<Pending<F>> {
+    /// Divides each column at its own point. Only a single column is ever on several devices.
+    pub(crate) fn divide_by_linear(
+        &self,
+        terms: &mut Sharded<F>,
+        points: &[F],
+    ) -> Result<Pending<F>> {
         self.scan(
             terms,
             0..terms.len,
-            |vectors, terms, stride| vectors.divide_by_linear(terms, point.pow([stride])),
-            |quotient, above| kernels::carry_quotient(quotient, above, point),
+            |vectors, terms, stride| {
+                vectors.divide_columns_by_linear(terms, &raised(points, stride))
+            },
+            |quotient, above| kernels::carry_quotient(quotient, above, points[0]),
         )
     }
 
@@ -91,4 +102,8 @@ impl<F: Field> Shards<F> {
         exchange(pairs.map(|(from, to)| Transfer { from, to }))?;
         Ok(all)
     }
+}
+
+fn raised<F: Field>(points: &[F], exponent: u64) -> Vec<F> {
+    points.iter().map(|point| point.pow([exponent])).collect()
 }

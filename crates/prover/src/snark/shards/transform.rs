@@ -45,7 +45,7 @@ impl<F: Field> Transform<F> {
     /// Returns the transform on another coset, which shares this one's twiddles.
     pub(crate) fn coset(&self, shift: F) -> Result<Self> {
         let block_shift = shift.pow([self.within[0].size() as u64]);
-        let across = |ntt: &Ntt<F>| ntt.with_batch(Batch::Columns).coset(block_shift);
+        let across = |ntt: &Ntt<F>| ntt.coset(block_shift);
         let within = |(ntt, shard): (&Ntt<F>, u64)| ntt.coset(shift * self.root.pow([shard]));
         Ok(Self {
             root: self.root,
@@ -56,7 +56,8 @@ impl<F: Field> Transform<F> {
     }
 
     pub(crate) fn forward(&self, shards: &Shards<F>, mut shares: Shares<F>) -> Result<Shares<F>> {
-        let forward = |ntt: &Ntt<F>, share: &mut Buffer<F>| ntt.forward(share, NATURAL);
+        let forward =
+            |ntt: &Ntt<F>, share: &mut Buffer<F>| covering(ntt, share).forward(share, NATURAL);
         if self.across.is_empty() {
             return apply(&self.within, shares, forward);
         }
@@ -67,7 +68,8 @@ impl<F: Field> Transform<F> {
     }
 
     pub(crate) fn inverse(&self, shards: &Shards<F>, mut shares: Shares<F>) -> Result<Shares<F>> {
-        let inverse = |ntt: &Ntt<F>, share: &mut Buffer<F>| ntt.inverse(share, NATURAL);
+        let inverse =
+            |ntt: &Ntt<F>, share: &mut Buffer<F>| covering(ntt, share).inverse(share, NATURAL);
         if self.across.is_empty() {
             return apply(&self.within, shares, inverse);
         }
@@ -88,8 +90,8 @@ impl<F: Field> Transform<F> {
         let [share] = &mut shares[..] else {
             return other.forward(shards, self.inverse(shards, shares)?);
         };
-        self.within[0].inverse(&mut *share, Order::NaturalToReversed)?;
-        other.within[0].forward(share, Order::ReversedToNatural)?;
+        covering(&self.within[0], share).inverse(&mut *share, Order::NaturalToReversed)?;
+        covering(&other.within[0], share).forward(share, Order::ReversedToNatural)?;
         Ok(shares)
     }
 }
@@ -123,6 +125,11 @@ impl<F: Field> Shards<F> {
     fn interleave(&self, shares: Shares<F>) -> Result<Shares<F>> {
         transposed(self.all_to_all(shares)?, self.layout.shards)
     }
+}
+
+/// Returns the plan for all of `values`. Several polynomials in one buffer are always interleaved.
+fn covering<F: Field>(ntt: &Ntt<F>, values: &Buffer<F>) -> Ntt<F> {
+    ntt.with_batch(if values.len() > ntt.size() { Batch::Columns } else { Batch::Rows })
 }
 
 fn apply<F: Field>(

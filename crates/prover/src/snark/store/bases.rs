@@ -7,16 +7,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ark_ec::short_weierstrass::Affine;
 use limbwise_field_cuda::Field;
-use limbwise_msm::{Curve, Msm, PendingPoint, Precompute};
+use limbwise_msm::{Curve, Msm, PendingPoint, PendingPoints, Precompute, Scalars};
 use limbwise_runtime::{Device, Error, Result};
 
 use super::{Form, PolynomialStore};
 use crate::snark::budget::Allowance;
-use crate::snark::shards::Layout;
+use crate::snark::shards::{Layout, Page};
 
 /// MSMs are queued round-robin on this many streams, so that the low-occupancy tail of one MSM
 /// overlaps the start of the next.
-const SIDE_STREAMS: usize = 3;
+pub(crate) const SIDE_STREAMS: usize = 3;
 
 /// MSM bases that are distributed over devices in the same way as a store's polynomials.
 /// [`PolynomialStore::bases`] makes them.
@@ -24,6 +24,13 @@ pub struct Bases<C: Curve> {
     layout: Layout,
     len: usize,
     shares: Vec<Msm<C>>,
+}
+
+/// The entries of one polynomial as the scalars of MSMs, which share their sort where they can.
+pub(crate) struct Committer<'a, F> {
+    store: &'a PolynomialStore<F>,
+    len: usize,
+    shares: Vec<Scalars<'a, F>>,
 }
 
 /// A device's extra streams, which are handed out round-robin.
@@ -84,17 +91,21 @@ impl<F: Field> PolynomialStore<F> {
         form: Form,
         bases: &Bases<C>,
     ) -> Result<PendingPoint<C>> {
-        let scalars = self.entry(name, form)?;
-        if bases.layout != self.shards().layout {
-            return Err(Error::invalid("bases", "those of this store", "those of another"));
-        }
-        Error::check_range("entries to commit to", 0..=bases.len, scalars.len)?;
-        let points = self.shards().each(|shard, device| {
-            let msm = &bases.shares[shard];
-            let stream = if msm.can_overlap() { self.side_streams[shard].next() } else { device };
-            msm.queue(scalars.pages[shard].read().view().on(stream))
-        })?;
-        Ok(points.into_iter().sum())
+        self.with_committer(name, form, |scalars| scalars.commit(bases)).map(PendingPoints::total)
+    }
+
+    /// Lends a polynomial to `borrower`, for any number of commitments.
+    pub(crate) fn with_committer<T>(
+        &self,
+        name: &str,
+        form: Form,
+        borrower: impl FnOnce(&mut Committer<F>) -> Result<T>,
+    ) -> Result<T> {
+        let vector = self.entry(name, form)?;
+        let pages = Vec::from_iter(vector.pages.iter().map(Page::read));
+        let shares = pages.iter().map(|page| Scalars::columns(page.view(), vector.count));
+        let (len, shares) = (vector.len / vector.count, shares.collect::<Result<_>>()?);
+        borrower(&mut Committer { store: self, len, shares })
     }
 
     fn distribute<C: Curve>(
@@ -112,6 +123,30 @@ impl<F: Field> PolynomialStore<F> {
             upload(device, &share)
         })?;
         Ok(Bases { layout, len, shares })
+    }
+}
+
+impl<'a, F: Field> Committer<'a, F> {
+    /// Queues a commitment for each proof of the batch, as [`PolynomialStore::commit`] does.
+    pub(crate) fn commit<C: Curve<ScalarField = F>>(
+        &mut self,
+        bases: &Bases<C>,
+    ) -> Result<PendingPoints<C>> {
+        let Self { store, len, shares } = self;
+        if bases.layout != store.shards().layout {
+            return Err(Error::invalid("bases", "those of this store", "those of another"));
+        }
+        Error::check_range("entries to commit to", 0..=bases.len, *len)?;
+        let queue = |(shard, (msm, scalars)): (usize, (&Msm<C>, &mut Scalars<'a, F>))| {
+            let own = store.shards().device(shard);
+            scalars.use_stream(if msm.can_overlap() {
+                store.side_streams[shard].next()
+            } else {
+                own
+            });
+            msm.queue_batch(scalars)
+        };
+        bases.shares.iter().zip(shares).enumerate().map(queue).sum()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::{Bound, Range, RangeBounds};
 
 use limbwise_field_cuda::{Field, Indices, Pending, Vectors};
-use limbwise_runtime::{Buffer, Error, Result, Transfer, View, ViewMut, checked_range, exchange};
+use limbwise_runtime::{Buffer, Error, Result, Transfer, View, ViewMut, exchange};
 use rand::RngCore;
 
 use super::{Form, PolynomialStore};
@@ -124,7 +124,7 @@ impl<F: Field> Edit<'_, F> {
         Error::check_len(
             "second operand",
             range.len(),
-            checked_range(self.range, other.len)?.len(),
+            self.store.elements(self.range, &other)?.len(),
         )?;
         self.combine(range, &other, |vectors, own, other| vectors.mul(own, other))
     }
@@ -170,11 +170,11 @@ impl<F: Field> Edit<'_, F> {
     pub fn prefix_product(&mut self) -> Result<Pending<F>> {
         let (range, (shards, own)) =
             (self.selected()?, self.store.entry_mut(self.name, self.form)?);
-        shards.prefix_product(own, range)
+        shards.prefix_product(own, range, 1)
     }
 
     fn selected(&self) -> Result<Range<usize>> {
-        checked_range(self.range, self.store.entry(self.name, self.form)?.len)
+        self.store.elements(self.range, self.store.entry(self.name, self.form)?)
     }
 
     fn apply(&mut self, operation: impl Fn(&Vectors<F>, ViewMut<F>) -> Result<()>) -> Result<()> {
@@ -218,11 +218,11 @@ impl<F: Field> Edit<'_, F> {
         operation: impl Fn(&Vectors<F>, ViewMut<F>, View<F>) -> Result<()>,
     ) -> Result<()> {
         let other = self.store.entry(other, self.form)?.clone();
-        let (range, own) = (checked_range(self.range, other.len)?, self.selected()?);
+        let (range, own) = (self.store.elements(self.range, &other)?, self.selected()?);
         if self.range != WHOLE {
             Error::check_len("second operand", own.len(), range.len())?;
         } else if own.len() < other.len {
-            self.store.resize(self.name, other.len)?;
+            self.store.resize(self.name, other.len / other.count)?;
         }
         self.combine(range, &other, operation)
     }

@@ -14,7 +14,7 @@ impl<F: Field> PolynomialStore<F> {
     /// have any degree, whereas n values stand for the polynomial of degree below n.
     pub fn convert(&mut self, name: &str, from: Form, to: Form) -> Result<()> {
         let (entries, shards) = (self.entry(name, from)?, self.shards());
-        let values = || shards.resized(entries, self.size());
+        let values = || shards.resized(entries, self.values_len());
         let converted = match (self.domains.plan(from)?, self.domains.plan(to)?) {
             (None, None) => return Ok(()),
             _ if from == to => return Ok(()),
@@ -35,7 +35,7 @@ impl<F: Field> PolynomialStore<F> {
         // Think of the coefficients as a matrix with rows of length n. X^n is constant on a coset,
         // so each coset interpolates to one linear combination of the rows. An inverse NTT along
         // the columns then recovers the rows.
-        let (shards, size) = (self.shards(), self.size());
+        let (shards, size) = (self.shards(), self.values_len());
         let mut rows = shards.alloc(factor * size)?;
         for index in 0..factor {
             let plan = self.domains.plan(coset(index))?.expect("a coset has a transform");
@@ -75,7 +75,8 @@ impl<F: Field> PolynomialStore<F> {
             )?;
             terms
         } else {
-            shards.keep(shards.join(entries, &[steps..size, 0..steps], size)?)
+            let (first, len) = (steps * self.count, self.values_len());
+            shards.keep(shards.join(entries, &[first..len, 0..first], len)?)
         };
         self.insert(name, form, shifted)
     }
@@ -107,11 +108,13 @@ impl<F: Field> PolynomialStore<F> {
     /// Evaluates coefficients of any degree on a coset. `X^n` is constant there, so the terms from
     /// n on are first folded onto the first n. Terms i and i + n are always on the same device.
     fn evaluate_on(&self, coset: &Transform<F>, coefficients: &Sharded<F>) -> Result<Sharded<F>> {
-        let (shards, size) = (self.shards(), self.size());
+        let (shards, size) = (self.shards(), self.values_len());
         let mut folded = shards.resized(coefficients, size)?;
         for start in (size..coefficients.len).step_by(size) {
-            let (terms, factor) =
-                (start..coefficients.len.min(start + size), coset.shift.pow([start as u64]));
+            let (terms, factor) = (
+                start..coefficients.len.min(start + size),
+                coset.shift.pow([(start / self.count) as u64]),
+            );
             for (shard, folded) in folded.iter_mut().enumerate() {
                 let share = coefficients.pages[shard].read();
                 let terms = share.slice(shards.layout.local(shard, &terms))?;

@@ -1,6 +1,7 @@
 //! The polynomial store: named polynomials on one or more devices.
 
 mod bases;
+pub(crate) mod batch;
 mod domains;
 mod edit;
 mod forms;
@@ -13,9 +14,10 @@ use std::slice;
 use std::sync::Arc;
 
 use limbwise_field_cuda::Field;
-use limbwise_runtime::{Device, Error, Result, View, checked_range};
+use limbwise_runtime::{Device, Error, Result, View};
 
 pub use self::bases::Bases;
+pub(crate) use self::bases::SIDE_STREAMS;
 use self::bases::SideStreams;
 use self::domains::Domains;
 pub use self::domains::Form;
@@ -59,6 +61,8 @@ use crate::snark::shards::{Sharded, Shards};
 pub struct PolynomialStore<F> {
     domains: Arc<Domains<F>>,
     side_streams: Arc<Vec<SideStreams>>,
+    /// The number of proofs in a batch. It is 1 in every store that a user can have.
+    count: usize,
     polynomials: HashMap<String, HashMap<Form, Arc<Sharded<F>>>>,
 }
 
@@ -88,7 +92,7 @@ impl<F: Field> PolynomialStore<F> {
     pub fn sharded(devices: &[Device], log_size: u32, two_adic_root: F) -> Result<Self> {
         let domains = Arc::new(Domains::new(devices, log_size, two_adic_root)?);
         let side_streams = Arc::new(domains.shards.each(|_, device| SideStreams::new(device))?);
-        Ok(Self { domains, side_streams, polynomials: HashMap::new() })
+        Ok(Self { domains, side_streams, count: 1, polynomials: HashMap::new() })
     }
 
     /// Returns n, the size of the domain.
@@ -119,7 +123,7 @@ impl<F: Field> PolynomialStore<F> {
 
     /// Sets a polynomial to n zeros.
     pub fn set_zeros(&mut self, name: &str, form: Form) -> Result<()> {
-        self.insert(name, form, self.shards().keep(self.shards().zeros(self.size())?))
+        self.insert(name, form, self.shards().keep(self.shards().zeros(self.values_len())?))
     }
 
     /// Sets a polynomial from the host: n values, or any number of coefficients.
@@ -189,14 +193,15 @@ impl<F: Field> PolynomialStore<F> {
         range: impl RangeBounds<usize>,
     ) -> Result<()> {
         let (terms, shards) = (self.entry(other, Form::Coefficients)?, self.shards());
-        let range = checked_range(range, terms.len)?;
+        let range = self.elements(range, terms)?;
         let part = shards.join(terms, slice::from_ref(&range), range.len())?;
         self.insert(name, Form::Coefficients, shards.keep(part))
     }
 
     /// Truncates the coefficients to a length, or pads them with zeros.
     pub fn resize(&mut self, name: &str, len: usize) -> Result<()> {
-        let resized = self.shards().resized(self.entry(name, Form::Coefficients)?, len)?;
+        let resized =
+            self.shards().resized(self.entry(name, Form::Coefficients)?, len * self.count)?;
         self.insert(name, Form::Coefficients, self.shards().keep(resized))
     }
 
@@ -226,8 +231,9 @@ impl<F: Field> PolynomialStore<F> {
     pub(crate) fn insert(&mut self, name: &str, form: Form, entries: Sharded<F>) -> Result<()> {
         self.domains.check(form)?;
         if form != Form::Coefficients {
-            Error::check_len("values of a polynomial", self.size(), entries.len)?;
+            Error::check_len("values of a polynomial", self.values_len(), entries.len)?;
         }
+        let entries = Sharded { count: self.count, ..entries };
         self.polynomials.entry(name.to_owned()).or_default().insert(form, Arc::new(entries));
         Ok(())
     }

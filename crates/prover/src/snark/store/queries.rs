@@ -14,14 +14,24 @@ impl<F: Field> PolynomialStore<F> {
 
     /// Evaluates a polynomial at any point, from its coefficients.
     pub fn evaluate(&self, name: &str, point: F) -> Result<Pending<F>> {
-        self.shards().evaluate(self.entry(name, Form::Coefficients)?, point)
+        self.evaluate_each(name, &[point])
+    }
+
+    /// Evaluates a polynomial at one point for each proof of a batch.
+    pub(crate) fn evaluate_each(&self, name: &str, points: &[F]) -> Result<Pending<F>> {
+        self.shards().evaluate(&*self.columns_of(name)?, points)
     }
 
     /// Divides a polynomial's coefficients in place by `X - point`, for any point, and returns the
     /// remainder. The quotient keeps the length, so its top coefficient is zero.
     pub fn divide_by_linear(&mut self, name: &str, point: F) -> Result<Pending<F>> {
+        self.divide_each_by_linear(name, &[point])
+    }
+
+    /// Divides a polynomial at one point for each proof of a batch.
+    pub(crate) fn divide_each_by_linear(&mut self, name: &str, points: &[F]) -> Result<Pending<F>> {
         let (shards, terms) = self.entry_mut(name, Form::Coefficients)?;
-        shards.divide_by_linear(terms, point)
+        shards.divide_by_linear(terms, points)
     }
 
     /// Computes the grand product of a permutation argument. Value i of `name` becomes the product
@@ -34,7 +44,8 @@ impl<F: Field> PolynomialStore<F> {
         denominators: &str,
     ) -> Result<Pending<F>> {
         let (numerators, shards) = (self.entry(numerators, Form::Values)?, self.shards());
-        let mut ratios = shards.resized(self.entry(denominators, Form::Values)?, self.size())?;
+        let mut ratios =
+            shards.resized(self.entry(denominators, Form::Values)?, self.values_len())?;
         for ((ratios, numerators), vectors) in
             ratios.iter_mut().zip(&numerators.pages).zip(&shards.vectors)
         {
@@ -42,7 +53,7 @@ impl<F: Field> PolynomialStore<F> {
             vectors.mul(ratios, &*numerators.read())?;
         }
         let mut products = shards.keep(ratios);
-        let total = shards.prefix_product(&mut products, 0..self.size())?;
+        let total = shards.prefix_product(&mut products, 0..self.values_len(), self.count)?;
         self.insert(name, Form::Values, products).map(|()| total)
     }
 }

@@ -1,0 +1,128 @@
+//! Queues the steps of Pippenger's bucket method, for one vector of scalars or a batch.
+#![expect(unsafe_code, reason = "the steps rely on each other's output")]
+
+use std::ops::Range;
+
+use ark_ec::short_weierstrass::Projective;
+use limbwise_runtime::{Error, Result, View};
+
+use crate::accumulate::Grid;
+use crate::memory::{Placement, Plan};
+use crate::pending::Piece;
+use crate::{AnyCurve, Msm, PendingPoint, PendingPoints, Scalars, Tuning};
+
+impl<C: AnyCurve> Msm<C> {
+    /// Computes the sum of `scalars[i] * bases[i]`, and waits for it. If there are fewer scalars than
+    /// bases, the remaining bases are left out.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if there are more scalars than bases, or another of
+    /// [the type's errors](Self#errors).
+    pub fn compute<'a>(
+        &self,
+        scalars: impl Into<View<'a, C::ScalarField>>,
+    ) -> Result<Projective<C>> {
+        self.queue(scalars)?.wait()
+    }
+
+    /// Queues the work of [`Self::compute`] on the stream of the scalars, and returns without waiting.
+    ///
+    /// # Errors
+    ///
+    /// The errors are those of [`Self::compute`].
+    pub fn queue<'a>(
+        &self,
+        scalars: impl Into<View<'a, C::ScalarField>>,
+    ) -> Result<PendingPoint<C>> {
+        self.queue_batch(&mut Scalars::rows(scalars, 1)?).map(PendingPoints::total)
+    }
+
+    /// Queues one MSM for each vector of a batch. All share each kernel launch, so that many small
+    /// MSMs fill the GPU as one large MSM does.
+    ///
+    /// A batch needs the scratch memory of all its MSMs at once. If the budget has no room to
+    /// [overlap](Self::can_overlap), they run one after another instead.
+    ///
+    /// # Errors
+    ///
+    /// The errors are those of [`Self::compute`].
+    pub fn queue_batch(&self, scalars: &mut Scalars<C::ScalarField>) -> Result<PendingPoints<C>> {
+        Error::check_range("number of scalars", 0..=self.len, scalars.len)?;
+        let len = self.support.as_ref().map_or(scalars.len, |support| support.kept_of(scalars.len));
+        let (plan, count) = (self.plan_for(len), scalars.count);
+        let _span = tracing::debug_span!("msm", len, count, plan.windows.width).entered();
+
+        let together =
+            if self.can_overlap { plan.windows.max_vectors(count, plan.piece) } else { 1 };
+        let mut pieces = Vec::new();
+        for vectors in ranges(count, together) {
+            for bases in ranges(len, plan.piece) {
+                pieces.push(self.queue_piece(scalars, vectors.clone(), bases, plan)?);
+            }
+        }
+        Ok(PendingPoints { count, pieces })
+    }
+
+    /// The ranges must lie within the batch and its kept bases, and be no longer than `plan` allows.
+    fn queue_piece(
+        &self,
+        scalars: &mut Scalars<C::ScalarField>,
+        vectors: Range<usize>,
+        bases: Range<usize>,
+        Plan { placement, windows, .. }: Plan,
+    ) -> Result<Piece<C>> {
+        let device = scalars.values.device();
+        let table_stride = if placement == Placement::Precomputed { self.plan.len } else { 0 };
+        let layout = windows.layout(vectors.len(), bases.len(), table_stride);
+        let is_whole = (vectors.len(), bases.len()) == (scalars.count, scalars.len);
+        let sorted = match scalars.sorted.take() {
+            Some((sorted_for, sorted)) if is_whole && sorted_for == layout => sorted,
+            unsuitable => {
+                drop(unsuitable);
+                let support = self.support.as_ref().map(|support| support.on_device.view());
+                let first = (vectors.start, bases.start);
+                // SAFETY: the batch has these vectors and a scalar for each of these bases, and the
+                // sort's kernels were loaded for this device.
+                unsafe { self.sort.sort(self.digits.digits(scalars, support, first, layout)?)? }
+            }
+        };
+
+        // Each base is read once per window, in random order. That is too slow over PCIe, so
+        // streamed bases are copied to the GPU first.
+        let fetch = || self.tables.slice(bases.clone())?.on(device).to_buffer();
+        let fetched = (placement == Placement::Streamed).then(fetch).transpose()?;
+        let tables = fetched
+            .as_ref()
+            .map_or_else(|| self.tables.slice(bases.start..), |all| all.slice(..))?;
+        let entries = sorted.entries.len();
+        let has_room = self.plan.paired || vectors.len() > 1;
+        let paired = has_room && self.tuning.pairs::<C::BaseField>(entries);
+        let grid = Grid::new::<C::BaseField>(device, entries, paired, self.tuning);
+        let mut buckets = device.zeros(vectors.len() * windows.buckets())?;
+        // SAFETY: the entries were sorted for this layout, so each names one of these buckets, and a
+        // base of this piece in one of the tables.
+        let partial_sums = unsafe { self.accumulate.fill(&mut buckets, &sorted, tables, grid)? };
+        scalars.sorted = (is_whole && self.can_overlap).then_some((layout, sorted));
+        // SAFETY: the partial sums come from accumulating into these buckets.
+        let sums = unsafe { self.reduce.bit_sums(buckets, partial_sums, windows)? };
+        let sums = if self.can_overlap { sums } else { sums.view().to_pinned()? };
+        Ok(Piece { sums, width: windows.width, vectors })
+    }
+
+    /// Fewer scalars are faster with narrower windows. Those need more scratch per scalar, so the plan
+    /// changes only if the budget has room to spare.
+    fn plan_for(&self, len: usize) -> Plan {
+        match self.plan.placement {
+            placement @ (Placement::Resident | Placement::Streamed) if self.can_overlap => {
+                Plan::whole::<C>(placement, len, Tuning { piece: self.plan.piece, ..self.tuning })
+            }
+            _ => self.plan,
+        }
+    }
+}
+
+/// Cuts `0..len` into ranges of at most `most` indices.
+fn ranges(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..len).step_by(most).map(move |start| start..len.min(start + most))
+}
