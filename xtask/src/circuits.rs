@@ -40,11 +40,14 @@ pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
     })
 }
 
-/// Returns a folder with the `.r1cs` of the benchmarks' SHA-256 circuit, and the witness of a message
-/// of alternating bits. Building it takes minutes.
+/// Returns a folder with the `.r1cs` and the witness program of the benchmarks' SHA-256 circuit, and
+/// the input and the witness of a message of alternating bits. Building it takes minutes.
 pub(crate) fn build_sha256(sh: &Shell) -> Result<PathBuf> {
     let node = Node::install(sh)?;
-    let recipe = sh.read_file(SHA256_SOURCE)? + &sh.read_file("circuits/package-lock.json")?;
+    let mut recipe = [layout::R1CS, layout::WASM, layout::INPUT, layout::WITNESS].join(" ");
+    for input in [SHA256_SOURCE, "circuits/package-lock.json"] {
+        recipe += &sh.read_file(input)?;
+    }
     cached(sh, layout::SHA256, &recipe, |folder| {
         sh.copy_file(SHA256_SOURCE, &node.folder)?;
         let _inside = sh.push_dir(&node.folder);
@@ -54,9 +57,10 @@ pub(crate) fn build_sha256(sh: &Shell) -> Result<PathBuf> {
             .run()?;
         sh.copy_file("sha256.r1cs", folder.join(layout::R1CS))?;
         let message = Vec::from_iter((0..SHA256_MESSAGE_BITS).map(|bit| bit % 2));
-        sh.write_file("sha256.json", serde_json::json!({ "in": message }).to_string())?;
-        let calculate = node.snarkjs(sh).args(["wtns", "calculate", "sha256_js/sha256.wasm"]);
-        Ok(calculate.arg("sha256.json").arg(folder.join(layout::WITNESS)).run()?)
+        let files = [layout::WASM, layout::INPUT, layout::WITNESS].map(|name| folder.join(name));
+        sh.copy_file("sha256_js/sha256.wasm", &files[0])?;
+        sh.write_file(&files[1], serde_json::json!({ "in": message }).to_string())?;
+        Ok(node.snarkjs(sh).args(["wtns", "calculate"]).args(files).run()?)
     })
 }
 
@@ -92,6 +96,8 @@ fn build_on(
         ]
         .map(|name| folder.join(name));
         sh.copy_file("basket.r1cs", folder.join(layout::R1CS))?;
+        sh.copy_file("basket_js/basket.wasm", folder.join(layout::WASM))?;
+        sh.copy_file(&input, folder.join(layout::INPUT))?;
         sh.copy_file("test.ptau", folder.join(layout::PTAU))?;
         cmd!(sh, "{limbwise} {protocol} setup basket.r1cs test.ptau {zkey} --device cpu")
             .output()?;

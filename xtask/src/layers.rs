@@ -14,6 +14,7 @@ const LAYERS: &[(&str, Option<&str>, &str)] = &[
     ("circom", None, "ark-ec"),
     ("runtime", None, ""),
     ("host-ref", None, "ark-ec circom fields"),
+    ("witness", None, "ark-ec circom"),
     ("field-cuda", None, "fields runtime"),
     ("ntt", None, "field-cuda fields runtime"),
     ("msm", None, "ark-ec field-cuda fields runtime"),

@@ -17,10 +17,10 @@ mod zkey;
 
 pub use curve::{Curve, CurveId};
 pub use error::{Error, Result, WitnessError};
-pub use json::is_proof_json;
+pub use json::{Text as JsonText, is_proof_json};
 pub use kind::{KeyKind, Protocol};
 pub use public::{is_public_json, public_from_json, public_to_json};
 pub use r1cs::{R1cs, curve_of_r1cs};
 pub use test_key::TestKey;
-pub use witness::Witness;
+pub use witness::{RawWitness, Witness};
 pub use zkey::witness_len_of_zkey;

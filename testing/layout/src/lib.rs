@@ -24,6 +24,10 @@ pub const PUBLIC: &str = "public.json";
 
 /// The constraint system. Only the example circuits have one.
 pub const R1CS: &str = "circuit.r1cs";
+/// circom's witness program. Only the circuits of `circuits/` have one.
+pub const WASM: &str = "circuit.wasm";
+/// The input from which [`WASM`] computes [`WITNESS`].
+pub const INPUT: &str = "input.json";
 /// The prepared powers of tau of an example circuit.
 pub const PTAU: &str = "powers.ptau";
 /// An example's Groth16 key after a further contribution, which snarkjs has made.
@@ -41,7 +45,7 @@ pub const OUR_OUTPUT: &str = "our-output";
 /// The subfolder with the example circuits whose trusted set-up has had no contribution.
 pub const WITHOUT_CONTRIBUTION: &str = "without-contribution";
 
-/// The subfolder with the `.r1cs` and a witness of the SHA-256 circuit, which only benchmarks need.
+/// The subfolder of the SHA-256 circuit, which has no keys. Only benchmarks need it.
 pub const SHA256: &str = "sha256";
 
 /// The prefix of the label of a submission that snarkjs must reject.

@@ -32,6 +32,7 @@ mod write;
 
 pub use field::FileField;
 pub(crate) use field::{point, point_size, word};
+pub use read::describe;
 pub(crate) use read::{Container, Section, for_each_section, kind_of, missing, parse_into};
 pub(crate) use write::{Writer, counts};
 pub use write::{canonical, modulus, montgomery, points, words, write};

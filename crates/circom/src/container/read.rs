@@ -41,7 +41,8 @@ pub(crate) struct Array {
     size: usize,
 }
 
-fn describe(magic: &[u8]) -> &'static str {
+/// Names the kind of a file from its first four bytes, for an error message.
+pub fn describe(magic: &[u8]) -> &'static str {
     match magic {
         b"zkey" => "a proving key (.zkey)",
         b"wtns" => "a witness (.wtns)",

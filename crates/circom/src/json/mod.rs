@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use number::Number;
 pub(crate) use point::{G1, G2};
-pub(crate) use text::Text;
+pub use text::Text;
 
 use crate::{Curve, CurveId, Error, KeyKind, Protocol, Result, groth16, plonk};
 

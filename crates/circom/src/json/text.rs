@@ -13,17 +13,23 @@ use crate::{Error, Result, container};
 /// to quote it in an error.
 const MAX_STRING_BYTES: usize = 1 << 20;
 
-/// A file as UTF-8. A file that is UTF-8 already is borrowed, and validated only where it is
-/// parsed.
-pub(crate) struct Text<'a> {
+/// A JSON file as UTF-8. A file that is UTF-8 already is borrowed, and validated only where
+/// it is parsed.
+pub struct Text<'a> {
     bytes: Cow<'a, [u8]>,
     /// The kind of file that is wanted, for errors.
     expected: &'static str,
 }
 
 impl<'a> Text<'a> {
-    /// Decodes the encoding that a byte order mark announces, or else UTF-8.
-    pub(crate) fn new(file: &'a [u8], expected: &'static str) -> Result<Self> {
+    /// Decodes the encoding that a byte order mark announces, or else UTF-8. Errors call the file
+    /// `expected`, such as "a proof".
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongFile`] for a binary file of snarkjs, invalid UTF-16, or a string of more than
+    /// 1 MiB, and [`Error::Io`] if the decoded text does not fit in memory.
+    pub fn new(file: &'a [u8], expected: &'static str) -> Result<Self> {
         if let Some(kind) = container::kind_of(file) {
             return Err(Error::wrong_file(expected, kind));
         }
@@ -38,7 +44,13 @@ impl<'a> Text<'a> {
         Ok(Self { bytes, expected })
     }
 
-    pub(crate) fn parse<'t, T: Deserialize<'t>>(&'t self) -> Result<T> {
+    /// Parses the whole text.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongFile`] if the text is not JSON, or is not a `T`. The message quotes the file
+    /// only in the second case.
+    pub fn parse<'t, T: Deserialize<'t>>(&'t self) -> Result<T> {
         // rapidsnark writes out its whole buffer, which is padded with NUL bytes.
         let last = self.bytes.iter().rposition(|&byte| byte != 0 && !byte.is_ascii_whitespace());
         serde_json::from_slice(&self.bytes[..last.map_or(0, |last| last + 1)]).map_err(|error| {

@@ -1,0 +1,32 @@
+//! Computes a witness, as `snarkjs wtns calculate` does.
+//!
+//! ```text
+//! cargo run --release --example calculate -- circuit.wasm input.json witness.wtns [CACHE]
+//! ```
+
+use std::error::Error;
+use std::fs::{self, File};
+use std::process::ExitCode;
+
+use limbwise_witness::{Input, Options, Program};
+
+fn main() -> ExitCode {
+    let result = calculate(&Vec::from_iter(std::env::args().skip(1)));
+    result
+        .inspect_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn calculate(arguments: &[String]) -> Result<(), Box<dyn Error>> {
+    let ([program, input, witness], options) = match arguments {
+        [program, input, witness] => ([program, input, witness], Options::default()),
+        [program, input, witness, cache] => {
+            ([program, input, witness], Options::default().cache(cache))
+        }
+        _ => return Err("expected PROGRAM INPUT WITNESS [CACHE]".into()),
+    };
+    let input = Input::from_json(&fs::read(input)?)?;
+    let output = Program::open(program, options)?.calculate(&input)?;
+    print!("{}", output.log());
+    Ok(output.write_wtns(File::create(witness)?)?)
+}

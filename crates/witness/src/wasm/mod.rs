@@ -1,0 +1,82 @@
+//! A compiled module, and the pool of its instances.
+
+mod engine;
+mod host;
+mod instance;
+mod outline;
+
+use num_bigint::BigUint;
+use parking_lot::Mutex;
+use wasmtime::InstancePre;
+
+use self::host::Host;
+use self::instance::Instance;
+use self::outline::{Image, Outline};
+use crate::signals::{Names, Signals};
+use crate::{Arithmetic, Error, Input, Limits, Options, Output, Result};
+
+pub(crate) struct Module {
+    linked: InstancePre<Host>,
+    limits: Limits,
+    shape: Shape,
+    signals: Signals,
+    /// The memory of a new instance, if the module has no other state.
+    image: Option<Image>,
+    /// Instances that have not run, or whose last run succeeded.
+    idle: Mutex<Vec<Instance>>,
+}
+
+/// What a module says about its field and its witness.
+struct Shape {
+    prime: BigUint,
+    /// The bytes in a value.
+    width: usize,
+    /// The address through which values pass in and out.
+    mailbox: usize,
+    witness_len: usize,
+}
+
+impl Module {
+    pub(crate) fn compile(wasm: &[u8], options: &Options, names: Names) -> Result<Self> {
+        let outline = Outline::parse(wasm).map_err(damaged)?;
+        outline.check_is_circom_2()?;
+        let engine = engine::start(options.cache.as_deref())?;
+        let module = wasmtime::Module::new(&engine, wasm).map_err(damaged)?;
+        let linked = host::link(&module).map_err(foreign)?;
+        let mut first = Instance::new(&linked, options.limits)?;
+        let shape = first.shape()?;
+        let signals = first.signals(&shape, names)?;
+        let (image, idle) = (outline.image(), Mutex::new(vec![first]));
+        Ok(Self { linked, limits: options.limits, shape, signals, image, idle })
+    }
+
+    pub(crate) fn witness_len(&self) -> usize {
+        self.shape.witness_len
+    }
+
+    pub(crate) fn arithmetic(&self) -> Arithmetic {
+        Arithmetic::Original
+    }
+
+    pub(crate) fn calculate(&self, input: &Input) -> Result<Output> {
+        self.signals.check(input)?;
+        let idle = self.idle.lock().pop();
+        let mut instance = idle.map_or_else(|| Instance::new(&self.linked, self.limits), Ok)?;
+        if let Some(image) = &self.image {
+            instance.reset(image);
+        }
+        let output = instance.run(&self.shape, input)?;
+        if self.image.is_some() {
+            self.idle.lock().push(instance);
+        }
+        Ok(output)
+    }
+}
+
+fn damaged(error: impl std::fmt::Display) -> Error {
+    Error::wrong_program(format_args!("damaged WebAssembly: {error:#}"))
+}
+
+fn foreign(error: impl std::fmt::Display) -> Error {
+    Error::wrong_program(format_args!("another WebAssembly module: {error:#}"))
+}
