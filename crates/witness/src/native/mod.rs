@@ -16,11 +16,9 @@ use num_bigint::BigUint;
 
 use self::process::Ended;
 use crate::input::Value;
-use crate::signals::{Names, Signals, Slot};
+use crate::signals::{MIN_SLOTS, Names, Signals, Slot};
 use crate::{Error, Input, Limits, Log, Output, Result};
 
-/// circom's table of inputs has at least this many slots.
-const MIN_SLOTS: usize = 256;
 const FAILED_ASSERTION: &str = "Failed assert in template";
 const TRACE: &str = "Followed trace of components";
 

@@ -9,6 +9,8 @@ pub(crate) use names::Names;
 
 use crate::{Error, Input, MissingSignal, Result};
 
+/// circom's table of inputs has at least this many slots.
+pub(crate) const MIN_SLOTS: usize = 256;
 const FNV_OFFSET: u64 = 0xcbf2_9ce4_8422_2325;
 const FNV_PRIME: u64 = 0x100_0000_01b3;
 

@@ -7,6 +7,7 @@ use num_bigint::BigUint;
 use wasmtime::{Caller, Extern, InstancePre, Linker, ResourceLimiter, TypedFunc, WasmParams};
 use wasmtime::{WasmResults, format_err};
 
+use super::fast;
 use crate::{Error, Limits, Log};
 
 /// circom's buffer for one message has this size.
@@ -58,7 +59,10 @@ impl Host {
     fn exception(&mut self, code: u32) -> Error {
         match code {
             FAILED_ASSERTION => {
-                let message = self.trace.as_str().trim_end().to_owned();
+                let message = match self.trace.as_str().trim_end() {
+                    "" => "this version of circom does not say which".to_owned(),
+                    trace => trace.to_owned(),
+                };
                 Error::Assertion { message, log: mem::take(&mut self.log) }
             }
             OUT_OF_MEMORY => Error::MemoryLimit { limit: self.limits.memory.min(1 << 32) },
@@ -94,6 +98,9 @@ pub(super) fn link(module: &wasmtime::Module) -> wasmtime::Result<InstancePre<Ho
     linker.func_wrap("runtime", "showSharedRWMemory", log_value)?;
     // Some versions import this for the compiler's own debugging.
     linker.func_wrap("runtime", "printDebug", |_: u32| {})?;
+    if let Some(memory) = module.get_export_index("memory") {
+        fast::define_imports(&mut linker, memory)?;
+    }
     linker.instantiate_pre(module)
 }
 

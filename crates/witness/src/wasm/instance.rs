@@ -9,17 +9,16 @@ use wasmtime::{WasmParams, WasmResults};
 
 use super::host::{Host, MAX_WIDTH};
 use super::outline::Image;
-use super::{Shape, foreign};
+use super::{Shape, fast, foreign};
 use crate::input::Value;
-use crate::signals::{self, Names, Signals, Slot};
-use crate::{Error, Input, Limits, Output, Result};
+use crate::signals::{self, MIN_SLOTS, Names, Signals, Slot};
+use crate::{Arithmetic, Error, Input, Limits, Output, Result};
 
 /// The table of inputs starts this many bytes after the end of the mailbox.
 const TABLE_GAP: usize = 8;
 /// A slot has a 64-bit hash, and 32 bits each for the start and the length.
 const SLOT_BYTES: usize = 16;
-/// The table has this many slots in the versions of circom that have no `getInputSignalSize`.
-const OLD_TABLE_LEN: usize = 256;
+const OLD_SLOT_BYTES: usize = 12;
 
 pub(super) struct Instance {
     store: Store<Host>,
@@ -42,7 +41,7 @@ impl Instance {
         Ok(Self { store, exports, memory, has_run: false })
     }
 
-    pub(super) fn shape(&mut self) -> Result<Shape> {
+    pub(super) fn shape(&mut self, arithmetic: Arithmetic) -> Result<Shape> {
         let version = self.number("getVersion")?;
         if version != 2 {
             return Err(Error::wrong_program(format_args!("one of circom {version}")));
@@ -56,21 +55,30 @@ impl Instance {
         let prime = prime.ok_or_else(|| foreign("it has no prime of 64 bits or more"))?;
         let witness_len = self.number("getWitnessSize")?;
         self.store.data().check_memory((witness_len * width) as u64)?;
-        Ok(Shape { prime, width, mailbox, witness_len })
+        Ok(Shape { prime, width, mailbox, witness_len, arithmetic })
     }
 
-    /// Reads the table of inputs. Its length is not exported, so it ends at the first slot that the
-    /// module does not confirm.
     pub(super) fn signals(&mut self, shape: &Shape, names: Names) -> Result<Signals> {
-        let len_of = self.function::<(u32, u32), u32>("getInputSignalSize").ok();
-        let (table, mut slots) = (shape.mailbox + shape.width + TABLE_GAP, Vec::new());
+        let table = shape.mailbox + shape.width + TABLE_GAP;
+        let value_count = self.number("getInputSize")?;
+        let slots = match self.function("getInputSignalSize") {
+            Ok(len_of) => self.slots(table, &len_of)?,
+            Err(_) => self.old_slots(table, value_count),
+        };
+        Signals::new(slots.into_iter(), names)
+            .filter(|signals| signals.value_count() == value_count)
+            .ok_or_else(|| foreign("its table of inputs is not where circom 2 puts it"))
+    }
+
+    /// The table's length is not exported, so it ends at the first slot that the module disowns.
+    fn slots(&mut self, table: usize, len_of: &TypedFunc<(u32, u32), u32>) -> Result<Vec<Slot>> {
+        let mut slots = Vec::new();
         while let Some(slot) = self.slot_at(table + slots.len() * SLOT_BYTES) {
-            let is_confirmed = match &len_of {
-                None => slots.len() < OLD_TABLE_LEN,
-                Some(_) if slot.hash == 0 => slot.start == 0 && slot.len == 0,
-                Some(len_of) => {
-                    let len = len_of.call(&mut self.store, halves(slot.hash)).map_err(failure)?;
-                    len as usize == slot.len
+            let is_confirmed = match slot.hash {
+                0 => slot.start == 0 && slot.len == 0,
+                hash => {
+                    len_of.call(&mut self.store, halves(hash)).map_err(failure)? as usize
+                        == slot.len
                 }
             };
             if !is_confirmed {
@@ -78,10 +86,19 @@ impl Instance {
             }
             slots.push(slot);
         }
-        let expected = self.number("getInputSize").ok();
-        Signals::new(slots.into_iter(), names)
-            .filter(|signals| expected.is_none_or(|count| count == signals.value_count()))
-            .ok_or_else(|| foreign("its table of inputs is not where circom 2 puts it"))
+        Ok(slots)
+    }
+
+    /// Up to circom 2.0.3 a slot has no length, so each signal ends where the next one starts.
+    fn old_slots(&self, table: usize, value_count: usize) -> Vec<Slot> {
+        let slots = (0..MIN_SLOTS).filter_map(|index| self.slot_at(table + index * OLD_SLOT_BYTES));
+        let mut slots = Vec::from_iter(slots.filter(|slot| slot.hash != 0));
+        slots.sort_by_key(|slot| slot.start);
+        let mut end = slots.first().map_or(0, |first| first.start + value_count);
+        for slot in slots.iter_mut().rev() {
+            slot.len = mem::replace(&mut end, slot.start).saturating_sub(slot.start);
+        }
+        slots
     }
 
     fn slot_at(&self, address: usize) -> Option<Slot> {
@@ -113,17 +130,36 @@ impl Instance {
                 set.call(&mut self.store, (high, low, index)).map_err(failure)?;
             }
         }
-        let mut values = Vec::new();
-        values.try_reserve_exact(shape.witness_len * shape.width).map_err(io::Error::from)?;
-        let get = self.function::<u32, ()>("getWitness")?;
-        for index in 0..shape.witness_len {
-            get.call(&mut self.store, index as u32).map_err(failure)?;
-            values.extend_from_slice(self.mailbox(shape));
-        }
+        let values = self.read_witness(shape)?;
         let mut modulus = shape.prime.to_bytes_le();
         modulus.resize(shape.width, 0);
         let log = mem::take(&mut self.store.data_mut().log);
         Ok(Output { witness: RawWitness::new(modulus, values)?, log })
+    }
+
+    fn read_witness(&mut self, shape: &Shape) -> Result<Vec<u8>> {
+        let mut values = Vec::new();
+        values.try_reserve_exact(shape.witness_len * shape.width).map_err(io::Error::from)?;
+        if shape.arithmetic == Arithmetic::Fast {
+            let gather = self.function::<(u32, u32, u32, u32), ()>(fast::GATHER)?;
+            let buffer = self.memory.data_size(&self.store) - fast::SPARE_BYTES;
+            let batch = fast::SPARE_BYTES / shape.width;
+            for start in (0..shape.witness_len).step_by(batch) {
+                let end = shape.witness_len.min(start + batch);
+                let arguments = [start, end, shape.mailbox, buffer].map(|number| number as u32);
+                gather.call(&mut self.store, arguments.into()).map_err(failure)?;
+                values.extend(
+                    &self.memory.data(&self.store)[buffer..][..(end - start) * shape.width],
+                );
+            }
+        } else {
+            let get = self.function::<u32, ()>("getWitness")?;
+            for index in 0..shape.witness_len {
+                get.call(&mut self.store, index as u32).map_err(failure)?;
+                values.extend_from_slice(self.mailbox(shape));
+            }
+        }
+        Ok(values)
     }
 
     /// `shape` has found the mailbox within a new memory, and a memory never shrinks.

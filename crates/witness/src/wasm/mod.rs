@@ -1,6 +1,7 @@
 //! A compiled module, and the pool of its instances.
 
 mod engine;
+mod fast;
 mod host;
 mod instance;
 mod outline;
@@ -34,6 +35,7 @@ struct Shape {
     /// The address through which values pass in and out.
     mailbox: usize,
     witness_len: usize,
+    arithmetic: Arithmetic,
 }
 
 impl Module {
@@ -41,10 +43,19 @@ impl Module {
         let outline = Outline::parse(wasm).map_err(damaged)?;
         outline.check_is_circom_2()?;
         let engine = engine::start(options.cache.as_deref())?;
-        let module = wasmtime::Module::new(&engine, wasm).map_err(damaged)?;
+        let rewritten = match options.arithmetic {
+            Arithmetic::Fast => fast::rewrite(wasm, &outline),
+            Arithmetic::Original => None,
+        };
+        let compile = |wasm: &[u8]| wasmtime::Module::new(&engine, wasm);
+        // If the rewritten module is invalid then so is the original, whose error has true offsets.
+        let (module, arithmetic) = match rewritten.as_deref().map(compile) {
+            Some(Ok(module)) => (module, Arithmetic::Fast),
+            _ => (compile(wasm).map_err(damaged)?, Arithmetic::Original),
+        };
         let linked = host::link(&module).map_err(foreign)?;
         let mut first = Instance::new(&linked, options.limits)?;
-        let shape = first.shape()?;
+        let shape = first.shape(arithmetic)?;
         let signals = first.signals(&shape, names)?;
         let (image, idle) = (outline.image(), Mutex::new(vec![first]));
         Ok(Self { linked, limits: options.limits, shape, signals, image, idle })
@@ -55,7 +66,7 @@ impl Module {
     }
 
     pub(crate) fn arithmetic(&self) -> Arithmetic {
-        Arithmetic::Original
+        self.shape.arithmetic
     }
 
     pub(crate) fn calculate(&self, input: &Input) -> Result<Output> {

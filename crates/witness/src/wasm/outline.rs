@@ -1,16 +1,24 @@
 //! The parts of a module that are read before it is compiled.
 
-use wasmparser::{DataKind, Operator, Parser, Payload};
+use std::collections::HashMap;
+
+use wasmparser::{DataKind, FunctionBody, Operator, Parser, Payload};
 
 use crate::{Error, Result};
 
 #[derive(Default)]
 pub(super) struct Outline<'a> {
-    exports: Vec<&'a str>,
+    /// The number of parameters of each type.
+    pub(super) param_counts: Vec<usize>,
+    pub(super) import_count: u32,
+    /// The type of each function that has a body.
+    pub(super) types: Vec<u32>,
+    pub(super) bodies: Vec<FunctionBody<'a>>,
+    pub(super) exports: HashMap<&'a str, u32>,
     /// The address and the bytes of each data segment.
     pub(super) segments: Vec<(usize, &'a [u8])>,
     /// Whether an instance has state besides one memory, or fills that memory in another way.
-    has_other_state: bool,
+    pub(super) has_other_state: bool,
 }
 
 impl<'a> Outline<'a> {
@@ -18,9 +26,20 @@ impl<'a> Outline<'a> {
         let mut outline = Self::default();
         for payload in Parser::new(0).parse_all(wasm) {
             match payload? {
+                Payload::TypeSection(types) => {
+                    for function in types.into_iter_err_on_gc_types() {
+                        outline.param_counts.push(function?.params().len());
+                    }
+                }
+                Payload::ImportSection(imports) => outline.import_count = imports.count(),
+                Payload::FunctionSection(types) => {
+                    outline.types = types.into_iter().collect::<wasmparser::Result<_>>()?;
+                }
+                Payload::CodeSectionEntry(body) => outline.bodies.push(body),
                 Payload::ExportSection(exports) => {
                     for export in exports {
-                        outline.exports.push(export?.name);
+                        let export = export?;
+                        outline.exports.insert(export.name, export.index);
                     }
                 }
                 Payload::DataSection(segments) => {
@@ -43,9 +62,9 @@ impl<'a> Outline<'a> {
     }
 
     pub(super) fn check_is_circom_2(&self) -> Result<()> {
-        if self.exports.contains(&"setInputSignal") {
+        if self.exports.contains_key("setInputSignal") {
             Ok(())
-        } else if self.exports.contains(&"getFrLen") {
+        } else if self.exports.contains_key("getFrLen") {
             Err(Error::wrong_program("one of circom 1; compile the circuit with circom 2"))
         } else {
             Err(Error::wrong_program("another WebAssembly module"))
