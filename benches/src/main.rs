@@ -31,7 +31,7 @@ struct Options {
     /// Write one JSON object for each row to this file
     #[arg(long)]
     json: Option<PathBuf>,
-    /// Print each kernel's share of one further run, or the steps of a set-up command
+    /// Print each kernel's share of one further run, or the steps of a command
     #[arg(long)]
     profile: bool,
     /// Run each row once, with no warm-up

@@ -1,5 +1,8 @@
 //! The benchmark rows: each workload that the runner can time, by name.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use anyhow::{Context, Result, ensure};
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
@@ -19,9 +22,12 @@ use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel as Blake2s;
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel as Poseidon252;
 use stwo::prover::backend::BackendForChannel;
 
-use crate::circuits::Key;
+use crate::circuits::{Instances, Key};
 use crate::workloads::Start::{self, OnDevice, OnHost};
 use crate::workloads::circle::CircleTransform;
+use crate::workloads::circom::Cache::{self, Empty, Warm};
+use crate::workloads::circom::Source::{self, Inputs, Witnesses};
+use crate::workloads::circom::{Batch, Process};
 use crate::workloads::fhe::Set::{self, Classic, MultiBit};
 use crate::workloads::fhe::{Arithmetic, Bootstraps, Work};
 use crate::workloads::merkle::Commitment;
@@ -29,8 +35,8 @@ use crate::workloads::msm::{Input, Multiplication};
 use crate::workloads::ntt::Transform;
 use crate::workloads::products::Products;
 use crate::workloads::setup::{Circuit, SetupCommand, Step};
+use crate::workloads::snark::Proving;
 use crate::workloads::snark::Setting::{self, Resident, Shards, Third};
-use crate::workloads::snark::{ColdProving, Proving};
 use crate::workloads::stark::{Channel, FromColdCache, Prove, Settings, StarkProving};
 use crate::workloads::{Workload, limbwise_program};
 
@@ -40,11 +46,22 @@ pub type Build = Box<dyn Fn(&Device) -> Result<Box<dyn Workload>>>;
 /// A row's name, and the function that builds its workload.
 pub type Row = (String, Build);
 
-/// The rows that run only on request. Each of them builds a very large key, writes gigabytes, or
-/// compiles its kernels four times.
-pub const SLOW: [&str; 8] = [
+/// The rows that run only on request. Each of them builds a very large key, writes gigabytes, compiles
+/// its kernels four times, or needs a circuit that a bundle has only on request.
+pub const SLOW: [&str; 19] = [
     "groth16-bn254-24",
     "plonk-bn254-23",
+    "groth16-semaphore",
+    "prove-semaphore-process",
+    "prove-semaphore-first",
+    "fullprove-semaphore-process",
+    "fullprove-semaphore-first",
+    "groth16-semaphore-x4096",
+    "prove-semaphore-x4096",
+    "fullprove-semaphore-x4096",
+    "groth16-sha256-20",
+    "prove-sha256-20-process",
+    "fullprove-sha256-20-process",
     "ptau-prepare-20",
     "plonk-setup-20",
     "groth16-setup-sha256-20",
@@ -123,9 +140,46 @@ pub fn snark<K: Key>(log_size: u32, setting: Setting) -> Build {
     Box::new(move |gpu| Ok(Box::new(Proving::<K>::new(gpu, log_size, setting)?)))
 }
 
-/// The whole process of `limbwise prove`, from files.
-pub fn cold_snark<K: Key>(log_size: u32) -> Build {
-    Box::new(move |gpu| Ok(Box::new(ColdProving::<K>::new(gpu, log_size)?)))
+/// The statements of a row. Making them takes seconds, so the last ones are kept for the next row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Statements {
+    Groth16 { log_size: u32 },
+    Plonk { log_size: u32, count: usize },
+    Semaphore { count: usize },
+    Sha256,
+}
+
+impl Statements {
+    fn get(self, gpu: &Device) -> Result<Rc<Instances>> {
+        thread_local! {
+            static LAST: RefCell<Option<(Statements, Rc<Instances>)>> = const { RefCell::new(None) };
+        }
+        let instances = match (LAST.take().filter(|last| last.0 == self), self) {
+            (Some((_, kept)), _) => kept,
+            (_, Self::Groth16 { log_size }) => {
+                Instances::synthetic::<Groth16<Bn254>>(gpu, log_size, 1)?.into()
+            }
+            (_, Self::Plonk { log_size, count }) => {
+                Instances::synthetic::<Plonk<Bn254>>(gpu, log_size, count)?.into()
+            }
+            (_, Self::Semaphore { count }) => Instances::semaphore(count)?.into(),
+            (_, Self::Sha256) => Instances::sha256(gpu)?.into(),
+        };
+        LAST.set(Some((self, instances.clone())));
+        Ok(instances)
+    }
+
+    /// One call that proves them all, with the proving key already loaded.
+    fn batch(self) -> Build {
+        Box::new(move |gpu| Ok(Box::new(Batch::new(gpu, self.get(gpu)?)?)))
+    }
+
+    /// The whole process of the command that proves them, from files to files.
+    fn process(self, source: Source, device: &'static str, cache: Cache) -> Build {
+        Box::new(move |gpu| {
+            Ok(Box::new(Process::new(limbwise_program()?, self.get(gpu)?, source, device, cache)?))
+        })
+    }
 }
 
 /// The whole process of one command of a trusted set-up, for 2^20 rows.
@@ -176,6 +230,9 @@ pub fn published() -> Vec<Row> {
     let stock = |settings| Settings { prove: Prove::Stock, ..settings };
     let (tuning, plain) = (Tuning::DEFAULT, Precompute::None);
     let bn254_msm = |log_len, input, precompute| msm::<Bn254>(log_len, input, precompute, tuning);
+    let (uniform, sha256) = (Statements::Groth16 { log_size: 20 }, Statements::Sha256);
+    let plonk = |log_size, count| Statements::Plonk { log_size, count };
+    let [semaphore, semaphores] = [1, 4096].map(|count| Statements::Semaphore { count });
     let rows = [
         ("mul-bn254", products::<Fr>(1_000_000_000)),
         ("mul-bn254-barrett", products::<Canonical<Fr>>(1_000_000_000)),
@@ -198,16 +255,28 @@ pub fn published() -> Vec<Row> {
         ("groth16-bn254-20-plain", snark::<Groth16<Bn254>>(20, Resident(plain))),
         ("groth16-bn254-20-4-shards", snark::<Groth16<Bn254>>(20, Shards(4))),
         ("groth16-bn254-20-third", snark::<Groth16<Bn254>>(20, Third)),
-        ("groth16-bn254-20-cold", cold_snark::<Groth16<Bn254>>(20)),
+        ("groth16-bn254-20-cold", uniform.process(Witnesses, "cuda:0", Warm)),
         ("groth16-bn254-24", snark::<Groth16<Bn254>>(24, Resident(AllWindows))),
         ("groth16-bls12-381-20", snark::<Groth16<Bls12_381>>(20, Resident(AllWindows))),
         ("plonk-bn254-20", snark::<Plonk<Bn254>>(20, Resident(AllWindows))),
         ("plonk-bn254-20-plain", snark::<Plonk<Bn254>>(20, Resident(plain))),
         ("plonk-bn254-20-4-shards", snark::<Plonk<Bn254>>(20, Shards(4))),
         ("plonk-bn254-20-third", snark::<Plonk<Bn254>>(20, Third)),
-        ("plonk-bn254-20-cold", cold_snark::<Plonk<Bn254>>(20)),
+        ("plonk-bn254-20-cold", plonk(20, 1).process(Witnesses, "cuda:0", Warm)),
         ("plonk-bn254-23", snark::<Plonk<Bn254>>(23, Resident(AllWindows))),
         ("plonk-bls12-381-20", snark::<Plonk<Bls12_381>>(20, Resident(AllWindows))),
+        ("plonk-bn254-12-x1024", plonk(12, 1024).batch()),
+        ("groth16-semaphore", semaphore.batch()),
+        ("prove-semaphore-process", semaphore.process(Witnesses, "auto", Warm)),
+        ("prove-semaphore-first", semaphore.process(Witnesses, "cuda:0", Empty)),
+        ("fullprove-semaphore-process", semaphore.process(Inputs, "auto", Warm)),
+        ("fullprove-semaphore-first", semaphore.process(Inputs, "auto", Empty)),
+        ("groth16-semaphore-x4096", semaphores.batch()),
+        ("prove-semaphore-x4096", semaphores.process(Witnesses, "auto", Warm)),
+        ("fullprove-semaphore-x4096", semaphores.process(Inputs, "auto", Warm)),
+        ("groth16-sha256-20", sha256.batch()),
+        ("prove-sha256-20-process", sha256.process(Witnesses, "auto", Warm)),
+        ("fullprove-sha256-20-process", sha256.process(Inputs, "auto", Warm)),
         ("ptau-prepare-20", setup(Step::Prepare, Circuit::Chain)),
         ("plonk-setup-20", setup(Step::PlonkSetup, Circuit::Chain)),
         ("groth16-setup-sha256-20", setup(Step::Groth16Setup, Circuit::Sha256)),

@@ -27,7 +27,7 @@ const LAYERS: &[(&str, Option<&str>, &str)] = &[
     ("setup", None, "ark-ec circom field-cuda fields host-ref msm ntt runtime"),
     ("stwo", None, "air field-cuda fields merkle ntt prover runtime stwo"),
     ("icicle", None, "ark-ec field-cuda fields msm ntt runtime"),
-    ("engine", None, "ark-ec circom field-cuda fields host-ref msm ntt prover runtime"),
+    ("engine", None, "ark-ec circom field-cuda fields host-ref msm ntt prover runtime witness"),
 ];
 
 /// Returns the rows of a package: a feature or `None` for the defaults, and the allowed dependencies.

@@ -10,6 +10,7 @@ mod layers;
 mod lint;
 mod peers;
 mod proofs;
+mod semaphore;
 mod tools;
 
 use std::path::{PathBuf, absolute};

@@ -1,6 +1,7 @@
 //! Circuits of any size, with keys from known secrets. They need neither circom nor a ceremony.
 
 mod groth16;
+mod instances;
 mod plonk;
 
 use std::fmt::Debug;
@@ -17,13 +18,15 @@ use limbwise_msm::Points;
 use limbwise_prover::{Curve, Error, Precompute};
 use limbwise_runtime::Device;
 
+pub use self::instances::Instances;
+
 /// The number of public signals in every circuit.
 const PUBLIC: usize = 2;
 
 /// A typed proving key for which a circuit of any size can be made.
 ///
 /// The benchmarks prove through [`Self::into_engine`]. The last three methods give tests the typed
-/// provers, on which several threads can prove at once, whereas the engine makes them take turns.
+/// provers.
 pub trait Key: Sized + PartialEq + Debug + 'static {
     /// The curve of the key.
     type Curve: Curve;

@@ -1,6 +1,7 @@
 //! The workloads. Each can be timed, and can check its result.
 
 pub mod circle;
+pub mod circom;
 pub mod fhe;
 pub mod merkle;
 pub mod msm;

@@ -215,7 +215,7 @@ impl Circuit {
 }
 
 /// Preparing the powers takes longer than any other step, so the last ones are kept for the next row.
-fn cached_powers(backend: &Backend, log_size: u32) -> Result<Rc<TempDir>> {
+pub(crate) fn cached_powers(backend: &Backend, log_size: u32) -> Result<Rc<TempDir>> {
     thread_local! {
         static LAST: RefCell<Option<(u32, Rc<TempDir>)>> = const { RefCell::new(None) };
     }

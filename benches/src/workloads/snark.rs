@@ -2,21 +2,21 @@
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::process::Command;
+use std::marker::PhantomData;
+use std::mem;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::{fs, mem};
 
-use anyhow::{Context, Result, ensure};
-use limbwise_engine::{Devices, Precompute, Proof, Prover, ProvingKey, TestKeys, Witness};
-use limbwise_fixtures::layout::{PROOF, PUBLIC, WITNESS, ZKEY};
+use anyhow::{Context, Result};
+use limbwise_engine::{
+    Devices, Precompute, Proof, Prover, ProvingKey, TestKeys, VerificationKey, Witness,
+};
 use limbwise_fixtures::rng;
 use limbwise_runtime::Device;
 use serde_json::{Map, Value};
-use tempfile::TempDir;
 
-use super::{Workload, limbwise_program};
-use crate::circuits::{Key, write_witness};
+use super::Workload;
+use crate::circuits::Key;
 
 /// Where a prover keeps its key.
 #[derive(Clone, Copy, Debug)]
@@ -29,9 +29,9 @@ pub enum Setting {
     Third,
 }
 
-/// A synthetic key and its witness. The engine shares the typed values, which can write files.
+/// A synthetic key and its witness.
 struct Circuit<K: Key> {
-    typed: (Arc<K>, Arc<limbwise_circom::Witness<K::Curve>>),
+    kind: PhantomData<K>,
     key: ProvingKey,
     witness: Witness,
 }
@@ -51,8 +51,8 @@ impl<K: Key> Circuit<K> {
 
     fn new(gpu: &Device, log_size: u32) -> Result<Self> {
         let (key, witness) = K::synthetic(gpu, log_size)?;
-        let typed = (Arc::new(key), Arc::new(witness));
-        Ok(Self { key: typed.0.clone().into_engine(), witness: typed.1.clone().into(), typed })
+        let (key, witness) = (Arc::new(key).into_engine(), Arc::new(witness).into());
+        Ok(Self { kind: PhantomData, key, witness })
     }
 
     fn load(&self, devices: Devices, precompute: Precompute) -> Result<Prover> {
@@ -67,15 +67,15 @@ impl<K: Key> Circuit<K> {
         let public = self.key.public_signals(&self.witness)?;
         Ok(self.key.verification_key().verify(&public, proof, TestKeys::Allow).is_ok())
     }
+}
 
-    /// Swaps two G1 points, which leaves a proof well formed and makes it false.
-    fn falsify(&self, proof: &Proof) -> Result<Proof> {
-        let mut fields: Map<String, Value> = serde_json::from_str(&proof.to_json())?;
-        let mut points = fields.values_mut().filter(|field| field[0].is_string());
-        let (first, second) = points.next().zip(points.next()).context("too few points")?;
-        mem::swap(first, second);
-        Ok(self.key.verification_key().read_proof(&serde_json::to_vec(&fields)?)?)
-    }
+/// Swaps two G1 points, which leaves a proof well formed and makes it false.
+pub(super) fn falsify(key: &VerificationKey, proof: &Proof) -> Result<Proof> {
+    let mut fields: Map<String, Value> = serde_json::from_str(&proof.to_json())?;
+    let mut points = fields.values_mut().filter(|field| field[0].is_string());
+    let (first, second) = points.next().zip(points.next()).context("too few points")?;
+    mem::swap(first, second);
+    Ok(key.read_proof(&serde_json::to_vec(&fields)?)?)
 }
 
 /// Times a proof from a witness in host memory, with the key already loaded.
@@ -124,46 +124,8 @@ impl<K: Key> Workload for Proving<K> {
     }
 
     fn corrupt(&mut self) -> Result<()> {
-        self.proof = self.proof.as_ref().map(|proof| self.circuit.falsify(proof)).transpose()?;
+        let key = self.circuit.key.verification_key();
+        self.proof = self.proof.as_ref().map(|proof| falsify(key, proof)).transpose()?;
         Ok(())
-    }
-}
-
-/// Times the whole process of `limbwise prove`.
-pub struct ColdProving<K: Key> {
-    circuit: Rc<Circuit<K>>,
-    folder: TempDir,
-}
-
-impl<K: Key> ColdProving<K> {
-    /// Writes the files that [`Key::synthetic`] makes for `2^log_size` rows. They stay in the page
-    /// cache.
-    pub fn new(gpu: &Device, log_size: u32) -> Result<Self> {
-        let (circuit, folder) = (Circuit::<K>::cached(gpu, log_size)?, TempDir::new()?);
-        circuit.typed.0.write(&folder.path().join(ZKEY))?;
-        write_witness(&folder.path().join(WITNESS), &circuit.typed.1)?;
-        Ok(Self { circuit, folder })
-    }
-}
-
-impl<K: Key> Workload for ColdProving<K> {
-    fn run(&mut self) -> Result<()> {
-        let mut command = Command::new(limbwise_program()?);
-        command.args(["prove", ZKEY, WITNESS, PROOF, PUBLIC, "--device", "cuda:0"]);
-        let status = command.current_dir(&self.folder).status()?;
-        ensure!(status.success(), "limbwise ended with {status}");
-        Ok(())
-    }
-
-    fn check(&self) -> Result<bool> {
-        let Ok(json) = fs::read(self.folder.path().join(PROOF)) else { return Ok(false) };
-        self.circuit.accepts(&self.circuit.key.verification_key().read_proof(&json)?)
-    }
-
-    /// The false proof is made on the CPU, so that the test of this check needs no GPU.
-    fn corrupt(&mut self) -> Result<()> {
-        let prover = self.circuit.load(Devices::Cpu { reason: None }, Precompute::None)?;
-        let proof = self.circuit.falsify(&self.circuit.prove(&prover)?)?;
-        Ok(fs::write(self.folder.path().join(PROOF), proof.to_json())?)
     }
 }

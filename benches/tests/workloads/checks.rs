@@ -1,16 +1,18 @@
 //! The benchmarks must time real work, and their checks must be able to fail.
 
 use std::env;
-use std::fs::File;
-use std::path::Path;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use ark_ec::AffineRepr;
-use limbwise_benches::circuits::{Key, write_witness};
+use limbwise_benches::circuits::{Instances, Key, write_witness};
 use limbwise_benches::rows;
 use limbwise_benches::workloads::Start::{OnDevice, OnHost};
+use limbwise_benches::workloads::circom::{Batch, Cache, Process, Source};
 use limbwise_benches::workloads::fhe::{Set, Work};
 use limbwise_benches::workloads::msm::Input;
 use limbwise_benches::workloads::setup::{Circuit, SetupCommand, Step};
@@ -19,12 +21,12 @@ use limbwise_benches::workloads::stark::FromColdCache;
 use limbwise_benches::workloads::{Workload, time};
 use limbwise_circom::groth16::ProvingKey as Groth16;
 use limbwise_circom::plonk::ProvingKey as Plonk;
-use limbwise_circom::{Witness, public_to_json};
+use limbwise_circom::{Protocol, Witness, public_to_json};
 use limbwise_field_cuda::Canonical;
-use limbwise_fixtures::submit_key_and_proof;
+use limbwise_fixtures::{Circuit as Example, CurveName, submit_key_and_proof};
 use limbwise_msm::Tuning;
 use limbwise_prover::{Error, Precompute};
-use limbwise_runtime::testing;
+use limbwise_runtime::{Device, testing};
 use limbwise_setup::Backend;
 
 use crate::jobs;
@@ -42,43 +44,56 @@ fn each_check_passes_only_after_a_run_with_a_correct_result() -> Result<()> {
     let works = [Work::ShiftLeft, Work::Add, Work::Greater, Work::Mul];
     builds.extend(works.map(|work| rows::arithmetic(Set::Toy, work, 1, OnDevice)));
     for (index, build) in builds.iter().enumerate() {
-        let mut workload = build(&gpu)?;
-        workload.reset()?;
-        assert!(!workload.check()?, "workload {index}");
-        time(&gpu, &mut *workload)?;
-        assert!(workload.check()?, "workload {index}");
-        workload.corrupt()?;
-        assert!(!workload.check()?, "workload {index}");
+        passes_only_when_right(&gpu, &mut *build(&gpu)?).context(format!("workload {index}"))?;
     }
     Ok(())
+}
+
+fn passes_only_when_right(gpu: &Device, workload: &mut dyn Workload) -> Result<()> {
+    workload.reset()?;
+    ensure!(!workload.check()?, "it passes before its run");
+    time(gpu, workload)?;
+    ensure!(workload.check()?, "it fails after its run");
+    workload.corrupt()?;
+    ensure!(!workload.check()?, "it passes with a wrong result");
+    Ok(())
+}
+
+fn cli() -> PathBuf {
+    let built = Path::new(env!("CARGO_BIN_EXE_limbwise-bench")).with_file_name("limbwise");
+    env::var_os("LIMBWISE_CLI").map_or(built, Into::into)
 }
 
 #[test]
 fn each_setup_check_passes_only_after_a_run_with_a_correct_result() -> Result<()> {
-    let built = Path::new(env!("CARGO_BIN_EXE_limbwise-bench")).with_file_name("limbwise");
-    let program = env::var_os("LIMBWISE_CLI").map_or(built, Into::into);
     for step in
         [Step::Prepare, Step::PlonkSetup, Step::Groth16Setup, Step::Contribute, Step::Verify]
     {
-        let mut workload =
-            SetupCommand::new(&Backend::Cpu, program.clone(), step, Circuit::Chain, 4)?;
-        assert!(!workload.check()?, "{step:?}");
-        workload.run()?;
-        assert!(workload.check()?, "{step:?}");
-        workload.corrupt()?;
-        assert!(!workload.check()?, "{step:?}");
+        let mut workload = SetupCommand::new(&Backend::Cpu, cli(), step, Circuit::Chain, 4)?;
+        passes_only_when_right(&testing::device(), &mut workload).context(format!("{step:?}"))?;
     }
     Ok(())
 }
 
 #[test]
-fn the_cold_snark_check_fails_on_a_false_proof() -> Result<()> {
-    for build in [rows::cold_snark::<Groth16<Bn254>>(3), rows::cold_snark::<Plonk<Bn254>>(3)] {
-        let mut workload = build(&testing::device())?;
-        workload.corrupt()?;
-        assert!(!workload.check()?);
+fn each_check_of_a_whole_job_passes_only_after_a_run_with_correct_proofs() -> Result<()> {
+    let (gpu, example) = (testing::device(), Example::example(Protocol::Groth16, CurveName::Bn254));
+    let synthetic = Rc::new(Instances::synthetic::<Plonk<Bn254>>(&gpu, 3, 2)?);
+    let mut workloads: Vec<Box<dyn Workload>> = vec![Box::new(Batch::new(&gpu, synthetic)?)];
+    for count in [1, 2] {
+        let inputs = vec![fs::read_to_string(example.input())?; count];
+        let instances = Rc::new(Instances::from_inputs(&example.zkey(), &example.wasm(), &inputs)?);
+        for source in [Source::Witnesses, Source::Inputs] {
+            workloads.push(Box::new(Process::new(
+                cli(),
+                instances.clone(),
+                source,
+                "cpu",
+                Cache::Warm,
+            )?));
+        }
     }
-    Ok(())
+    workloads.iter_mut().try_for_each(|workload| passes_only_when_right(&gpu, &mut **workload))
 }
 
 #[test]

@@ -228,6 +228,15 @@ impl Error {
 }
 
 impl WitnessError {
+    /// Checks the number of values in a witness.
+    ///
+    /// # Errors
+    ///
+    /// [`Self::Length`] if the two numbers differ.
+    pub fn check_len(expected: usize, got: usize) -> Result<(), Self> {
+        if got == expected { Ok(()) } else { Err(Self::Length { expected, got }) }
+    }
+
     /// Makes a [`WitnessError::Gate`], for a prover outside this crate.
     pub fn gate(index: usize) -> Self {
         Self::Gate { index }

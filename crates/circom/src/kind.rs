@@ -38,6 +38,11 @@ pub struct KeyKind {
 }
 
 impl KeyKind {
+    /// Returns the kind of a protocol's keys on the curve `E`.
+    pub fn of<E: Curve>(protocol: Protocol) -> Self {
+        Self { protocol, curve: E::ID }
+    }
+
     /// Reads the kind of a `.zkey` from its header alone.
     ///
     /// # Errors
@@ -81,7 +86,12 @@ impl Protocol {
         }
     }
 
-    fn expect(self, expected: Self) -> Result<()> {
+    /// Checks that a file of this protocol is of the expected one.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WrongProtocol`] if it is not.
+    pub fn expect(self, expected: Self) -> Result<()> {
         if self == expected { Ok(()) } else { Err(Error::WrongProtocol { expected, got: self }) }
     }
 }

@@ -1,5 +1,6 @@
 #![cfg_attr(not(doctest), doc = include_str!("../README.md"))]
 
+mod calldata;
 mod check;
 pub mod container;
 mod curve;
@@ -16,6 +17,7 @@ mod test_key;
 mod witness;
 mod zkey;
 
+pub use calldata::solidity_calldata;
 pub use curve::{Curve, CurveId};
 pub use density::wide_share;
 pub use error::{Error, Result, WitnessError};
@@ -25,4 +27,4 @@ pub use public::{is_public_json, public_from_json, public_to_json};
 pub use r1cs::{R1cs, curve_of_r1cs};
 pub use test_key::TestKey;
 pub use witness::{RawWitness, Witness};
-pub use zkey::witness_len_of_zkey;
+pub use zkey::KeySize;

@@ -61,7 +61,7 @@ impl<E: Curve> Witness<E> {
         let (mut has_header, mut witness) = (false, None);
         container::for_each_section(reader, b"wtns", |id, section| {
             if id == HEADER.0 {
-                check_len(len, Self::read_len(section.named(HEADER.1))?)?;
+                WitnessError::check_len(len, Self::read_len(section.named(HEADER.1))?)?;
                 has_header = true;
             } else if id == VALUES.0 {
                 witness = Some(Self::read_values(section.named(VALUES.1), len)?);
@@ -105,7 +105,7 @@ impl<E: Curve> Witness<E> {
     ///
     /// [`WitnessError::Length`] if there are not `expected` values.
     pub fn values_of_len(&self, expected: usize) -> Result<&[E::ScalarField], WitnessError> {
-        check_len(expected, self.values.len()).map(|()| self.values())
+        WitnessError::check_len(expected, self.values.len()).map(|()| self.values())
     }
 
     /// Returns the values after checking their number and the leading 1. Only Groth16 checks that
@@ -199,10 +199,6 @@ impl fmt::Debug for RawWitness {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("RawWitness").field("len", &self.count()).finish_non_exhaustive()
     }
-}
-
-fn check_len(expected: usize, got: usize) -> Result<(), WitnessError> {
-    if got == expected { Ok(()) } else { Err(WitnessError::Length { expected, got }) }
 }
 
 impl<E: Curve> fmt::Debug for Witness<E> {

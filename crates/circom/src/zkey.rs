@@ -5,7 +5,7 @@ use std::io::{Read, Seek, Write};
 use ark_ff::{BigInteger, PrimeField};
 
 use crate::container::{Container, Section, Writer, modulus, words};
-use crate::{Curve, CurveId, Error, KeyKind, Protocol, Result};
+use crate::{Curve, CurveId, Error, KeyKind, Protocol, Result, check};
 
 // Section 1 names the protocol by one of these numbers.
 const GROTH16: u32 = 1;
@@ -43,20 +43,29 @@ pub(crate) fn header<E: Curve, R: Read + Seek, const N: usize>(
     Ok((header.counts()?, header))
 }
 
-/// Reads the number of values in a witness from the header of a `.zkey`.
-///
-/// # Errors
-///
-/// The same as [`KeyKind::of_zkey`].
-pub fn witness_len_of_zkey(reader: impl Read + Seek) -> Result<usize> {
-    let mut file = Container::open(reader, b"zkey")?;
-    let (kind, _, mut header) = preamble(&mut file)?;
-    match kind.protocol {
-        Protocol::Groth16 => header.counts().map(|[signals]| signals),
-        Protocol::Plonk => {
-            let [signals, _, _, additions] = header.counts()?;
-            plonk_witness_len(signals, additions)
-        }
+/// The size of a key's circuit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KeySize {
+    /// The number of values in a witness.
+    pub witness_len: usize,
+    /// The base-2 logarithm of the number of rows.
+    pub log_size: u32,
+}
+
+impl KeySize {
+    /// Reads the size of a `.zkey` from its header alone.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`KeyKind::of_zkey`].
+    pub fn of_zkey(reader: impl Read + Seek) -> Result<Self> {
+        let mut file = Container::open(reader, b"zkey")?;
+        let (kind, _, mut header) = preamble(&mut file)?;
+        let [signals, _, rows] = header.counts()?;
+        let [additions] = if kind.protocol == Protocol::Plonk { header.counts()? } else { [0] };
+        let witness_len = plonk_witness_len(signals, additions)?;
+        Ok(Self { witness_len, log_size: check::log_rows(rows)? })
     }
 }
 

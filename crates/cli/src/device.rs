@@ -1,5 +1,7 @@
 //! The options `--device` and `--max-device-memory`.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use bytesize::ByteSize;
 use limbwise_engine::{DeviceChoice, Devices};
@@ -7,9 +9,9 @@ use limbwise_engine::{DeviceChoice, Devices};
 use crate::progress::Progress;
 use crate::tell;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct Options {
-    /// auto takes the CPU for a small set-up or if no GPU is usable, and otherwise a GPU
+    /// auto takes the CPU for a job that ends before a GPU would be open, or if no GPU is usable
     #[arg(long, value_name = "auto|cpu|cuda:N[,cuda:N...]", default_value = "auto")]
     #[arg(value_parser = parse_choice)]
     pub(crate) device: DeviceChoice,
@@ -29,8 +31,19 @@ fn parse_choice(text: &str) -> Result<DeviceChoice, &'static str> {
 }
 
 impl Options {
-    /// Opens the devices, and tells the user if `auto` falls back to the CPU for the `activity`.
-    pub(crate) fn open(&self, activity: &str, progress: &Progress) -> Result<Devices> {
+    /// Opens the devices, unless `auto` leaves this much work to the CPU. Tells the user if `auto` finds
+    /// no GPU for the `activity`.
+    pub(crate) fn open_for(
+        &self,
+        work: Duration,
+        activity: &str,
+        progress: &Progress,
+    ) -> Result<Devices> {
+        if self.device.prefers_cpu_for(work) {
+            progress.step("taking the CPU, as the job is small");
+            return Ok(Devices::Cpu { reason: None });
+        }
+        progress.step("opening the device");
         let devices =
             self.device.open(self.max_device_memory.map(|size| size.as_u64() as usize))?;
         if let Devices::Cpu { reason: Some(reason) } = &devices {

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use limbwise_circom::Protocol;
 use limbwise_engine::{KeyHeader, Witness};
 use limbwise_setup::Input;
 
@@ -29,8 +30,13 @@ fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     Ok(Box::new(File::open(path)?))
 }
 
-pub(crate) fn key_header(path: &Path) -> Result<KeyHeader> {
-    zkey(path, |file| Ok(KeyHeader::read(file)?))
+/// Reads the header of a key, which must be of `protocol` if the command names one.
+pub(crate) fn key_header(path: &Path, protocol: Option<Protocol>) -> Result<KeyHeader> {
+    zkey(path, |file| {
+        let header = KeyHeader::read(file)?;
+        protocol.map_or(Ok(()), |expected| header.kind.protocol.expect(expected))?;
+        Ok(header)
+    })
 }
 
 pub(crate) fn zkey<T>(path: &Path, read: impl FnOnce(File) -> Result<T>) -> Result<T> {

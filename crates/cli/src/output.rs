@@ -25,6 +25,10 @@ impl<'a> Output<'a> {
         };
         output.with_context(|| failure(path))
     }
+
+    fn is_stdout(&self) -> bool {
+        matches!(self, Self::Stream(Stream::Stdout))
+    }
 }
 
 impl<'a> Outputs<'a> {
@@ -45,6 +49,10 @@ impl<'a> Outputs<'a> {
         };
         let public = output(public_place, public)?;
         Ok(Self([output(proof_place, proof)?, public]))
+    }
+
+    pub(crate) fn uses_stdout(&self) -> bool {
+        self.0.iter().any(|(_, output)| output.is_stdout())
     }
 
     /// Writes both files or neither, unless SIGKILL arrives between the two renames.
@@ -95,7 +103,7 @@ impl<'a> SingleOutput<'a> {
     }
 
     pub(crate) fn is_stdout(&self) -> bool {
-        matches!(self.1, Output::Stream(Stream::Stdout))
+        self.1.is_stdout()
     }
 
     /// Returns the context for an error in writing this output.

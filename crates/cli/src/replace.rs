@@ -5,7 +5,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -42,6 +42,12 @@ impl<'a> Replaceable<'a> {
     pub(crate) const fn by_header(accepts: fn(&File) -> bool, refusal: &'static str) -> Self {
         Self { rule: Rule::Header(accepts), refusal }
     }
+}
+
+/// Returns whether a file is of the kind that these four bytes announce.
+pub(crate) fn starts_with(file: &File, magic: [u8; 4]) -> bool {
+    let mut start = [0; 4];
+    file.read_exact_at(&mut start, 0).is_ok() && start == magic
 }
 
 /// The path of an output file, which has been checked to be writable and replaceable.

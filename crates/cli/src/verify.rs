@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use limbwise_circom::{KeyKind, Protocol};
 use limbwise_engine::{Error, VerificationKey};
 
 use crate::{Verdict, input, test_key};
@@ -10,22 +11,29 @@ use crate::{Verdict, input, test_key};
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// The key that `zkey export verificationkey` wrote
-    #[arg(value_name = "VERIFICATION_KEY.json")]
+    #[arg(value_name = "VERIFICATION_KEY.json", default_value = "verification_key.json")]
     key: PathBuf,
     /// The public signals
-    #[arg(value_name = "PUBLIC.json")]
+    #[arg(value_name = "PUBLIC.json", default_value = "public.json")]
     public: PathBuf,
     /// The proof
-    #[arg(value_name = "PROOF.json")]
+    #[arg(value_name = "PROOF.json", default_value = "proof.json")]
     proof: PathBuf,
     #[command(flatten)]
     test_key: test_key::Options,
+    #[arg(short, long, hide = true)]
+    verbose: bool,
 }
 
 /// An outer error means that the files could not be understood, so there is no verdict.
-pub(crate) fn run(arguments: &Arguments) -> Result<Verdict> {
+pub(crate) fn run(arguments: &Arguments, protocol: Option<Protocol>) -> Result<Verdict> {
     let test_keys = arguments.test_key.policy();
-    let key = input::json(&arguments.key, VerificationKey::from_json)?;
+    let key = input::json(&arguments.key, |json| {
+        if let Some(expected) = protocol {
+            KeyKind::of_verification_key(json)?.protocol.expect(expected)?;
+        }
+        VerificationKey::from_json(json)
+    })?;
     let usable = key.check_contributions(test_keys).map_err(test_key::with_advice);
     usable.with_context(|| input::name(&arguments.key))?;
 

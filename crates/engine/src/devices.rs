@@ -27,7 +27,8 @@ const SHORT_JOB: Duration = Duration::from_millis(500);
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceChoice {
-    /// The first GPU that opens, or the CPU if none does.
+    /// The first GPU that opens, or the CPU if none does. Ask [`Self::prefers_cpu_for`] first, as a short
+    /// job ends on the CPU before a GPU is open.
     Auto,
     /// The CPU.
     Cpu,

@@ -6,6 +6,7 @@ use limbwise_circom::{Error as FileError, TestKey, WitnessError};
 use limbwise_host_ref::Rejection;
 use limbwise_prover::Error as ProverError;
 use limbwise_runtime::Error as DeviceError;
+use limbwise_witness::Error as ProgramError;
 
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -23,6 +24,14 @@ pub enum Error {
     /// The witness has the wrong length for the key, or does not satisfy the circuit.
     #[error(transparent)]
     BadWitness(WitnessError),
+
+    /// The input of a circuit is malformed, does not fit its signals, or fails one of its assertions.
+    #[error(transparent)]
+    BadSignals(ProgramError),
+
+    /// A witness program cannot be loaded, has crashed, or has reached a limit.
+    #[error(transparent)]
+    WitnessProgram(ProgramError),
 
     /// The key's trusted set-up has had no contribution, and the call refuses such keys.
     #[error(transparent)]
@@ -94,6 +103,12 @@ impl From<WitnessError> for Error {
             WitnessError::TestKey(cause) => Self::TestKey(cause),
             _ => Self::BadWitness(error),
         }
+    }
+}
+
+impl From<ProgramError> for Error {
+    fn from(error: ProgramError) -> Self {
+        if error.is_input_fault() { Self::BadSignals(error) } else { Self::WitnessProgram(error) }
     }
 }
 

@@ -4,10 +4,10 @@ use std::fmt;
 use std::io::{Read, Seek};
 use std::sync::Arc;
 
-use limbwise_circom::{KeyKind, witness_len_of_zkey};
+use limbwise_circom::KeyKind;
 
 use crate::protocols::{AnyProvingKey, Readers};
-use crate::{PublicSignals, Result, VerificationKey, Witness};
+use crate::{KeyHeader, PublicSignals, Result, VerificationKey, Witness};
 
 /// What to do with a key whose trusted set-up has had no contribution. Anyone can forge proofs under
 /// such a key, and a PLONK proof under it reveals its witness.
@@ -17,40 +17,6 @@ pub enum TestKeys {
     Refuse,
     /// Use the key. This is for tests only.
     Allow,
-}
-
-/// The header of a `.zkey`. It is enough to read a witness, so a caller can refuse a bad witness
-/// before it spends seconds on reading a large key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct KeyHeader {
-    /// The protocol and the curve.
-    pub kind: KeyKind,
-    /// The number of values in a witness.
-    pub witness_len: usize,
-}
-
-impl KeyHeader {
-    /// Reads the header of a `.zkey`, and skips the rest of the file.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::BadInput`](crate::Error::BadInput) if the file is not a supported key.
-    pub fn read(mut zkey: impl Read + Seek) -> Result<Self> {
-        Ok(Self { kind: KeyKind::of_zkey(&mut zkey)?, witness_len: witness_len_of_zkey(zkey)? })
-    }
-
-    /// Reads a `.wtns` for this key from a file, a pipe or a slice.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::BadWitness`](crate::Error::BadWitness) if the witness has another length, which is
-    /// found before its values are read. [`Error::BadInput`](crate::Error::BadInput) if the file is
-    /// malformed or for another curve, and [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the
-    /// values do not fit in host memory.
-    pub fn read_witness(&self, mut wtns: impl Read) -> Result<Witness> {
-        (Readers::of(self.kind)?.witness)(&mut wtns, self.witness_len)
-    }
 }
 
 /// A Groth16 or PLONK proving key on any curve. Clones share one copy of the key.
@@ -75,6 +41,11 @@ impl ProvingKey {
     /// is not refused, because its blinding hides a witness even from those who know the secrets.
     pub fn read(mut zkey: impl Read + Seek, test_keys: TestKeys) -> Result<Self> {
         (Readers::of(KeyKind::of_zkey(&mut zkey)?)?.proving_key)(&mut zkey, test_keys)
+    }
+
+    /// Returns the key's protocol, curve and size.
+    pub fn header(&self) -> KeyHeader {
+        self.typed.header()
     }
 
     /// Returns the key that verifies this key's proofs.

@@ -1,18 +1,20 @@
 //! A key that is loaded on its devices.
 
-use std::fmt;
+use std::{fmt, slice};
 
-use parking_lot::Mutex;
+use limbwise_witness::{Input, Program};
 use rand::rngs::OsRng;
 use rand::{CryptoRng, RngCore};
 
-use crate::protocols::ProveFn;
-use crate::{Devices, Error, Precompute, Proof, ProvingKey, Result, TestKeys, Witness};
+use crate::protocols::Loaded;
+use crate::{
+    Devices, Error, Precompute, Proof, ProvingKey, PublicSignals, Result, TestKeys, Witness,
+};
 
 /// A proving key that is resident on GPUs, or bound to the CPU, and proves any number of witnesses.
 ///
-/// Threads may share a prover. Device memory is budgeted for one proof at a time, so they take turns
-/// on the devices, and one thread verifies its proof while the next one proves.
+/// Threads may share a prover. They take turns on the GPUs as memory requires, and one thread verifies
+/// its proofs while the next one proves.
 ///
 /// # Examples
 ///
@@ -34,9 +36,7 @@ use crate::{Devices, Error, Precompute, Proof, ProvingKey, Result, TestKeys, Wit
 /// ```
 pub struct Prover {
     key: ProvingKey,
-    prove: Box<ProveFn>,
-    /// A thread holds this lock while its proof uses the devices.
-    device_lock: Mutex<()>,
+    loaded: Loaded,
 }
 
 impl Prover {
@@ -50,8 +50,12 @@ impl Prover {
     /// [`Error::DeviceLost`] after a fault. [`Error::TestKey`] for a PLONK test key that was
     /// converted from a typed key without being allowed.
     pub fn new(key: &ProvingKey, devices: &Devices, precompute: Precompute) -> Result<Self> {
-        let prove = key.typed.clone().load(devices, precompute)?;
-        Ok(Self { key: key.clone(), prove, device_lock: Mutex::default() })
+        Ok(Self { key: key.clone(), loaded: key.typed.clone().load(devices, precompute)? })
+    }
+
+    /// Returns the number of witnesses that [`Self::prove_batch`] needs to keep the devices busy.
+    pub fn batch_len(&self) -> usize {
+        self.loaded.batch_len
     }
 
     /// Makes a zero-knowledge proof with blinding from the operating system, and verifies it.
@@ -62,15 +66,58 @@ impl Prover {
     /// it is on another curve. [`Error::InvalidProof`] if the proof of a good witness does not
     /// verify. [`Error::OutOfMemory`], [`Error::Device`] or [`Error::DeviceLost`] if a GPU fails.
     pub fn prove(&self, witness: &Witness) -> Result<Proof> {
-        let proof = self.prove_reproducibly(witness, &mut OsRng)?;
-        if self.key.typed.verifies_while_proving() {
-            return Ok(proof);
+        self.prove_batch(slice::from_ref(witness))?.remove(0)
+    }
+
+    /// Computes the witness of an input, and proves it as [`Self::prove`] does. This is snarkjs'
+    /// `fullProve`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BadSignals`] if the input does not fit the circuit or fails an assertion,
+    /// [`Error::WitnessProgram`] if the program fails, and those of [`Self::prove`].
+    pub fn full_prove(&self, input: &Input, program: &Program) -> Result<(Proof, PublicSignals)> {
+        let witness = self.key.header().witness_from(&program.calculate(input)?)?;
+        Ok((self.prove(&witness)?, self.key.public_signals(&witness)?))
+    }
+
+    /// Proves any number of witnesses, and verifies the proofs together. On a GPU, up to
+    /// [`Self::batch_len`] witnesses share each NTT and MSM. Each gets its proof, or its own
+    /// [`Error::BadWitness`] or [`Error::InvalidProof`].
+    ///
+    /// # Errors
+    ///
+    /// The other errors of [`Self::prove`], which leave no proof at all.
+    pub fn prove_batch(&self, witnesses: &[Witness]) -> Result<Vec<Result<Proof>>> {
+        let outcomes = (self.loaded.prove)(witnesses, &mut OsRng)?;
+        let mut outcomes = Vec::from_iter(outcomes.into_iter().map(|outcome| Ok(outcome?)));
+        if !self.key.typed.verifies_while_proving() {
+            self.reject_false_proofs(witnesses, &mut outcomes)?;
         }
-        let public = self.key.public_signals(witness)?;
-        match self.key.verification_key.verify(&public, &proof, TestKeys::Allow) {
-            Err(Error::Rejected(cause)) => Err(Error::InvalidProof(cause)),
-            verdict => verdict.map(|()| proof),
+        Ok(outcomes)
+    }
+
+    fn reject_false_proofs(
+        &self,
+        witnesses: &[Witness],
+        outcomes: &mut [Result<Proof>],
+    ) -> Result<()> {
+        let proved = witnesses.iter().zip(&*outcomes).filter(|(_, outcome)| outcome.is_ok());
+        let public: Vec<_> =
+            proved.map(|(witness, _)| self.key.public_signals(witness)).collect::<Result<_>>()?;
+        let claims = Vec::from_iter(public.iter().zip(outcomes.iter().flatten()));
+        let verdicts = match self.key.verification_key.verify_batch(&claims, TestKeys::Allow) {
+            Err(Error::Rejected(cause)) => return Err(Error::InvalidProof(cause)),
+            verdicts => verdicts?,
+        };
+        for (outcome, verdict) in
+            outcomes.iter_mut().filter(|outcome| outcome.is_ok()).zip(verdicts)
+        {
+            if let Err(cause) = verdict {
+                *outcome = Err(Error::InvalidProof(cause));
+            }
         }
+        Ok(())
     }
 
     /// Makes a proof with blinding from `rng`, for tests and benchmarks. One seed gives the same
@@ -87,7 +134,7 @@ impl Prover {
         witness: &Witness,
         rng: &mut (impl RngCore + CryptoRng),
     ) -> Result<Proof> {
-        (self.prove)(witness, rng, &self.device_lock)
+        Ok((self.loaded.prove)(slice::from_ref(witness), rng)?.remove(0)?)
     }
 }
 

@@ -5,15 +5,26 @@ use std::fmt;
 use std::sync::Arc;
 
 use ark_ff::PrimeField;
-use limbwise_circom::{Curve, Error as FileError, public_to_json};
+use limbwise_circom::{Curve, Error as FileError, public_to_json, wide_share};
 
 use crate::Result;
 
 /// The values of a circuit's signals, on any curve. `Debug` shows none of them.
 ///
-/// [`KeyHeader::read_witness`](crate::KeyHeader::read_witness) reads one from a `.wtns`.
+/// [`KeyHeader::read_witness`](crate::KeyHeader::read_witness) reads one from a `.wtns`, and
+/// [`KeyHeader::witness_from`](crate::KeyHeader::witness_from) takes one from a witness program.
 #[derive(Clone, Debug)]
-pub struct Witness(Arc<dyn Any + Send + Sync>);
+pub struct Witness(Arc<dyn AnyWitness>);
+
+trait AnyWitness: Any + fmt::Debug + Send + Sync {
+    fn wide_share(&self) -> f64;
+}
+
+impl<E: Curve> AnyWitness for limbwise_circom::Witness<E> {
+    fn wide_share(&self) -> f64 {
+        wide_share(self.values())
+    }
+}
 
 /// The public signals of a witness, on any curve.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +54,11 @@ impl<T: Any + Send + Sync> Printable for (T, fn(&T) -> String) {
 }
 
 impl Witness {
+    /// Estimates the share of the values that are neither 0 nor 1. A proof's time grows with it.
+    pub fn wide_share(&self) -> f64 {
+        self.0.wide_share()
+    }
+
     pub(crate) fn typed<E: Curve>(&self) -> Result<&limbwise_circom::Witness<E>> {
         downcast(&*self.0, "witness")
     }

@@ -94,8 +94,21 @@ impl VerificationKey {
     /// [`Error::Rejected`] if the proof is false, [`Error::TestKey`] if `test_keys` refuses the key,
     /// and [`Error::BadInput`] if an argument belongs to another protocol or curve.
     pub fn verify(&self, public: &PublicSignals, proof: &Proof, test_keys: TestKeys) -> Result<()> {
+        self.verify_batch(&[(public, proof)], test_keys)?.remove(0).map_err(Error::Rejected)
+    }
+
+    /// Verifies many proofs by one random combination, on all cores, and returns the verdict on each.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`Self::verify`], except that a false proof fails alone.
+    pub fn verify_batch(
+        &self,
+        batch: &[(&PublicSignals, &Proof)],
+        test_keys: TestKeys,
+    ) -> Result<Vec<Result<(), Rejection>>> {
         self.check_contributions(test_keys)?;
-        self.0.verify(public, proof)
+        self.0.verify_batch(batch)
     }
 }
 

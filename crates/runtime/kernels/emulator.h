@@ -153,6 +153,7 @@ inline unsigned __ldcg(const unsigned* address) { return *address; }
 inline void __stcg(unsigned* address, unsigned word) { *address = word; }
 
 inline int __clz(unsigned word) { return word ? __builtin_clz(word) : 32; }
+inline int __popc(unsigned word) { return __builtin_popcount(word); }
 inline int __clzll(unsigned long long word) { return word ? __builtin_clzll(word) : 64; }
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
     return (static_cast<unsigned long long>(high) << 32 | low) >> shift % 32;

@@ -48,6 +48,9 @@ pub const WITHOUT_CONTRIBUTION: &str = "without-contribution";
 /// The subfolder of the SHA-256 circuit, which has no keys. Only benchmarks need it.
 pub const SHA256: &str = "sha256";
 
+/// The subfolder with Semaphore's published key and witness program, which only benchmarks need.
+pub const SEMAPHORE: &str = "semaphore";
+
 /// The prefix of the label of a submission that snarkjs must reject.
 pub const FALSE: &str = "false-";
 

@@ -10,7 +10,7 @@ use limbwise_layout as layout;
 use xshell::{Shell, cmd};
 
 use crate::cargo::{Build, Built};
-use crate::{circuits, icicle, peers, prepare_kernels};
+use crate::{circuits, icicle, peers, prepare_kernels, semaphore};
 
 const MAX_BYTES: u64 = 60 << 20;
 /// The test binaries share much code, which a dictionary as large as the whole archive finds.
@@ -28,9 +28,12 @@ pub(crate) struct Options {
     /// Add the peers for `dist/run bench --peers`. Their first build takes minutes
     #[arg(long)]
     peers: bool,
-    /// Add the SHA-256 circuit, for the rows that set it up. Its first build takes minutes
+    /// Add the SHA-256 circuit, for the rows that set it up and prove it. Its first build takes minutes
     #[arg(long)]
     sha256: bool,
+    /// Add Semaphore's published key and witness program from npm, for the rows that prove with them
+    #[arg(long)]
+    semaphore: bool,
     /// The architecture to ship compiled kernels for
     #[arg(long, default_value = "90")]
     sm: String,
@@ -59,8 +62,10 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
             tests.push(("icicle".to_owned(), suite));
         }
     }
-    if options.sha256 {
-        let (built, bundled) = (circuits::build_sha256(sh)?, sh.create_dir(root.join("circuits"))?);
+    let sha256 = options.sha256.then(|| circuits::build_sha256(sh)).transpose()?;
+    let semaphore = options.semaphore.then(|| semaphore::download(sh)).transpose()?;
+    for built in sha256.into_iter().chain(semaphore) {
+        let bundled = sh.create_dir(root.join("circuits"))?;
         cmd!(sh, "cp -r {built} {bundled}").run()?;
     }
 

@@ -64,6 +64,13 @@ pub(crate) fn proof<E: Curve>(json: &[u8], protocol: Protocol) -> Result<Text<'_
     kind.expect::<E>(protocol).map(|()| text)
 }
 
+/// Returns the kind that a proof names, with Groth16 and BN254 for what it omits.
+pub(crate) fn proof_kind(json: &[u8]) -> Result<KeyKind> {
+    let label: Label = Text::new(json, PROOF)?.parse_object()?;
+    let protocol = label.protocol()?.unwrap_or(Protocol::Groth16);
+    Ok(KeyKind { protocol, curve: label.curve()?.unwrap_or(CurveId::Bn254) })
+}
+
 /// Returns whether a file has the shape of a Groth16 or PLONK proof on any curve, with no other
 /// fields. The proof need not be valid.
 pub fn is_proof_json(json: &[u8]) -> bool {

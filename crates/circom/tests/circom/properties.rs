@@ -5,8 +5,7 @@ use std::io::Cursor;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::Bn254;
 use limbwise_circom::{
-    Curve, R1cs, Result, Witness, groth16, plonk, ptau, public_from_json, public_to_json,
-    witness_len_of_zkey,
+    Curve, KeySize, R1cs, Result, Witness, groth16, plonk, ptau, public_from_json, public_to_json,
 };
 use limbwise_fixtures::rng;
 use rand::Rng;
@@ -62,8 +61,8 @@ fn round_trips<E: Curve>(seed: u64) -> Result<()> {
     assert_eq!(plonk::Proof::from_json(&json)?, sample.plonk_proof);
 
     assert_eq!(Witness::read(shuffled_sections(&sample.wtns(), rng))?, sample.witness);
-    let len = witness_len_of_zkey(shuffled_sections(&sample.plonk_zkey(), rng))?;
-    assert_eq!(witness_len_of_zkey(shuffled_sections(&sample.groth16_zkey(), rng))?, len);
+    let len = KeySize::of_zkey(shuffled_sections(&sample.plonk_zkey(), rng))?.witness_len;
+    assert_eq!(KeySize::of_zkey(shuffled_sections(&sample.groth16_zkey(), rng))?.witness_len, len);
     assert_eq!(
         Witness::read_with_len(shuffled_sections(&sample.wtns(), rng), len)?,
         sample.witness

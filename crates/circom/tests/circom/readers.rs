@@ -8,8 +8,8 @@ use ark_bls12_381::Bls12_381;
 use ark_bn254::Bn254;
 use limbwise_circom::Protocol::{Groth16, Plonk};
 use limbwise_circom::{
-    Curve, KeyKind, R1cs, Result, Witness, curve_of_r1cs, groth16, plonk, ptau, public_from_json,
-    public_to_json, witness_len_of_zkey,
+    Curve, KeyKind, KeySize, R1cs, Result, Witness, curve_of_r1cs, groth16, plonk, ptau,
+    public_from_json, public_to_json, solidity_calldata,
 };
 
 pub(crate) fn zkey(file: &[u8]) -> usize {
@@ -29,11 +29,12 @@ pub(crate) fn ptau(file: &[u8]) -> usize {
 }
 
 pub(crate) fn json(file: &[u8]) -> usize {
+    accepted(solidity_calldata(b"[]", file));
     json_on::<Bn254>(file) + json_on::<Bls12_381>(file)
 }
 
 fn zkey_on<E: Curve>(file: &[u8]) -> usize {
-    let witness_len = accepted(witness_len_of_zkey(Cursor::new(file)));
+    let witness_len = accepted(KeySize::of_zkey(Cursor::new(file))).map(|size| size.witness_len);
     let kind = accepted(KeyKind::of_zkey(Cursor::new(file)));
     let kind = kind.map(|kind| (kind.protocol, kind.curve));
     accepted(groth16::ProvingKey::<E>::check_encoding(Cursor::new(file)));

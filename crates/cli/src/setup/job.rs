@@ -60,12 +60,7 @@ impl<'a, const N: usize> Job<'a, N> {
     }
 
     fn backend(&self, progress: &Progress) -> Result<Backend> {
-        let devices = &self.options.devices;
-        if devices.device.prefers_cpu_for(self.estimated_work()?) {
-            tracing::info!(step = %"taking the CPU, as the job is small");
-            return Ok(Backend::Cpu);
-        }
-        Ok(match devices.open("Working", progress)? {
+        Ok(match self.options.devices.open_for(self.estimated_work()?, "Working", progress)? {
             Devices::Gpus(mut gpus) => Backend::Gpu(gpus.remove(0)),
             Devices::Cpu { .. } => Backend::Cpu,
         })

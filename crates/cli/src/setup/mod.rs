@@ -17,17 +17,11 @@ use nix::sys::resource::{Resource, setrlimit};
 use self::job::{Job, Options};
 use self::replaceable::{ANY_KEY, ANY_POWERS, ANY_VERIFICATION_KEY, REPRODUCIBLE_KEY};
 use crate::output::SingleOutput;
-use crate::{Verdict, input};
+use crate::{Verdict, calldata, input};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Sets a circuit up for Groth16
-    #[command(subcommand)]
-    Groth16(Groth16),
-    /// Sets a circuit up for PLONK
-    #[command(subcommand)]
-    Plonk(Plonk),
-    /// Contributes to a Groth16 key, verifies one, or exports a verification key
+    /// Contributes to a Groth16 key, verifies one, or exports a verification key or calldata
     #[command(subcommand)]
     Zkey(Zkey),
     /// Prepares powers of tau for a circuit's set-up
@@ -106,6 +100,8 @@ pub(crate) enum Export {
         #[arg(short, long, hide = true)]
         verbose: bool,
     },
+    /// Prints a proof as the arguments of a Solidity verifier
+    Soliditycalldata(calldata::Arguments),
 }
 
 #[derive(Subcommand)]
@@ -173,19 +169,27 @@ impl Contribution {
     }
 }
 
+impl Groth16 {
+    pub(crate) fn run(&self) -> Result<()> {
+        let Self::Setup { circuit, zkey } = self;
+        circuit.job()?.write(zkey, REPRODUCIBLE_KEY, |on, [r1cs, ptau], key| {
+            groth16::setup(on, r1cs, ptau, key).map(|key| report::new_groth16_key(&key))
+        })
+    }
+}
+
+impl Plonk {
+    pub(crate) fn run(&self) -> Result<()> {
+        let Self::Setup { circuit, zkey } = self;
+        circuit.job()?.write(zkey, REPRODUCIBLE_KEY, |on, [r1cs, ptau], key| {
+            plonk::setup(on, r1cs, ptau, key).map(|key| report::new_plonk_key(&key))
+        })
+    }
+}
+
 /// Only `zkey verify` can have a verdict other than `Ok`.
 pub(crate) fn run(command: &Command) -> Result<Verdict> {
     match command {
-        Command::Groth16(Groth16::Setup { circuit, zkey }) => {
-            circuit.job()?.write(zkey, REPRODUCIBLE_KEY, |on, [r1cs, ptau], key| {
-                groth16::setup(on, r1cs, ptau, key).map(|key| report::new_groth16_key(&key))
-            })?
-        }
-        Command::Plonk(Plonk::Setup { circuit, zkey }) => {
-            circuit.job()?.write(zkey, REPRODUCIBLE_KEY, |on, [r1cs, ptau], key| {
-                plonk::setup(on, r1cs, ptau, key).map(|key| report::new_plonk_key(&key))
-            })?
-        }
         Command::Powersoftau(Powersoftau::Prepare(Prepare::Phase2 {
             powers,
             prepared,
@@ -214,6 +218,7 @@ pub(crate) fn run(command: &Command) -> Result<Verdict> {
                 Ok(report::new_groth16_key(&key))
             })?;
         }
+        Command::Zkey(Zkey::Export(Export::Soliditycalldata(files))) => calldata::run(files)?,
         Command::Zkey(Zkey::Verify { circuit, zkey }) => return verify(circuit, zkey),
         Command::Zkey(Zkey::Export(Export::Verificationkey { zkey, json, verbose: _ })) => {
             let output = SingleOutput::check(json, ANY_VERIFICATION_KEY)?;

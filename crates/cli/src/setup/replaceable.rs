@@ -1,12 +1,11 @@
 //! Which existing files the set-up commands may replace.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 
 use limbwise_circom::{KeyKind, Protocol};
 use limbwise_engine::{TestKeys, VerificationKey};
 
-use crate::replace::Replaceable;
+use crate::replace::{Replaceable, starts_with};
 
 pub(super) const ANY_KEY: Replaceable = Replaceable::by_header(
     |file| starts_with(file, *b"zkey"),
@@ -26,11 +25,6 @@ pub(super) const ANY_VERIFICATION_KEY: Replaceable = Replaceable::by_contents(
     &|json| VerificationKey::from_json(json).is_ok(),
     "it holds something other than a verification key; check the arguments, or remove it",
 );
-
-fn starts_with(file: &File, magic: [u8; 4]) -> bool {
-    let mut start = [0; 4];
-    file.read_exact_at(&mut start, 0).is_ok() && start == magic
-}
 
 fn is_result_of_a_ceremony(zkey: &File) -> bool {
     let is_sound = |key: VerificationKey| key.check_contributions(TestKeys::Refuse).is_ok();

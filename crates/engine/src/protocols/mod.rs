@@ -1,6 +1,7 @@
 //! Hides the generic keys and provers behind trait objects. Only this module lists the protocols
 //! and the curves.
 
+mod cpu;
 mod groth16;
 mod plonk;
 
@@ -11,13 +12,14 @@ use std::sync::Arc;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::Bn254;
 use limbwise_circom::{CurveId, Error as FileError, KeyKind, Protocol, TestKey};
-use limbwise_prover::Curve;
-use parking_lot::Mutex;
+use limbwise_prover::{Curve, Outcomes, Workload};
+use limbwise_runtime::{Device, Variant};
+use limbwise_witness::Output;
 use rand::{CryptoRng, RngCore};
 
 use crate::{
-    Devices, Error, Precompute, Proof, ProvingKey, PublicSignals, Result, TestKeys,
-    VerificationKey, Witness,
+    Devices, Error, KeyHeader, Precompute, Proof, ProvingKey, PublicSignals, Rejection, Result,
+    TestKeys, VerificationKey, Witness,
 };
 
 pub(crate) trait ReadSeek: Read + Seek {}
@@ -26,13 +28,18 @@ impl<T: Read + Seek> ReadSeek for T {}
 pub(crate) trait SecureRng: RngCore + CryptoRng {}
 impl<T: RngCore + CryptoRng> SecureRng for T {}
 
-/// Proves a witness under a loaded key. It holds the lock only while it uses the devices.
-pub(crate) type ProveFn =
-    dyn Fn(&Witness, &mut dyn SecureRng, &Mutex<()>) -> Result<Proof> + Send + Sync;
+/// A key that is loaded on its devices.
+pub(crate) struct Loaded {
+    pub(crate) prove: Box<ProveFn>,
+    pub(crate) batch_len: usize,
+}
+
+type ProveFn = dyn Fn(&[Witness], &mut dyn SecureRng) -> Result<Outcomes<Proof>> + Send + Sync;
 
 pub(crate) trait AnyProvingKey: Debug + Send + Sync {
+    fn header(&self) -> KeyHeader;
     fn public_signals(&self, witness: &Witness) -> Result<PublicSignals>;
-    fn load(self: Arc<Self>, devices: &Devices, precompute: Precompute) -> Result<Box<ProveFn>>;
+    fn load(self: Arc<Self>, devices: &Devices, precompute: Precompute) -> Result<Loaded>;
     /// Whether the loaded prover verifies each proof itself, as its way to detect a bad witness.
     fn verifies_while_proving(&self) -> bool;
 }
@@ -43,15 +50,20 @@ pub(crate) trait AnyVerificationKey: Debug + Send + Sync {
     fn read_public_signals(&self, json: &[u8]) -> Result<PublicSignals, FileError>;
     fn read_proof(&self, json: &[u8]) -> Result<Proof, FileError>;
     /// Verifies under any key. The caller checks the contributions.
-    fn verify(&self, public: &PublicSignals, proof: &Proof) -> Result<()>;
+    fn verify_batch(
+        &self,
+        batch: &[(&PublicSignals, &Proof)],
+    ) -> Result<Vec<Result<(), Rejection>>>;
 }
 
-/// The file readers of one protocol on one curve.
+/// The file readers and the kernels of one protocol on one curve.
 pub(crate) struct Readers {
     pub(crate) proving_key: fn(&mut dyn ReadSeek, TestKeys) -> Result<ProvingKey>,
     pub(crate) verification_key: fn(&[u8]) -> Result<VerificationKey>,
     pub(crate) verification_key_of_zkey: fn(&mut dyn ReadSeek) -> Result<VerificationKey>,
     pub(crate) witness: fn(&mut dyn Read, usize) -> Result<Witness>,
+    pub(crate) calculated_witness: fn(&Output, usize) -> Result<Witness>,
+    pub(crate) programs: fn(&Device, Workload) -> Vec<Variant>,
 }
 
 impl Readers {
@@ -74,6 +86,12 @@ impl Readers {
 
 fn read_witness<E: Curve>(wtns: &mut dyn Read, len: usize) -> Result<Witness> {
     Ok(Arc::new(limbwise_circom::Witness::<E>::read_with_len(wtns, len)?).into())
+}
+
+fn calculated_witness<E: Curve>(output: &Output, len: usize) -> Result<Witness> {
+    let witness = output.to_witness::<E>()?;
+    witness.values_of_len(len)?;
+    Ok(Arc::new(witness).into())
 }
 
 fn unsupported(what: &str, got: impl Display) -> Error {
@@ -103,7 +121,36 @@ macro_rules! common_items {
                     Ok(crate::VerificationKey(Arc::new(Typed::<E>::from_zkey(zkey)?)))
                 },
                 witness: super::read_witness::<E>,
+                calculated_witness: super::calculated_witness::<E>,
+                programs: limbwise_prover::$protocol::Prover::<E>::programs,
             }
+        }
+
+        fn load<E: Curve>(
+            key: Arc<$protocol::ProvingKey<E>>,
+            devices: &Devices,
+            precompute: Precompute,
+        ) -> Result<Loaded> {
+            let (on_gpus, batch_len) = match devices {
+                Devices::Gpus(gpus) => {
+                    let prover =
+                        limbwise_prover::$protocol::Prover::sharded(gpus, &key, precompute)?;
+                    let batch_len = prover.batch_len();
+                    (Some(prover), batch_len)
+                }
+                Devices::Cpu { .. } => (None, super::cpu::batch_len(key.header().log_size)),
+            };
+            let prove = move |witnesses: &[Witness], mut rng: &mut dyn super::SecureRng| {
+                let typed: Vec<_> = witnesses.iter().map(Witness::typed).collect::<Result<_>>()?;
+                let outcomes = match &on_gpus {
+                    Some(prover) => prover.prove_batch_with_rng(&typed, &mut rng)?,
+                    None => super::cpu::prove_batch(&typed, rng, batch_len, |witness, mut rng| {
+                        limbwise_host_ref::$protocol::prove_with_rng(&key, witness, &mut rng)
+                    }),
+                };
+                Ok(outcomes.into_iter().map(|outcome| outcome.map(erase)).collect())
+            };
+            Ok(Loaded { prove: Box::new(prove), batch_len })
         }
 
         fn erase<E: Curve>(proof: $protocol::Proof<E>) -> crate::Proof {
@@ -127,10 +174,16 @@ macro_rules! common_items {
                 $protocol::Proof::<E>::from_json(json).map(erase)
             }
 
-            fn verify(&self, public: &PublicSignals, proof: &crate::Proof) -> Result<()> {
-                let public: &Vec<E::ScalarField> = public.0.typed("public signals")?;
-                let proof = proof.0.typed("proof")?;
-                limbwise_host_ref::$protocol::verify_allowing_test_key(self, public, proof)
+            fn verify_batch(
+                &self,
+                batch: &[(&PublicSignals, &crate::Proof)],
+            ) -> Result<Vec<Result<(), crate::Rejection>>> {
+                let typed = batch.iter().map(|(public, proof)| {
+                    let public: &Vec<E::ScalarField> = public.0.typed("public signals")?;
+                    Ok((&public[..], proof.0.typed("proof")?))
+                });
+                let typed: Vec<_> = typed.collect::<Result<_>>()?;
+                limbwise_host_ref::$protocol::verify_batch_allowing_test_key(self, &typed)
                     .map_err(crate::Error::Rejected)
             }
         }

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use limbwise_circom::plonk;
-use limbwise_host_ref::plonk::prove_with_rng;
+use limbwise_circom::{KeyKind, Protocol, plonk};
 use limbwise_prover::Curve;
-use limbwise_prover::plonk::Prover;
 
-use super::{AnyProvingKey, ProveFn, ReadSeek, common_items};
-use crate::{Devices, Precompute, ProvingKey, PublicSignals, Result, TestKeys, Witness};
+use super::{AnyProvingKey, Loaded, ReadSeek, common_items};
+use crate::{Devices, KeyHeader, Precompute, ProvingKey, PublicSignals, Result, TestKeys, Witness};
 
 common_items!(plonk);
 
@@ -20,23 +18,21 @@ fn read_key<E: Curve>(zkey: &mut dyn ReadSeek, test_keys: TestKeys) -> Result<Pr
 }
 
 impl<E: Curve> AnyProvingKey for plonk::ProvingKey<E> {
+    fn header(&self) -> KeyHeader {
+        KeyHeader {
+            kind: KeyKind::of::<E>(Protocol::Plonk),
+            witness_len: self.parts().witness_len,
+            log_size: self.verification_key().log_size,
+        }
+    }
+
     fn public_signals(&self, witness: &Witness) -> Result<PublicSignals> {
         Ok(PublicSignals::new(self.public_signals(witness.typed()?)?.to_vec()))
     }
 
-    fn load(self: Arc<Self>, devices: &Devices, precompute: Precompute) -> Result<Box<ProveFn>> {
-        let Devices::Gpus(gpus) = devices else {
-            self.check_contributions()?;
-            return Ok(Box::new(move |witness, mut rng, device_lock| {
-                let _guard = device_lock.lock();
-                Ok(erase(prove_with_rng(&self, witness.typed()?, &mut rng)?))
-            }));
-        };
-        let prover = Prover::sharded(gpus, &self, precompute)?;
-        Ok(Box::new(move |witness, mut rng, device_lock| {
-            let _guard = device_lock.lock();
-            Ok(erase(prover.prove_with_rng(witness.typed()?, &mut rng)?))
-        }))
+    fn load(self: Arc<Self>, devices: &Devices, precompute: Precompute) -> Result<Loaded> {
+        self.check_contributions()?;
+        load(self, devices, precompute)
     }
 
     /// The prover checks every gate and copy constraint instead.

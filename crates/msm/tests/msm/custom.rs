@@ -98,14 +98,15 @@ fn a_curve_over_a_one_word_field() -> Result<()> {
     edge_cases::<OverBabyBear>(40, PAIRED)
 }
 
-/// The bases span two chunks of the conversion, and only their flags say that most are infinity.
+/// The bases span two chunks of the conversion, and only their flags say that two are infinity. That
+/// is too few for them to be dropped.
 #[test]
 fn the_flag_marks_infinity_whatever_the_coordinates() -> Result<()> {
     let (gpu, g, len) = (testing::device(), Flagged::GENERATOR, (1 << 16) + 2);
     let mut infinity = Affine::<Flagged>::zero();
     (infinity.x, infinity.y) = (g.x, g.y);
-    let (mut bases, mut scalars) = (vec![infinity; len], vec![Fr::ZERO; len]);
-    (bases[0], bases[len - 1]) = (g, -g);
+    let (mut bases, mut scalars) = (vec![g; len], vec![Fr::ZERO; len]);
+    (bases[1], bases[len - 2], bases[len - 1]) = (infinity, infinity, -g);
     for (index, scalar) in [(0, 9), (1, 100), (len - 2, 1000), (len - 1, 2)] {
         scalars[index] = Fr::from(scalar);
     }

@@ -78,34 +78,3 @@ fn upload<F: Field>(device: &Device, parts: &[impl AsRef<[F]>]) -> Result<Buffer
     let mut all = device.alloc(parts.clone().map(<[F]>::len).sum())?;
     all.view_mut().write_parts(parts).map(|()| all)
 }
-
-#[cfg(test)]
-mod tests {
-    use ark_bn254::Fr;
-    use limbwise_fixtures::uniform;
-    use limbwise_runtime::testing;
-
-    use super::*;
-
-    #[test]
-    fn smoke_witnesses_arrive_interleaved_whether_packed_or_not() -> Result<()> {
-        let gpu = testing::private_device();
-        for (len, count, wide_one_in) in [(BLOCK + 45, 1, 37), (2 * BLOCK + 1, 3, 9001), (33, 2, 1)]
-        {
-            let witness = |seed: usize| -> Vec<Fr> {
-                let value = |(i, wide): (usize, Fr)| match (i + seed) % wide_one_in {
-                    0 => wide,
-                    _ => Fr::from(wide.0.0[0] & 1),
-                };
-                uniform(seed as u64, len).into_iter().enumerate().map(value).collect()
-            };
-            let witnesses = Vec::from_iter((0..count).map(witness));
-            assert_eq!(is_worth_packing(&witnesses[0]), len > BLOCK);
-            let mut batch = gpu.alloc(len * count)?;
-            write(batch.view_mut(), &Vec::from_iter(witnesses.iter().map(Vec::as_slice)))?;
-            let expected = (0..len * count).map(|i| witnesses[i % count][i / count]);
-            assert!(batch.download()?.into_iter().eq(expected), "{count} of {len}");
-        }
-        Ok(())
-    }
-}

@@ -1,10 +1,14 @@
 //! Batches of Groth16 and PLONK proofs, against the CPU's proofs of one witness after another.
 
-use ark_bn254::{Bn254, Fr};
-use ark_ff::Field;
+use std::iter;
+
+use ark_bn254::{Bn254, Fr, G1Affine, G1Projective, G2Affine};
+use ark_ec::{AffineRepr, CurveGroup, PrimeGroup};
+use ark_ff::{AdditiveGroup, Field};
 use limbwise_circom::Protocol::{Groth16, Plonk};
 use limbwise_circom::Witness;
-use limbwise_fixtures::{ArkworksCircuit, Circuit, CurveName, rng};
+use limbwise_circom::groth16::ProvingKey;
+use limbwise_fixtures::{ArkworksCircuit, Circuit, CurveName, rng, uniform};
 use limbwise_host_ref as host;
 use limbwise_prover::{Precompute, Workload, groth16, plonk};
 use limbwise_runtime::{Device, testing};
@@ -55,6 +59,40 @@ fn smoke_groth16_names_each_witness_own_failing_constraint() {
         let prover = groth16::Prover::sharded(&devices(shards), &key, Precompute::None).unwrap();
         assert_eq!(prover.batch_len() > 1, is_batched);
         assert_eq!(prover.prove_batch_with_rng(&witnesses, &mut rng(2)).unwrap(), expected);
+    }
+}
+
+/// The key gets further signals that no constraint names, with bases that tell them apart. Its proofs
+/// can be compared, but do not verify.
+#[test]
+fn smoke_witnesses_of_bits_are_uploaded_packed() {
+    const EXTRA: usize = 4200;
+    let (circuit, gpu) = (ArkworksCircuit::<Bn254>::new(1), testing::private_device());
+    let mut parts = circuit.converted().parts().clone();
+    let multiples = iter::successors(Some(G1Projective::generator()), |last| Some(last.double()));
+    parts.a.extend(G1Projective::normalize_batch(&Vec::from_iter(multiples.take(EXTRA))));
+    parts.b_g2.extend([G2Affine::zero(); EXTRA]);
+    for query in [&mut parts.b_g1, &mut parts.c] {
+        query.extend([G1Affine::zero(); EXTRA]);
+    }
+    let key = ProvingKey::new(parts).unwrap();
+    let witnesses = [(1, 37), (2, 4099), (3, 99)].map(|(seed, one_in)| {
+        let value =
+            |(i, wide): (usize, Fr)| if i % one_in == 9 { wide } else { (wide.0.0[0] & 1).into() };
+        let extra = uniform(seed, EXTRA).into_iter().enumerate().map(value);
+        Witness::new(circuit.witness.values().iter().copied().chain(extra).collect())
+    });
+    let prover = groth16::Prover::new(&gpu, &key, Precompute::None).unwrap();
+    for batch in [&witnesses[..1], &witnesses] {
+        let mut one_by_one = rng(6);
+        let expected =
+            batch.iter().map(|w| host::groth16::prove_with_rng(&key, w, &mut one_by_one));
+        gpu.reset_counters().unwrap();
+        assert_eq!(
+            prover.prove_batch_with_rng(batch, &mut rng(6)).unwrap(),
+            Vec::from_iter(expected)
+        );
+        assert!(gpu.counters().unwrap().bytes_uploaded < (batch.len() * EXTRA * 4) as u64);
     }
 }
 

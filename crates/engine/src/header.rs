@@ -1,0 +1,117 @@
+//! What the header of a `.zkey` is enough for: witnesses, the choice of device, and the kernels.
+
+use std::io::{Read, Seek};
+use std::time::Duration;
+
+use limbwise_circom::{CurveId, KeyKind, KeySize, Protocol, WitnessError};
+use limbwise_prover::Workload;
+use limbwise_witness::{Output, Program};
+
+use crate::protocols::Readers;
+use crate::{Devices, Precompute, Result, Witness};
+
+/// Precomputation takes about as much time as it saves in this many proofs.
+const MIN_PROOFS_TO_PRECOMPUTE: usize = 64;
+
+// The CPU provers' times on BN254, in microseconds of one thread while all threads are busy.
+const GROTH16_ROW: f64 = 14.0;
+const GROTH16_BIT: f64 = 2.0;
+const GROTH16_WIDE_VALUE: f64 = 40.0;
+const PLONK_ROW: f64 = 160.0;
+const BLINDING_AND_VERIFYING: f64 = 3000.0;
+/// The provers take this many times as long on BLS12-381.
+const BLS12_381_FACTOR: f64 = 2.0;
+
+/// The header of a `.zkey`. A caller can refuse a bad witness by it, choose a device and prepare that
+/// device, all without spending seconds on reading a large key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KeyHeader {
+    /// The protocol and the curve.
+    pub kind: KeyKind,
+    /// The number of values in a witness.
+    pub witness_len: usize,
+    /// The base-2 logarithm of the number of rows.
+    pub log_size: u32,
+}
+
+impl KeyHeader {
+    /// Reads the header of a `.zkey`, and skips the rest of the file.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BadInput`](crate::Error::BadInput) if the file is not a supported key.
+    pub fn read(mut zkey: impl Read + Seek) -> Result<Self> {
+        let (kind, size) = (KeyKind::of_zkey(&mut zkey)?, KeySize::of_zkey(zkey)?);
+        Ok(Self { kind, witness_len: size.witness_len, log_size: size.log_size })
+    }
+
+    /// Reads a `.wtns` for this key from a file, a pipe or a slice.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BadWitness`](crate::Error::BadWitness) if the witness has another length, which is
+    /// found before its values are read. [`Error::BadInput`](crate::Error::BadInput) if the file is
+    /// malformed or for another curve, and [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the
+    /// values do not fit in host memory.
+    pub fn read_witness(&self, mut wtns: impl Read) -> Result<Witness> {
+        (Readers::of(self.kind)?.witness)(&mut wtns, self.witness_len)
+    }
+
+    /// Checks that a witness program is for this key's circuit, as far as it tells without running.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BadWitness`](crate::Error::BadWitness) if its witnesses have another length.
+    pub fn check_program(&self, program: &Program) -> Result<()> {
+        let check = |len| WitnessError::check_len(self.witness_len, len);
+        Ok(program.witness_len().map_or(Ok(()), check)?)
+    }
+
+    /// Converts what a witness program has computed into a witness for this key.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WitnessProgram`](crate::Error::WitnessProgram) if the program is for another prime,
+    /// and [`Error::BadWitness`](crate::Error::BadWitness) if the witness has another length.
+    pub fn witness_from(&self, output: &Output) -> Result<Witness> {
+        (Readers::of(self.kind)?.calculated_witness)(output, self.witness_len)
+    }
+
+    /// Estimates the time of one proof on one CPU thread, for
+    /// [`DeviceChoice::prefers_cpu_for`](crate::DeviceChoice::prefers_cpu_for). `wide_share` is that of
+    /// [`Witness::wide_share`], so 0 gives the least time of any witness.
+    pub fn cpu_work(&self, wide_share: f64) -> Duration {
+        let (rows, values) = (f64::from(self.log_size).exp2(), self.witness_len as f64);
+        let proving = match self.kind.protocol {
+            Protocol::Groth16 => {
+                rows * GROTH16_ROW + values * (GROTH16_BIT + wide_share * GROTH16_WIDE_VALUE)
+            }
+            _ => rows * PLONK_ROW,
+        };
+        let factor = if self.kind.curve == CurveId::Bn254 { 1.0 } else { BLS12_381_FACTOR };
+        Duration::from_micros(((proving + BLINDING_AND_VERIFYING) * factor) as u64)
+    }
+
+    /// Returns the precomputation that pays off for this many proofs on one device.
+    pub fn precompute_for(&self, proofs: usize) -> Precompute {
+        if proofs < MIN_PROOFS_TO_PRECOMPUTE { Precompute::None } else { Precompute::AllWindows }
+    }
+
+    /// Loads the kernels that each GPU needs to make this many proofs, with the precomputation of
+    /// [`Self::precompute_for`]. Those that the kernel cache lacks are compiled into it, on all cores.
+    ///
+    /// A [`Prover`](crate::Prover) loads its own kernels. This call only lets that happen earlier: while
+    /// the key is being read, or while an image is being built.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`](crate::Error::Device) if a kernel does not compile or load.
+    pub fn load_kernels(&self, devices: &Devices, proofs: usize) -> Result<()> {
+        let Devices::Gpus(gpus) = devices else { return Ok(()) };
+        let (Self { log_size, witness_len, .. }, precompute) = (*self, self.precompute_for(proofs));
+        let workload = Workload { log_size, witness_len, precompute, proofs };
+        let programs = Readers::of(self.kind)?.programs;
+        Ok(gpus.iter().try_for_each(|gpu| gpu.load_all(&programs(gpu, workload)))?)
+    }
+}
