@@ -27,11 +27,13 @@
 //! ```
 
 mod field;
+mod items;
 mod read;
 mod write;
 
 pub use field::FileField;
 pub(crate) use field::{point, point_size, word};
-pub(crate) use read::{Container, Section, for_each_section, kind_of, missing, parse_into};
+pub(crate) use items::parse_into;
+pub(crate) use read::{Container, Section, for_each_section, kind_of, missing};
 pub(crate) use write::{Writer, counts};
 pub use write::{canonical, modulus, montgomery, points, words, write};

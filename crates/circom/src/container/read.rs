@@ -6,16 +6,11 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use rayon::prelude::*;
 
 use crate::{Error, Result};
 
 /// No iden3 format has a tenth as many sections.
 const MAX_SECTIONS: u32 = 256;
-/// Long arrays are read this many bytes at a time.
-const BATCH: usize = 16 << 20;
 const LIST: &str = "the list of sections";
 
 /// An open file with the byte range of each section.
@@ -29,7 +24,7 @@ pub(crate) struct Container<R> {
 pub(crate) struct Section<'a, R> {
     reader: &'a mut R,
     left: u64,
-    name: &'static str,
+    pub(super) name: &'static str,
 }
 
 /// A section whose length matches the count in the header. A key's reader checks all its arrays
@@ -191,6 +186,11 @@ impl<R: Read> Section<'_, R> {
         (needed <= available).then_some(()).ok_or_else(truncated)
     }
 
+    /// Checks that the rest of the section has room for `count` items of `size` bytes.
+    pub(super) fn check_room(&self, count: usize, size: usize) -> Result<()> {
+        self.check_available((count as u64).saturating_mul(size as u64), self.left)
+    }
+
     fn claim(&mut self, needed: u64) -> Result<()> {
         self.check_available(needed, self.left).map(|()| self.left -= needed)
     }
@@ -207,7 +207,7 @@ impl<R: Read> Section<'_, R> {
 
     /// Copies `needed` bytes. The count is checked again afterwards, because a stream may end
     /// before the length that it claimed.
-    fn copy_to(&mut self, needed: u64, to: &mut impl io::Write) -> Result<()> {
+    pub(super) fn copy_to(&mut self, needed: u64, to: &mut impl io::Write) -> Result<()> {
         self.claim(needed)?;
         let available = io::copy(&mut self.reader.take(needed), to)?;
         self.check_available(needed, available)
@@ -271,57 +271,4 @@ impl<R: Read> Section<'_, R> {
     ) -> Result<T> {
         parse(&self.bytes(size)?).ok_or_else(|| Error::NotBelowModulus { what: name.to_owned() })
     }
-
-    /// Reads `count` items as [`Self::item`] does, and parses them in parallel.
-    pub(crate) fn items<T: Default + Send>(
-        &mut self,
-        count: usize,
-        size: usize,
-        parse: impl Fn(&[u8]) -> Option<T> + Sync,
-    ) -> Result<Vec<T>> {
-        self.items_from(0, count, size, parse)
-    }
-
-    /// The same as [`Self::items`], where errors number the items from `first`.
-    pub(crate) fn items_from<T: Default + Send>(
-        &mut self,
-        first: usize,
-        count: usize,
-        size: usize,
-        parse: impl Fn(&[u8]) -> Option<T> + Sync,
-    ) -> Result<Vec<T>> {
-        self.check_available((count as u64).saturating_mul(size as u64), self.left)?;
-        let mut items = Vec::new();
-        let too_many = |_| Error::OutOfMemory { what: self.name, count };
-        items.try_reserve_exact(count).map_err(too_many)?;
-        let mut batch = Vec::with_capacity(count.min(BATCH / size) * size);
-        while items.len() < count {
-            let start = items.len();
-            batch.clear();
-            self.copy_to(((count - start).min(BATCH / size) * size) as u64, &mut batch)?;
-            if let Some(bad) = parse_into(&mut items, batch.par_chunks(size), &parse) {
-                let what = format!("entry {} of {}", first + start + bad, self.name);
-                return Err(Error::NotBelowModulus { what });
-            }
-        }
-        Ok(items)
-    }
-}
-
-/// Appends the parsed form of each encoding to `items`, or a default if it does not parse. Returns
-/// the index of the first encoding that does not.
-pub(crate) fn parse_into<'a, T: Default + Send>(
-    items: &mut impl ParallelExtend<T>,
-    encodings: impl IndexedParallelIterator<Item = &'a [u8]>,
-    parse: impl Fn(&[u8]) -> Option<T> + Sync,
-) -> Option<usize> {
-    let first_bad = AtomicUsize::new(usize::MAX);
-    // Touching fresh pages takes longer than parsing, so all cores share the writes too.
-    items.par_extend(encodings.enumerate().map(|(index, bytes)| {
-        parse(bytes).unwrap_or_else(|| {
-            first_bad.fetch_min(index, Ordering::Relaxed);
-            T::default()
-        })
-    }));
-    Some(first_bad.into_inner()).filter(|&index| index != usize::MAX)
 }

@@ -23,15 +23,6 @@ pub struct Matrix<F> {
     factors: Vec<F>,
 }
 
-/// A term with its matrix and its row, as a `.zkey` lists it.
-#[derive(Default)]
-pub(super) struct Term<F> {
-    pub(super) matrix: u32,
-    pub(super) row: u32,
-    pub(super) signal: u32,
-    pub(super) factor: F,
-}
-
 impl<F> Matrix<F> {
     /// Builds a matrix from the `(signal, factor)` pairs of each row.
     pub fn from_rows(rows: impl IntoIterator<Item: IntoIterator<Item = (u32, F)>>) -> Self {
@@ -134,18 +125,22 @@ impl<F: Copy + Send + Sync> Matrix<F> {
         Ok(())
     }
 
-    /// Collects the terms of one matrix from a list in any order. The list must have fewer than
-    /// 2^32 terms, and every row must be below `rows`.
-    pub(super) fn select(terms: &[Term<F>], matrix: u32, rows: usize) -> Self {
-        let term = |index: &u32| &terms[*index as usize];
-        let indices = (0..terms.len() as u32).into_par_iter();
-        let mut order: Vec<u32> = indices.filter(|index| term(index).matrix == matrix).collect();
-        order.par_sort_by_key(|index| term(index).row);
-        let sorted = || order.par_iter().map(term);
-
-        let starts = starts_of_groups(&sorted().map(|term| term.row).collect::<Vec<_>>(), rows);
-        let (signals, factors) = sorted().map(|term| (term.signal, term.factor)).unzip();
-        Self { starts, signals, factors }
+    /// Builds a matrix of `rows` rows from the row, the signal and the factor of each term, in any
+    /// order. There must be fewer than 2^32 terms, and every row must be below `rows`.
+    pub(super) fn from_terms(
+        rows: usize,
+        row_of_term: &[u32],
+        mut signals: Vec<u32>,
+        mut factors: Vec<F>,
+    ) -> Self {
+        // snarkjs lists the terms row by row, so they seldom have to move.
+        if !row_of_term.is_sorted() {
+            let mut order = Vec::from_iter(0..row_of_term.len() as u32);
+            order.par_sort_by_key(|&term| row_of_term[term as usize]);
+            let term = |&term: &u32| (signals[term as usize], factors[term as usize]);
+            (signals, factors) = order.par_iter().map(term).unzip();
+        }
+        Self { starts: starts_of_groups(row_of_term, rows), signals, factors }
     }
 }
 

@@ -13,6 +13,7 @@ mod ceremony;
 mod matrix;
 mod proof;
 mod proving_key;
+mod terms;
 mod verification_key;
 mod zkey;
 

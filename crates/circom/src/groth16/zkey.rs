@@ -1,17 +1,14 @@
-//! Reads and writes a Groth16 `.zkey`. `ceremony.rs` has the contents of section 10.
+//! Reads and writes a Groth16 `.zkey`. `terms.rs` has section 4, and `ceremony.rs` section 10.
 
 use std::io::{Read, Seek, Write};
 
-use rayon::prelude::*;
-
-use super::matrix::Term;
 use super::proving_key::check_rows;
-use super::{Ceremony, KeyParts, Matrix, ProvingKey, Reduction, VerificationKey, ceremony};
-use crate::container::{Container, FileField, Writer, counts, point, point_size, points, word};
+use super::{Ceremony, KeyParts, ProvingKey, Reduction, VerificationKey, ceremony, terms};
+use crate::container::{Container, Writer, counts, point, point_size, points};
 use crate::{Curve, Error, Protocol, Result, check, zkey};
 
 const IC: u32 = 3;
-const TERMS: u32 = 4;
+const TERMS: u32 = terms::SECTION;
 const A: u32 = 5;
 const B1: u32 = 6;
 const B2: u32 = 7;
@@ -80,7 +77,7 @@ impl<E: Curve> ProvingKey<E> {
         // The matrices allocate by the number of rows, which only the size of H ties to the file's
         // size.
         let h = file.array(H, "H", rows, g1)?;
-        let matrices = matrices(&mut file, rows)?;
+        let matrices = terms::read(&mut file, rows)?;
         Self::new(KeyParts {
             verification_key,
             beta_g1,
@@ -119,8 +116,7 @@ impl<E: Curve> ProvingKey<E> {
         header.expect_end()?;
         file.array(1, "the protocol", 1, size_of::<u32>())?;
 
-        let row_and_matrix = |bytes: &[u8]| word(&bytes[4..]).zip(word(bytes));
-        if terms::<E::ScalarField, _>(&mut file, row_and_matrix)?.is_sorted() {
+        if terms::are_in_order::<E::ScalarField>(&mut file)? {
             return Ok(());
         }
         Err(Error::invalid("order of the coefficients", "by row, with A before B", "another"))
@@ -150,7 +146,7 @@ impl<E: Curve> ProvingKey<E> {
         for id in if is_new { [TERMS, IC, H, C, A, B1, B2] } else { [IC, TERMS, A, B1, B2, C, H] } {
             match id {
                 IC => file.points_section(id, &public.public_bases),
-                TERMS => write_terms(&mut file, &parts.matrices),
+                TERMS => terms::write(&mut file, &parts.matrices),
                 A => file.points_section(id, &parts.a),
                 B1 => file.points_section(id, &parts.b_g1),
                 B2 => file.points_section(id, &parts.b_g2),
@@ -161,62 +157,4 @@ impl<E: Curve> ProvingKey<E> {
         file.section(ceremony::SECTION, &ceremony.encode()?)?;
         file.finish()
     }
-}
-
-/// Lists the terms of A and B row by row, as snarkjs does.
-fn write_terms<F: FileField>(
-    file: &mut Writer<impl Write>,
-    matrices: &[Matrix<F>; 2],
-) -> Result<()> {
-    let count = matrices.iter().map(|matrix| matrix.signals().len()).sum();
-    file.begin(TERMS, 4 + count * (12 + size_of::<F>()))?;
-    file.bytes(&counts([count])?)?;
-    file.items(matrices[0].rows(), |rows| {
-        let mut bytes = Vec::new();
-        for row in rows {
-            for (index, matrix) in (0..).zip(matrices) {
-                for (signal, factor) in matrix.row(row) {
-                    bytes.extend([index, row as u32, signal].map(u32::to_le_bytes).as_flattened());
-                    factor.append_doubly_montgomery_bytes(&mut bytes);
-                }
-            }
-        }
-        bytes
-    })
-}
-
-/// Reads section 4, whose entries are a matrix, a row, a signal and a coefficient in `F`.
-fn terms<F, T: Default + Send>(
-    file: &mut Container<impl Read + Seek>,
-    parse: impl Fn(&[u8]) -> Option<T> + Sync,
-) -> Result<Vec<T>> {
-    let mut section = file.section(TERMS, "the coefficients")?;
-    let (count, size) = (section.u32()? as usize, 12 + size_of::<F>());
-    section.expect_items(TERMS, count, size)?;
-    section.items(count, size, parse)
-}
-
-fn matrices<F: FileField>(
-    file: &mut Container<impl Read + Seek>,
-    rows: usize,
-) -> Result<[Matrix<F>; 2]> {
-    let terms = terms::<F, _>(file, |bytes| {
-        Some(Term {
-            matrix: word(bytes)?,
-            row: word(&bytes[4..])?,
-            signal: word(&bytes[8..])?,
-            factor: F::from_doubly_montgomery_bytes(&bytes[12..])?,
-        })
-    })?;
-    let is_stray = |term: &Term<F>| term.matrix > 1 || term.row as usize >= rows;
-    if let Some(index) = terms.par_iter().position_first(is_stray) {
-        let Term { matrix, row, .. } = terms[index];
-        return Err(Error::invalid(
-            format_args!("coefficient {index}"),
-            format_args!("matrix 0 or 1 and a row below {rows}"),
-            format_args!("matrix {matrix} and row {row}"),
-        ));
-    }
-    let select = |matrix| Matrix::select(&terms, matrix, rows);
-    Ok(rayon::join(|| select(0), || select(1)).into())
 }

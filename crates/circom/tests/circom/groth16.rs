@@ -8,9 +8,9 @@ use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use ark_ff::{BigInteger, PrimeField};
 use limbwise_circom::Protocol::{Groth16, Plonk};
-use limbwise_circom::groth16::{Proof, ProvingKey, VerificationKey};
+use limbwise_circom::groth16::{Matrix, Proof, ProvingKey, VerificationKey};
 use limbwise_circom::{Curve, KeyKind, Result, plonk, public_from_json};
-use limbwise_fixtures::{Circuit, CurveName, assert_refused, circuits};
+use limbwise_fixtures::{Circuit, CurveName, assert_refused, circuits, uniform};
 use serde_json::json;
 
 use crate::binary::{COUNTS, damage_is_refused, patched, sections};
@@ -66,6 +66,27 @@ fn coefficients_come_in_any_order() -> Result<()> {
     let (_, terms) = sections(&zkey).into_iter().find(|section| section.0 == 4).unwrap();
     zkey[terms][4..].as_chunks_mut::<TERM>().0.reverse();
     assert!(rows(key(&zkey)?) == expected);
+    Ok(())
+}
+
+/// The reader takes 4 MiB at a time, so these terms fill two batches and start a third.
+#[test]
+fn a_long_section_is_read_in_order_and_its_faults_are_numbered() -> Result<()> {
+    let mut parts = key(&fs::read(example().zkey())?)?.into_parts();
+    let (rows, signals) = (parts.h.len() as u32, parts.a.len() as u32);
+    let factors = uniform::<Fr>(1, 7);
+    parts.matrices = [150, 40].map(|len| {
+        let term = |index: u32| (index % signals, factors[index as usize % factors.len()]);
+        Matrix::from_rows((0..rows).map(|row| (row..row + len).map(term)))
+    });
+    let (long, mut zkey) = (ProvingKey::new(parts)?, Vec::new());
+    long.write_to(&mut zkey)?;
+    assert_eq!(key(&zkey)?, long);
+
+    let damaged =
+        |offset, bytes: &[u8]| key(&patched(&zkey, 4, 4 + 100_000 * TERM + offset, bytes));
+    assert_refused(damaged(0, &[2]), "coefficient 100000: expected matrix 0 or 1");
+    assert_refused(damaged(12, &[0xff; 32]), "entry 100000 of the coefficients is not below");
     Ok(())
 }
 
