@@ -4,6 +4,7 @@ mod batch;
 pub mod circle;
 mod glv;
 pub mod groth16;
+mod lanes;
 pub mod merkle;
 pub mod msm;
 pub mod multilinear;

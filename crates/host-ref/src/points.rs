@@ -56,7 +56,14 @@ pub fn add_sums<C: SWCurveConfig>(
 /// Unless the number of points is a power of two, and the order of `root`.
 pub fn fft<C: SWCurveConfig>(points: &mut [Affine<C>], root: C::ScalarField) {
     let mut values: Vec<Projective<C>> = points.par_iter().map(|&point| point.into()).collect();
-    ntt::transform(&mut values, root, 1);
+    let twiddles = ntt::twiddles(values.len(), root);
+    ntt::butterflies(&mut values, &twiddles, 1, &|low, high, twiddle| {
+        for (low, high) in low.iter_mut().zip(high) {
+            let product = twiddle.map_or(*high, |twiddle| *high * twiddle);
+            (*low, *high) = (*low + product, *low - product);
+        }
+    });
+    ntt::bit_reverse(&mut values);
     replace(points, |index, _| values[index]);
 }
 

@@ -35,9 +35,11 @@ pub fn values_on_coset<F: Field>(coefficients: &[F], log_size: u32, root: F, shi
     let size = 1 << log_size;
     // X^size is constant on the coset, so the higher terms fold onto the lower ones.
     let constant = shift.pow([size as u64]);
-    let mut values = vec![F::ZERO; size];
-    let mut factor = F::ONE;
-    for chunk in coefficients.chunks(size) {
+    let (low, high) = coefficients.split_at(size.min(coefficients.len()));
+    let term = |index| low.get(index).copied().unwrap_or(F::ZERO);
+    let mut values: Vec<F> = (0..size).into_par_iter().with_min_len(CHUNK).map(term).collect();
+    let mut factor = constant;
+    for chunk in high.chunks(size) {
         vector::add_scaled(&mut values[..chunk.len()], chunk, factor);
         factor *= constant;
     }

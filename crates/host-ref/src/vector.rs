@@ -73,22 +73,25 @@ pub fn mul_powers<F: Field>(values: &mut [F], first: F, ratio: F) {
 
 /// Returns the first `len` terms of the geometric series `first * ratio^i`.
 pub fn powers<F: Field>(first: F, ratio: F, len: usize) -> Vec<F> {
-    let mut terms = vec![F::ONE; len];
+    let mut terms: Vec<F> = rayon::iter::repeat_n(F::ONE, len).with_min_len(CHUNK).collect();
     mul_powers(&mut terms, first, ratio);
     terms
 }
 
 /// Inverts every element by Montgomery's trick. Zeros stay zero and do not disturb the others.
 pub fn batch_invert<F: Field>(values: &mut [F]) {
-    values.par_chunks_mut(CHUNK).for_each(|chunk| {
-        let mut prefixes: Vec<F> = chunk.iter().copied().filter(|a| !a.is_zero()).collect();
-        let product = prefix_product(&mut prefixes);
-        let mut inverse = product.inverse().expect("a field has no zero divisors");
-        let nonzero = chunk.iter_mut().filter(|a| !a.is_zero());
-        for (value, prefix) in nonzero.rev().zip(prefixes.into_iter().rev()) {
-            (*value, inverse) = (inverse * prefix, inverse * *value);
-        }
-    });
+    values.par_chunks_mut(CHUNK).for_each(invert_nonzero);
+}
+
+/// Does what [`batch_invert`] does, on the calling thread.
+pub(crate) fn invert_nonzero<F: Field>(values: &mut [F]) {
+    let mut prefixes: Vec<F> = values.iter().copied().filter(|a| !a.is_zero()).collect();
+    let product = prefix_product(&mut prefixes);
+    let mut inverse = product.inverse().expect("a field has no zero divisors");
+    let nonzero = values.iter_mut().filter(|a| !a.is_zero());
+    for (value, prefix) in nonzero.rev().zip(prefixes.into_iter().rev()) {
+        (*value, inverse) = (inverse * prefix, inverse * *value);
+    }
 }
 
 /// Computes the exclusive prefix product in place, so the first element becomes 1. Returns the

@@ -5,12 +5,16 @@ use limbwise_circom::groth16::{Matrix, Proof, ProvingKey};
 use limbwise_circom::{Curve, Witness, WitnessError};
 use rand::rngs::OsRng;
 use rand::{CryptoRng, RngCore};
+use rayon::join;
 use rayon::prelude::*;
 use tracing::info_span;
 
 use super::{Blinding, PreparedKey, Sums};
 use crate::msm::msm;
 use crate::{ntt, vector};
+
+/// A parallel task of a matrix product has at least this many rows.
+const MIN_ROWS: usize = 256;
 
 /// Makes a zero-knowledge proof, with blinding from the operating system's generator.
 ///
@@ -41,12 +45,13 @@ pub fn prove_with_rng<E: Curve>(
     let values = witness.values_for_groth16(key.witness_len())?;
     let blinding = Blinding::draw(rng);
     let _span = info_span!("groth16").entered();
-    let h = quotient(key, values)?;
 
     let (parts, public) = (key.parts(), key.public_signals(witness)?);
-    let c = msm(&parts.c, &values[public.len() + 1..]) + msm(&parts.h, &h);
-    let sums = Sums { a: msm(&parts.a, values), b: msm(&parts.b_g2, values), c };
-    let prepared = PreparedKey::new(key);
+    let h = || Ok::<_, WitnessError>(msm(&parts.h, &quotient(key, values)?));
+    let in_g1 = || join(|| msm(&parts.a, values), || msm(&parts.c, &values[public.len() + 1..]));
+    let others = || join(|| msm(&parts.b_g2, values), || join(in_g1, || PreparedKey::new(key)));
+    let (h, (b, ((a, private), prepared))) = join(h, others);
+    let sums = Sums { a, b, c: private + h? };
     let proof = prepared.blind(sums, &blinding);
     match parts.reduction.c() {
         Some(_) => Ok(proof),
@@ -60,8 +65,15 @@ pub fn prove_with_rng<E: Curve>(
 ///
 /// If the matrix names a signal beyond the end of the vector.
 pub fn product<F: Field>(matrix: &Matrix<F>, vector: &[F]) -> Vec<F> {
-    let term = |(signal, factor): (u32, F)| factor * vector[signal as usize];
-    (0..matrix.rows()).into_par_iter().map(|row| matrix.row(row).map(term).sum()).collect()
+    // Most coefficients of a real circuit are ±1.
+    let minus_one = -F::ONE;
+    let term = |(signal, factor): (u32, F)| match vector[signal as usize] {
+        value if factor == F::ONE || value.is_zero() => value,
+        value if factor == minus_one => -value,
+        value => factor * value,
+    };
+    let rows = (0..matrix.rows()).into_par_iter().with_min_len(MIN_ROWS);
+    rows.map(|row| matrix.row(row).map(term).sum()).collect()
 }
 
 /// Computes the scalars of the H query, by the key's R1CS-to-QAP reduction.
@@ -70,8 +82,7 @@ fn quotient<E: Curve>(
     values: &[E::ScalarField],
 ) -> Result<Vec<E::ScalarField>, WitnessError> {
     let [a, b] = key.parts().matrices.each_ref().map(|matrix| product(matrix, values));
-    let mut c = a.clone();
-    vector::mul(&mut c, &b);
+    let c: Vec<_> = a.par_iter().zip(&b).with_min_len(MIN_ROWS).map(|(a, b)| *a * b).collect();
     let (rows, one) = (c.len(), E::ScalarField::ONE);
 
     match key.parts().reduction.c() {
@@ -97,9 +108,10 @@ fn quotient<E: Curve>(
 
 /// Computes the values of `a b - c` on a coset, from the values of a, b and c on the domain.
 fn numerator_on_coset<F: Field>(mut polynomials: [Vec<F>; 3], root: F, shift: F) -> Vec<F> {
+    let mut plan = ntt::Plan::new(polynomials[0].len(), root);
     for values in &mut polynomials {
-        ntt::inverse(values, root, F::ONE);
-        ntt::forward(values, root, shift);
+        plan.inverse(values, F::ONE);
+        plan.forward(values, shift);
     }
     let [mut a, b, c] = polynomials;
     vector::mul(&mut a, &b);

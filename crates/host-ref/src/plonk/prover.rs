@@ -9,6 +9,7 @@ use limbwise_circom::plonk::{Evaluations, KeyParts, Proof, ProvingKey, Transcrip
 use limbwise_circom::{Curve, Witness, WitnessError};
 use rand::rngs::OsRng;
 use rand::{CryptoRng, RngCore};
+use rayon::join;
 use rayon::prelude::*;
 use tracing::info_span;
 
@@ -51,7 +52,7 @@ pub fn prove_with_rng<E: Curve>(
     let rows = circuit.wire_values(witness);
     circuit.check_gates(&rows, public)?;
     let wires = [0, 1, 2].map(|i| circuit.blinded(rows[i].clone(), &[b[2 * i + 1], b[2 * i]]));
-    let wire_commitments = wires.each_ref().map(|wire| circuit.commit(wire));
+    let wire_commitments = circuit.commit_all(&wires);
     round.exit();
 
     let round = info_span!("permutation").entered();
@@ -64,7 +65,7 @@ pub fn prove_with_rng<E: Curve>(
     let alpha = transcript.after_z(z_commitment);
     let quotient =
         circuit.split(circuit.quotient(&wires, &z, public, challenges, alpha), [b[9], b[10]]);
-    let quotient_commitments = quotient.each_ref().map(|part| circuit.commit(part));
+    let quotient_commitments = circuit.commit_all(&quotient);
     round.exit();
 
     let round = info_span!("evaluations").entered();
@@ -84,7 +85,7 @@ pub fn prove_with_rng<E: Curve>(
         vector::add_scaled(&mut combined[..terms.len()], terms, weight);
     }
     let open = |terms, point| circuit.commit(&divide_by_linear(terms, point).0);
-    let openings = [open(&combined, xi), open(&z, xi * circuit.root)];
+    let openings = join(|| open(&combined, xi), || open(&z, xi * circuit.root)).into();
 
     Ok(Proof {
         wires: wire_commitments,
@@ -156,6 +157,12 @@ impl<'a, E: Curve> Circuit<'a, E> {
 
     fn commit(&self, coefficients: &[E::ScalarField]) -> E::G1Affine {
         msm(&self.key.powers[..coefficients.len()], coefficients).into_affine()
+    }
+
+    /// One MSM has too few windows to keep many cores busy, so the three run together.
+    fn commit_all(&self, [a, b, c]: &[Polynomial<E>; 3]) -> [E::G1Affine; 3] {
+        let (a, (b, c)) = join(|| self.commit(a), || join(|| self.commit(b), || self.commit(c)));
+        [a, b, c]
     }
 
     fn wire_values(&self, witness: &Witness<E>) -> [Polynomial<E>; 3] {

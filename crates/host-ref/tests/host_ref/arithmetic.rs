@@ -1,11 +1,10 @@
 use ark_bls12_381::Fr;
-use ark_ec::short_weierstrass::{Affine, Projective, SWCurveConfig};
 use ark_ec::{AffineRepr, VariableBaseMSM};
-use ark_ff::{AdditiveGroup, FftField, Field, UniformRand};
+use ark_ff::{AdditiveGroup, FftField, Field, PrimeField, UniformRand};
 use ark_poly::univariate::{DenseOrSparsePolynomial, DensePolynomial};
 use ark_poly::{DenseUVPolynomial, EvaluationDomain, Polynomial, Radix2EvaluationDomain};
 use limbwise_fixtures::{edge_values, uniform};
-use limbwise_host_ref::{msm, ntt, points, polynomial, vector};
+use limbwise_host_ref::{ntt, points, polynomial, vector};
 use rand::SeedableRng;
 
 /// Lengths around the size of one parallel task.
@@ -90,6 +89,34 @@ fn transforms_equal_arkworks() {
     assert_eq!(indices, [0, 4, 2, 6, 1, 5, 3, 7]);
 }
 
+/// Transforms the edge cases of carries, and then uniform values, on either side of the smallest size
+/// that has several lanes and on one that has several tasks.
+fn transforms_edge_values<F: PrimeField>() {
+    for (size, shift) in [(32, F::ONE), (64, F::ONE), (64, -F::ONE), (4096, F::GENERATOR)] {
+        let domain = Radix2EvaluationDomain::new_coset(size, shift).unwrap();
+        let edges = edge_values::<F>().into_iter().cycle().take(64);
+        let input: Vec<F> = edges.chain(uniform(12, size)).take(size).collect();
+        let [mut values, mut coefficients] = [input.clone(), input.clone()];
+        ntt::forward(&mut values, domain.group_gen, shift);
+        ntt::inverse(&mut coefficients, domain.group_gen, shift);
+        assert_eq!((values, coefficients), (domain.fft(&input), domain.ifft(&input)));
+    }
+}
+
+/// BLS12-377's field runs on one lane on every CPU.
+#[test]
+fn transforms_of_edge_values_equal_arkworks_on_any_lanes() {
+    transforms_edge_values::<ark_bn254::Fr>();
+    transforms_edge_values::<Fr>();
+    transforms_edge_values::<ark_bls12_377::Fr>();
+}
+
+#[test]
+#[should_panic(expected = "does not have order")]
+fn a_root_of_another_order_is_refused() {
+    ntt::forward(&mut [Fr::ONE; 64], domain(5, Fr::ONE).group_gen, Fr::ONE);
+}
+
 #[test]
 fn polynomials_equal_arkworks() {
     let (rows, coset) = (domain(3, Fr::ONE), domain(3, Fr::GENERATOR));
@@ -112,22 +139,6 @@ fn polynomials_equal_arkworks() {
             *value
         );
     }
-}
-
-fn msm_equals_arkworks<C: SWCurveConfig>() {
-    let [p, q] = uniform::<Affine<C>>(6, 2).try_into().unwrap();
-    let bases = [&[p, p, -p, Affine::zero(), q][..], &uniform(7, 295)].concat();
-    let scalars = [&[C::ScalarField::ONE; 3][..], &edge_values(), &uniform(8, 300)].concat();
-    for len in [0, 1, 3, 33, 300] {
-        let (bases, scalars) = (&bases[..len], &scalars[..len]);
-        assert_eq!(Ok(msm::msm(bases, scalars)), Projective::msm(bases, scalars));
-    }
-}
-
-#[test]
-fn msm_equals_arkworks_on_both_curves() {
-    msm_equals_arkworks::<ark_bn254::g1::Config>();
-    msm_equals_arkworks::<ark_bls12_381::g1::Config>();
 }
 
 #[test]

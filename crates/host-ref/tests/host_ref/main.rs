@@ -7,6 +7,7 @@ mod circle;
 mod groth16;
 mod hashes;
 mod logup;
+mod msm;
 mod plonk;
 mod plonky3;
 mod poseidon2;
