@@ -1,6 +1,8 @@
 //! The command as a user runs it.
 
+mod calldata;
 mod folder;
+mod inputs;
 mod kill;
 mod limits;
 mod prove;

@@ -39,7 +39,7 @@ fn proves_on_the_gpu() {
     folder.expect(&format!("{PROVE} --device cuda:99"), 2, "there is no GPU 99");
 
     let folder = folder.with("LIMBWISE_NVRTC", "missing.so");
-    folder.expect(PROVE, 0, "Proving on the CPU: no usable NVRTC");
+    assert!(long_job(&folder).contains("Proving on the CPU: no usable NVRTC"));
     folder.expect(&format!("{PROVE} --device cuda:0"), 2, "pip install");
 }
 
@@ -53,17 +53,31 @@ fn proves_on_several_devices_and_in_little_memory() {
             folder.expect(VERIFY, 0, "valid");
         }
         folder.expect(
-            &format!("{PROVE} --max-device-memory 1000"),
+            &format!("{PROVE} --device cuda:0 --max-device-memory 1000"),
             2,
             "bytes on each device, and 1000 are",
         );
     }
 }
 
+/// Runs a job for which `auto` wants a GPU. It ends soon, as all but one of its witnesses are missing.
+fn long_job(folder: &Folder) -> String {
+    let cores = std::thread::available_parallelism().unwrap().get();
+    folder.run(&format!("prove-many circuit.zkey out witness.wtns{}", " no".repeat(50 * cores)), 2)
+}
+
+#[test]
+fn auto_opens_no_gpu_for_a_small_circuit() {
+    let said =
+        Folder::groth16().expect(&format!("{PROVE} -v"), 0, "taking the CPU, as the job is small");
+    assert!(!said.contains("opening the device"), "{said}");
+}
+
 #[test]
 fn without_a_gpu_only_auto_moves_to_the_cpu_and_says_why() {
     let folder = Folder::without_gpu();
-    let said = folder.expect(PROVE, 0, "Proving on the CPU: ");
+    let said = long_job(&folder);
+    assert!(said.contains("Proving on the CPU: ") && said.contains("Proved 1 of"), "{said}");
     assert!(said.contains("no usable NVIDIA driver") || said.contains("no GPU 0"), "{said}");
     folder.expect(&format!("{PROVE} --device cuda:0"), 2, "error: cuda:0: ");
     folder.expect(&format!("{PROVE} --device gpu"), 2, "expected auto, cpu or cuda:N");

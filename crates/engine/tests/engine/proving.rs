@@ -8,9 +8,10 @@ use ark_bls12_381::Bls12_381;
 use ark_bn254::{Bn254, Fr};
 use limbwise_circom::Protocol::{self, Groth16, Plonk};
 use limbwise_circom::{WitnessError, plonk};
+use limbwise_engine::witness::{Input, Limits, Program};
 use limbwise_engine::{
-    Devices, Error, KeyHeader, Precompute, Proof, Prover, ProvingKey, PublicSignals, Shortage,
-    TestKeys, VerificationKey, Witness,
+    DeviceChoice, Devices, Error, KeyHeader, Precompute, Proof, Prover, ProvingKey, PublicSignals,
+    Shortage, TestKeys, VerificationKey, Witness,
 };
 use limbwise_fixtures::{Circuit, CurveName, rng};
 use limbwise_runtime::testing;
@@ -85,6 +86,62 @@ fn a_bad_witness_is_told_from_bad_input() {
         ProvingKey::read(Cursor::new(short), TestKeys::Allow),
         Err(Error::BadInput(_))
     ));
+}
+
+#[test]
+fn an_input_is_proved_and_a_bad_one_is_told_from_a_bad_program() {
+    let circuit = Circuit::example(Groth16, CurveName::Bn254);
+    let ((key, witness), json) = (read(&circuit), fs::read_to_string(circuit.input()).unwrap());
+    let open = |circuit: &Circuit| Program::open(circuit.wasm(), Limits::default()).unwrap();
+    let prove = |json: &str, program| {
+        on_the_cpu(&key).full_prove(&Input::from_json(json.as_bytes())?, program)
+    };
+    let (program, other) = (open(&circuit), open(&Circuit::example(Groth16, CurveName::Bls12_381)));
+
+    assert_eq!(key.header(), header(&circuit));
+    let (proof, public) = prove(&json, &program).unwrap();
+    assert_eq!(public, key.public_signals(&witness).unwrap());
+    key.verification_key().verify(&public, &proof, TestKeys::Refuse).unwrap();
+    assert!(matches!(prove(&json.replace("20000", "1"), &program), Err(Error::BadSignals(_))));
+    assert!(matches!(prove("[]", &program), Err(Error::BadSignals(_))));
+    assert!(matches!(prove(&json, &other), Err(Error::WitnessProgram(_))));
+
+    let mut longer = key.header();
+    longer.check_program(&program).unwrap();
+    longer.witness_len += 1;
+    assert!(matches!(longer.check_program(&program), Err(Error::BadWitness(_))));
+}
+
+#[test]
+fn in_a_batch_on_the_cpu_a_bad_witness_and_a_false_proof_fail_alone() {
+    let circuit = Circuit::example(Plonk, CurveName::Bn254);
+    let (key, good) = read(&circuit);
+    assert_eq!(key.header(), header(&circuit));
+    let short = Witness::from(Arc::new(limbwise_circom::Witness::<Bn254>::new(Vec::new())));
+    let outcomes = on_the_cpu(&key).prove_batch(&[good.clone(), short, good.clone()]).unwrap();
+    let [Ok(first), Err(Error::BadWitness(_)), Ok(last)] = &outcomes[..] else {
+        panic!("{outcomes:?}")
+    };
+    assert_ne!(first, last);
+
+    let (public, key) = (key.public_signals(&good).unwrap(), key.verification_key());
+    let other =
+        key.read_public_signals(public.to_json().replace("20000", "20001").as_bytes()).unwrap();
+    let verdicts =
+        key.verify_batch(&[(&public, first), (&other, first), (&public, last)], TestKeys::Refuse);
+    assert!(verdicts.unwrap().iter().map(Result::is_ok).eq([true, false, true]));
+}
+
+#[test]
+fn the_estimate_of_a_proof_grows_with_the_key_and_the_wide_values() {
+    let circuit = Circuit::example(Groth16, CurveName::Bn254);
+    let (small, share) = (header(&circuit), read(&circuit).1.wide_share());
+    assert!(0.3 < share && share < 0.9, "{share}");
+    assert!(small.cpu_work(0.0) < small.cpu_work(share));
+    let mut large = small;
+    large.log_size = 28;
+    assert!(DeviceChoice::Auto.prefers_cpu_for(small.cpu_work(1.0)));
+    assert!(!DeviceChoice::Auto.prefers_cpu_for(large.cpu_work(0.0)));
 }
 
 #[test]

@@ -120,7 +120,7 @@ fn smoke_different_plonk_witnesses_share_their_launches() {
     let expected =
         witnesses.each_ref().map(|w| host::plonk::prove_with_rng(&key, w, &mut one_by_one));
     let prover = plonk::Prover::new(&gpu, &key, Precompute::None).unwrap();
-    let of_one = launches(&gpu, || drop(prover.prove(&witness).unwrap()));
+    let of_one = launches(&gpu, || _ = prover.prove(&witness).unwrap());
     let of_three = launches(&gpu, || {
         assert_eq!(prover.prove_batch_with_rng(&witnesses, &mut rng(4)).unwrap(), expected);
     });
