@@ -43,7 +43,7 @@ struct Options {
     /// Try other tile and window sizes instead
     #[arg(long)]
     sweep: bool,
-    /// Run transforms, MSMs, STARKs and bootstraps of every size instead
+    /// Run transforms, MSMs, proofs, STARKs and bootstraps of every size instead
     #[arg(long, conflicts_with = "sweep")]
     sizes: bool,
 }

@@ -1,6 +1,7 @@
 //! The benchmark rows: each workload that the runner can time, by name.
 
 use std::cell::RefCell;
+use std::iter;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
@@ -320,7 +321,7 @@ pub fn published() -> Vec<Row> {
     rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()
 }
 
-/// Transforms, MSMs, STARKs and batches of bootstraps of every size.
+/// Transforms, MSMs, whole proofs, STARKs and batches of bootstraps of every size.
 pub fn sizes() -> Vec<Row> {
     fn of_curve<E: Curve>(name: &str) -> Vec<Row> {
         let ntts = (12..=26).map(|log| (format!("ntt-{name}-{log}"), ntt::<E>(log, None)));
@@ -338,6 +339,17 @@ pub fn sizes() -> Vec<Row> {
     rows.extend((16..=23).map(|log| {
         (format!("stark-fib-{log}-upload"), stark::<Blake2s>(Settings::fibonacci(log).uploaded()))
     }));
+    for log_size in 10..=22 {
+        let plonk = (log_size <= 18).then_some(("plonk", Statements::Plonk { log_size, count: 1 }));
+        for (name, statements) in
+            iter::once(("groth16", Statements::Groth16 { log_size })).chain(plonk)
+        {
+            rows.extend(["auto", "cpu", "cuda:0"].map(|device| {
+                let id = format!("prove-{name}-{log_size}-{}", device.trim_end_matches(":0"));
+                (id, statements.process(Witnesses, device, Warm))
+            }));
+        }
+    }
     // Powers of two, and the counts just below and above one and two waves on an H100's 132 SMs.
     for count in (0..=13).map(|log| 1 << log).chain([131, 133, 263, 265]) {
         for (name, set) in [("classic", Classic), ("multibit", MultiBit)] {

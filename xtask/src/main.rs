@@ -93,8 +93,8 @@ fn main() -> Result<()> {
 fn demo(sh: &Shell) -> Result<()> {
     tools::nvrtc(sh)?;
     let circuit = circuits::build(sh)?.join("groth16-bn254-basket");
-    let [r1cs, ptau, witness] =
-        [layout::R1CS, layout::PTAU, layout::WITNESS].map(|name| circuit.join(name));
+    let [r1cs, ptau, input, wasm] =
+        [layout::R1CS, layout::PTAU, layout::INPUT, layout::WASM].map(|name| circuit.join(name));
     let limbwise = cargo::program(sh, "--bin", "limbwise")?;
     let node = tools::Node::install(sh)?;
 
@@ -102,7 +102,7 @@ fn demo(sh: &Shell) -> Result<()> {
     cmd!(sh, "{limbwise} groth16 setup {r1cs} {ptau} first.zkey").run()?;
     cmd!(sh, "{limbwise} zkey contribute first.zkey circuit.zkey --name=demo").run()?;
     cmd!(sh, "{limbwise} zkey export verificationkey circuit.zkey key.json").run()?;
-    cmd!(sh, "{limbwise} prove circuit.zkey {witness} proof.json public.json").run()?;
+    cmd!(sh, "{limbwise} fullprove {input} {wasm} circuit.zkey proof.json public.json").run()?;
     cmd!(sh, "{limbwise} verify key.json public.json proof.json").run()?;
     node.snarkjs(sh).args(["zkey", "verify"]).args([r1cs, ptau]).arg("circuit.zkey").run()?;
     Ok(node

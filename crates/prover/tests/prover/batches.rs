@@ -71,9 +71,9 @@ fn smoke_witnesses_of_bits_are_uploaded_packed() {
     let mut parts = circuit.converted().parts().clone();
     let multiples = iter::successors(Some(G1Projective::generator()), |last| Some(last.double()));
     parts.a.extend(G1Projective::normalize_batch(&Vec::from_iter(multiples.take(EXTRA))));
-    parts.b_g2.extend([G2Affine::zero(); EXTRA]);
+    parts.b_g2.extend(iter::repeat_n(G2Affine::zero(), EXTRA));
     for query in [&mut parts.b_g1, &mut parts.c] {
-        query.extend([G1Affine::zero(); EXTRA]);
+        query.extend(iter::repeat_n(G1Affine::zero(), EXTRA));
     }
     let key = ProvingKey::new(parts).unwrap();
     let witnesses = [(1, 37), (2, 4099), (3, 99)].map(|(seed, one_in)| {
