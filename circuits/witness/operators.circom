@@ -1,11 +1,13 @@
-pragma circom 2.0.0;
+pragma circom 2.1.0;
 
 // A witness program keeps a value as a 32-bit integer, as plain limbs or in Montgomery form, and
 // takes another path for each. This returns `x` in each of them, as far as it fits.
 function inForm(x, form) {
-    var large = 2 ** 62 + 12345;
+    var large = 0x4000000000003039;
     if (form == 1) {
-        return (x + 2147483647 + 2147483647) - 2147483647 - 2147483647;
+        // This is computed at run time, and so is plain, whereas a large constant is not.
+        var plain = (x * 0 + 2147483647) * 2;
+        return (x + plain) - plain;
     }
     if (form == 2) {
         return (x + large) - large;
@@ -42,30 +44,19 @@ function apply(operator, a, b) {
 
 // Operators in a loop are compiled in another way. Each here also takes the results of others.
 function chain(a, b) {
-    var bits[2] = [3, 5];
+    var weights[2] = [3, 5];
     var sum = 0;
     for (var round = 0; round < 2; round++) {
         var order = (a < b) + 2 * (a <= b) + 4 * (a > b) + 8 * (a >= b) + 16 * (a == b);
-        sum = 64 * sum + order + 32 * (a != b) + (a ? 7 : 11) + bits[(a - b) & 1];
+        sum = 64 * sum + order + 32 * (a != b) + weights[(a - b) & 1];
+        if (a) {
+            sum += 7;
+        }
         sum += (a + b) + 3 * (a - b) + 5 * (a * b) + 7 * (a >> b) + 9 * (a & b) + 11 * (a << b);
         a = a * a - b;
         b = (b >> 1) + 1;
     }
     return sum;
-}
-
-// Applies every operator to every pair of the inputs, in every pair of forms. Nothing is constrained.
-template Operators(n) {
-    signal input in[n];
-    signal output out[n][n][24];
-
-    for (var i = 0; i < n; i++) {
-        for (var j = 0; j < n; j++) {
-            for (var operator = 0; operator < 24; operator++) {
-                out[i][j][operator] <-- overForms(operator, in[i], in[j]);
-            }
-        }
-    }
 }
 
 // Weights the results of the nine pairs of forms, so that one signal shows an error in any of them.
@@ -85,4 +76,33 @@ function overForms(operator, x, y) {
     return sum;
 }
 
-component main = Operators(12);
+// The compiler would run this whole loop itself if it knew `count`.
+function overPairs(in, count) {
+    // The largest positive value and the smallest negative one depend on the prime.
+    var values[32];
+    values[0] = (count - count - 1) \ 2;
+    values[1] = values[0] + 1;
+    for (var i = 2; i < count; i++) {
+        values[i] = in[i - 2];
+    }
+    var results[32][24];
+    for (var i = 0; i < count; i++) {
+        for (var j = 0; j < count; j++) {
+            for (var operator = 0; operator < 24; operator++) {
+                var result = overForms(operator, values[i], values[j]);
+                results[i][operator] = 7 * results[i][operator] + result;
+            }
+        }
+    }
+    return results;
+}
+
+// Applies every operator to every pair among the first `count` values, and sums the results for each
+// left operand. Nothing is constrained.
+template Operators() {
+    signal input count;
+    signal input in[30];
+    signal output out[32][24] <-- overPairs(in, count);
+}
+
+component main = Operators();

@@ -7,8 +7,8 @@ use anyhow::Result;
 use limbwise_layout as layout;
 use xshell::{Shell, cmd};
 
-use crate::cargo;
 use crate::tools::{Node, cached};
+use crate::{cargo, witness_programs};
 
 const SOURCE: &str = "circuits/basket.circom";
 const INPUT: &str = "circuits/basket.input.json";
@@ -28,7 +28,9 @@ pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
     for input in [SOURCE, INPUT, "circuits/package-lock.json"] {
         recipe += &sh.read_file(input)?;
     }
+    recipe += &witness_programs::recipe(sh)?;
     cached(sh, "circuits", &recipe, |circuits| {
+        witness_programs::build(sh, &node, &circuits.join(layout::WITNESS_PROGRAMS))?;
         let programs = [
             cargo::program(sh, "--example", "write-ptau")?,
             cargo::program(sh, "--bin", "limbwise")?,
@@ -49,19 +51,41 @@ pub(crate) fn build_sha256(sh: &Shell) -> Result<PathBuf> {
         recipe += &sh.read_file(input)?;
     }
     cached(sh, layout::SHA256, &recipe, |folder| {
-        sh.copy_file(SHA256_SOURCE, &node.folder)?;
-        let _inside = sh.push_dir(&node.folder);
-        sh.remove_path("sha256_js")?;
-        cmd!(sh, "node node_modules/circom2/cli.js sha256.circom --r1cs --wasm -l node_modules")
-            .ignore_stdout()
-            .run()?;
-        sh.copy_file("sha256.r1cs", folder.join(layout::R1CS))?;
+        compile(sh, &node, SHA256_SOURCE.as_ref(), "--r1cs", folder)?;
         let message = Vec::from_iter((0..SHA256_MESSAGE_BITS).map(|bit| bit % 2));
-        let files = [layout::WASM, layout::INPUT, layout::WITNESS].map(|name| folder.join(name));
-        sh.copy_file("sha256_js/sha256.wasm", &files[0])?;
-        sh.write_file(&files[1], serde_json::json!({ "in": message }).to_string())?;
-        Ok(node.snarkjs(sh).args(["wtns", "calculate"]).args(files).run()?)
+        sh.write_file(
+            folder.join(layout::INPUT),
+            serde_json::json!({ "in": message }).to_string(),
+        )?;
+        calculate_witness(sh, &node, folder)
     })
+}
+
+/// Compiles a circuit to its witness program in `folder`, with the `.r1cs` or the `.sym` if the
+/// options ask for them.
+pub(crate) fn compile(
+    sh: &Shell,
+    node: &Node,
+    source: &Path,
+    options: &str,
+    folder: &Path,
+) -> Result<()> {
+    // circom runs as WebAssembly, and sees only the folder that it starts in.
+    let scratch = tempfile::tempdir_in(&node.folder)?;
+    sh.copy_file(source, scratch.path().join("circuit.circom"))?;
+    let (here, options) = (scratch.path().strip_prefix(&node.folder)?, options.split(' '));
+    let _inside = sh.push_dir(&node.folder);
+    cmd!(sh, "node node_modules/circom2/cli.js {here}/circuit.circom --wasm {options...} -l node_modules -o {here}").ignore_stdout().run()?;
+    sh.copy_file(here.join("circuit_js").join(layout::WASM), folder)?;
+    let others = [layout::R1CS, layout::SYM].map(|name| here.join(name));
+    let mut others = others.iter().filter(|file| sh.path_exists(file));
+    Ok(others.try_for_each(|file| sh.copy_file(file, folder))?)
+}
+
+/// Has snarkjs compute the witness from the program and the input in `folder`.
+pub(crate) fn calculate_witness(sh: &Shell, node: &Node, folder: &Path) -> Result<()> {
+    let files = [layout::WASM, layout::INPUT, layout::WITNESS].map(|name| folder.join(name));
+    Ok(node.snarkjs(sh).args(["wtns", "calculate"]).args(files).quiet().ignore_stdout().run()?)
 }
 
 fn build_on(
@@ -72,15 +96,17 @@ fn build_on(
     has_contribution: bool,
     circuits: &Path,
 ) -> Result<()> {
-    let input = sh.current_dir().join(INPUT);
-    // circom runs as WebAssembly, and sees only the folder that it starts in.
-    sh.copy_file(SOURCE, &node.folder)?;
-    let _inside = sh.push_dir(&node.folder);
+    // The folders of both protocols start with these files.
+    let common = sh.create_temp_dir()?;
+    compile(sh, node, SOURCE.as_ref(), &format!("--r1cs --prime {prime}"), common.path())?;
+    sh.copy_file(INPUT, common.path().join(layout::INPUT))?;
+    calculate_witness(sh, node, common.path())?;
+    let _inside = sh.push_dir(common.path());
+    let (r1cs, ptau) = (layout::R1CS, layout::PTAU);
 
     let no_contribution = (!has_contribution).then_some("--no-contribution");
-    cmd!(sh, "{write_ptau} {prime} test.ptau {no_contribution...}").run()?;
-    cmd!(sh, "{limbwise} powersoftau prepare phase2 test.ptau test.ptau --device cpu").run()?;
-    cmd!(sh, "node node_modules/circom2/cli.js basket.circom --r1cs --wasm --prime {prime} -l node_modules").ignore_stdout().run()?;
+    cmd!(sh, "{write_ptau} {prime} {ptau} {no_contribution...}").run()?;
+    cmd!(sh, "{limbwise} powersoftau prepare phase2 {ptau} {ptau} --device cpu").run()?;
 
     let snarkjs = |words: &str, files: &[&PathBuf]| {
         node.snarkjs(sh).args(words.split(' ')).args(files).quiet().run()
@@ -95,12 +121,10 @@ fn build_on(
             layout::PUBLIC,
         ]
         .map(|name| folder.join(name));
-        sh.copy_file("basket.r1cs", folder.join(layout::R1CS))?;
-        sh.copy_file("basket_js/basket.wasm", folder.join(layout::WASM))?;
-        sh.copy_file(&input, folder.join(layout::INPUT))?;
-        sh.copy_file("test.ptau", folder.join(layout::PTAU))?;
-        cmd!(sh, "{limbwise} {protocol} setup basket.r1cs test.ptau {zkey} --device cpu")
-            .output()?;
+        for name in [r1cs, ptau, layout::WASM, layout::INPUT, layout::WITNESS] {
+            sh.copy_file(name, &folder)?;
+        }
+        cmd!(sh, "{limbwise} {protocol} setup {r1cs} {ptau} {zkey} --device cpu").output()?;
         if protocol == "groth16" && has_contribution {
             // Until someone contributes, δ equals γ, so a test would miss code that swaps them.
             cmd!(sh, "{limbwise} zkey contribute {zkey} {zkey} -n=limbwise --device cpu")
@@ -111,7 +135,6 @@ fn build_on(
             )?;
         }
         snarkjs("zkey export verificationkey", &[&zkey, &key])?;
-        snarkjs("wtns calculate basket_js/basket.wasm", &[&input, &witness])?;
         snarkjs(&format!("{protocol} prove"), &[&zkey, &witness, &proof, &public])?;
     }
     Ok(())

@@ -11,6 +11,7 @@ mod lint;
 mod peers;
 mod proofs;
 mod tools;
+mod witness_programs;
 
 use std::path::{PathBuf, absolute};
 

@@ -204,7 +204,8 @@ fn list(signals: &[MissingSignal]) -> String {
         text += &format!(", and {} more", rest.len());
     }
     if listed.iter().any(|signal| signal.name.is_none()) {
-        text += "; to see every name, put the circuit's .sym beside the program";
+        text +=
+            "; to see every name, put the circuit's .sym beside the program, with the same stem";
     }
     text
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// The bytes of a module's linear memory, or of a native program's heap and data. The default is
-    /// 4 GiB, which is all that a module can address. A circuit needs about 50 bytes for each signal.
+    /// 4 GiB, which is about all that a module can address. A circuit needs about 50 bytes for each signal.
     pub memory: u64,
     /// The wall-clock time of one witness, without compilation. The default is 5 minutes.
     pub time: Duration,

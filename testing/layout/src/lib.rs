@@ -28,6 +28,8 @@ pub const R1CS: &str = "circuit.r1cs";
 pub const WASM: &str = "circuit.wasm";
 /// The input from which [`WASM`] computes [`WITNESS`].
 pub const INPUT: &str = "input.json";
+/// The names of a circuit's signals. Only the folders in [`WITNESS_PROGRAMS`] have one.
+pub const SYM: &str = "circuit.sym";
 /// The prepared powers of tau of an example circuit.
 pub const PTAU: &str = "powers.ptau";
 /// An example's Groth16 key after a further contribution, which snarkjs has made.
@@ -44,6 +46,10 @@ pub const OUR_OUTPUT: &str = "our-output";
 
 /// The subfolder with the example circuits whose trusted set-up has had no contribution.
 pub const WITHOUT_CONTRIBUTION: &str = "without-contribution";
+
+/// The subfolder with the circuits of `circuits/witness`, which have no keys. Each is in a folder
+/// that is named after the circuit and its prime, such as `operators-bn128`.
+pub const WITNESS_PROGRAMS: &str = "witness-programs";
 
 /// The subfolder of the SHA-256 circuit, which has no keys. Only benchmarks need it.
 pub const SHA256: &str = "sha256";

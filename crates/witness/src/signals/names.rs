@@ -40,7 +40,7 @@ impl Names {
             let mut names = HashMap::new();
             let files = self.sym_files.iter().filter(|path| path.is_file());
             for symbol in files.flat_map(File::open).flat_map(main_symbols) {
-                // The symbol `path[2].x` also names the signals `path[2]` and `path`.
+                // The symbol `path[2].x[0]` names the signals `path` and `path[2].x`.
                 let ends = symbol.match_indices(['[', '.']).map(|(end, _)| end);
                 let prefixes = ends.chain([symbol.len()]).map(|end| &symbol[..end]);
                 let known = prefixes.filter(|name| slots.contains_key(&hash(name)));

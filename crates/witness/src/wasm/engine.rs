@@ -19,6 +19,8 @@ pub(super) fn start(cache: Option<&Path>) -> Result<Engine> {
     config.epoch_interruption(true).wasm_wide_arithmetic(true).cache(cache.and_then(open_cache));
     // Errors show no backtrace, and these tables only add to the time that a module takes to load.
     config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(false);
+    // An instance is reused instead of mapped again, so an image to map would only be one more copy.
+    config.memory_init_cow(false);
     let engine = Engine::new(&config).map_err(Error::crashed)?;
     let weak = engine.weak();
     thread::Builder::new().name("witness-clock".into()).spawn(move || {

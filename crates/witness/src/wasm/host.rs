@@ -20,6 +20,8 @@ const OUT_OF_MEMORY: u32 = 5;
 const MAX_TABLE_LEN: usize = 1 << 20;
 /// No prime of circom has a tenth as many bytes.
 pub(super) const MAX_WIDTH: usize = 512;
+/// circom's stack pointer wraps around at 4 GiB, so its memory must stop growing before that.
+const MAX_MEMORY: u64 = (4 << 30) - (64 << 20);
 
 /// The state of one run.
 pub(super) struct Host {
@@ -34,6 +36,7 @@ pub(super) struct Host {
 
 impl Host {
     pub(super) fn new(limits: Limits) -> Self {
+        let limits = Limits { memory: limits.memory.min(MAX_MEMORY), ..limits };
         let (log, trace) = Default::default();
         Self { limits, start: Instant::now(), log, is_mid_line: false, trace }
     }
@@ -65,7 +68,7 @@ impl Host {
                 };
                 Error::Assertion { message, log: mem::take(&mut self.log) }
             }
-            OUT_OF_MEMORY => Error::MemoryLimit { limit: self.limits.memory.min(1 << 32) },
+            OUT_OF_MEMORY => Error::MemoryLimit { limit: self.limits.memory },
             _ => Error::crashed(format_args!("circom's exception {code}")),
         }
     }

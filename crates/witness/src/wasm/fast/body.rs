@@ -47,20 +47,21 @@ impl<'a> Body<'a> {
         let mut body = Self::new(layout, param_count);
         let locals = original.get_locals_reader()?.into_iter();
         body.declare(locals.collect::<wasmparser::Result<Vec<_>>>()?)?;
-        let operators = original.get_operators_reader()?.into_iter();
-        let operators = operators.collect::<wasmparser::Result<Vec<_>>>()?;
+        let mut operators = original.get_operators_reader()?;
         // For each open block, this says whether it is in a loop.
-        let (mut rest, mut blocks) = (&operators[..], Vec::new());
-        while let Some(operator) = rest.first() {
+        let mut blocks = Vec::new();
+        while !operators.eof() {
+            let rest =
+                &original.as_bytes()[operators.original_position() - original.range().start..];
             if let Some(run) = constants.run_at(rest, layout.copy) {
                 let mut sink = body.sink();
                 sink.local_get(run.frame).i32_const(run.offset).i32_add();
                 sink.i32_const(0).i32_const(run.bytes() as i32);
                 sink.memory_init(0, layout.first_table + run.table);
-                rest = &rest[run.copies * COPY_LEN..];
+                (0..run.copies * COPY_LEN).try_for_each(|_| operators.read().map(drop))?;
                 continue;
             }
-            let is_in_loop = blocks.last() == Some(&true);
+            let (operator, is_in_loop) = (operators.read()?, blocks.last() == Some(&true));
             match operator {
                 Operator::Loop { .. } => blocks.push(true),
                 Operator::Block { .. } | Operator::If { .. } => blocks.push(is_in_loop),
@@ -68,11 +69,10 @@ impl<'a> Body<'a> {
                 _ => {}
             }
             // Code outside a loop is most of a module, and inlining there would slow its compilation.
-            match layout.macro_for(operator).filter(|_| is_in_loop) {
+            match layout.macro_for(&operator).filter(|_| is_in_loop) {
                 Some(index) => body.inline(index)?,
-                None => (&mut &*layout).instruction(operator.clone())?.encode(&mut body.code),
+                None => { layout }.instruction(operator)?.encode(&mut body.code),
             }
-            rest = &rest[1..];
         }
         Ok(body.finish())
     }

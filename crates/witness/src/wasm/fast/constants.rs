@@ -3,11 +3,16 @@
 //! circom fills an array such as Poseidon's round constants with one call for each element, on every
 //! use. Those calls are most of the code of many modules, and most of their time.
 
-use std::collections::HashMap;
-
-use wasmparser::Operator;
+use rustc_hash::FxHashMap;
+use wasmparser::BinaryReader;
 
 use crate::wasm::outline::Outline;
+
+const CALL: u8 = 0x10;
+const LOCAL_GET: u8 = 0x20;
+const I32_CONST: u8 = 0x41;
+const I32_ADD: u8 = 0x6a;
+const I32_MUL: u8 = 0x6c;
 
 const ELEMENT_BYTES: usize = 40;
 /// The operators of one copy.
@@ -21,7 +26,7 @@ pub(super) struct Constants<'a> {
     address: usize,
     bytes: &'a [u8],
     /// The tables so far, each with its position in the order in which they were made.
-    tables: HashMap<Vec<u8>, u32>,
+    tables: FxHashMap<Vec<u8>, u32>,
 }
 
 /// Copies to consecutive elements of a function's stack frame.
@@ -48,22 +53,24 @@ impl<'a> Constants<'a> {
         let stack = stack.map(|word| u32::from_le_bytes(word) as usize);
         match outline.segments.last() {
             Some(&(address, bytes)) if Some(address + bytes.len()) == stack => {
-                Self { address, bytes, tables: HashMap::new() }
+                Self { address, bytes, tables: FxHashMap::default() }
             }
             _ => Self::default(),
         }
     }
 
-    /// Returns the run at the start of `operators`, if there is one. `copy` is the index of `Fr_copy`.
-    pub(super) fn run_at(&mut self, operators: &[Operator], copy: u32) -> Option<Run> {
-        let mut copies = operators.as_chunks().0.iter().map_while(|ops| self.parse_copy(ops, copy));
-        let (frame, first, constant) = copies.next()?;
+    /// Returns the run at the start of `code`, if there is one. `copy` is the index of `Fr_copy`.
+    pub(super) fn run_at(&mut self, code: &[u8], copy: u32) -> Option<Run> {
+        let mut code = BinaryReader::new(code, 0);
+        let (frame, first, constant) = self.read_copy(&mut code, copy)?;
         let mut table = constant.to_vec();
-        for ((other_frame, index, constant), expected) in copies.zip(i64::from(first) + 1..) {
-            if (other_frame, i64::from(index)) != (frame, expected) {
-                break;
+        for expected in i64::from(first) + 1.. {
+            match self.read_copy(&mut code, copy) {
+                Some((local, index, constant)) if (local, index.into()) == (frame, expected) => {
+                    table.extend(constant);
+                }
+                _ => break,
             }
-            table.extend(constant);
         }
         let (copies, new) = (table.len() / ELEMENT_BYTES, self.tables.len() as u32);
         let offset = first.wrapping_mul(ELEMENT_BYTES as i32);
@@ -75,28 +82,17 @@ impl<'a> Constants<'a> {
         })
     }
 
-    /// Matches `Fr_copy(index * 40 + frame, constant)`.
-    fn parse_copy(
-        &self,
-        operators: &[Operator; COPY_LEN],
-        copy: u32,
-    ) -> Option<(u32, i32, &'a [u8])> {
-        use Operator::{Call, I32Add, I32Const, I32Mul, LocalGet};
-        let [
-            I32Const { value: index },
-            I32Const { value: 40 },
-            I32Mul,
-            LocalGet { local_index: frame },
-            I32Add,
-            I32Const { value: address },
-            Call { function_index },
-        ] = *operators
-        else {
-            return None;
-        };
+    /// Matches `Fr_copy(index * 40 + frame, constant)`. This is tried at every operator, so it reads
+    /// bytes instead of decoding them.
+    fn read_copy(&self, code: &mut BinaryReader, copy: u32) -> Option<(u32, i32, &'a [u8])> {
+        let index = after(code, &[I32_CONST])?.read_var_i32().ok()?;
+        let times_size = [I32_CONST, ELEMENT_BYTES as u8, I32_MUL, LOCAL_GET];
+        let frame = after(code, &times_size)?.read_var_u32().ok()?;
+        let address = after(code, &[I32_ADD, I32_CONST])?.read_var_i32().ok()?;
+        let function = after(code, &[CALL])?.read_var_u32().ok()?;
         let offset = (address as u32 as usize).checked_sub(self.address)?;
         let constant = self.bytes.get(offset..offset + ELEMENT_BYTES)?;
-        (function_index == copy && offset % ELEMENT_BYTES == 0).then_some((frame, index, constant))
+        (function == copy && offset % ELEMENT_BYTES == 0).then_some((frame, index, constant))
     }
 
     pub(super) fn tables(&self) -> Vec<&[u8]> {
@@ -104,4 +100,9 @@ impl<'a> Constants<'a> {
         tables.sort_by_key(|(_, position)| **position);
         tables.into_iter().map(|(table, _)| table.as_slice()).collect()
     }
+}
+
+/// Returns the reader after it has read `bytes`, or `None` if it reads others.
+fn after<'r, 'a>(code: &'r mut BinaryReader<'a>, bytes: &[u8]) -> Option<&'r mut BinaryReader<'a>> {
+    (code.read_bytes(bytes.len()).ok()? == bytes).then_some(code)
 }
