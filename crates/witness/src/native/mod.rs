@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::iter;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{self, Path, PathBuf};
 use std::sync::OnceLock;
@@ -32,7 +33,7 @@ pub(crate) struct Native {
 impl Native {
     /// Returns whether a file starts as an ELF executable does, or as a script that wraps one.
     pub(crate) fn is_executable(start: &[u8]) -> bool {
-        start.starts_with(b"\x7fELF") || start.starts_with(b"#!/")
+        start.starts_with(b"\x7fELF") || start.starts_with(b"#!")
     }
 
     pub(crate) fn open(path: &Path, limits: Limits) -> Result<Self> {
@@ -41,6 +42,9 @@ impl Native {
         let dat = path.with_added_extension("dat");
         let signals = read_signals(&dat, Names::beside(&path))
             .map_err(|source| Error::DataFile { path: dat, source })?;
+        if path.metadata()?.permissions().mode() & 0o111 == 0 {
+            return Err(Error::wrong_program("a program that may not be run; use `chmod +x`"));
+        }
         Ok(Self { path, limits, signals, prime: OnceLock::new() })
     }
 

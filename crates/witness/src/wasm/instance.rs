@@ -72,8 +72,8 @@ impl Instance {
 
     /// The table's length is not exported, so it ends at the first slot that the module disowns.
     fn slots(&mut self, table: usize, len_of: &TypedFunc<(u32, u32), u32>) -> Result<Vec<Slot>> {
-        let mut slots = Vec::new();
-        while let Some(slot) = self.slot_at(table + slots.len() * SLOT_BYTES) {
+        let (mut slots, mut address) = (Vec::new(), table);
+        while let Some(slot) = self.slot_at(address) {
             let is_confirmed = match slot.hash {
                 0 => slot.start == 0 && slot.len == 0,
                 hash => {
@@ -84,7 +84,8 @@ impl Instance {
             if !is_confirmed {
                 break;
             }
-            slots.push(slot);
+            slots.extend((slot.hash != 0).then_some(slot));
+            address += SLOT_BYTES;
         }
         Ok(slots)
     }

@@ -1,5 +1,6 @@
 //! Native programs. circom's needs nasm and GMP, so `stand_in.cpp` takes its place.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
@@ -86,8 +87,10 @@ fn each_failure_is_told_apart_and_quotes_no_value() {
 }
 
 #[test]
-fn the_program_needs_its_dat() {
+fn the_program_needs_permission_and_its_dat() {
     let (_folder, path) = build();
+    fs::set_permissions(&path, PermissionsExt::from_mode(0o644)).unwrap();
+    assert_refused(Program::open(&path, Limits::default()), "chmod +x");
     let dat = path.with_added_extension("dat");
     fs::write(&dat, [0; 100]).unwrap();
     assert_refused(Program::open(&path, Limits::default()), "circom's table of inputs");

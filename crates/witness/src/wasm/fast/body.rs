@@ -10,6 +10,10 @@ use super::constants::{COPY_LEN, Constants};
 use super::library::LIBRARY;
 use super::link::{Layout, Result};
 
+/// One function is compiled on one core, in more than linear time. Generated circuits, such as those
+/// for regular expressions, have loops with many thousands of calls.
+const MAX_INLINED_CALLS: usize = 1000;
+
 pub(super) struct Body<'a> {
     layout: &'a Layout,
     code: Vec<u8>,
@@ -50,6 +54,7 @@ impl<'a> Body<'a> {
         let mut operators = original.get_operators_reader()?;
         // For each open block, this says whether it is in a loop.
         let mut blocks = Vec::new();
+        let mut budget = 0..MAX_INLINED_CALLS;
         while !operators.eof() {
             let rest =
                 &original.as_bytes()[operators.original_position() - original.range().start..];
@@ -69,7 +74,7 @@ impl<'a> Body<'a> {
                 _ => {}
             }
             // Code outside a loop is most of a module, and inlining there would slow its compilation.
-            match layout.macro_for(&operator).filter(|_| is_in_loop) {
+            match layout.macro_for(&operator).filter(|_| is_in_loop && budget.next().is_some()) {
                 Some(index) => body.inline(index)?,
                 None => { layout }.instruction(operator)?.encode(&mut body.code),
             }
