@@ -12,6 +12,7 @@ mod peers;
 mod proofs;
 mod semaphore;
 mod tools;
+mod witness_programs;
 
 use std::path::{PathBuf, absolute};
 
