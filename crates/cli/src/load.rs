@@ -6,6 +6,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::Result;
+use limbwise_circom::ParallelFile;
 use limbwise_engine::{Devices, KeyHeader, ProvingKey};
 
 use crate::progress::Progress;
@@ -27,7 +28,9 @@ impl<T: Send + 'static> Task<T> {
 
 pub(crate) fn key(path: &Path, test_key: test_key::Options) -> Task<ProvingKey> {
     let path = path.to_owned();
-    let read = move |file| ProvingKey::read(file, test_key.policy()).map_err(test_key::with_advice);
+    let read = move |file| {
+        ProvingKey::read(ParallelFile(file), test_key.policy()).map_err(test_key::with_advice)
+    };
     Task::start(move || input::zkey(&path, read))
 }
 

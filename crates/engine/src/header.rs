@@ -13,14 +13,15 @@ use crate::{Devices, Precompute, Result, Witness};
 /// Precomputation takes about as much time as it saves in this many proofs.
 const MIN_PROOFS_TO_PRECOMPUTE: usize = 64;
 
-// The CPU provers' times on BN254, in microseconds of one thread while all threads are busy.
-const GROTH16_ROW: f64 = 14.0;
-const GROTH16_BIT: f64 = 2.0;
-const GROTH16_WIDE_VALUE: f64 = 40.0;
-const PLONK_ROW: f64 = 160.0;
+// The times of a whole proof on BN254, the reading of its key included, in microseconds of one thread.
+// They were fitted on 16 busy threads of a Xeon with AVX-512 IFMA, at the sizes where a GPU draws level.
+const GROTH16_ROW: f64 = 7.0;
+const GROTH16_VALUE: f64 = 2.5;
+const GROTH16_WIDE_VALUE: f64 = 19.0;
+const PLONK_ROW: f64 = 100.0;
 const BLINDING_AND_VERIFYING: f64 = 3000.0;
-/// The provers take this many times as long on BLS12-381.
-const BLS12_381_FACTOR: f64 = 2.0;
+const BLS12_381_FACTOR: f64 = 1.9;
+const WITHOUT_IFMA_FACTOR: f64 = 2.5;
 
 /// The header of a `.zkey`. A caller can refuse a bad witness by it, choose a device and prepare that
 /// device, all without spending seconds on reading a large key.
@@ -85,12 +86,13 @@ impl KeyHeader {
         let (rows, values) = (f64::from(self.log_size).exp2(), self.witness_len as f64);
         let proving = match self.kind.protocol {
             Protocol::Groth16 => {
-                rows * GROTH16_ROW + values * (GROTH16_BIT + wide_share * GROTH16_WIDE_VALUE)
+                rows * GROTH16_ROW + values * (GROTH16_VALUE + wide_share * GROTH16_WIDE_VALUE)
             }
             _ => rows * PLONK_ROW,
         };
-        let factor = if self.kind.curve == CurveId::Bn254 { 1.0 } else { BLS12_381_FACTOR };
-        Duration::from_micros(((proving + BLINDING_AND_VERIFYING) * factor) as u64)
+        let curve = if self.kind.curve == CurveId::Bn254 { 1.0 } else { BLS12_381_FACTOR };
+        let cpu = if limbwise_host_ref::uses_ifma() { 1.0 } else { WITHOUT_IFMA_FACTOR };
+        Duration::from_micros(((proving + BLINDING_AND_VERIFYING) * curve * cpu) as u64)
     }
 
     /// Returns the precomputation that pays off for this many proofs on one device.

@@ -31,8 +31,14 @@ pub(crate) struct Share<E: Curve> {
 /// A product of pairings that is 1 for a valid proof, already raised to the proof's weight.
 pub(crate) struct Equation<E: Curve, const N: usize> {
     /// A pairing whose point of G2 comes from the proof.
-    pub(crate) own_pairing: Option<(E::G1, E::G2Affine)>,
+    pub(crate) own_pairing: OwnPairing<E>,
     pub(crate) shares: [Share<E>; N],
+}
+
+pub(crate) enum OwnPairing<E: Curve> {
+    Points(E::G1, E::G2Affine),
+    /// The result of its Miller loop, or 1 if there is no such pairing.
+    Looped(E::TargetField),
 }
 
 /// The equation of a well-formed proof, with what every step of the halving reuses.
@@ -75,7 +81,15 @@ impl<E: Curve> Share<E> {
 
 impl<E: Curve, const N: usize> Equation<E, N> {
     fn own_loop(&self) -> E::TargetField {
-        self.own_pairing.map_or(Field::ONE, |(g1, g2)| E::miller_loop(g1.into_affine(), g2).0)
+        match self.own_pairing {
+            OwnPairing::Points(g1, g2) => E::miller_loop(g1.into_affine(), g2).0,
+            OwnPairing::Looped(result) => result,
+        }
+    }
+
+    /// Runs the Miller loop of the proof's own pairing now.
+    pub(crate) fn with_own_loop(self) -> Self {
+        Self { own_pairing: OwnPairing::Looped(self.own_loop()), ..self }
     }
 }
 
@@ -98,7 +112,7 @@ pub(crate) fn verify<E: Curve, P: Sync, const N: usize>(
 
 /// Errors cancel only for one ratio of two weights, so the first weight may be 1. A single proof
 /// then needs no randomness and no extra multiplication.
-fn weights<F: Field>(len: usize) -> Vec<F> {
+pub(crate) fn weights<F: Field>(len: usize) -> Vec<F> {
     let mut weights = vec![1u128; len];
     if let [_, others @ ..] = &mut weights[..] {
         OsRng.fill(others);
@@ -106,7 +120,8 @@ fn weights<F: Field>(len: usize) -> Vec<F> {
     weights.into_iter().map(F::from).collect()
 }
 
-fn verify_equations<E: Curve, const N: usize>(
+/// Returns the verdict on each equation. `checks` tests the points of each proof, as in [`verify`].
+pub(crate) fn verify_equations<E: Curve, const N: usize>(
     key: &[KeyPairing<E>; N],
     equations: Vec<Result<Equation<E, N>, Rejection>>,
     checks: &(dyn Fn() -> Vec<limbwise_circom::Result<()>> + Sync),

@@ -19,6 +19,7 @@ pub mod stark;
 pub mod tfhe;
 pub mod vector;
 
+pub use lanes::uses_ifma;
 pub use limbwise_circom as circom;
 pub use limbwise_fields as fields;
 pub use rejection::Rejection;

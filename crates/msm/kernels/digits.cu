@@ -35,7 +35,8 @@ recode(Digit* digits,  // [vectors][windows][scalars]
             const u32 bits = rest.take_low_bits(width) + carry;
             carry = bits > 1u << (width - 1);
             const u32 magnitude = carry ? (1u << width) - bits : bits;
-            const u32 bucket = vector * layout.vector_buckets + window * layout.set_stride + magnitude - 1;
+            const u32 bucket =
+                vector * layout.vector_buckets + window * layout.set_stride + magnitude - 1;
             digits[(vector * layout.windows + window) * layout.scalars + i] =
                 magnitude ? bucket << 1 | (carry ^ negative) : NO_DIGIT;
             if (magnitude) atomicAdd(&histogram[bucket >> layout.fine_bits], 1);

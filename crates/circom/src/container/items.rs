@@ -67,9 +67,8 @@ impl<R: Read> Section<'_, R> {
         let step = BATCH / size;
         let mut read = |start: usize, batch: &mut Vec<u8>| {
             let len = count.saturating_sub(start).min(step) * size;
-            batch.clear();
-            batch.reserve_exact(len);
-            self.copy_to(len as u64, batch)
+            batch.resize(len, 0);
+            self.fill(batch)
         };
         let (mut batch, mut next) = (Vec::new(), Vec::new());
         read(0, &mut batch)?;

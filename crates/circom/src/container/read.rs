@@ -214,6 +214,21 @@ impl<R: Read> Section<'_, R> {
         self.check_available(needed, available)
     }
 
+    /// Fills a buffer as [`Self::copy_to`] would, with reads as long as the buffer.
+    pub(super) fn fill(&mut self, buffer: &mut [u8]) -> Result<()> {
+        self.claim(buffer.len() as u64)?;
+        let mut filled = 0;
+        while filled < buffer.len() {
+            match self.reader.read(&mut buffer[filled..]) {
+                Ok(0) => break,
+                Ok(len) => filled += len,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        self.check_available(buffer.len() as u64, filled as u64)
+    }
+
     pub(crate) fn bytes(&mut self, len: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(len);
         self.copy_to(len as u64, &mut bytes).map(|()| bytes)

@@ -15,11 +15,13 @@
 //! ```
 
 mod blinding;
+mod finish;
 mod prepared;
 mod prover;
 mod verifier;
 
-pub use blinding::{Blinding, Sums};
+pub use blinding::Blinding;
+pub use finish::{Sums, Unfinished};
 pub use prepared::PreparedKey;
 pub use prover::{product, prove, prove_with_rng};
 pub use verifier::{

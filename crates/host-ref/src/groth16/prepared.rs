@@ -8,7 +8,7 @@ use limbwise_circom::groth16::ProvingKey;
 use super::verifier::key_pairings;
 use crate::batch::KeyPairing;
 
-/// The few points of a key that [blind](Self::blind) a proof and [check](Self::check_batch) it, with
+/// The few points of a key that blind a proof and [verify](Self::begin) it, with
 /// the lines of their Miller loops precomputed. A prover uses it for its own proofs, so it does not
 /// refuse a test key.
 pub struct PreparedKey<E: Curve> {
@@ -17,6 +17,8 @@ pub struct PreparedKey<E: Curve> {
     pub(super) delta_g1: E::G1Affine,
     pub(super) delta_g2: E::G2Affine,
     pub(super) pairings: [KeyPairing<E>; 3],
+    /// Without the matrix C, only the pairing check detects a bad witness.
+    pub(super) must_verify: bool,
 }
 
 impl<E: Curve> PreparedKey<E> {
@@ -29,6 +31,7 @@ impl<E: Curve> PreparedKey<E> {
             delta_g1: key.parts().delta_g1,
             delta_g2: public.delta_g2,
             pairings: key_pairings(public),
+            must_verify: key.parts().reduction.c().is_none(),
         }
     }
 }

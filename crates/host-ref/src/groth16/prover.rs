@@ -48,15 +48,14 @@ pub fn prove_with_rng<E: Curve>(
 
     let (parts, public) = (key.parts(), key.public_signals(witness)?);
     let h = || Ok::<_, WitnessError>(msm(&parts.h, &quotient(key, values)?));
-    let in_g1 = || join(|| msm(&parts.a, values), || msm(&parts.c, &values[public.len() + 1..]));
-    let others = || join(|| msm(&parts.b_g2, values), || join(in_g1, || PreparedKey::new(key)));
-    let (h, (b, ((a, private), prepared))) = join(h, others);
-    let sums = Sums { a, b, c: private + h? };
-    let proof = prepared.blind(sums, &blinding);
-    match parts.reduction.c() {
-        Some(_) => Ok(proof),
-        None => prepared.confirm(public, proof),
-    }
+    let private = || msm(&parts.c, &values[public.len() + 1..]);
+    let prepared = PreparedKey::new(key);
+    let begin = || {
+        let (b, a) = join(|| msm(&parts.b_g2, values), || msm(&parts.a, values));
+        prepared.begin(&[Sums { a, b, public, blinding: &blinding }])
+    };
+    let (unfinished, (h, private)) = join(begin, || join(h, private));
+    unfinished.finish(&[private + h?]).remove(0)
 }
 
 /// Multiplies a sparse matrix by a vector.

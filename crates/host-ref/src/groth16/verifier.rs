@@ -2,11 +2,10 @@
 
 use std::iter;
 
+use limbwise_circom::Curve;
 use limbwise_circom::groth16::{Proof, VerificationKey};
-use limbwise_circom::{Curve, WitnessError};
 
-use super::PreparedKey;
-use crate::batch::{self, Equation, KeyPairing, Share};
+use crate::batch::{self, Equation, KeyPairing, OwnPairing, Share};
 use crate::glv;
 use crate::rejection::{Rejection, check_public_len};
 
@@ -67,32 +66,10 @@ pub fn verify_batch_allowing_test_key<E: Curve>(
     batch: &[(&[E::ScalarField], &Proof<E>)],
 ) -> Result<Vec<Result<(), Rejection>>, Rejection> {
     key.check()?;
-    Ok(check_all(&key_pairings(key), batch))
-}
-
-impl<E: Curve> PreparedKey<E> {
-    /// Returns a prover's own proof if it verifies. Under a key without the matrix C, this is the
-    /// only way to detect a bad witness.
-    ///
-    /// # Errors
-    ///
-    /// [`WitnessError::Unsatisfied`] if the proof does not verify.
-    pub fn confirm(
-        &self,
-        public: &[E::ScalarField],
-        proof: Proof<E>,
-    ) -> Result<Proof<E>, WitnessError> {
-        let verdict = self.check_batch(&[(public, &proof)]).remove(0);
-        verdict.map_or(Err(WitnessError::Unsatisfied), |()| Ok(proof))
-    }
-
-    /// Returns the verdict on each proof and its public signals, as [`verify_batch`] does.
-    pub fn check_batch(
-        &self,
-        batch: &[(&[E::ScalarField], &Proof<E>)],
-    ) -> Vec<Result<(), Rejection>> {
-        check_all(&self.pairings, batch)
-    }
+    let pairings = key_pairings(key);
+    Ok(batch::verify(&pairings, batch, Proof::check, |public, proof, weight| {
+        equation(&pairings, public, proof, weight)
+    }))
 }
 
 /// Returns the pairings with β, γ and δ. The key must have passed [`VerificationKey::check`].
@@ -104,22 +81,22 @@ pub(super) fn key_pairings<E: Curve>(key: &VerificationKey<E>) -> [KeyPairing<E>
     ])
 }
 
-/// Checks `e(-A, B) e(α, β) e(statement, γ) e(C, δ) = 1` for each proof.
-fn check_all<E: Curve>(
+/// Returns `e(-A, B) e(α, β) e(statement, γ) e(C, δ)`, which is 1 for a valid proof, to the power `weight`.
+pub(super) fn equation<E: Curve>(
     pairings: &[KeyPairing<E>; 3],
-    batch: &[(&[E::ScalarField], &Proof<E>)],
-) -> Vec<Result<(), Rejection>> {
-    batch::verify(pairings, batch, Proof::check, |public, proof, weight| {
-        check_public_len(pairings[1].bases.len() - 1, public.len())?;
-        let [a, c] = [-proof.a, proof.c].map(|point| glv::sum(&[point], &[weight]));
-        let statement = iter::once(weight).chain(public.iter().map(|signal| weight * signal));
-        Ok(Equation {
-            own_pairing: Some((a, proof.b)),
-            shares: [
-                Share::of_key(vec![weight]),
-                Share::of_key(statement.collect()),
-                Share::of_proof(c),
-            ],
-        })
+    public: &[E::ScalarField],
+    proof: &Proof<E>,
+    weight: E::ScalarField,
+) -> Result<Equation<E, 3>, Rejection> {
+    check_public_len(pairings[1].bases.len() - 1, public.len())?;
+    let [a, c] = [-proof.a, proof.c].map(|point| glv::sum(&[point], &[weight]));
+    let statement = iter::once(weight).chain(public.iter().map(|signal| weight * signal));
+    Ok(Equation {
+        own_pairing: OwnPairing::Points(a, proof.b),
+        shares: [
+            Share::of_key(vec![weight]),
+            Share::of_key(statement.collect()),
+            Share::of_proof(c),
+        ],
     })
 }

@@ -76,9 +76,18 @@ impl<F: Field> Lanes for F {
 ///
 /// Looking it up by its type lets code that is generic over any field use it, and compiles it once.
 pub(crate) fn kernel<K: Any + Copy>() -> Option<K> {
+    kernels().iter().find_map(|kernel| kernel.downcast_ref().copied())
+}
+
+/// Returns whether the MSM and the NTT run on AVX-512 IFMA here, which more than doubles their speed on
+/// BN254 and BLS12-381.
+pub fn uses_ifma() -> bool {
+    !kernels().is_empty()
+}
+
+fn kernels() -> &'static [&'static dyn Any] {
     #[cfg(target_arch = "x86_64")]
-    let kernels = ifma::kernels();
+    return ifma::kernels();
     #[cfg(not(target_arch = "x86_64"))]
-    let kernels: &[&dyn Any] = &[];
-    kernels.iter().find_map(|kernel| kernel.downcast_ref().copied())
+    &[]
 }

@@ -1,10 +1,11 @@
 //! The PLONK verifier, which checks both KZG openings with one product of two pairings.
 
 use ark_ec::AffineRepr;
+use ark_ff::Field;
 use limbwise_circom::Curve;
 use limbwise_circom::plonk::{Proof, Transcript, VerificationKey};
 
-use crate::batch::{self, Equation, KeyPairing, Share};
+use crate::batch::{self, Equation, KeyPairing, OwnPairing, Share};
 use crate::glv;
 use crate::rejection::{Rejection, check_public_len};
 
@@ -95,5 +96,5 @@ fn equation<E: Curve>(
         [&opened.wires[..], &[opened.z + u], &opened.quotient, &[xi, u * xi * key.root()]];
     let left = Share::of_proof(glv::sum(&proof.openings, &[weight, weight * u]));
     let right = Share { of_key, of_proof: glv::sum(&points, &weighted(&scalars)) };
-    Equation { own_pairing: None, shares: [left, right] }
+    Equation { own_pairing: OwnPairing::Looped(Field::ONE), shares: [left, right] }
 }

@@ -88,7 +88,8 @@ fn groth16_batches<E: Curve>(curve: CurveName) {
     each_fails_alone(public, &proofs, |batch| verify(batch).unwrap());
 
     let cancelling = [(public, &proofs[2].0), (public, &proofs[3].0)];
-    let verdicts = groth16::PreparedKey::new(&key).check_batch(&cancelling);
+    let verdicts =
+        groth16::verify_batch_allowing_test_key(key.verification_key(), &cancelling).unwrap();
     assert_eq!(faults(verdicts), [Some(Fault::False); 2]);
 }
 

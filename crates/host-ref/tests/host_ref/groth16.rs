@@ -82,13 +82,16 @@ fn a_proof_whose_a_is_at_infinity_is_blinded_too() {
     let public = &mut parts.verification_key;
     (public.beta_g2, public.gamma_g2) = (public.delta_g2, public.delta_g2);
     let (alpha, constant) = (public.alpha_g1.into_group(), public.public_bases[0]);
-    let sums = Sums { a: -alpha, b: public.delta_g2 * Fr::from(7), c: -alpha - constant };
+    let (b, c) = (public.delta_g2 * Fr::from(7), -alpha - constant);
+    parts.reduction = limbwise_circom::groth16::Reduction::Snarkjs;
+    parts.h.push(Default::default());
     let key = PreparedKey::new(&ProvingKey::new(parts).unwrap());
 
     let [first, second] = [1, 2].map(|seed| {
         let blinding = Blinding::draw(&mut rng(seed));
+        let sums = Sums { a: -alpha, b, public: &[Fr::from(0); 2], blinding: &blinding };
         assert_eq!(format!("{blinding:?} {sums:?}"), "Blinding { .. } Sums { .. }");
-        key.confirm(&[Fr::from(0); 2], key.blind(sums, &blinding)).unwrap()
+        key.begin(&[sums]).finish(&[c]).remove(0).unwrap()
     });
     assert!(first.a != second.a && first.b != second.b && first.c != second.c);
 }

@@ -57,7 +57,8 @@ struct Ratio {
         for (int i = 0; i < 3; i++) {
             const Field wire = in(in.A + i, at) + Field(challenges.gamma);
             const Field own_factor = wire + Field(challenges.betas[i]) * in(in.X, at);
-            const Field permuted_factor = wire + Field(challenges.betas[0]) * in(in.SIGMA_A + i, at);
+            const Field permuted_factor =
+                wire + Field(challenges.betas[0]) * in(in.SIGMA_A + i, at);
             own = i ? own * own_factor : own_factor;
             permuted = i ? permuted * permuted_factor : permuted_factor;
         }

@@ -5,8 +5,8 @@
 using namespace limbwise;
 
 // One thread computes each of `len` sums: one segment for one vector. A segment is a range of
-// consecutive terms of one row. Term t is factors[t] * vector[signals[t]], or just vector[t] if both
-// of those pointers are null.
+// consecutive terms of one row. Term t is factors[t] * vector[signals[t]], or just vector[t] if
+// both of those pointers are null.
 KERNEL(THREADS)
 sum_segments(Field* sums,
              const u32* starts,  // [len / count + 1]

@@ -6,7 +6,7 @@ use std::{fmt, slice};
 use ark_ec::AffineRepr;
 use limbwise_circom::groth16::{Proof, ProvingKey};
 use limbwise_circom::{Witness, WitnessError};
-use limbwise_host_ref::groth16::{Blinding, PreparedKey};
+use limbwise_host_ref::groth16::{Blinding, PreparedKey, Sums};
 use limbwise_msm::Msm;
 use limbwise_runtime::{Device, Variant};
 use rand::rngs::OsRng;
@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use tracing::info_span;
 
 use super::matrices::{self, Matrices};
-use super::sums::{LIVE, Queries, WORKING};
+use super::sums::{LIVE, PendingSums, Queries, WORKING};
 use crate::snark::budget::Budget;
 use crate::snark::schedule::Schedule;
 use crate::snark::{Curve, Error, Form, Outcomes, PolynomialStore, Precompute, Workload};
@@ -45,8 +45,6 @@ pub struct Prover<E: Curve> {
     witness_len: usize,
     first_private: usize,
     prepared: PreparedKey<E>,
-    /// Without the matrix C, only the pairing check detects a bad witness.
-    must_verify: bool,
 }
 
 /// A witness of the right shape, and the blinding of its proof.
@@ -119,7 +117,6 @@ impl<E: Curve> Prover<E> {
             witness_len,
             first_private,
             prepared: PreparedKey::new(key),
-            must_verify: parts.reduction.c().is_none(),
         })
     }
 
@@ -203,22 +200,21 @@ impl<E: Curve> Prover<E> {
         let (rows, proofs) = (self.queries.store.size(), batch.len());
         let _span = info_span!("groth16", rows, proofs).entered();
         let turn = self.schedule.turn();
-        let sums = self.queries.sums(&Vec::from_iter(batch.iter().map(|job| job.0)))?;
+        let witnesses = Vec::from_iter(batch.iter().map(|job| job.0));
+        let PendingSums { b, a, c, failing_rows } = self.queries.queue(&witnesses)?;
+        let sums =
+            b.wait()?.into_iter().zip(a.wait()?).zip(batch).map(|((b, a), (values, blinding))| {
+                Sums { a, b, public: &values[1..self.first_private], blinding }
+            });
         drop(turn);
 
-        let blinded = sums.into_par_iter().zip(batch);
-        let proofs: Outcomes<_> =
-            blinded.map(|(sums, (_, blinding))| Ok(self.prepared.blind(sums?, blinding))).collect();
-        if !self.must_verify {
-            return Ok(proofs);
-        }
-        let proofs: Vec<_> = proofs.into_iter().collect::<Result<_, _>>()?;
-        let public = batch.iter().map(|(values, _)| &values[1..self.first_private]);
-        let verdicts = self.prepared.check_batch(&Vec::from_iter(public.zip(&proofs)));
-        let outcome = |(verdict, proof)| {
-            Result::map_or(verdict, Err(WitnessError::Unsatisfied), |()| Ok(proof))
+        // The GPU is still at work on C and H, while the host blinds and pairs A and B.
+        let unfinished = self.prepared.begin(&Vec::from_iter(sums));
+        let outcomes = unfinished.finish(&c.wait()?).into_iter().zip(failing_rows);
+        let named = |(outcome, row): (_, Option<usize>)| {
+            row.map_or(outcome, |row| Err(WitnessError::constraint(row)))
         };
-        Ok(verdicts.into_iter().zip(proofs).map(outcome).collect())
+        Ok(outcomes.map(named).collect())
     }
 }
 

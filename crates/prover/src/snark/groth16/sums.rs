@@ -1,12 +1,11 @@
 //! The GPU's part of Groth16: from a batch of witnesses to the results of their four MSMs.
 
 use ark_ff::Field;
-use limbwise_circom::WitnessError;
-use limbwise_host_ref::groth16::Sums;
+use limbwise_msm::PendingPoints;
 
 use super::matrices::Matrices;
 use crate::snark::Form::{self, Coefficients, Values};
-use crate::snark::{Bases, Curve, Error, Outcomes, PolynomialStore};
+use crate::snark::{Bases, Curve, Error, PolynomialStore};
 
 const WITNESS: &str = "witness";
 const PRODUCTS: [&str; 3] = [A, B, C];
@@ -32,9 +31,19 @@ pub(super) struct Queries<E: Curve> {
     pub(super) h: Bases<E::G1Config>,
 }
 
+/// The queued MSMs of a batch, in the order in which they end.
+pub(super) struct PendingSums<E: Curve> {
+    pub(super) b: PendingPoints<E::G2Config>,
+    pub(super) a: PendingPoints<E::G1Config>,
+    /// The sums over C and H together.
+    pub(super) c: PendingPoints<E::G1Config>,
+    /// The first constraint that each witness fails. Only a key with the matrix C can tell.
+    pub(super) failing_rows: Vec<Option<usize>>,
+}
+
 impl<E: Curve> Queries<E> {
-    /// The witnesses must have the key's length. One fails here only if the key has the matrix C.
-    pub(super) fn sums(&self, witnesses: &[&[E::ScalarField]]) -> Result<Outcomes<Sums<E>>, Error> {
+    /// The witnesses must have the key's length.
+    pub(super) fn queue(&self, witnesses: &[&[E::ScalarField]]) -> Result<PendingSums<E>, Error> {
         let mut store = self.store.for_batch(witnesses.len());
         store.set_witnesses(WITNESS, witnesses)?;
         let failing_rows = self.multiply(&mut store)?;
@@ -46,13 +55,7 @@ impl<E: Curve> Queries<E> {
         store.free(WITNESS);
         let form = self.quotient(&mut store)?;
         let h = store.with_committer(A, form, |h| h.commit(&self.h))?;
-
-        let (a, b, private, h) = (a.wait()?, b.wait()?, private.wait()?, h.wait()?);
-        let outcome = |(proof, failing_row): (usize, Option<usize>)| match failing_row {
-            Some(row) => Err(WitnessError::constraint(row)),
-            None => Ok(Sums { a: a[proof], b: b[proof], c: private[proof] + h[proof] }),
-        };
-        Ok(failing_rows.into_iter().enumerate().map(outcome).collect())
+        Ok(PendingSums { b, a, c: [private, h].into_iter().sum(), failing_rows })
     }
 
     /// Stores the values of a, b and c on the domain. If the key has the matrix C, it returns the
