@@ -36,8 +36,7 @@ pub(crate) fn run(Arguments { keys, devices, verbose }: &Arguments) -> Result<()
         Devices::Cpu { reason: None } => bail!("the CPU needs no kernels"),
         gpus => gpus,
     };
-    // Endless proofs need every kernel that fewer do.
-    headers.iter().try_for_each(|header| header.load_kernels(&devices, usize::MAX))?;
+    headers.iter().try_for_each(|header| header.warm(&devices))?;
     drop(progress);
     let folder = cache.folder().unwrap_or("".as_ref());
     tell(format_args!("The kernels are in {}.", folder.display()));

@@ -103,17 +103,41 @@ impl KeyHeader {
     /// Loads the kernels that each GPU needs to make this many proofs, with the precomputation of
     /// [`Self::precompute_for`]. Those that the kernel cache lacks are compiled into it, on all cores.
     ///
-    /// A [`Prover`](crate::Prover) loads its own kernels. This call only lets that happen earlier: while
-    /// the key is being read, or while an image is being built.
+    /// A [`Prover`](crate::Prover) loads its own kernels. This call only lets that happen while the
+    /// key is being read.
     ///
     /// # Errors
     ///
     /// [`Error::Device`](crate::Error::Device) if a kernel does not compile or load.
     pub fn load_kernels(&self, devices: &Devices, proofs: usize) -> Result<()> {
+        self.load_kernels_for(devices, &[proofs])
+    }
+
+    /// Loads the kernels for any number of proofs, as [`Self::load_kernels`] does for one number.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`Self::load_kernels`].
+    pub fn warm(&self, devices: &Devices) -> Result<()> {
+        // These are the largest batches with precomputation and without it.
+        self.load_kernels_for(devices, &[usize::MAX, MIN_PROOFS_TO_PRECOMPUTE - 1])
+    }
+
+    fn load_kernels_for(&self, devices: &Devices, counts: &[usize]) -> Result<()> {
         let Devices::Gpus(gpus) = devices else { return Ok(()) };
-        let (Self { log_size, witness_len, .. }, precompute) = (*self, self.precompute_for(proofs));
-        let workload = Workload { log_size, witness_len, precompute, proofs };
-        let programs = Readers::of(self.kind)?.programs;
-        Ok(gpus.iter().try_for_each(|gpu| gpu.load_all(&programs(gpu, workload)))?)
+        let (Self { log_size, witness_len, .. }, programs) =
+            (*self, Readers::of(self.kind)?.programs);
+        let workload = |&proofs: &usize| Workload {
+            log_size,
+            witness_len,
+            precompute: self.precompute_for(proofs),
+            proofs,
+        };
+        for gpu in gpus {
+            gpu.load_all(&Vec::from_iter(
+                counts.iter().flat_map(|count| programs(gpu, workload(count))),
+            ))?;
+        }
+        Ok(())
     }
 }

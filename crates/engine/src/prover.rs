@@ -83,14 +83,13 @@ impl Prover {
 
     /// Proves any number of witnesses, and verifies the proofs together. On a GPU, up to
     /// [`Self::batch_len`] witnesses share each NTT and MSM. Each gets its proof, or its own
-    /// [`Error::BadWitness`] or [`Error::InvalidProof`].
+    /// [`Error::BadWitness`], [`Error::BadInput`] or [`Error::InvalidProof`].
     ///
     /// # Errors
     ///
     /// The other errors of [`Self::prove`], which leave no proof at all.
     pub fn prove_batch(&self, witnesses: &[Witness]) -> Result<Vec<Result<Proof>>> {
-        let outcomes = (self.loaded.prove)(witnesses, &mut OsRng)?;
-        let mut outcomes = Vec::from_iter(outcomes.into_iter().map(|outcome| Ok(outcome?)));
+        let mut outcomes = (self.loaded.prove)(witnesses, &mut OsRng)?;
         if !self.key.typed.verifies_while_proving() {
             self.reject_false_proofs(witnesses, &mut outcomes)?;
         }
@@ -134,7 +133,7 @@ impl Prover {
         witness: &Witness,
         rng: &mut (impl RngCore + CryptoRng),
     ) -> Result<Proof> {
-        Ok((self.loaded.prove)(slice::from_ref(witness), rng)?.remove(0)?)
+        (self.loaded.prove)(slice::from_ref(witness), rng)?.remove(0)
     }
 }
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use ark_bls12_381::Bls12_381;
 use ark_bn254::Bn254;
 use limbwise_circom::{CurveId, Error as FileError, KeyKind, Protocol, TestKey};
-use limbwise_prover::{Curve, Outcomes, Workload};
+use limbwise_prover::{Curve, Workload};
 use limbwise_runtime::{Device, Variant};
 use limbwise_witness::Output;
 use rand::{CryptoRng, RngCore};
@@ -34,7 +34,7 @@ pub(crate) struct Loaded {
     pub(crate) batch_len: usize,
 }
 
-type ProveFn = dyn Fn(&[Witness], &mut dyn SecureRng) -> Result<Outcomes<Proof>> + Send + Sync;
+type ProveFn = dyn Fn(&[Witness], &mut dyn SecureRng) -> Result<Vec<Result<Proof>>> + Send + Sync;
 
 pub(crate) trait AnyProvingKey: Debug + Send + Sync {
     fn header(&self) -> KeyHeader;
@@ -141,14 +141,17 @@ macro_rules! common_items {
                 Devices::Cpu { .. } => (None, super::cpu::batch_len(key.header().log_size)),
             };
             let prove = move |witnesses: &[Witness], mut rng: &mut dyn super::SecureRng| {
-                let typed: Vec<_> = witnesses.iter().map(Witness::typed).collect::<Result<_>>()?;
+                let all = Vec::from_iter(witnesses.iter().map(Witness::typed::<E>));
+                let typed = Vec::from_iter(all.iter().flatten().copied());
                 let outcomes = match &on_gpus {
                     Some(prover) => prover.prove_batch_with_rng(&typed, &mut rng)?,
                     None => super::cpu::prove_batch(&typed, rng, batch_len, |witness, mut rng| {
                         limbwise_host_ref::$protocol::prove_with_rng(&key, witness, &mut rng)
                     }),
                 };
-                Ok(outcomes.into_iter().map(|outcome| outcome.map(erase)).collect())
+                let mut outcomes = outcomes.into_iter();
+                let mut next = |_| Ok(erase(outcomes.next().expect("one for each typed witness")?));
+                Ok(all.into_iter().map(|witness| witness.and_then(&mut next)).collect())
             };
             Ok(Loaded { prove: Box::new(prove), batch_len })
         }

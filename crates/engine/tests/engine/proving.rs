@@ -118,8 +118,11 @@ fn in_a_batch_on_the_cpu_a_bad_witness_and_a_false_proof_fail_alone() {
     let (key, good) = read(&circuit);
     assert_eq!(key.header(), header(&circuit));
     let short = Witness::from(Arc::new(limbwise_circom::Witness::<Bn254>::new(Vec::new())));
-    let outcomes = on_the_cpu(&key).prove_batch(&[good.clone(), short, good.clone()]).unwrap();
-    let [Ok(first), Err(Error::BadWitness(_)), Ok(last)] = &outcomes[..] else {
+    let foreign = read(&Circuit::example(Plonk, CurveName::Bls12_381)).1;
+    let outcomes =
+        on_the_cpu(&key).prove_batch(&[good.clone(), short, foreign, good.clone()]).unwrap();
+    let [Ok(first), Err(Error::BadWitness(_)), Err(Error::BadInput(_)), Ok(last)] = &outcomes[..]
+    else {
         panic!("{outcomes:?}")
     };
     assert_ne!(first, last);
