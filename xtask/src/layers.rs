@@ -14,7 +14,7 @@ const LAYERS: &[(&str, Option<&str>, &str)] = &[
     ("circom", None, "ark-ec"),
     ("runtime", None, ""),
     ("host-ref", None, "ark-ec circom fields"),
-    ("witness", None, "ark-ec circom"),
+    ("witness", None, "ark-ec circom runtime"),
     ("field-cuda", None, "fields runtime"),
     ("ntt", None, "field-cuda fields runtime"),
     ("msm", None, "ark-ec field-cuda fields runtime"),

@@ -67,12 +67,8 @@ impl Options {
     /// Opens a program, and checks it against the key that its witnesses are for.
     pub(crate) fn open(self, path: &Path, key: Option<&KeyHeader>) -> Result<Program> {
         let (memory, time) = (self.max_witness_memory.as_u64(), self.max_witness_time);
-        let mut options =
-            witness::Options::from(Limits { memory, time: Duration::from_secs(time) });
-        let cache = KernelCache::from_env();
-        if let (Some(folder), Ok(())) = (cache.folder(), cache.check()) {
-            options = options.cache(folder);
-        }
+        let limits = Limits { memory, time: Duration::from_secs(time) };
+        let options = witness::Options::from(limits).cache(KernelCache::from_env());
         let open = || {
             let program = Program::open(path, options)?;
             key.map_or(Ok(()), |key| key.check_program(&program))?;
@@ -96,11 +92,7 @@ impl Options {
         let program = self.open(program, key)?;
         progress.step("computing the witness");
         let result = program.calculate(&signals);
-        let log = match &result {
-            Ok(output) => output.log(),
-            Err(witness::Error::Assertion { log, .. }) => log.as_str(),
-            Err(_) => "",
-        };
+        let log = result.as_ref().map_or_else(witness::Error::log, Output::log);
         let stream = if is_stdout_taken { Stream::Stderr } else { Stream::Stdout };
         // The log is not a result, so a failure to print it does not matter.
         let _ = progress.suspend(|| stream.write(log.as_bytes()));

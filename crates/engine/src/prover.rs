@@ -14,7 +14,8 @@ use crate::{
 /// A proving key that is resident on GPUs, or bound to the CPU, and proves any number of witnesses.
 ///
 /// Threads may share a prover. They take turns on the GPUs as memory requires, and one thread verifies
-/// its proofs while the next one proves.
+/// its proofs while the next one proves. Threads of rayon's pools take no turns, so call
+/// [`Self::prove_batch`] instead of proving in a `par_iter`.
 ///
 /// # Examples
 ///

@@ -58,6 +58,11 @@ impl KernelCache {
         Self { folder }
     }
 
+    /// Returns the cache in a folder of the caller's choice.
+    pub fn in_folder(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()) }
+    }
+
     /// Returns the cache's folder, or `None` if none was chosen and the user has no home folder.
     pub fn folder(&self) -> Option<&Path> {
         self.folder.as_deref()
@@ -94,8 +99,34 @@ impl KernelCache {
         build: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Vec<u8>> {
         let build = || tracing::info_span!("compile", program = program.name()).in_scope(build);
+        self.get_or_build_entry(key(program, compiler) + suffix, build)
+    }
+
+    /// Returns what `build` has compiled from the same `sources` before, or calls it and stores its
+    /// result. This gives other machine code than a kernel's the cache's checksum and its checks of
+    /// ownership. The sources must include the compiler's version and options.
+    ///
+    /// # Errors
+    ///
+    /// Only that of `build`.
+    pub fn get_or_compile<E>(
+        &self,
+        sources: &[&[u8]],
+        extension: &str,
+        build: impl FnOnce() -> Result<Vec<u8>, E>,
+    ) -> Result<Vec<u8>, E> {
+        let digest = digest(sources.iter().copied());
+        let extension = extension.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        self.get_or_build_entry(format!("{digest}.{extension}"), build)
+    }
+
+    fn get_or_build_entry<E>(
+        &self,
+        key: String,
+        build: impl FnOnce() -> Result<Vec<u8>, E>,
+    ) -> Result<Vec<u8>, E> {
         let entry = match self.trusted_folder() {
-            Ok(folder) => Entry { folder, key: key(program, compiler) + suffix },
+            Ok(folder) => Entry { folder, key },
             Err(error) => {
                 tracing::warn!(%error, "the kernel cache is not used");
                 return build();
@@ -200,8 +231,12 @@ impl Entry<'_> {
 fn key(program: &Program, compiler: &str) -> String {
     let text = program.text();
     let files = program.files().flat_map(|file| [file.name, file.text]);
+    digest([compiler, &text].into_iter().chain(files).map(str::as_bytes))
+}
+
+fn digest<'a>(parts: impl Iterator<Item = &'a [u8]>) -> String {
     let mut hash = Sha256::new();
-    for part in [compiler, &text].into_iter().chain(files) {
+    for part in parts {
         hash.update(part.len().to_le_bytes());
         hash.update(part);
     }

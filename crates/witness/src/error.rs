@@ -28,7 +28,7 @@ pub enum Error {
     },
 
     /// The `.dat` of a native program is missing or damaged.
-    #[error("a native witness program needs its data file {}: {source}", path.display())]
+    #[error("a native witness program needs its data file {}", path.display())]
     #[non_exhaustive]
     DataFile {
         /// Where the program looks for the file.
@@ -111,7 +111,11 @@ pub enum Error {
 
     /// The input makes the circuit compute `\` or `%` with a divisor of zero.
     #[error("the input makes the circuit divide by zero")]
-    DivisionByZero,
+    #[non_exhaustive]
+    DivisionByZero {
+        /// What the circuit logged before it failed.
+        log: Log,
+    },
 
     /// The program needs more memory than [`Limits::memory`](crate::Limits::memory).
     #[error("the witness program needs more memory than its limit of {limit} bytes")]
@@ -127,6 +131,8 @@ pub enum Error {
     TimeLimit {
         /// The limit.
         limit: Duration,
+        /// What the circuit logged before it was stopped.
+        log: Log,
     },
 
     /// The program has failed in any other way.
@@ -138,7 +144,7 @@ pub enum Error {
     },
 
     /// The witness cannot be written, or is for another curve than the one asked for.
-    #[error("the witness: {0}")]
+    #[error(transparent)]
     Witness(#[from] limbwise_circom::Error),
 }
 
@@ -154,8 +160,28 @@ impl Error {
                 | Self::RepeatedSignal { .. }
                 | Self::MissingSignals { .. }
                 | Self::Assertion { .. }
-                | Self::DivisionByZero
+                | Self::DivisionByZero { .. }
         )
+    }
+
+    /// Returns what the circuit logged before its own code failed or was stopped. It may hold secrets.
+    pub fn log(&self) -> &str {
+        match self {
+            Self::Assertion { log, .. }
+            | Self::DivisionByZero { log }
+            | Self::TimeLimit { log, .. } => log.as_str(),
+            _ => "",
+        }
+    }
+
+    pub(crate) fn with_log(mut self, logged: Log) -> Self {
+        if let Self::Assertion { log, .. }
+        | Self::DivisionByZero { log }
+        | Self::TimeLimit { log, .. } = &mut self
+        {
+            *log = logged;
+        }
+        self
     }
 
     pub(crate) fn wrong_program(got: impl Display) -> Self {

@@ -1,7 +1,8 @@
 //! How a program is loaded and run.
 
-use std::path::PathBuf;
 use std::time::Duration;
+
+use crate::KernelCache;
 
 /// What one run of a witness program may use. Runs on other threads have their own allowance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,18 +34,16 @@ pub enum Arithmetic {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) limits: Limits,
-    pub(crate) cache: Option<PathBuf>,
+    pub(crate) cache: Option<KernelCache>,
     pub(crate) arithmetic: Arithmetic,
 }
 
 impl Options {
-    /// Keeps compiled modules in the subfolder `witness` of `folder`. Without this, every process
-    /// compiles its module again. A cache that cannot be read or written is not an error.
-    ///
-    /// The cache holds machine code, so pass only a folder that no other user can write to.
+    /// Keeps compiled modules in the cache of Limbwise's kernels. Without this, every process compiles
+    /// its module again. A cache that is damaged, or cannot be trusted or written, only costs time.
     #[must_use]
-    pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
-        Self { cache: Some(folder.into()), ..self }
+    pub fn cache(self, cache: KernelCache) -> Self {
+        Self { cache: Some(cache), ..self }
     }
 
     /// Chooses the field arithmetic.

@@ -40,7 +40,7 @@ fn fullprove_goes_from_an_input_to_a_proof_that_snarkjs_accepts() {
     {
         let folder = with_inputs(protocol, curve);
         folder.edit("input.json", |input| input["budget"] = "0x7530".into());
-        assert_eq!(folder.run(&format!("{name} {FULLPROVE}"), 0), "");
+        assert_eq!(folder.run(&format!("{name} {}", FULLPROVE.replace("fullp", "fullP")), 0), "");
         assert!(folder.text("public.json").contains("\"30000\""));
         folder.expect(&format!("{name} {VERIFY}"), 0, "valid");
         folder.submit(&format!("cli-fullprove-{name}"));

@@ -10,7 +10,6 @@ use std::iter;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{self, Path, PathBuf};
-use std::sync::OnceLock;
 
 use limbwise_circom::RawWitness;
 use num_bigint::BigUint;
@@ -27,13 +26,15 @@ pub(crate) struct Native {
     path: PathBuf,
     limits: Limits,
     signals: Signals,
-    prime: OnceLock<Option<BigUint>>,
+    /// This is `None` if the compiler has folded the constant away.
+    prime: Option<BigUint>,
 }
 
 impl Native {
-    /// Returns whether a file starts as an ELF executable does, or as a script that wraps one.
+    /// Only the executable itself counts. A script around it would hide its prime, and would not pass
+    /// on the signal that ends it with this process.
     pub(crate) fn is_executable(start: &[u8]) -> bool {
-        start.starts_with(b"\x7fELF") || start.starts_with(b"#!")
+        start.starts_with(b"\x7fELF")
     }
 
     pub(crate) fn open(path: &Path, limits: Limits) -> Result<Self> {
@@ -45,7 +46,8 @@ impl Native {
         if path.metadata()?.permissions().mode() & 0o111 == 0 {
             return Err(Error::wrong_program("a program that may not be run; use `chmod +x`"));
         }
-        Ok(Self { path, limits, signals, prime: OnceLock::new() })
+        let prime = prime::find_in(&std::fs::read(&path)?);
+        Ok(Self { path, limits, signals, prime })
     }
 
     pub(crate) fn calculate(&self, input: &Input) -> Result<Output> {
@@ -53,7 +55,7 @@ impl Native {
         let decimal = |values: &[Value]| Vec::from_iter(values.iter().map(|v| self.decimal(v)));
         let signals = input.signals().map(|(name, values)| (name, decimal(values)));
         let json = serde_json::to_vec(&BTreeMap::from_iter(signals)).map_err(io::Error::from)?;
-        let ended = process::run(&self.path, &json, self.limits)?;
+        let ended = process::run(&self.path, &json, self.wants_json_extension(), self.limits)?;
         if !ended.status.success() {
             return Err(self.failure(&ended));
         }
@@ -64,13 +66,16 @@ impl Native {
 
     /// Reduces a value, because the program refuses a minus sign.
     fn decimal(&self, value: &Value) -> String {
-        if let Some(small) = value.below_every_prime() {
-            return small.to_string();
+        match (value.below_every_prime(), &self.prime) {
+            (Some(small), _) => small.to_string(),
+            (None, Some(prime)) => value.reduce(prime).to_string(),
+            (None, None) => value.integer().to_string(),
         }
-        match self.prime.get_or_init(|| prime::find_in(&self.path)) {
-            Some(prime) => value.reduce(prime).to_string(),
-            None => value.integer().to_string(),
-        }
+    }
+
+    /// The program for Goldilocks reads JSON only from a path that ends in `.json`.
+    fn wants_json_extension(&self) -> bool {
+        self.prime.as_ref().is_none_or(|prime| prime.bits() == 64)
     }
 
     /// Explains a failure. The program's other messages are left out, because they may quote values.
@@ -88,7 +93,7 @@ impl Native {
         {
             Error::MemoryLimit { limit: self.limits.memory }
         } else if ended.status.signal() == Some(libc::SIGFPE) {
-            Error::DivisionByZero
+            Error::DivisionByZero { log: ended.log.clone() }
         } else {
             Error::crashed(ended.status)
         }

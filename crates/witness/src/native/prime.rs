@@ -1,8 +1,5 @@
 //! Finds the prime of a native program, which neither its `.dat` nor its arguments tell.
 
-use std::fs;
-use std::path::Path;
-
 use num_bigint::BigUint;
 
 /// The primes of `circom --prime`. Goldilocks is last, because its eight bytes also occur by chance.
@@ -18,8 +15,7 @@ const PRIMES: [&str; 8] = [
 ];
 
 /// Returns the first prime whose little-endian bytes are in the executable.
-pub(super) fn find_in(executable: &Path) -> Option<BigUint> {
-    let bytes = fs::read(executable).ok()?;
+pub(super) fn find_in(executable: &[u8]) -> Option<BigUint> {
     let mut primes = PRIMES.iter().filter_map(|hex| BigUint::parse_bytes(hex.as_bytes(), 16));
-    primes.find(|prime| memchr::memmem::find(&bytes, &prime.to_bytes_le()).is_some())
+    primes.find(|prime| memchr::memmem::find(executable, &prime.to_bytes_le()).is_some())
 }

@@ -1,9 +1,9 @@
 //! Runs a native program once, within its limits.
 //!
-//! The input and the witness are in files without a name, so nothing secret is left behind even if
+//! The input and the witness are in anonymous memory, so nothing secret reaches a file system, even if
 //! this process is killed.
 
-#![allow(unsafe_code)]
+#![expect(unsafe_code, reason = "the limits are set between `fork` and `exec`")]
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, Write};
@@ -16,8 +16,13 @@ use std::process::{Child, Command, ExitStatus};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rustix::fs::{MemfdFlags, memfd_create};
+use tempfile::TempDir;
+
 use crate::{Error, Limits, Log, Result};
 
+const STDIN: &str = "/dev/stdin";
+const LINK: &str = "input.json";
 const LAST_WORDS_BYTES: usize = 1 << 13;
 /// The time limit is checked at least this often.
 const READ_TIMEOUT: Duration = Duration::from_millis(20);
@@ -33,24 +38,27 @@ pub(super) struct Ended {
     pub(super) last_words: Vec<u8>,
 }
 
-pub(super) fn run(program: &Path, json: &[u8], limits: Limits) -> Result<Ended> {
-    let (mut input, witness) = (tempfile::tempfile()?, tempfile::tempfile()?);
+pub(super) fn run(
+    program: &Path,
+    json: &[u8],
+    needs_extension: bool,
+    limits: Limits,
+) -> Result<Ended> {
+    let (mut input, witness) = (memory_file()?, memory_file()?);
     input.write_all(json)?;
     input.rewind()?;
-    // The program for Goldilocks reads JSON only from a path with that extension.
-    let folder = tempfile::tempdir()?;
-    let input_path = folder.path().join("input.json");
-    symlink("/dev/stdin", &input_path)?;
+    let folder = needs_extension.then(folder_with_link).transpose()?;
+    let input_path = folder.as_ref().map_or(STDIN.into(), |folder| folder.path().join(LINK));
     // Unlike a pipe, a socket can be read with a timeout.
     let (mut printed, printer) = UnixStream::pair()?;
     printed.set_read_timeout(Some(READ_TIMEOUT))?;
 
     let (mut command, witness_fd) = (Command::new(program), witness.as_raw_fd());
-    command.arg(input_path).arg(format!("/dev/fd/{witness_fd}")).process_group(0);
+    command.arg(input_path).arg(format!("/dev/fd/{witness_fd}"));
     command.stdin(input).stdout(OwnedFd::from(printer.try_clone()?)).stderr(OwnedFd::from(printer));
     // SAFETY: `confine` only makes system calls, so it is safe between `fork` and `exec`.
     unsafe { command.pre_exec(move || confine(witness_fd, limits.memory)) };
-    let (start, mut group) = (Instant::now(), Group(command.spawn()?));
+    let (start, mut child) = (Instant::now(), KilledOnDrop(command.spawn()?));
     // The command holds the socket's other end, which must close for the reads to end.
     drop(command);
 
@@ -58,7 +66,7 @@ pub(super) fn run(program: &Path, json: &[u8], limits: Limits) -> Result<Ended> 
     let mut buffer = [0; LAST_WORDS_BYTES];
     while start.elapsed() < limits.time {
         match printed.read(&mut buffer) {
-            Ok(0) => match group.0.try_wait()? {
+            Ok(0) => match child.0.try_wait()? {
                 Some(status) => return Ok(Ended { status, witness, log, last_words }),
                 None => thread::sleep(EXIT_POLL),
             },
@@ -72,8 +80,18 @@ pub(super) fn run(program: &Path, json: &[u8], limits: Limits) -> Result<Ended> 
             Err(error) => return Err(error.into()),
         }
     }
-    group.kill();
-    Err(Error::TimeLimit { limit: limits.time })
+    Err(Error::TimeLimit { limit: limits.time, log })
+}
+
+fn memory_file() -> io::Result<File> {
+    Ok(memfd_create("witness", MemfdFlags::CLOEXEC)?.into())
+}
+
+/// Returns a folder in which [`LINK`] names standard input.
+fn folder_with_link() -> io::Result<TempDir> {
+    let folder = TempDir::new()
+        .map_err(|error| io::Error::new(error.kind(), format!("no temporary folder: {error}")))?;
+    symlink(STDIN, folder.path().join(LINK)).map(|()| folder)
 }
 
 /// Sets the limits of a new process, and lets it keep the witness's file.
@@ -92,30 +110,17 @@ fn confine(witness: RawFd, memory: u64) -> io::Result<()> {
             libc::setrlimit(resource, &libc::rlimit { rlim_cur: cap, rlim_max: cap })
         })?;
     }
-    // Ctrl-C does not reach a process in a group of its own, so it has to end with its parent.
-    #[cfg(target_os = "linux")]
+    // The program must not outlive the process that enforces its time limit.
     // SAFETY: the call takes only integers.
     check(unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) })?;
     // SAFETY: the call takes only integers.
     check(unsafe { libc::fcntl(witness, libc::F_SETFD, 0) })
 }
 
-/// A process that leads a group of its own, so that a script is stopped with what it has started.
-struct Group(Child);
+struct KilledOnDrop(Child);
 
-impl Group {
-    /// The leader must not have been waited for, or else its id may be another process's by now.
-    fn kill(&mut self) {
-        // SAFETY: the call takes only integers.
-        unsafe { libc::killpg(self.0.id() as libc::pid_t, libc::SIGKILL) };
-        _ = self.0.wait();
-    }
-}
-
-impl Drop for Group {
+impl Drop for KilledOnDrop {
     fn drop(&mut self) {
-        if matches!(self.0.try_wait(), Ok(None)) {
-            self.kill();
-        }
+        _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }

@@ -1,22 +1,21 @@
-//! Configures wasmtime.
+//! Configures wasmtime, and compiles a module or finds it in the cache.
+#![expect(unsafe_code, reason = "a cached module is machine code")]
 
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{self, Path};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::thread;
 use std::time::Duration;
 
-use wasmtime::{Cache, CacheConfig, Config, Engine};
+use wasmtime::{Config, Engine, Module};
 
-use crate::{Error, Result};
+use crate::{Error, KernelCache, Result};
 
 /// A running module looks at the clock this often.
 const TICK: Duration = Duration::from_millis(50);
 
 /// Returns an engine, whose epoch a thread advances for as long as the engine lives.
-pub(super) fn start(cache: Option<&Path>) -> Result<Engine> {
+pub(super) fn start() -> Result<Engine> {
     let mut config = Config::new();
-    config.epoch_interruption(true).wasm_wide_arithmetic(true).cache(cache.and_then(open_cache));
+    config.epoch_interruption(true).wasm_wide_arithmetic(true);
     // Errors show no backtrace, and these tables only add to the time that a module takes to load.
     config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(false);
     // An instance is reused instead of mapped again, so an image to map would only be one more copy.
@@ -31,11 +30,18 @@ pub(super) fn start(cache: Option<&Path>) -> Result<Engine> {
     Ok(engine)
 }
 
-fn open_cache(parent: &Path) -> Option<Cache> {
-    // wasmtime deletes the files that it does not know, so it needs a folder of its own.
-    let folder = path::absolute(parent.join("witness")).ok()?;
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
-    let mut config = CacheConfig::new();
-    config.with_directory(folder);
-    Cache::new(config).ok()
+/// wasmtime has a cache of its own, but that one would run an entry which a disk or a copy has damaged.
+pub(super) fn compile(
+    engine: &Engine,
+    wasm: &[u8],
+    cache: Option<&KernelCache>,
+) -> wasmtime::Result<Module> {
+    let Some(cache) = cache else { return Module::new(engine, wasm) };
+    let mut compiler = DefaultHasher::new();
+    engine.precompile_compatibility_hash().hash(&mut compiler);
+    let sources = [&compiler.finish().to_le_bytes(), wasm];
+    let code = cache.get_or_compile(&sources, "cwasm", || engine.precompile_module(wasm))?;
+    // SAFETY: the code is wasmtime's own output. It is fresh, or has passed the cache's checksum in a
+    // file that only this user and root can write.
+    unsafe { Module::deserialize(engine, code) }
 }

@@ -1,6 +1,5 @@
 //! The functions that a module imports, and the state behind them.
 
-use std::mem;
 use std::time::Instant;
 
 use num_bigint::BigUint;
@@ -43,7 +42,11 @@ impl Host {
 
     pub(super) fn check_time(&self) -> Result<(), Error> {
         let limit = self.limits.time;
-        if self.start.elapsed() < limit { Ok(()) } else { Err(Error::TimeLimit { limit }) }
+        if self.start.elapsed() < limit {
+            Ok(())
+        } else {
+            Err(Error::TimeLimit { limit, log: Log::default() })
+        }
     }
 
     pub(super) fn check_memory(&self, bytes: u64) -> Result<(), Error> {
@@ -66,7 +69,7 @@ impl Host {
                     "" => "this version of circom does not say which".to_owned(),
                     trace => trace.to_owned(),
                 };
-                Error::Assertion { message, log: mem::take(&mut self.log) }
+                Error::Assertion { message, log: Log::default() }
             }
             OUT_OF_MEMORY => Error::MemoryLimit { limit: self.limits.memory },
             _ => Error::crashed(format_args!("circom's exception {code}")),

@@ -12,7 +12,7 @@ use super::outline::Image;
 use super::{Shape, fast, foreign};
 use crate::input::Value;
 use crate::signals::{self, MIN_SLOTS, Names, Signals, Slot};
-use crate::{Arithmetic, Error, Input, Limits, Output, Result};
+use crate::{Arithmetic, Error, Input, Limits, Log, Output, Result};
 
 /// The table of inputs starts this many bytes after the end of the mailbox.
 const TABLE_GAP: usize = 8;
@@ -134,8 +134,11 @@ impl Instance {
         let values = self.read_witness(shape)?;
         let mut modulus = shape.prime.to_bytes_le();
         modulus.resize(shape.width, 0);
-        let log = mem::take(&mut self.store.data_mut().log);
-        Ok(Output { witness: RawWitness::new(modulus, values)?, log })
+        Ok(Output { witness: RawWitness::new(modulus, values)?, log: self.take_log() })
+    }
+
+    pub(super) fn take_log(&mut self) -> Log {
+        mem::take(&mut self.store.data_mut().log)
     }
 
     fn read_witness(&mut self, shape: &Shape) -> Result<Vec<u8>> {
@@ -196,7 +199,7 @@ fn halves(hash: u64) -> (u32, u32) {
 /// Recovers the error that a host function has raised, or else explains a trap.
 fn failure(error: wasmtime::Error) -> Error {
     error.downcast().unwrap_or_else(|error| match error.downcast_ref() {
-        Some(Trap::IntegerDivisionByZero) => Error::DivisionByZero,
+        Some(Trap::IntegerDivisionByZero) => Error::DivisionByZero { log: Log::default() },
         // The context of a trap has the faulting address, which may be computed from a secret.
         Some(trap) => Error::crashed(trap),
         None => Error::crashed(format_args!("{error:#}")),

@@ -42,12 +42,12 @@ impl Module {
     pub(crate) fn compile(wasm: &[u8], options: &Options, names: Names) -> Result<Self> {
         let outline = Outline::parse(wasm).map_err(damaged)?;
         outline.check_is_circom_2()?;
-        let engine = engine::start(options.cache.as_deref())?;
+        let engine = engine::start()?;
         let rewritten = match options.arithmetic {
             Arithmetic::Fast => fast::rewrite(wasm, &outline),
             Arithmetic::Original => None,
         };
-        let compile = |wasm: &[u8]| wasmtime::Module::new(&engine, wasm);
+        let compile = |wasm: &[u8]| engine::compile(&engine, wasm, options.cache.as_ref());
         // If the rewritten module is invalid then so is the original, whose error has true offsets.
         let (module, arithmetic) = match rewritten.as_deref().map(compile) {
             Some(Ok(module)) => (module, Arithmetic::Fast),
@@ -76,7 +76,9 @@ impl Module {
         if let Some(image) = &self.image {
             instance.reset(image);
         }
-        let output = instance.run(&self.shape, input)?;
+        let output = instance
+            .run(&self.shape, input)
+            .map_err(|error| error.with_log(instance.take_log()))?;
         if self.image.is_some() {
             self.idle.lock().push(instance);
         }

@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use limbwise_fixtures::{assert_refused, layout, rng};
-use limbwise_witness::{Arithmetic, Error, Limits, Options, Program};
+use limbwise_witness::{Arithmetic, Error, KernelCache, Limits, Options, Program};
 use memchr::memmem;
 use rand::Rng;
 use wast::Wat;
@@ -115,29 +115,31 @@ fn a_damaged_module_is_never_a_panic() {
     assert!(refused > 6, "only {refused} modules are refused");
 }
 
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] }).collect()
-}
-
 #[test]
 fn the_cache_is_used_and_may_be_damaged_or_unwritable() {
-    let (sample, folder) = (Sample::new("buses-bn128"), tempfile::tempdir().unwrap());
-    let check_with = |cache: &Path| sample.check(&sample.open(Options::default().cache(cache)));
-    check_with(folder.path());
-    let mut entries = files_in(&folder.path().join("witness"));
-    entries.retain(|path| path.extension().is_none() && path.metadata().unwrap().len() > 1000);
+    let (sample, parent) = (Sample::new("buses-bn128"), tempfile::tempdir().unwrap());
+    let folder = parent.path().join("cache");
+    let check_with = |cache: &Path| {
+        sample.check(&sample.open(Options::default().cache(KernelCache::in_folder(cache))));
+    };
+    check_with(&folder);
+    let entries = Vec::from_iter(fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()));
     let [entry] = &entries[..] else { panic!("the cache holds {entries:?}") };
 
     // A miss would replace the entry by another file.
     let inode = || entry.metadata().unwrap().ino();
-    let (first, bytes) = (inode(), fs::read(entry).unwrap());
-    check_with(folder.path());
+    let (first, intact) = (inode(), fs::read(entry).unwrap());
+    check_with(&folder);
     assert_eq!(inode(), first);
 
-    fs::write(entry, &bytes[..bytes.len() / 2]).unwrap();
-    check_with(folder.path());
-    assert_ne!(inode(), first);
+    // Machine code with one wrong bit would still load.
+    let mut flipped = intact.clone();
+    flipped[intact.len() / 4] ^= 1;
+    for damaged in [&flipped[..], &intact[..intact.len() / 2]] {
+        fs::write(entry, damaged).unwrap();
+        check_with(&folder);
+        assert!(fs::read(entry).unwrap() == intact);
+    }
     // No folder can be made inside a file.
     check_with(entry);
 }

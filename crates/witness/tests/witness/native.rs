@@ -91,7 +91,9 @@ fn the_program_needs_permission_and_its_dat() {
     let (_folder, path) = build();
     fs::set_permissions(&path, PermissionsExt::from_mode(0o644)).unwrap();
     assert_refused(Program::open(&path, Limits::default()), "chmod +x");
-    let dat = path.with_added_extension("dat");
+    let (dat, script) = (path.with_added_extension("dat"), path.with_extension("sh"));
+    fs::write(&script, "#!/bin/sh\n").unwrap();
+    assert_refused(Program::open(script, Limits::default()), "expected a witness program");
     fs::write(&dat, [0; 100]).unwrap();
     assert_refused(Program::open(&path, Limits::default()), "circom's table of inputs");
     fs::remove_file(&dat).unwrap();

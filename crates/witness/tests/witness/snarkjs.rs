@@ -79,7 +79,11 @@ fn a_division_with_its_log_and_its_failures() {
         for dividend in [5, -5] {
             let json = json!({"dividend": dividend, "divisor": 0}).to_string();
             let error = run(&program, json).unwrap_err();
-            assert!(matches!(error, Error::DivisionByZero) && error.is_input_fault(), "{error}");
+            assert!(
+                matches!(error, Error::DivisionByZero { .. }) && error.is_input_fault(),
+                "{error}"
+            );
+            assert!(error.log().starts_with("dividing "), "{:?}", error.log());
         }
         sample.check(&program);
     }

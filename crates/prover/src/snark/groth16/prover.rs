@@ -22,7 +22,8 @@ use crate::snark::schedule::Schedule;
 use crate::snark::{Curve, Error, Form, Outcomes, PolynomialStore, Precompute, Workload};
 
 /// A Groth16 proving key that is resident on GPUs, and proves any number of witnesses. Threads may
-/// share it, and take turns on the GPUs as memory requires.
+/// share it, and take turns on the GPUs as memory requires. Threads of rayon's pools cannot wait for a
+/// turn without risking a deadlock, so call [`Self::prove_batch`] instead of proving in a `par_iter`.
 ///
 /// # Examples
 ///

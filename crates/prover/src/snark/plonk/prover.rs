@@ -28,7 +28,8 @@ const WORKING: usize = FACTOR + 2;
 const LIVE: usize = 90;
 
 /// A PLONK proving key that is resident on GPUs, and proves any number of witnesses. Threads may
-/// share it, and take turns on the GPUs as memory requires.
+/// share it, and take turns on the GPUs as memory requires. Threads of rayon's pools cannot wait for a
+/// turn without risking a deadlock, so call [`Self::prove_batch`] instead of proving in a `par_iter`.
 ///
 /// # Examples
 ///
