@@ -178,7 +178,10 @@ impl Statements {
     /// The whole process of the command that proves them, from files to files.
     fn process(self, source: Source, device: &'static str, cache: Cache) -> Build {
         Box::new(move |gpu| {
-            Ok(Box::new(Process::new(limbwise_program()?, self.get(gpu)?, source, device, cache)?))
+            let instances = self.get(gpu)?;
+            // Making a key has used the GPU, which is no part of the row's peak.
+            gpu.reset_counters()?;
+            Ok(Box::new(Process::new(limbwise_program()?, instances, source, device, cache)?))
         })
     }
 }
