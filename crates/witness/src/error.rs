@@ -28,13 +28,13 @@ pub enum Error {
     },
 
     /// The `.dat` of a native program is missing or damaged.
-    #[error("a native witness program needs its data file {}", path.display())]
+    #[error("a native witness program needs its data file {}: {cause}", path.display())]
     #[non_exhaustive]
     DataFile {
         /// Where the program looks for the file.
         path: PathBuf,
         /// What is wrong with the file.
-        source: io::Error,
+        cause: io::Error,
     },
 
     /// The input is not a JSON object, or is too large or too deep.

@@ -42,7 +42,7 @@ impl Native {
         let path = path::absolute(path)?;
         let dat = path.with_added_extension("dat");
         let signals = read_signals(&dat, Names::beside(&path))
-            .map_err(|source| Error::DataFile { path: dat, source })?;
+            .map_err(|cause| Error::DataFile { path: dat, cause })?;
         if path.metadata()?.permissions().mode() & 0o111 == 0 {
             return Err(Error::wrong_program("a program that may not be run; use `chmod +x`"));
         }
