@@ -27,6 +27,7 @@ mod secret;
 mod stream;
 #[cfg(feature = "emulator")]
 pub mod testing;
+mod threads;
 mod view;
 
 pub use arguments::{Argument, Arguments, Inlined};
@@ -45,4 +46,5 @@ pub use link::Route;
 pub use nvrtc::{Compiled, Nvrtc};
 pub use plain::Plain;
 pub use program::{Headers, Program, Source};
+pub use threads::map_on_threads;
 pub use view::{View, ViewMut, checked_range};

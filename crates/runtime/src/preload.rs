@@ -1,11 +1,8 @@
 //! Loads the programs of a job before its first step, so that several cores compile them at once.
 
-use std::panic::resume_unwind;
 use std::thread;
 
-use parking_lot::Mutex;
-
-use crate::{Device, Result, Variant};
+use crate::{Device, Result, Variant, map_on_threads};
 
 impl Device {
     /// Loads programs on as many threads as the host has cores, and compiles those that the kernel
@@ -27,20 +24,8 @@ impl Device {
         if missing.is_empty() {
             return Ok(());
         }
-        let threads = missing.len().min(thread::available_parallelism().map_or(1, usize::from));
-        let queue = Mutex::new(missing.into_iter());
-        let work = || {
-            let mut own = std::iter::from_fn(|| queue.lock().next());
-            own.try_for_each(|variant| {
-                context.load(&variant.program, &variant.signatures).map(drop)
-            })
-        };
-        // These are not rayon's threads, because each blocks for seconds.
-        thread::scope(|scope| {
-            let others = Vec::from_iter((1..threads).map(|_| scope.spawn(work)));
-            let results = others.into_iter().map(|other| other.join());
-            results
-                .fold(work(), |all, one| all.and(one.unwrap_or_else(|panic| resume_unwind(panic))))
-        })
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let load = |variant: &&Variant| context.load(&variant.program, &variant.signatures);
+        map_on_threads(&missing, cores, load).map(drop)
     }
 }

@@ -1,9 +1,7 @@
 //! Divides witnesses into batches, and lets the host finish one batch while the GPU works on the next.
 
-use std::panic::resume_unwind;
-use std::thread;
-
 use limbwise_circom::WitnessError;
+use limbwise_runtime::map_on_threads;
 use parking_lot::{Condvar, Mutex};
 
 use crate::snark::{Error, Outcomes};
@@ -65,28 +63,10 @@ impl Schedule {
     ) -> Result<Outcomes<Proof>, Error> {
         let good = Vec::from_iter(jobs.iter().flatten());
         let count = good.len().div_ceil(self.batch_len);
-        let batches = good.chunks(good.len().div_ceil(count.max(1)).max(1));
-        let (queue, done) = (Mutex::new(batches.enumerate()), Mutex::new(Vec::new()));
-        let work = || {
-            while let Some((index, batch)) = { queue.lock().next() } {
-                let outcomes =
-                    prove(batch).inspect_err(|_| queue.lock().by_ref().for_each(drop))?;
-                done.lock().push((index, outcomes));
-            }
-            Ok::<_, Error>(())
-        };
-        let is_in_rayon = rayon::current_thread_index().is_some();
-        let threads = if is_in_rayon { 1 } else { count.min(self.turns + 1) };
-        thread::scope(|scope| {
-            let others = Vec::from_iter((1..threads).map(|_| scope.spawn(work)));
-            let results = others.into_iter().map(|other| other.join());
-            results
-                .fold(work(), |all, one| all.and(one.unwrap_or_else(|panic| resume_unwind(panic))))
-        })?;
-
-        let mut done = done.into_inner();
-        done.sort_by_key(|(index, _)| *index);
-        let mut proved = done.into_iter().flat_map(|(_, outcomes)| outcomes);
+        let batches = Vec::from_iter(good.chunks(good.len().div_ceil(count.max(1)).max(1)));
+        let threads = if rayon::current_thread_index().is_some() { 1 } else { self.turns + 1 };
+        let outcomes = map_on_threads(&batches, threads, |batch| prove(batch))?;
+        let mut proved = outcomes.into_iter().flatten();
         let outcome = |job: &Result<Job, WitnessError>| match job {
             Ok(_) => proved.next().expect("a batch has an outcome for each job"),
             Err(error) => Err(error.clone()),
@@ -105,6 +85,7 @@ impl Drop for Turn<'_> {
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+    use std::thread;
 
     use rayon::prelude::*;
 
