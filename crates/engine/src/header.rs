@@ -1,4 +1,4 @@
-//! What the header of a `.zkey` is enough for: witnesses, the choice of device, and the kernels.
+//! The header of a `.zkey`, which is enough to read a witness, choose a device and load its kernels.
 
 use std::io::{Read, Seek};
 use std::time::Duration;

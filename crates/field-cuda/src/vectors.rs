@@ -16,8 +16,8 @@ pub(crate) const THREADS: usize = 128;
 /// # Errors
 ///
 /// A method with two operands fails with [`Error::Invalid`] if their lengths differ, as does one
-/// on a matrix whose length is no multiple of its columns. Reductions and scans allocate scratch memory, and can fail with [`Error::OutOfMemory`]. Any method can fail
-/// with [`Error::Faulted`].
+/// on a matrix whose length is no multiple of its columns. Reductions and scans allocate scratch
+/// memory, and can fail with [`Error::OutOfMemory`]. Any method can fail with [`Error::Faulted`].
 ///
 /// # Examples
 ///

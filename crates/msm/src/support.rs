@@ -1,4 +1,4 @@
-//! Leaves out the bases at infinity. A third to two thirds of the B query of a real Groth16 key are.
+//! Drops an MSM's bases at infinity, which are a third to two thirds of a real Groth16 key's B query.
 
 use ark_ec::AffineRepr;
 use ark_ec::short_weierstrass::Affine;

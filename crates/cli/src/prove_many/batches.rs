@@ -1,4 +1,4 @@
-//! The second stage: gathers witnesses into batches, and proves them on each device.
+//! Gathers the witnesses of `prove-many` into batches, and proves them on each device.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

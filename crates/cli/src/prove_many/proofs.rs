@@ -1,4 +1,4 @@
-//! The last stage: writes each proof with its public signals, and lists it or reports its error.
+//! Writes each proof of `prove-many` with its public signals, and lists it or reports its error.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! The first stage: reads the witnesses, or computes them from inputs, on every core.
+//! Reads the witnesses of `prove-many`, or computes them from inputs, on every core.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -15,7 +15,8 @@ use crate::snark::budget::Allowance;
 use crate::snark::shards::{Layout, Page};
 
 /// MSMs are queued round-robin on this many streams, so that the low-occupancy tail of one MSM
-/// overlaps the start of the next. Each of Groth16's four has its own, and can be awaited alone.
+/// overlaps the start of the next. Each of Groth16's four MSMs has its own stream, and can be
+/// awaited alone.
 pub(crate) const SIDE_STREAMS: usize = 4;
 
 /// MSM bases that are distributed over devices in the same way as a store's polynomials.

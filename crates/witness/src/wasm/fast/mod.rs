@@ -22,6 +22,6 @@ pub(super) const SPARE_BYTES: usize = 1 << 16;
 
 /// Returns a module that computes the same witnesses, or `None` if this one is not recognised.
 pub(super) fn rewrite(wasm: &[u8], outline: &Outline) -> Option<Vec<u8>> {
-    let field = circom::recognise(outline)?;
-    link::link(wasm, outline, &field).ok()
+    let prime = circom::recognise(outline)?;
+    link::link(wasm, outline, &prime).ok()
 }
