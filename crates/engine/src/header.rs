@@ -13,6 +13,10 @@ use crate::{Devices, Precompute, Result, Witness};
 /// Precomputation takes about as much time as it saves in this many proofs.
 const MIN_PROOFS_TO_PRECOMPUTE: usize = 64;
 
+// These hold on both curves.
+const SCALAR_BYTES: usize = 32;
+const WTNS_HEADER_BYTES: usize = 76;
+
 // The times of a whole proof on BN254, the reading of its key included, in microseconds of one thread.
 // They were fitted on 16 busy threads of a Xeon with AVX-512 IFMA, at the sizes where a GPU draws level.
 const GROTH16_ROW: f64 = 7.0;
@@ -57,6 +61,11 @@ impl KeyHeader {
     /// values do not fit in host memory.
     pub fn read_witness(&self, mut wtns: impl Read) -> Result<Witness> {
         (Readers::of(self.kind)?.witness)(&mut wtns, self.witness_len)
+    }
+
+    /// Returns the size in bytes of a `.wtns` for this key, as snarkjs and circom write it.
+    pub fn wtns_bytes(&self) -> usize {
+        WTNS_HEADER_BYTES + self.witness_len * SCALAR_BYTES
     }
 
     /// Checks that a witness program is for this key's circuit, as far as it tells without running.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use limbwise_circom::KeyKind;
 
 use crate::protocols::{AnyProvingKey, Readers};
-use crate::{KeyHeader, PublicSignals, Result, VerificationKey, Witness};
+use crate::{Devices, KeyHeader, Precompute, PublicSignals, Result, VerificationKey, Witness};
 
 /// What to do with a key whose trusted set-up has had no contribution. Anyone can forge proofs under
 /// such a key, and a PLONK proof under it reveals its witness.
@@ -62,6 +62,25 @@ impl ProvingKey {
     /// for Groth16 and the witness does not start with 1.
     pub fn public_signals(&self, witness: &Witness) -> Result<PublicSignals> {
         self.typed.public_signals(witness)
+    }
+
+    /// Returns whether the devices have the free memory to hold this key at full speed, with `proofs`
+    /// proofs running at once. With less, a [`Prover`](crate::Prover) is slower or does not fit, so a
+    /// caller that keeps several provers would drop one first. The CPU always has room.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`](crate::Error::Device) if there are not 1, 2, 4 or 8 GPUs, and
+    /// [`Error::DeviceLost`](crate::Error::DeviceLost) after a fault.
+    pub fn has_room_on(
+        &self,
+        devices: &Devices,
+        precompute: Precompute,
+        proofs: usize,
+    ) -> Result<bool> {
+        let Devices::Gpus(gpus) = devices else { return Ok(true) };
+        let ample = self.typed.ample_memory(gpus, precompute, proofs)?;
+        gpus.iter().try_fold(true, |fits, gpu| Ok(fits && gpu.free_memory()? >= ample))
     }
 }
 

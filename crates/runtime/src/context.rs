@@ -99,7 +99,7 @@ impl Context {
         bytes: usize,
     ) -> Result<Option<Address>> {
         #[cfg(feature = "emulator")]
-        if self.allocation_failures.lock().refuses() {
+        if self.allocation_failures.lock().refuses()? {
             return Ok(None);
         }
         self.driver.allocate(stream, memory, bytes)

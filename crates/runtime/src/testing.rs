@@ -106,12 +106,17 @@ fn emulated(model: Model) -> Device {
 pub(crate) struct AllocationFailures {
     refused: Range<u64>,
     attempted: u64,
+    is_faulted: bool,
 }
 
 impl AllocationFailures {
-    pub(crate) fn refuses(&mut self) -> bool {
+    pub(crate) fn refuses(&mut self) -> Result<bool> {
         self.attempted += 1;
-        self.refused.contains(&(self.attempted - 1))
+        if self.is_faulted {
+            Err(fault())
+        } else {
+            Ok(self.refused.contains(&(self.attempted - 1)))
+        }
     }
 }
 
@@ -138,7 +143,7 @@ pub fn with_failing_allocations<T>(
     work: impl FnOnce() -> T,
 ) -> (T, u64) {
     let allocation_failures = &device.stream.context.allocation_failures;
-    *allocation_failures.lock() = AllocationFailures { refused, attempted: 0 };
+    *allocation_failures.lock() = AllocationFailures { refused, ..Default::default() };
     let outcome = work();
     (outcome, std::mem::take(&mut *allocation_failures.lock()).attempted)
 }
@@ -153,6 +158,11 @@ pub fn bytes_held(device: &Device) -> Result<usize> {
 #[doc(hidden)]
 pub fn corrupt_peer_copies_to(device: &Device) {
     device.stream.context.corrupts_peer_copies.store(true, Ordering::Relaxed);
+}
+
+/// Makes every later allocation on a [`private_device`] fail with [`fault`], as on a lost GPU.
+pub fn lose(device: &Device) {
+    device.stream.context.allocation_failures.lock().is_faulted = true;
 }
 
 /// The error of a faulted GPU, for testing its handling without faulting one.

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::native::Native;
-use crate::signals::Names;
+use crate::signals::{Names, Signals};
 use crate::wasm::Module;
 use crate::{Arithmetic, Error, Input, Options, Output, Result};
 
@@ -76,6 +76,28 @@ impl Program {
         }
     }
 
+    /// Returns the number of values in a whole input.
+    pub fn input_len(&self) -> usize {
+        self.signals().value_count()
+    }
+
+    /// Checks that an input sets each of the circuit's signals, without running the circuit.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnknownSignal`], [`Error::SignalLength`], [`Error::RepeatedSignal`] or
+    /// [`Error::MissingSignals`].
+    pub fn check(&self, input: &Input) -> Result<()> {
+        self.signals().check(input)
+    }
+
+    fn signals(&self) -> &Signals {
+        match &*self.0 {
+            Kind::Wasm(module) => &module.signals,
+            Kind::Native(native) => &native.signals,
+        }
+    }
+
     /// Returns the arithmetic that the program runs on. It is [`Arithmetic::Original`] for a native
     /// program, and for a module that was not recognised.
     pub fn arithmetic(&self) -> Arithmetic {
@@ -94,6 +116,7 @@ impl Program {
     /// an assertion. Otherwise [`Error::MemoryLimit`], [`Error::TimeLimit`], [`Error::Crashed`], or
     /// [`Error::Io`] if a native program cannot be started.
     pub fn calculate(&self, input: &Input) -> Result<Output> {
+        self.check(input)?;
         match &*self.0 {
             Kind::Wasm(module) => module.calculate(input),
             Kind::Native(native) => native.calculate(input),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use limbwise_circom::{KeyKind, Protocol, groth16};
 use limbwise_prover::Curve;
+use limbwise_runtime::Device;
 
 use super::{AnyProvingKey, Loaded, ReadSeek, common_items};
 use crate::{Devices, KeyHeader, Precompute, ProvingKey, PublicSignals, Result, TestKeys, Witness};
@@ -30,6 +31,15 @@ impl<E: Curve> AnyProvingKey for groth16::ProvingKey<E> {
 
     fn load(self: Arc<Self>, devices: &Devices, precompute: Precompute) -> Result<Loaded> {
         load(self, devices, precompute)
+    }
+
+    fn ample_memory(
+        &self,
+        gpus: &[Device],
+        precompute: Precompute,
+        proofs: usize,
+    ) -> Result<usize> {
+        Ok(limbwise_prover::groth16::Prover::ample_memory(gpus, self, precompute, proofs)?)
     }
 
     fn verifies_while_proving(&self) -> bool {

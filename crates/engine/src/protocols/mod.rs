@@ -40,6 +40,8 @@ pub(crate) trait AnyProvingKey: Debug + Send + Sync {
     fn header(&self) -> KeyHeader;
     fn public_signals(&self, witness: &Witness) -> Result<PublicSignals>;
     fn load(self: Arc<Self>, devices: &Devices, precompute: Precompute) -> Result<Loaded>;
+    fn ample_memory(&self, gpus: &[Device], precompute: Precompute, proofs: usize)
+    -> Result<usize>;
     /// Whether the loaded prover verifies each proof itself, as its way to detect a bad witness.
     fn verifies_while_proving(&self) -> bool;
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use limbwise_circom::{KeyKind, Protocol, plonk};
 use limbwise_prover::Curve;
+use limbwise_runtime::Device;
 
 use super::{AnyProvingKey, Loaded, ReadSeek, common_items};
 use crate::{Devices, KeyHeader, Precompute, ProvingKey, PublicSignals, Result, TestKeys, Witness};
@@ -33,6 +34,15 @@ impl<E: Curve> AnyProvingKey for plonk::ProvingKey<E> {
     fn load(self: Arc<Self>, devices: &Devices, precompute: Precompute) -> Result<Loaded> {
         self.check_contributions()?;
         load(self, devices, precompute)
+    }
+
+    fn ample_memory(
+        &self,
+        gpus: &[Device],
+        precompute: Precompute,
+        proofs: usize,
+    ) -> Result<usize> {
+        Ok(limbwise_prover::plonk::Prover::ample_memory(gpus, self, precompute, proofs)?)
     }
 
     /// The prover checks every gate and copy constraint instead.

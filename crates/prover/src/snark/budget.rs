@@ -102,14 +102,8 @@ impl<'a> Budget<'a> {
         let spare = available - self.resident;
         let unused = spare.saturating_sub(self.pageable);
 
-        let total = |pick: fn(&(Memory, Memory, usize)) -> Memory| {
-            let each = self.bases.iter().map(pick);
-            each.fold(Memory::default(), |a, b| Memory {
-                kept: a.kept + b.kept,
-                scratch: a.scratch.max(b.scratch),
-            })
-        };
-        let (precomputed, plain) = (total(|bases| bases.0), total(|bases| bases.1));
+        let (precomputed, plain) =
+            (self.all_bases(Precompute::AllWindows), self.all_bases(Precompute::None));
         Ok(if precompute != Precompute::None && precomputed.kept + precomputed.scratch <= unused {
             Allowance { precompute, memory: precomputed.share_of(unused, min_scratch) }
         } else {
@@ -120,9 +114,31 @@ impl<'a> Budget<'a> {
 
     /// Decides how many proofs may run at once, from the scratch memory that is left to the bases.
     pub(crate) fn schedule(&self, allowance: &Allowance) -> Schedule {
-        let scratch = self.bases.iter().map(|bases| bases.0.scratch).max().unwrap_or(0);
-        let per_proof = self.resident + self.pageable + SIDE_STREAMS * scratch;
-        Schedule::new(self.log_size, self.shards(), allowance.memory.scratch / per_proof)
+        Schedule::new(self.log_size, self.shards(), allowance.memory.scratch / self.per_proof())
+    }
+
+    /// Returns the free memory with which nothing is dropped or paged out, and [`Self::schedule`] has
+    /// room for this many proofs, or for as many as it can use.
+    pub(crate) fn ample(&self, precompute: Precompute, proofs: usize) -> usize {
+        let at_once = Schedule::new(self.log_size, self.shards(), proofs).room();
+        self.resident + self.pageable + self.all_bases(precompute).kept + at_once * self.per_proof()
+    }
+
+    fn per_proof(&self) -> usize {
+        let scratch = self.all_bases(Precompute::AllWindows).scratch;
+        self.resident + self.pageable + SIDE_STREAMS * scratch
+    }
+
+    /// Returns the most memory that is useful to the lists of bases, which share their scratch.
+    fn all_bases(&self, precompute: Precompute) -> Memory {
+        let each = self.bases.iter().map(|&(precomputed, plain, _)| match precompute {
+            Precompute::None => plain,
+            _ => precomputed,
+        });
+        each.fold(Memory::default(), |a, b| Memory {
+            kept: a.kept + b.kept,
+            scratch: a.scratch.max(b.scratch),
+        })
     }
 
     /// Returns the free memory of the fullest device. Streams of one device share its memory.

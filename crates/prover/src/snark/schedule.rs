@@ -42,6 +42,11 @@ impl Schedule {
         Self { batch_len: (room / turns).clamp(1, most), turns, taken, returned }
     }
 
+    /// Returns the most proofs that use the devices at once.
+    pub(crate) fn room(&self) -> usize {
+        self.turns * self.batch_len
+    }
+
     /// Waits until the devices have room for another batch.
     ///
     /// A thread of rayon's gets no turn and does not wait. The holder of a turn needs those threads,

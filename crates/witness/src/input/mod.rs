@@ -13,7 +13,6 @@ pub(crate) use value::Value;
 
 use crate::{Error, Result};
 
-const MAX_FILE_BYTES: usize = 64 << 20;
 /// Each level of nesting is parsed once more, so this bounds the time as well as the stack.
 const MAX_DEPTH: usize = 16;
 /// A bus repeats its name for each field, so these two bound the memory that the names take.
@@ -39,6 +38,9 @@ pub struct Input {
 }
 
 impl Input {
+    /// The size of the largest file that [`Self::from_json`] reads.
+    pub const MAX_JSON_BYTES: usize = 64 << 20;
+
     /// Reads a JSON object that maps each input signal to its values.
     ///
     /// # Errors
@@ -46,7 +48,7 @@ impl Input {
     /// [`Error::Json`] if the file is not such an object or is past a limit, and [`Error::Value`] for
     /// a value that is not an integer, or that JavaScript would round.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        if json.len() > MAX_FILE_BYTES {
+        if json.len() > Self::MAX_JSON_BYTES {
             return Err(wrong_file("a file of more than 64 MiB"));
         }
         let text = JsonText::new(json, EXPECTED).map_err(json_error)?;

@@ -25,7 +25,7 @@ const TRACE: &str = "Followed trace of components";
 pub(crate) struct Native {
     path: PathBuf,
     limits: Limits,
-    signals: Signals,
+    pub(crate) signals: Signals,
     /// This is `None` if the compiler has folded the constant away.
     prime: Option<BigUint>,
 }
@@ -50,8 +50,8 @@ impl Native {
         Ok(Self { path, limits, signals, prime })
     }
 
+    /// The input must have passed the check of the signals.
     pub(crate) fn calculate(&self, input: &Input) -> Result<Output> {
-        self.signals.check(input)?;
         let decimal = |values: &[Value]| Vec::from_iter(values.iter().map(|v| self.decimal(v)));
         let signals = input.signals().map(|(name, values)| (name, decimal(values)));
         let json = serde_json::to_vec(&BTreeMap::from_iter(signals)).map_err(io::Error::from)?;

@@ -20,7 +20,7 @@ pub(crate) struct Module {
     linked: InstancePre<Host>,
     limits: Limits,
     shape: Shape,
-    signals: Signals,
+    pub(crate) signals: Signals,
     /// The memory of a new instance, if the module has no other state.
     image: Option<Image>,
     /// Instances that have not run, or whose last run succeeded.
@@ -69,8 +69,8 @@ impl Module {
         self.shape.arithmetic
     }
 
+    /// The input must have passed the check of the signals.
     pub(crate) fn calculate(&self, input: &Input) -> Result<Output> {
-        self.signals.check(input)?;
         let idle = self.idle.lock().pop();
         let mut instance = idle.map_or_else(|| Instance::new(&self.linked, self.limits), Ok)?;
         if let Some(image) = &self.image {

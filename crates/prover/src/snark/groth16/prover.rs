@@ -82,10 +82,7 @@ impl<E: Curve> Prover<E> {
     ) -> Result<Self, Error> {
         let _span = info_span!("load").entered();
         let (parts, log_size, witness_len) = (key.parts(), key.log_size(), key.witness_len());
-        let budget = Budget::new::<E::ScalarField>(devices, log_size)?.polynomials(WORKING, LIVE);
-        let budget = Matrices::budget(budget, key).bases::<E::G2Config>(witness_len);
-        let in_g1 = [witness_len, witness_len, parts.h.len()];
-        let budget = in_g1.into_iter().fold(budget, Budget::bases::<E::G1Config>);
+        let budget = Self::budget(devices, key)?;
         let allowance = &mut budget.allowance(precompute)?;
         if let [device] = devices {
             let precompute = allowance.precompute;
@@ -119,6 +116,29 @@ impl<E: Curve> Prover<E> {
             first_private,
             prepared: PreparedKey::new(key),
         })
+    }
+
+    /// Returns the free memory that each device needs for a key to load with no fallback, and for
+    /// `proofs` proofs to run at once. A caller that keeps several keys can make that room first.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`] if there are not 1, 2, 4 or 8 devices.
+    pub fn ample_memory(
+        devices: &[Device],
+        key: &ProvingKey<E>,
+        precompute: Precompute,
+        proofs: usize,
+    ) -> Result<usize, Error> {
+        Ok(Self::budget(devices, key)?.ample(precompute, proofs))
+    }
+
+    fn budget<'a>(devices: &'a [Device], key: &ProvingKey<E>) -> Result<Budget<'a>, Error> {
+        let (budget, len) =
+            (Budget::new::<E::ScalarField>(devices, key.log_size())?, key.witness_len());
+        let budget = Matrices::budget(budget.polynomials(WORKING, LIVE), key);
+        let in_g1 = [len, len, key.parts().h.len()].into_iter();
+        Ok(in_g1.fold(budget.bases::<E::G2Config>(len), Budget::bases::<E::G1Config>))
     }
 
     /// Lists the programs of a workload, for [`Device::load_all`]. They can then be loaded while the

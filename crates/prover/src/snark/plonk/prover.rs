@@ -92,8 +92,7 @@ impl<E: Curve> Prover<E> {
         let _span = tracing::info_span!("load").entered();
         let parts = key.parts();
         let log_size = parts.verification_key.log_size;
-        let budget = Budget::new::<E::ScalarField>(devices, log_size)?.polynomials(WORKING, LIVE);
-        let budget = Wiring::budget(budget, parts).bases::<E::G1Config>(parts.powers.len());
+        let budget = Self::budget(devices, key)?;
         let mut allowance = budget.allowance(precompute)?;
         if let [device] = devices {
             let (witness_len, precompute) = (parts.witness_len, allowance.precompute);
@@ -125,6 +124,28 @@ impl<E: Curve> Prover<E> {
             fixed,
             powers,
         })
+    }
+
+    /// Returns the memory that a key can use, as
+    /// [the Groth16 prover does](crate::groth16::Prover::ample_memory).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Device`] if there are not 1, 2, 4 or 8 devices.
+    pub fn ample_memory(
+        devices: &[Device],
+        key: &ProvingKey<E>,
+        precompute: Precompute,
+        proofs: usize,
+    ) -> Result<usize, Error> {
+        Ok(Self::budget(devices, key)?.ample(precompute, proofs))
+    }
+
+    fn budget<'a>(devices: &'a [Device], key: &ProvingKey<E>) -> Result<Budget<'a>, Error> {
+        let parts = key.parts();
+        let budget = Budget::new::<E::ScalarField>(devices, parts.verification_key.log_size)?;
+        let budget = Wiring::budget(budget.polynomials(WORKING, LIVE), parts);
+        Ok(budget.bases::<E::G1Config>(parts.powers.len()))
     }
 
     /// Lists the programs of a workload, as
