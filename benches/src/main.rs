@@ -117,7 +117,7 @@ fn measure(observer: &Device, (id, build): &Row, options: &Options) -> Result<Re
 
 /// Prints each kernel's time. Kernels on different streams overlap, so the sum may exceed the run's.
 fn profile(gpu: &Device, workload: &mut dyn Workload) -> Result<()> {
-    if let Some(steps) = workload.steps() {
+    if let Some(steps) = workload.steps()? {
         print!("{steps}");
         return Ok(());
     }

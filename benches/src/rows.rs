@@ -35,6 +35,7 @@ use crate::workloads::merkle::Commitment;
 use crate::workloads::msm::{Input, Multiplication};
 use crate::workloads::ntt::Transform;
 use crate::workloads::products::Products;
+use crate::workloads::serving::{Load, Requests};
 use crate::workloads::setup::{Circuit, SetupCommand, Step};
 use crate::workloads::snark::Proving;
 use crate::workloads::snark::Setting::{self, Resident, Shards, Third};
@@ -49,7 +50,7 @@ pub type Row = (String, Build);
 
 /// The rows that run only on request. Each of them builds a very large key, writes gigabytes, compiles
 /// its kernels four times, or needs a circuit that a bundle has only on request.
-pub const SLOW: [&str; 19] = [
+pub const SLOW: [&str; 28] = [
     "groth16-bn254-24",
     "plonk-bn254-23",
     "groth16-semaphore",
@@ -60,6 +61,15 @@ pub const SLOW: [&str; 19] = [
     "groth16-semaphore-x4096",
     "prove-semaphore-x4096",
     "fullprove-semaphore-x4096",
+    "serve-groth16-20",
+    "fleet-groth16-20",
+    "serve-semaphore-1",
+    "serve-semaphore-1-input",
+    "fleet-semaphore-1",
+    "serve-semaphore-x4096",
+    "serve-semaphore-x4096-inputs",
+    "fleet-semaphore-x4096",
+    "fleet-semaphore-x4096-inputs",
     "groth16-sha256-20",
     "prove-sha256-20-process",
     "fullprove-sha256-20-process",
@@ -184,6 +194,15 @@ impl Statements {
             Ok(Box::new(Process::new(limbwise_program()?, instances, source, device, cache)?))
         })
     }
+
+    /// The requests that have a server prove them, with the key already loaded.
+    fn served(self, load: Load) -> Build {
+        Box::new(move |gpu| {
+            let instances = self.get(gpu)?;
+            gpu.reset_counters()?;
+            Ok(Box::new(Requests::new(&limbwise_program()?, "cuda:0", instances, load)?))
+        })
+    }
 }
 
 /// The whole process of one command of a trusted set-up, for 2^20 rows.
@@ -237,6 +256,14 @@ pub fn published() -> Vec<Row> {
     let (uniform, sha256) = (Statements::Groth16 { log_size: 20 }, Statements::Sha256);
     let plonk = |log_size, count| Statements::Plonk { log_size, count };
     let [semaphore, semaphores] = [1, 4096].map(|count| Statements::Semaphore { count });
+    let one =
+        Load { source: Witnesses, clients: 1, requests: 1, is_per_request: false, is_fleet: false };
+    let (many, large) = (
+        Load { clients: 256, requests: 4096, ..one },
+        Load { clients: 8, requests: 128, is_per_request: true, ..one },
+    );
+    let (inputs, fleet) =
+        (|load| Load { source: Inputs, ..load }, |load| Load { is_fleet: true, ..load });
     let rows = [
         ("mul-bn254", products::<Fr>(1_000_000_000)),
         ("mul-bn254-barrett", products::<Canonical<Fr>>(1_000_000_000)),
@@ -260,6 +287,8 @@ pub fn published() -> Vec<Row> {
         ("groth16-bn254-20-4-shards", snark::<Groth16<Bn254>>(20, Shards(4))),
         ("groth16-bn254-20-third", snark::<Groth16<Bn254>>(20, Third)),
         ("groth16-bn254-20-cold", uniform.process(Witnesses, "cuda:0", Warm)),
+        ("serve-groth16-20", uniform.served(large)),
+        ("fleet-groth16-20", uniform.served(fleet(large))),
         ("groth16-bn254-24", snark::<Groth16<Bn254>>(24, Resident(AllWindows))),
         ("groth16-bls12-381-20", snark::<Groth16<Bls12_381>>(20, Resident(AllWindows))),
         ("plonk-bn254-20", snark::<Plonk<Bn254>>(20, Resident(AllWindows))),
@@ -275,9 +304,16 @@ pub fn published() -> Vec<Row> {
         ("prove-semaphore-first", semaphore.process(Witnesses, "cuda:0", Empty)),
         ("fullprove-semaphore-process", semaphore.process(Inputs, "auto", Warm)),
         ("fullprove-semaphore-first", semaphore.process(Inputs, "auto", Empty)),
+        ("serve-semaphore-1", semaphore.served(one)),
+        ("serve-semaphore-1-input", semaphore.served(inputs(one))),
+        ("fleet-semaphore-1", semaphore.served(fleet(one))),
         ("groth16-semaphore-x4096", semaphores.batch()),
         ("prove-semaphore-x4096", semaphores.process(Witnesses, "auto", Warm)),
         ("fullprove-semaphore-x4096", semaphores.process(Inputs, "auto", Warm)),
+        ("serve-semaphore-x4096", semaphores.served(many)),
+        ("serve-semaphore-x4096-inputs", semaphores.served(inputs(many))),
+        ("fleet-semaphore-x4096", semaphores.served(fleet(many))),
+        ("fleet-semaphore-x4096-inputs", semaphores.served(fleet(inputs(many)))),
         ("groth16-sha256-20", sha256.batch()),
         ("prove-sha256-20-process", sha256.process(Witnesses, "auto", Warm)),
         ("fullprove-sha256-20-process", sha256.process(Inputs, "auto", Warm)),

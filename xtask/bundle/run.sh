@@ -40,6 +40,7 @@ tar --extract --no-same-owner --file "$dist/payload.tar.xz" --directory "$work"
 
 export LIMBWISE_TEST_DEVICE=cuda LIMBWISE_CLI=$work/bin/limbwise LIMBWISE_PEERS=$work/peers
 export LIMBWISE_BENCH=$work/bin/limbwise-bench LIMBWISE_CIRCUITS=$work/circuits LIMBWISE_PROOFS=$work/proofs
+export LIMBWISE_QUEUE_SERVER=$work/bin/queue-server
 # The icicle suite links to the CUDA runtime.
 export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64
 unset LIMBWISE_VECTORS

@@ -12,6 +12,7 @@ use crate::{cargo, witness_programs};
 
 const SOURCE: &str = "circuits/basket.circom";
 const INPUT: &str = "circuits/basket.input.json";
+const FACTORS_SOURCE: &str = "circuits/factors.circom";
 const SHA256_SOURCE: &str = "circuits/sha256.circom";
 /// The parameter of the main component in [`SHA256_SOURCE`].
 const SHA256_MESSAGE_BITS: usize = 32 * 512 - 72;
@@ -25,7 +26,7 @@ const BLS12_381: Curve = ("bls12-381", "bls12381");
 pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
     let node = Node::install(sh)?;
     let mut recipe = [include_str!("circuits.rs"), include_str!("write_ptau.rs")].concat();
-    for input in [SOURCE, INPUT, "circuits/package-lock.json"] {
+    for input in [SOURCE, INPUT, FACTORS_SOURCE, "circuits/package-lock.json"] {
         recipe += &sh.read_file(input)?;
     }
     recipe += &witness_programs::recipe(sh)?;
@@ -38,6 +39,7 @@ pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
         for curve in [BN254, BLS12_381] {
             build_on(sh, &node, &programs, curve, true, circuits)?;
         }
+        build_factors(sh, &node, &programs[1], circuits)?;
         build_on(sh, &node, &programs, BN254, false, &circuits.join(layout::WITHOUT_CONTRIBUTION))
     })
 }
@@ -86,6 +88,19 @@ pub(crate) fn compile(
 pub(crate) fn calculate_witness(sh: &Shell, node: &Node, folder: &Path) -> Result<()> {
     let files = [layout::WASM, layout::INPUT, layout::WITNESS].map(|name| folder.join(name));
     Ok(node.snarkjs(sh).args(["wtns", "calculate"]).args(files).quiet().ignore_stdout().run()?)
+}
+
+/// Sets up the smallest circuit twice, with the example's powers of tau.
+fn build_factors(sh: &Shell, node: &Node, limbwise: &Path, circuits: &Path) -> Result<()> {
+    let folder = sh.create_dir(circuits.join(layout::FACTORS))?;
+    compile(sh, node, FACTORS_SOURCE.as_ref(), "--r1cs", &folder)?;
+    let _inside = sh.push_dir(&folder);
+    let (r1cs, ptau) = (layout::R1CS, circuits.join("groth16-bn254-basket").join(layout::PTAU));
+    for zkey in [layout::ZKEY, layout::OTHER_ZKEY] {
+        cmd!(sh, "{limbwise} groth16 setup {r1cs} {ptau} {zkey} --device cpu").output()?;
+        cmd!(sh, "{limbwise} zkey contribute {zkey} {zkey} -n=limbwise --device cpu").output()?;
+    }
+    Ok(())
 }
 
 fn build_on(

@@ -28,6 +28,11 @@ const LAYERS: &[(&str, Option<&str>, &str)] = &[
     ("stwo", None, "air field-cuda fields merkle ntt prover runtime stwo"),
     ("icicle", None, "ark-ec field-cuda fields msm ntt runtime"),
     ("engine", None, "ark-ec circom field-cuda fields host-ref msm ntt prover runtime witness"),
+    (
+        "server",
+        None,
+        "ark-ec circom engine field-cuda fields host-ref msm ntt prover runtime witness",
+    ),
 ];
 
 /// Returns the rows of a package: a feature or `None` for the defaults, and the allowed dependencies.

@@ -128,6 +128,7 @@ fn prepare_kernels(sh: &Shell, gpu: bool) -> Result<()> {
 fn test(sh: &Shell, filter: Option<&str>, gpu: bool) -> Result<()> {
     prepare_kernels(sh, gpu)?;
     circuits::build(sh)?;
+    sh.set_var(layout::QUEUE_SERVER_VAR, tools::queue_server(sh)?);
     let proofs = sh.create_temp_dir()?;
     sh.set_var(layout::PROOFS_VAR, proofs.path());
 

@@ -5,13 +5,16 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use limbwise_layout::target_folder;
+use limbwise_layout::{QUEUE_SERVER_VAR, target_folder};
 use xshell::{Cmd, Shell, cmd};
 
 /// Both major versions are installed, because a CUDA 12 driver refuses what NVRTC 13 compiles.
 const NVRTC: &[&str] = &["nvidia-cuda-nvrtc==13.0.88", "nvidia-cuda-nvrtc-cu12==12.9.86"];
 const CLANG_FORMAT: &[&str] = &["clang-format==23.1.5"];
 const NEXTEST: &str = "cargo-nextest=0.9.132";
+const VALKEY: &str = "valkey-server=9.1.0";
+const SELENE: &str = "selene=0.29.0";
+const STYLUA: &str = "stylua=2.5.2";
 const NVCC: &[&str] = &[
     "nvidia-cuda-nvcc==13.0.88",
     "nvidia-nvvm==13.0.88",
@@ -63,17 +66,33 @@ pub(crate) fn clang_format(sh: &Shell) -> Result<PathBuf> {
     Ok(pip(sh, "clang-format", CLANG_FORMAT)?.join("clang_format/data/bin/clang-format"))
 }
 
-/// Returns the path of cargo-nextest: the user's own, or else conda-forge's.
-pub(crate) fn nextest(sh: &Shell) -> Result<PathBuf> {
-    if let Ok(path) = cmd!(sh, "sh -c 'command -v cargo-nextest'").read() {
+/// Returns the path of the program that a package of conda-forge is named after: the user's own, or
+/// else that package's.
+fn own_or_conda(sh: &Shell, package: &str) -> Result<PathBuf> {
+    let name = package.split_once('=').map_or(package, |(name, _)| name);
+    if let Ok(path) = cmd!(sh, "sh -c 'command -v \"$0\"' {name}").read() {
         return Ok(path.into());
     }
-    let folder = cached(sh, "tools/nextest", NEXTEST, |folder| {
-        cmd!(sh, "micromamba create --yes --quiet -p {folder}/env -c conda-forge {NEXTEST}")
+    let folder = cached(sh, &format!("tools/{name}"), package, |folder| {
+        cmd!(sh, "micromamba create --yes --quiet -p {folder}/env -c conda-forge {package}")
             .run()
-            .context("run `cargo install --locked cargo-nextest`, or install micromamba")
+            .with_context(|| format!("install {name}, or micromamba to have it installed"))
     })?;
-    Ok(folder.join("env/bin/cargo-nextest"))
+    Ok(folder.join("env/bin").join(name))
+}
+
+pub(crate) fn nextest(sh: &Shell) -> Result<PathBuf> {
+    own_or_conda(sh, NEXTEST)
+}
+
+/// Returns the server for the tests of a fleet. The variable may name Redis instead of Valkey.
+pub(crate) fn queue_server(sh: &Shell) -> Result<PathBuf> {
+    sh.var_os(QUEUE_SERVER_VAR).map_or_else(|| own_or_conda(sh, VALKEY), |path| Ok(path.into()))
+}
+
+/// Returns Lua's formatter and its linter.
+pub(crate) fn stylua_and_selene(sh: &Shell) -> Result<[PathBuf; 2]> {
+    Ok([own_or_conda(sh, STYLUA)?, own_or_conda(sh, SELENE)?])
 }
 
 /// Returns the root folder of a CUDA toolkit.

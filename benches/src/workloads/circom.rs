@@ -165,7 +165,7 @@ impl Workload for Process {
         Ok(fs::write(self.output(last, "proof"), proof.to_json())?)
     }
 
-    fn steps(&self) -> Option<&str> {
-        Some(&self.steps)
+    fn steps(&self) -> Result<Option<String>> {
+        Ok(Some(self.steps.clone()))
     }
 }

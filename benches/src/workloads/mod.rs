@@ -7,6 +7,7 @@ pub mod merkle;
 pub mod msm;
 pub mod ntt;
 pub mod products;
+pub mod serving;
 pub mod setup;
 pub mod snark;
 pub mod stark;
@@ -46,6 +47,11 @@ pub trait Workload {
         RUNS
     }
 
+    /// Returns the number of equal parts of a run, of which the time of one is reported.
+    fn parts(&self) -> u32 {
+        1
+    }
+
     /// Starts the work. It need not wait for the GPU, because [`time`] synchronises.
     fn run(&mut self) -> Result<()>;
 
@@ -55,10 +61,10 @@ pub trait Workload {
     /// Makes one part of the last run's output wrong, so that a test can see the check fail.
     fn corrupt(&mut self) -> Result<()>;
 
-    /// Returns the steps that a child process logged in the last run. `--profile` prints them,
+    /// Returns what a child process tells about its work. `--profile` prints it,
     /// because the runner cannot time the kernels of another process.
-    fn steps(&self) -> Option<&str> {
-        None
+    fn steps(&self) -> Result<Option<String>> {
+        Ok(None)
     }
 
     /// Times a peer on the same input, if one is bundled. Returns its name and its median.
@@ -74,7 +80,7 @@ pub fn time(gpu: &Device, workload: &mut dyn Workload) -> Result<Duration> {
     let start = Instant::now();
     workload.run()?;
     gpu.synchronize()?;
-    Ok(start.elapsed())
+    Ok(start.elapsed() / workload.parts())
 }
 
 /// Returns the median of all but the first of `times`.

@@ -165,8 +165,8 @@ impl Workload for SetupCommand {
         }
     }
 
-    fn steps(&self) -> Option<&str> {
-        self.steps.as_deref()
+    fn steps(&self) -> Result<Option<String>> {
+        Ok(self.steps.clone())
     }
 
     /// Zeroes a stretch near the end of the file, where every kind of file has points that are used.

@@ -64,13 +64,16 @@ impl Command {
 }
 
 impl Options {
-    /// Opens a program, and checks it against the key that its witnesses are for.
-    pub(crate) fn open(self, path: &Path, key: Option<&KeyHeader>) -> Result<Program> {
+    pub(crate) fn get(self) -> witness::Options {
         let (memory, time) = (self.max_witness_memory.as_u64(), self.max_witness_time);
         let limits = Limits { memory, time: Duration::from_secs(time) };
-        let options = witness::Options::from(limits).cache(KernelCache::from_env());
+        witness::Options::from(limits).cache(KernelCache::from_env())
+    }
+
+    /// Opens a program, and checks it against the key that its witnesses are for.
+    pub(crate) fn open(self, path: &Path, key: Option<&KeyHeader>) -> Result<Program> {
         let open = || {
-            let program = Program::open(path, options)?;
+            let program = Program::open(path, self.get())?;
             key.map_or(Ok(()), |key| key.check_program(&program))?;
             anyhow::Ok(program)
         };

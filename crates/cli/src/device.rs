@@ -44,11 +44,22 @@ impl Options {
             return Ok(Devices::Cpu { reason: None });
         }
         progress.step("opening the device");
-        let devices =
-            self.device.open(self.max_device_memory.map(|size| size.as_u64() as usize))?;
+        let devices = self.open()?;
         if let Devices::Cpu { reason: Some(reason) } = &devices {
             progress.suspend(|| tell(format_args!("{activity} on the CPU: {reason}")));
         }
         Ok(devices)
+    }
+
+    pub(crate) fn open(&self) -> Result<Devices> {
+        Ok(self.device.open(self.max_device_memory.map(|size| size.as_u64() as usize))?)
+    }
+}
+
+pub(crate) fn describe(devices: &Devices) -> String {
+    match devices {
+        Devices::Gpus(gpus) => Vec::from_iter(gpus.iter().map(|gpu| &*gpu.info().name)).join(", "),
+        Devices::Cpu { reason: Some(reason) } => format!("the CPU: {reason}"),
+        Devices::Cpu { reason: None } => "the CPU".to_owned(),
     }
 }

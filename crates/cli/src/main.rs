@@ -14,6 +14,7 @@ mod progress;
 mod prove;
 mod prove_many;
 mod replace;
+mod serve;
 mod setup;
 mod test_key;
 mod verify;
@@ -35,6 +36,10 @@ enum Command {
     Proof(ProofCommand),
     /// Proves many witnesses or inputs with one key, in batches
     ProveMany(prove_many::Arguments),
+    /// Serves proofs over HTTP, with the keys resident
+    Serve(serve::Server),
+    /// Proves the jobs that `serve --queue` accepts
+    Worker(serve::Worker),
     /// Computes a witness
     #[command(subcommand)]
     Wtns(calculate::Command),
@@ -96,6 +101,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Groth16(Setup(command)) => command.run()?,
         Command::Plonk(Setup(command)) => command.run()?,
         Command::ProveMany(arguments) => prove_many::run(arguments)?,
+        Command::Serve(server) => server.run()?,
+        Command::Worker(worker) => worker.run()?,
         Command::Wtns(command) => command.run()?,
         Command::Warm(arguments) => warm::run(&arguments)?,
         Command::Doctor => doctor::run()?,

@@ -51,6 +51,11 @@ pub const WITHOUT_CONTRIBUTION: &str = "without-contribution";
 /// that is named after the circuit and its prime, such as `operators-bn128`.
 pub const WITNESS_PROGRAMS: &str = "witness-programs";
 
+/// The subfolder of `circuits/factors.circom`, with its witness program and two Groth16 keys.
+pub const FACTORS: &str = "factors";
+/// The second key in [`FACTORS`], from another contribution.
+pub const OTHER_ZKEY: &str = "other.zkey";
+
 /// The subfolder of the SHA-256 circuit, which has no keys. Only benchmarks need it.
 pub const SHA256: &str = "sha256";
 
@@ -64,6 +69,8 @@ pub const FALSE: &str = "false-";
 pub const CIRCUITS_VAR: &str = "LIMBWISE_CIRCUITS";
 /// The variable that names a folder of further circuits. It has no default.
 pub const VECTORS_VAR: &str = "LIMBWISE_VECTORS";
+/// The variable that names the program of Valkey or Redis that the tests of a fleet start.
+pub const QUEUE_SERVER_VAR: &str = "LIMBWISE_QUEUE_SERVER";
 /// The variable that names the folder of submissions, by default `target/proofs`.
 pub const PROOFS_VAR: &str = "LIMBWISE_PROOFS";
 

@@ -53,6 +53,7 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
     for archive in &options.kernels {
         kernels::import(sh, &absolute(archive)?)?;
     }
+    copy_stripped(sh, &crate::tools::queue_server(sh)?, &root.join("bin/queue-server"))?;
     let mut tests = Vec::new();
     if !options.no_tests {
         copy_stripped(sh, &crate::tools::nextest(sh)?, &root.join("bin/cargo-nextest"))?;

@@ -1,0 +1,265 @@
+//! The queue of a fleet, on the streams of Redis or Valkey. `queue.lua` has the layout of its keys.
+
+mod leases;
+mod link;
+mod mailbox;
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use redis::{ConnectionInfo, IntoConnectionInfo};
+use serde_json::{Value, json};
+use tokio::sync::{OnceCell, mpsc, watch};
+use tokio::time::timeout;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+use tracing::warn;
+
+use self::leases::Leases;
+use self::link::{Link, Patience};
+use self::mailbox::{ARRIVALS, Mailbox};
+use super::{Attempt, Idempotency, KeyId, Lease, NewJob, Queue, Refusal, Taken};
+use crate::job::{Body, Fault, JobId, Outcome, Status};
+use crate::{Error, Result};
+
+const MIN_LEASE: Duration = Duration::from_millis(100);
+const KILLER: &str = "three workers have died on this job, and the last of them ran no other";
+
+/// The Redis or Valkey server that the processes of a fleet share. `Debug` shows no password.
+#[derive(Clone)]
+pub struct Fleet {
+    server: ConnectionInfo,
+    lease: Duration,
+}
+
+impl Fleet {
+    /// The default of [`Self::lease`].
+    pub const LEASE: Duration = Duration::from_secs(10);
+
+    /// Takes a URL such as `redis://host:6379/0`, or `rediss://user:password@host` for TLS.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Queue`] if the URL is malformed.
+    pub fn new(url: &str) -> Result<Self> {
+        let malformed = |_| Error::Queue("expected a URL such as redis://host:6379".to_owned());
+        Ok(Self { server: url.into_connection_info().map_err(malformed)?, lease: Self::LEASE })
+    }
+
+    /// Sets how long a worker may be silent before its jobs go to another. All workers need the same
+    /// value. A worker that is merely slow is not silent.
+    #[must_use]
+    pub fn lease(self, lease: Duration) -> Self {
+        Self { lease: lease.max(MIN_LEASE), ..self }
+    }
+}
+
+impl fmt::Debug for Fleet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Fleet({})", self.server.addr())
+    }
+}
+
+pub(crate) struct Redis {
+    link: Arc<Link>,
+    leases: Arc<Leases>,
+    mailbox: Arc<Mailbox>,
+    keep_results: Duration,
+    hears_outcomes: OnceCell<()>,
+    /// The keys whose last job was refused. Their next body is sent only if there is room for it.
+    crowded: Mutex<HashSet<blake3::Hash>>,
+    withdrawals: TaskTracker,
+    _background: AbortOnDropHandle<()>,
+}
+
+/// What `take` and `reclaim` of `queue.lua` answer.
+type Leased = (Option<u64>, Vec<(String, bool)>, usize);
+
+struct WithdrawOnDrop<'a>(&'a Redis, JobId);
+
+impl Redis {
+    pub(crate) async fn connect(fleet: &Fleet, keep_results: Duration) -> Result<Self> {
+        let (sender, pushes) = mpsc::unbounded_channel();
+        let link = Link::connect(&fleet.server, sender).await;
+        let link =
+            link.map_err(|error| Error::Queue(format!("{}: {error}", fleet.server.addr())))?;
+        let shared = (Arc::new(link), Arc::new(Leases::new(fleet.lease)), Arc::new(Mailbox::new()));
+        let (link, leases, mailbox) = shared.clone();
+        let background = tokio::spawn(async move {
+            tokio::join!(leases.keep_renewing(&link), mailbox.deliver_all(pushes));
+        });
+        let ((link, leases, mailbox), _background) = (shared, AbortOnDropHandle::new(background));
+        let (hears_outcomes, crowded, withdrawals) = Default::default();
+        Ok(Self {
+            link,
+            leases,
+            mailbox,
+            keep_results,
+            hears_outcomes,
+            crowded,
+            withdrawals,
+            _background,
+        })
+    }
+
+    /// `record` has the fields that tell the operation `add` how the client gets its outcome.
+    async fn add(&self, id: JobId, job: NewJob<'_>, mut record: Value) -> Result<JobId, Refusal> {
+        let NewJob { key: KeyId { hash, .. }, capacity, body } = job;
+        // Lua would round a large number, so all are strings.
+        for (field, value) in [
+            ("id", id.to_string()),
+            ("hash", hash.to_string()),
+            ("bytes", body.bytes.len().to_string()),
+            ("max_jobs", capacity.jobs.to_string()),
+            ("max_bytes", capacity.bytes.to_string()),
+            ("keep_ms", milliseconds(self.keep_results).to_string()),
+        ] {
+            record[field] = value.into();
+        }
+        let record = record.to_string();
+        let mut sends_body = !self.crowded.lock().contains(hash);
+        loop {
+            if sends_body {
+                self.link.store_body(id, &body).await?;
+            }
+            let answer: String = self.link.call(Patience::CLIENT, ("add", &record)).await?;
+            let refusal = match answer.as_str() {
+                "no body" if !sends_body => {
+                    self.crowded.lock().remove(hash);
+                    sends_body = true;
+                    continue;
+                }
+                "full" => Refusal::Full,
+                "results" => Refusal::TooManyResults,
+                "other body" => return Err(Refusal::OtherBody),
+                _ => return answer.parse().map_err(|_| lost()),
+            };
+            self.crowded.lock().insert(*hash);
+            return Err(refusal);
+        }
+    }
+
+    fn taken(&self, key: &KeyId, (retry_ms, jobs, foreign): Leased) -> Taken {
+        if foreign > 0 {
+            warn!(
+                circuit = &*key.name,
+                "{foreign} jobs of another format version are left to a newer worker"
+            );
+        }
+        let lease = |(id, is_last): (String, bool)| {
+            let attempt = if is_last { Attempt::Last } else { Attempt::Early };
+            Some(self.leases.hold(Lease { id: id.parse().ok()?, attempt }))
+        };
+        let retry_in = retry_ms.map_or(self.leases.beat(), Duration::from_millis);
+        Taken { leases: jobs.into_iter().filter_map(lease).collect(), retry_in }
+    }
+}
+
+/// The server refuses a time that overflows its clock, so this stops at seven weeks.
+fn milliseconds(time: Duration) -> u32 {
+    time.as_millis().try_into().unwrap_or(u32::MAX)
+}
+
+fn to_json(outcome: &Outcome) -> String {
+    serde_json::to_string(outcome).expect("an outcome has only strings and JSON")
+}
+
+fn lost() -> Refusal {
+    Refusal::Unavailable("it has lost the job".to_owned())
+}
+
+impl Drop for WithdrawOnDrop<'_> {
+    fn drop(&mut self) {
+        let (link, id) = (self.0.link.clone(), self.1);
+        self.0.mailbox.forget(id);
+        // If this fails, the job runs for nobody, and its result expires.
+        let forget =
+            async move { link.call::<()>(Patience::CLIENT, ("forget", id.to_string())).await };
+        self.0.withdrawals.spawn(forget);
+    }
+}
+
+#[async_trait]
+impl Queue for Redis {
+    async fn submit(&self, job: NewJob<'_>, once: Option<Idempotency>) -> Result<JobId, Refusal> {
+        let mut record = json!({ "max_results": job.capacity.results.to_string() });
+        if let Some(Idempotency { key, body }) = once {
+            (record["request"], record["body_hash"]) =
+                (key.to_string().into(), body.to_string().into());
+        }
+        self.add(JobId::new_v4(), job, record).await
+    }
+
+    async fn run(&self, job: NewJob<'_>) -> Result<Outcome, Refusal> {
+        let (channel, id) = (&self.mailbox.outcomes, JobId::new_v4());
+        self.hears_outcomes.get_or_try_init(|| self.link.subscribe(channel)).await?;
+        let (mut published, _job) = (self.mailbox.expect(id), WithdrawOnDrop(self, id));
+        self.add(id, job, json!({ "channel": channel })).await?;
+        loop {
+            if let Ok(outcome) = timeout(self.leases.beat(), &mut published).await {
+                return outcome.map_err(|_| lost());
+            }
+            // An error is no reason to stop waiting, as the server may come back with the job.
+            match self.status(id).await {
+                Ok(Some(Status::Ended(outcome))) => return Ok(outcome),
+                Ok(None) => return Err(lost()),
+                _ => {}
+            }
+        }
+    }
+
+    async fn status(&self, id: JobId) -> Result<Option<Status>, Refusal> {
+        let (state, outcome): (Option<String>, Option<String>) =
+            self.link.call(Patience::CLIENT, ("status", id.to_string())).await?;
+        Ok(match (state.as_deref(), outcome) {
+            (None, _) => None,
+            (_, Some(json)) => {
+                Some(Status::Ended(serde_json::from_str(&json).map_err(|_| lost())?))
+            }
+            (Some("queued"), None) => Some(Status::Queued),
+            (_, None) => Some(Status::Running),
+        })
+    }
+
+    async fn unfinished(&self, key: &KeyId) -> Result<usize, Refusal> {
+        self.link.call(Patience::NONE, ("unfinished", key.hash.to_string())).await
+    }
+
+    async fn drain(&self) {
+        self.withdrawals.close();
+        self.withdrawals.wait().await;
+    }
+
+    async fn arrivals(&self, key: &KeyId) -> Result<watch::Receiver<()>, Refusal> {
+        self.link.subscribe(ARRIVALS).await.map(|()| self.mailbox.arrivals_of(key.hash))
+    }
+
+    async fn take(&self, key: &KeyId, count: usize, min_wait: Duration) -> Result<Taken, Refusal> {
+        let (hash, worker) = (key.hash.to_string(), &self.leases.worker);
+        if self.leases.is_search_due(key.hash) {
+            let (lease, killer) =
+                (self.leases.duration, to_json(&Err(Fault::Server.because(KILLER))));
+            let reclaim = ("reclaim", &hash, worker, count, milliseconds(lease), killer);
+            match self.link.call::<Leased>(Patience::NONE, reclaim).await? {
+                (None, ..) => self.leases.found_none(key.hash),
+                leased => return Ok(self.taken(key, leased)),
+            }
+        }
+        let take = ("take", &hash, worker, count, milliseconds(min_wait));
+        Ok(self.taken(key, self.link.call(Patience::NONE, take).await?))
+    }
+
+    async fn start(&self, lease: &Lease) -> Result<Option<Body>, Refusal> {
+        if lease.attempt == Attempt::Last {
+            self.link.call::<()>(Patience::WORKER, ("start_alone", lease.id.to_string())).await?;
+        }
+        self.link.fetch_body(lease.id).await
+    }
+
+    async fn finish(&self, lease: &Lease, outcome: Outcome) -> Result<(), Refusal> {
+        self.link.call(Patience::WORKER, ("finish", lease.id.to_string(), to_json(&outcome))).await
+    }
+}
