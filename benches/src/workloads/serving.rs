@@ -22,8 +22,6 @@ const NAME: &str = "circuit";
 /// One request takes milliseconds, so its median is of many.
 const SINGLE_RUNS: usize = 501;
 const LONG_RUNS: usize = 3;
-/// The best settings of Valkey that were found for bodies of 300 KB.
-const QUEUE_OPTIONS: &str = "--io-threads 4";
 
 /// Who asks for proofs, and how.
 #[derive(Clone, Copy, Debug)]
@@ -58,8 +56,7 @@ impl Requests {
     pub fn new(program: &Path, device: &str, instances: Rc<Instances>, load: Load) -> Result<Self> {
         let folder = TempDir::new()?;
         std::os::unix::fs::symlink(instances.folder.path(), folder.path().join(NAME))?;
-        let options = std::env::var("TUNE_QUEUE").unwrap_or(QUEUE_OPTIONS.into());
-        let queue = load.is_fleet.then(|| QueueServer::start(&options));
+        let queue = load.is_fleet.then(|| QueueServer::start(""));
         let start = |role: &&str| {
             let mut command = Command::new(program);
             command.arg(role).arg(folder.path()).args(["--listen=127.0.0.1:0", "--device", device]);
@@ -165,20 +162,17 @@ impl Workload for Requests {
         );
         if let Some(queue) = &self.queue {
             let info: String = queue.query("INFO cpu");
-            let used = |field: String| {
+            let used = |field: &str| {
                 let value =
-                    info.lines().find_map(|line| line.strip_prefix(&field)?.parse::<f64>().ok());
+                    info.lines().find_map(|line| line.strip_prefix(field)?.parse::<f64>().ok());
                 value.with_context(|| format!("the queue server tells no {field}"))
             };
-            for (who, suffix) in [("main thread", "_main_thread"), ("threads in all", "")] {
-                let seconds = used(format!("used_cpu_sys{suffix}:"))?
-                    + used(format!("used_cpu_user{suffix}:"))?;
-                writeln!(
-                    steps,
-                    "  a job takes {:.0} us of the queue server's {who}",
-                    1e6 * seconds / jobs
-                )?;
-            }
+            let seconds = used("used_cpu_sys:")? + used("used_cpu_user:")?;
+            writeln!(
+                steps,
+                "  a job takes {:.0} us of the queue server's CPU time",
+                1e6 * seconds / jobs
+            )?;
         }
         Ok(Some(steps))
     }

@@ -8,6 +8,7 @@
 mod client;
 mod daemon;
 pub mod factors;
+pub mod gate;
 mod queue_server;
 
 use std::thread;

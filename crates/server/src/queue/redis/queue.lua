@@ -1,6 +1,9 @@
 -- Every change to the queue. The server runs one operation at a time and logs it whole, so no crash
 -- leaves a job half moved. The first argument names the operation.
 --
+-- A server that is out of memory stops a script only if its first write is one that adds data. So the
+-- operations of workers start with a deletion or a claim, and a full server can still be emptied.
+--
 -- limbwise:stream:HASH   the unfinished jobs of a key, as entries of version, id and bytes
 -- limbwise:bytes:HASH    the sum of their bytes
 -- limbwise:results:HASH  the ids of the results that are kept, by the time at which they expire
@@ -104,8 +107,7 @@ function operations.add(json)
     return id
 end
 
--- Stores the outcome of a job that has none, and only then acknowledges it. A server that is out of
--- memory lets a script go on if its first write is a deletion.
+-- Stores the outcome of a job that has none, and only then acknowledges it.
 function operations.finish(id, outcome)
     call("DEL", named("body", id))
     local key = named("job", id)
@@ -201,6 +203,7 @@ end
 
 function operations.start_alone(id)
     if call("EXISTS", named("job", id)) == 1 then
+        call("HDEL", named("job", id), "deaths")
         call("HSET", named("job", id), "alone", 1)
     end
 end
