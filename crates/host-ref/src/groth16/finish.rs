@@ -48,13 +48,19 @@ impl<E: Curve> PreparedKey<E> {
         let each = batch.par_iter().zip(&proofs).zip(&weights);
         let equations = each.map(|((sums, blinded), &weight)| {
             equation(&self.pairings, sums.public, &blinded.proof, weight)
-                .map(Equation::with_own_loop)
         });
         Unfinished { key: self, equations: equations.collect(), proofs, weights }
     }
 }
 
 impl<E: Curve> Unfinished<'_, E> {
+    /// Runs the Miller loop of each A and B now, while the sums over C and H are still being computed. If
+    /// those are ready, [`Self::finish`] is sooner done alone, as it runs all loops side by side.
+    pub fn pair_ahead(self) -> Self {
+        let looped = self.equations.into_par_iter().map(|made| made.map(Equation::with_own_loop));
+        Self { equations: looped.collect(), ..self }
+    }
+
     /// Completes each proof with its sum over the queries C and H together.
     ///
     /// Under a key without the matrix C, verification is the only way to detect a bad witness. Such a

@@ -52,7 +52,7 @@ pub fn prove_with_rng<E: Curve>(
     let prepared = PreparedKey::new(key);
     let begin = || {
         let (b, a) = join(|| msm(&parts.b_g2, values), || msm(&parts.a, values));
-        prepared.begin(&[Sums { a, b, public, blinding: &blinding }])
+        prepared.begin(&[Sums { a, b, public, blinding: &blinding }]).pair_ahead()
     };
     let (unfinished, (h, private)) = join(begin, || join(h, private));
     unfinished.finish(&[private + h?]).remove(0)

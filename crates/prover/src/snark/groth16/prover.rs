@@ -21,6 +21,9 @@ use crate::snark::budget::Budget;
 use crate::snark::schedule::Schedule;
 use crate::snark::{Curve, Error, Form, Outcomes, PolynomialStore, Precompute, Workload};
 
+/// With fewer rows in a batch, the GPU has ended by the time that the host has blinded A and B.
+const MIN_ROWS_TO_PAIR_AHEAD: usize = 1 << 16;
+
 /// A Groth16 proving key that is resident on GPUs, and proves any number of witnesses. Threads may
 /// share it, and take turns on the GPUs as memory requires. Threads of rayon's pools cannot wait for a
 /// turn without risking a deadlock, so call [`Self::prove_batch`] instead of proving in a `par_iter`.
@@ -229,8 +232,11 @@ impl<E: Curve> Prover<E> {
             });
         drop(turn);
 
-        // The GPU is still at work on C and H, while the host blinds and pairs A and B.
-        let unfinished = self.prepared.begin(&Vec::from_iter(sums));
+        // The GPU is still at work on C and H, while the host blinds A and B.
+        let mut unfinished = self.prepared.begin(&Vec::from_iter(sums));
+        if rows * proofs >= MIN_ROWS_TO_PAIR_AHEAD {
+            unfinished = unfinished.pair_ahead();
+        }
         let outcomes = unfinished.finish(&c.wait()?).into_iter().zip(failing_rows);
         let named = |(outcome, row): (_, Option<usize>)| {
             row.map_or(outcome, |row| Err(WitnessError::constraint(row)))
