@@ -9,6 +9,7 @@ use crate::{icicle, layers, peers, tools};
 pub(crate) fn run(sh: &Shell, fix: bool) -> Result<()> {
     let outcomes = [
         ("formatting", format(sh, fix)),
+        ("Lua", lua(sh, fix)),
         ("layers", layers::check(sh)),
         ("clippy", clippy(sh)),
         ("features", features(sh)),
@@ -22,9 +23,7 @@ pub(crate) fn run(sh: &Shell, fix: bool) -> Result<()> {
 
 fn format(sh: &Shell, fix: bool) -> Result<()> {
     let clang_format = tools::clang_format(sh)?;
-    let sources =
-        cmd!(sh, "git ls-files --cached --others --exclude-standard *.cu *.cuh *.h").read()?;
-    let sources = sources.lines().filter(|source| sh.path_exists(source));
+    let sources = sources(sh, &["*.cu", "*.cuh", "*.h"])?;
     let (rust, cuda) =
         if fix { (None, &["-i"][..]) } else { (Some("--check"), &["--dry-run", "--Werror"][..]) };
     cmd!(sh, "cargo fmt --all {rust...}").run()?;
@@ -32,6 +31,19 @@ fn format(sh: &Shell, fix: bool) -> Result<()> {
         cmd!(sh, "cargo fmt --manifest-path {workspace}/Cargo.toml {rust...}").run()?;
     }
     Ok(cmd!(sh, "{clang_format} {cuda...} {sources...}").quiet().run()?)
+}
+
+fn lua(sh: &Shell, fix: bool) -> Result<()> {
+    let ([stylua, selene], sources) = (tools::stylua_and_selene(sh)?, &sources(sh, &["*.lua"])?);
+    let check = (!fix).then_some("--check");
+    cmd!(sh, "{stylua} --indent-type=Spaces {check...} {sources...}").run()?;
+    Ok(cmd!(sh, "{selene} {sources...}").run()?)
+}
+
+fn sources(sh: &Shell, patterns: &[&str]) -> Result<Vec<String>> {
+    let listed =
+        cmd!(sh, "git ls-files --cached --others --exclude-standard {patterns...}").read()?;
+    Ok(listed.lines().filter(|source| sh.path_exists(source)).map(str::to_owned).collect())
 }
 
 /// Builds what `cargo xtask test` builds, and the benchmarks. Warnings are counted, not denied,

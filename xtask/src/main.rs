@@ -39,7 +39,7 @@ enum Task {
         #[arg(long)]
         gpu: bool,
     },
-    /// Runs rustfmt, clang-format, clippy and rustdoc, and checks the crates' layers
+    /// Runs the formatters, clippy, selene and rustdoc, and checks the crates' layers
     Lint {
         /// Reformat the sources instead of reporting differences
         #[arg(long)]

@@ -87,7 +87,7 @@ impl Requests {
 
     fn proof_of(&self, request: usize) -> Result<Proof> {
         let (key, witnesses) = (&self.instances.key, &self.instances.witnesses);
-        let answer: Value = serde_json::from_str(&self.answers[request])?;
+        let answer: Value = serde_json::from_str(self.answers.get(request).context("no answer")?)?;
         let [public, proof] = ["publicSignals", "proof"].map(|name| answer[name].to_string());
         let expected = key.public_signals(&witnesses[request % witnesses.len()])?;
         ensure!(
@@ -136,11 +136,11 @@ impl Workload for Requests {
     }
 
     fn check(&self) -> Result<bool> {
-        let proofs = (0..self.load.requests)
-            .map(|request| self.proof_of(request))
-            .collect::<Result<Vec<_>>>();
-        let mut rounds = proofs.iter().flat_map(|proofs| proofs.chunks(self.bodies.len()));
-        Ok(proofs.is_ok() && rounds.all(|round| self.instances.accepts(round)))
+        let proofs = (0..self.load.requests).map(|request| self.proof_of(request));
+        let are_valid = |proofs: Vec<Proof>| {
+            proofs.chunks(self.bodies.len()).all(|round| self.instances.accepts(round))
+        };
+        Ok(proofs.collect::<Result<_>>().is_ok_and(are_valid))
     }
 
     fn corrupt(&mut self) -> Result<()> {

@@ -15,6 +15,7 @@ use limbwise_benches::workloads::Start::{OnDevice, OnHost};
 use limbwise_benches::workloads::circom::{Batch, Cache, Process, Source};
 use limbwise_benches::workloads::fhe::{Set, Work};
 use limbwise_benches::workloads::msm::Input;
+use limbwise_benches::workloads::serving::{Load, Requests};
 use limbwise_benches::workloads::setup::{Circuit, SetupCommand, Step};
 use limbwise_benches::workloads::snark::Setting::{Shards, Third};
 use limbwise_benches::workloads::stark::FromColdCache;
@@ -91,6 +92,9 @@ fn each_check_of_a_whole_job_passes_only_after_a_run_with_correct_proofs() -> Re
                 "cpu",
                 Cache::Warm,
             )?));
+            let (is_per_request, is_fleet) = (count == 1, count == 2);
+            let load = Load { source, clients: 2, requests: 2, is_per_request, is_fleet };
+            workloads.push(Box::new(Requests::new(&cli(), "cpu", instances.clone(), load)?));
         }
     }
     workloads.iter_mut().try_for_each(|workload| passes_only_when_right(&gpu, &mut **workload))

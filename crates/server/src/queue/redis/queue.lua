@@ -18,7 +18,8 @@ local DEATHS_BEFORE_LAST_ATTEMPT = 2
 local UNFINISHED_MS = 24 * 60 * 60 * 1000
 local RETIRED_WORKER_MS = 60 * 60 * 1000
 
-local call = redis.call
+-- selene: allow(undefined_variable)
+local call, error_reply, decode, arguments = redis.call, redis.error_reply, cjson.decode, ARGV
 local operations = {}
 
 local function named(kind, id)
@@ -67,7 +68,7 @@ end
 -- Adds a job whose body is stored already, and returns its id or a refusal. Without the body, this only
 -- asks for room. A client that waits has a `channel` for the outcome, and any other has `max_results`.
 function operations.add(json)
-    local new = cjson.decode(json)
+    local new = decode(json)
     local id, stream, body = new.id, named("stream", new.hash), named("body", new.id)
     if call("EXISTS", named("job", id)) == 1 then
         return id
@@ -212,7 +213,7 @@ end
 function operations.status(id)
     local job = call("HMGET", named("job", id), "version", "state", "outcome")
     if job[1] and job[1] ~= VERSION then
-        return redis.error_reply("ERR the job has format version " .. job[1] .. ", which is not known")
+        return error_reply("ERR the job has format version " .. job[1] .. ", which is not known")
     end
     return { job[2], job[3] }
 end
@@ -221,4 +222,4 @@ function operations.unfinished(hash)
     return call("XLEN", named("stream", hash))
 end
 
-return operations[ARGV[1]](unpack(ARGV, 2))
+return operations[arguments[1]](unpack(arguments, 2))
