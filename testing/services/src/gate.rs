@@ -1,4 +1,4 @@
-//! A native witness program for [`factors`](crate::factors), with which a test decides when a job ends.
+//! A native witness program for [`factors`], with which a test decides when a job ends.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
