@@ -5,12 +5,11 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::registry::{Metric, Registry};
+use prometheus_client::registry::Registry;
 
 use crate::queue::KeyId;
 
 pub(crate) struct Metrics {
-    registry: Registry,
     pub(crate) request_seconds: Family<ByAnswer, Histogram>,
     pub(crate) unfinished_jobs: Family<ByCircuit, Gauge>,
     pub(crate) proved_jobs: Family<ByCircuit, Counter>,
@@ -41,70 +40,31 @@ impl From<&KeyId> for ByCircuit {
 
 impl Metrics {
     pub(crate) fn new() -> Self {
-        fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
-            registry.register(name, help, metric.clone());
-            metric
-        }
         let seconds: fn() -> _ = || Histogram::new(exponential_buckets(0.001, 2.0, 18));
         let sizes: fn() -> _ = || Histogram::new(exponential_buckets(1.0, 2.0, 9));
-        let mut registry = Registry::with_prefix("limbwise");
-        let all = &mut registry;
         Self {
-            request_seconds: add(
-                all,
-                "request_seconds",
-                "The time to answer a request",
-                Family::new_with_constructor(seconds),
-            ),
-            unfinished_jobs: add(
-                all,
-                "unfinished_jobs",
-                "Jobs that are queued or running",
-                Family::default(),
-            ),
-            proved_jobs: add(
-                all,
-                "proved_jobs",
-                "Jobs that this process has proved",
-                Family::default(),
-            ),
-            failed_jobs: add(
-                all,
-                "failed_jobs",
-                "Jobs that failed in this process",
-                Family::default(),
-            ),
-            batch_size: add(
-                all,
-                "batch_size",
-                "The proofs in a batch",
-                Family::new_with_constructor(sizes),
-            ),
-            batch_seconds: add(
-                all,
-                "batch_seconds",
-                "The time to prove a batch",
-                Family::new_with_constructor(seconds),
-            ),
-            key_loads: add(
-                all,
-                "key_loads",
-                "The times that a device has loaded the key",
-                Family::default(),
-            ),
-            resident_keys: add(
-                all,
-                "resident_keys",
-                "The devices that hold the key",
-                Family::default(),
-            ),
-            registry,
+            request_seconds: Family::new_with_constructor(seconds),
+            unfinished_jobs: Family::default(),
+            proved_jobs: Family::default(),
+            failed_jobs: Family::default(),
+            batch_size: Family::new_with_constructor(sizes),
+            batch_seconds: Family::new_with_constructor(seconds),
+            key_loads: Family::default(),
+            resident_keys: Family::default(),
         }
     }
 
     pub(crate) fn to_text(&self) -> String {
-        let mut text = String::new();
-        text::encode(&mut text, &self.registry).expect("a string takes any text");
+        let (mut all, mut text) = (Registry::with_prefix("limbwise"), String::new());
+        all.register("request_seconds", "The time to answer", self.request_seconds.clone());
+        all.register("unfinished_jobs", "Jobs queued or running", self.unfinished_jobs.clone());
+        all.register("proved_jobs", "Jobs that this process proved", self.proved_jobs.clone());
+        all.register("failed_jobs", "Jobs that failed in this process", self.failed_jobs.clone());
+        all.register("batch_size", "The proofs in a batch", self.batch_size.clone());
+        all.register("batch_seconds", "The time to prove a batch", self.batch_seconds.clone());
+        all.register("key_loads", "Loads of the key on a device", self.key_loads.clone());
+        all.register("resident_keys", "The devices that hold the key", self.resident_keys.clone());
+        text::encode(&mut text, &all).expect("a string takes any text");
         text
     }
 }

@@ -99,11 +99,12 @@ fn a_server_that_cannot_start_says_why() {
     }
 }
 
-/// The clients never pause, so they send far more than the CPU can prove.
+/// The clients never pause, so they send far more than one core can prove.
 #[test]
 fn ten_times_the_load_gives_429s_and_flat_memory() {
     const ROUND: usize = 2000;
-    let (folder, queue) = (Folder::groth16(), QueueServer::start(""));
+    let (folder, queue) =
+        (Folder::groth16().with("RAYON_NUM_THREADS", "1"), QueueServer::start(""));
     let basket = Circuit::example(Groth16, CurveName::Bn254);
     factors::install(&folder.path("served/f"), &basket.zkey(), None);
     let body = fs::read(basket.witness()).unwrap();

@@ -1,5 +1,6 @@
 //! Takes one circuit's jobs for one device, and sees each through to its result.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,11 +8,12 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-use tracing::error;
+use tracing::{error, warn};
 
 use super::Worker;
 use super::batches::Ticket;
 use super::card::Slot;
+use crate::circuit::Circuit;
 use crate::job::{Body, Fault, Outcome};
 use crate::queue::{Attempt, Lease, Refusal, Taken};
 use crate::threads::{Cores, unwound};
@@ -31,21 +33,13 @@ impl Feeder {
         let (Self { worker, slot, .. }, key) = (&*feeder, &feeder.slot.circuit.id);
         let arrivals = worker.queue.arrivals(key).await;
         let mut arrivals = arrivals.map_err(|refusal| Error::Queue(refusal.to_string()))?;
-        let computing = if worker.catalog.with_program_for(&slot.circuit).takes_inputs() {
-            Cores::count()
-        } else {
-            1
-        };
-        let mut retry_in = Duration::ZERO;
+        let (mut retry_in, mut has_failed) = (Duration::ZERO, false);
         while !stop.is_cancelled() {
             while let Some(ended) = jobs.try_join_next() {
                 unwound(ended);
             }
             slot.is_busy.send_replace(!jobs.is_empty());
-            // One batch more than the lanes can prove is fetched ahead. More would be kept from other workers.
-            let batch_len = slot.batch_len();
-            let room =
-                ((lanes + 1) * batch_len.unwrap_or(0) + computing).saturating_sub(jobs.len());
+            let room = feeder.most_jobs(lanes).saturating_sub(jobs.len());
             if room == 0 || !retry_in.is_zero() {
                 tokio::select! {
                     Some(ended) = jobs.join_next() => unwound(ended),
@@ -56,17 +50,37 @@ impl Feeder {
                 continue;
             }
             arrivals.mark_unchanged();
-            let min_wait = if batch_len.is_some() { Duration::ZERO } else { worker.head_start };
-            let taken = worker.queue.take(key, room.min(batch_len.unwrap_or(room)), min_wait).await;
-            let taken =
-                taken.unwrap_or(Taken { leases: Vec::new(), retry_in: PAUSE_AFTER_AN_ERROR });
-            retry_in = taken.retry_in;
-            for lease in taken.leases {
+            let taken = feeder.take(room).await;
+            if let (Err(refusal), false) = (&taken, has_failed) {
+                warn!(circuit = &*key.name, "cannot take jobs: {refusal}");
+            }
+            has_failed = taken.is_err();
+            retry_in = taken.as_ref().map_or(PAUSE_AFTER_AN_ERROR, |taken| taken.retry_in);
+            for lease in taken.into_iter().flat_map(|taken| taken.leases) {
                 jobs.spawn(feeder.clone().see_through(lease));
             }
         }
         jobs.join_all().await;
         Ok(())
+    }
+
+    /// Returns the jobs that fill the lanes and the cores, with one batch fetched ahead. Any more would
+    /// only be kept from other workers.
+    fn most_jobs(&self, lanes: usize) -> usize {
+        let computing = if self.source_of_witnesses().takes_inputs() { Cores::count() } else { 1 };
+        (lanes + 1) * self.slot.batch_len().unwrap_or(0) + computing
+    }
+
+    async fn take(&self, room: usize) -> Result<Taken, Refusal> {
+        let (count, min_wait) = match self.slot.batch_len() {
+            Some(batch_len) => (room.min(batch_len), Duration::ZERO),
+            None => (room, self.worker.head_start),
+        };
+        self.worker.queue.take(&self.slot.circuit.id, count, min_wait).await
+    }
+
+    fn source_of_witnesses(&self) -> &Arc<Circuit> {
+        self.worker.catalog.with_program_for(&self.slot.circuit)
     }
 
     async fn see_through(self: Arc<Self>, lease: Arc<Lease>) {
@@ -85,16 +99,13 @@ impl Feeder {
 
     async fn work_on(&self, lease: &Lease) -> Result<(), Refusal> {
         let (Worker { queue, metrics, .. }, key) = (&*self.worker, &self.slot.circuit.id);
-        let outcome = match queue.start(lease).await? {
-            Some(body) => self.prove(body).await,
+        let Some(body) = queue.start(lease).await? else {
             // A job that was withdrawn or has ended takes no outcome, so this reaches only one whose body
             // the queue's server has evicted.
-            None => {
-                return queue
-                    .finish(lease, Err(Fault::Server.because("the queue has lost the body")))
-                    .await;
-            }
+            let lost = Fault::Server.because("the queue has lost the body");
+            return queue.finish(lease, Err(lost)).await;
         };
+        let outcome = self.prove(body).await;
         let counter = if outcome.is_ok() { &metrics.proved_jobs } else { &metrics.failed_jobs };
         counter.get_or_create(&key.into()).inc();
         if let Err(failure) = &outcome
@@ -109,9 +120,13 @@ impl Feeder {
     }
 
     async fn prove(&self, body: Body) -> Outcome {
-        let circuit = self.worker.catalog.with_program_for(&self.slot.circuit);
+        let circuit = self.source_of_witnesses();
         let own = circuit.clone();
-        let witness = circuit.cores.run(move || own.witness(&body)).await?;
+        // One body must not end the process, which holds the jobs of others.
+        let compute = move || catch_unwind(AssertUnwindSafe(|| own.witness(&body)));
+        let witness = circuit.cores.run(compute).await;
+        let witness =
+            witness.map_err(|_| Fault::Server.because("reading the body has panicked"))??;
         let (reply, outcome) = oneshot::channel();
         _ = self.ready.send(Ticket { witness, reply });
         match outcome.await {

@@ -50,11 +50,15 @@ fn a_backlog_is_proved_in_batches_and_another_key_gets_its_turn_at_once() {
     factors::install(&site.path("busy"), &basket.zkey(), None);
     let (front, body) = (site.front(&queue), std::fs::read(basket.witness()).unwrap());
     (0..BACKLOG).for_each(|_| _ = front.post("busy/jobs", WTNS, &body).expect(202));
+    let last = front.submit("quiet", input(0));
 
     let worker = site.worker(&queue);
-    eventually("batches", || (worker.metric("batch_size_count", "busy") >= 4.0).then_some(()));
-    front.post("quiet/proofs", JSON, input(0)).expect(200);
-    assert!(front.metric("unfinished_jobs", "busy") > 0.0);
+    front.result(&last);
+    eventually("the backlog", || (front.metric("unfinished_jobs", "busy") == 0.0).then_some(()));
+    // Results expire in the order in which they were made.
+    let keys: Vec<String> = queue.query("KEYS limbwise:results:*");
+    let in_order: Vec<String> = queue.query(&format!("ZUNION 2 {}", keys.join(" ")));
+    assert!(in_order.len() == BACKLOG + 1 && in_order[..BACKLOG / 2].contains(&last));
     let [batches, proofs] =
         ["batch_size_count", "batch_size_sum"].map(|name| worker.metric(name, "busy"));
     assert!(proofs > batches || thread::available_parallelism().unwrap().get() == 1);
