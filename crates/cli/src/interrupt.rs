@@ -1,7 +1,7 @@
 //! Defers SIGHUP, SIGINT and SIGTERM while output files are being written, and lets a server end in
 //! its own time.
 
-use std::thread;
+use std::{process, thread};
 
 use nix::sys::signal::Signal::{SIGHUP, SIGINT, SIGTERM};
 use nix::sys::signal::{SigSet, raise};
@@ -30,6 +30,10 @@ pub(crate) fn watch() {
             let _idle = WRITING.write();
             signals.thread_unblock()?;
             raise(signal)?;
+            // The kernel spares the first process of a container.
+            if process::id() == 1 {
+                process::exit(128 + signal as i32);
+            }
             signals.thread_block()?;
         }
     });

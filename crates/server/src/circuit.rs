@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use limbwise_engine::Witness;
-use limbwise_engine::witness::{Input, Program};
+use limbwise_engine::witness::{Error, Input, Output, Program};
 use serde::Deserialize;
 
 use crate::job::{Body, Failure, Fault, Format};
@@ -69,8 +69,18 @@ impl Circuit {
         Ok(match body.format {
             Format::Witness => header.read_witness(&body.bytes[..])?,
             Format::Input => {
-                header.witness_from(&self.program()?.calculate(&Input::from_json(&body.bytes)?)?)?
+                header.witness_from(&self.calculate(&Input::from_json(&body.bytes)?)?)?
             }
+        })
+    }
+
+    fn calculate(&self, input: &Input) -> Result<Output, Failure> {
+        let program = self.program()?;
+        let is_module = program.witness_len().is_some();
+        program.calculate(input).map_err(|error| match error {
+            // Unlike a native program, a module runs alike on every worker, so only the input can trap it.
+            Error::Crashed { .. } if is_module => Fault::Unprovable.because(error.to_string()),
+            other => other.into(),
         })
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::info;
 
@@ -14,6 +15,8 @@ use crate::{Catalog, Error, Fleet, Limits, Listener, Provers, Result};
 
 /// Each circuit bounds its own threads, so the runtime's bound must not make one wait for another.
 const MAX_BLOCKING_THREADS: usize = 1 << 16;
+/// A worker with nothing to finish gets this long to free its devices.
+const TIME_TO_STOP: Duration = Duration::from_secs(2);
 /// Connections get this long to send their last answers.
 const TIME_TO_CLOSE: Duration = Duration::from_secs(5);
 
@@ -125,11 +128,19 @@ impl Service {
             drained.cancel();
             Ok(())
         };
-        let ended = tokio::try_join!(proving, draining);
+        let abandoning = async {
+            drained.cancelled().await;
+            sleep(TIME_TO_STOP).await;
+        };
+        let ended = tokio::select! {
+            ended = async { tokio::try_join!(proving, draining) } => ended.map(drop),
+            // Once its own queue is empty, a server has only the jobs of clients that have left.
+            () = abandoning, if fleet.is_none() => Ok(()),
+        };
         app.lifecycle.end();
         if let Some(connections) = connections {
-            _ = tokio::time::timeout(TIME_TO_CLOSE, connections).await;
+            _ = timeout(TIME_TO_CLOSE, connections).await;
         }
-        ended.map(drop)
+        ended
     }
 }

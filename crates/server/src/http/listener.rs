@@ -21,8 +21,9 @@ use tracing::{info, warn};
 use super::{Access, Guard};
 use crate::{Error, Result};
 
-/// Further connections wait in the kernel's backlog, of this size too.
-const MAX_CONNECTIONS: u16 = 8192;
+/// Beyond one for each job that may wait, so that probes and refusals get through when all queues are
+/// full. Further connections wait in the kernel's backlog, of this size too.
+const SPARE_CONNECTIONS: u16 = 4096;
 const MAX_HEAD_BYTES: usize = 16 << 10;
 const MAX_BUFFER_BYTES: usize = 256 << 10;
 /// An error of `accept`, such as a lack of file descriptors, would repeat at once.
@@ -49,7 +50,7 @@ impl Listener {
             socket.set_reuse_address(true)?;
             socket.set_nonblocking(true)?;
             socket.bind(&address.into())?;
-            socket.listen(MAX_CONNECTIONS.into())?;
+            socket.listen(SPARE_CONNECTIONS.into())?;
             let socket = std::net::TcpListener::from(socket);
             io::Result::Ok(Self { address: socket.local_addr()?, socket, guard })
         };
@@ -70,6 +71,7 @@ impl Listener {
         self,
         router: Router,
         timeout: Duration,
+        max_jobs: usize,
         ended: CancellationToken,
     ) -> Result<JoinHandle<()>> {
         let address = self.address;
@@ -78,11 +80,11 @@ impl Listener {
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(timeout);
         http.max_header_size(MAX_HEAD_BYTES).max_buf_size(MAX_BUFFER_BYTES);
+        let places = max_jobs.saturating_add(SPARE_CONNECTIONS.into()).min(Semaphore::MAX_PERMITS);
         info!("listening on http://{address}");
 
         Ok(tokio::spawn(async move {
-            let (open, places) =
-                (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS.into())));
+            let (open, places) = (GracefulShutdown::new(), Arc::new(Semaphore::new(places)));
             let next = async || (places.clone().acquire_owned().await, accept(&socket).await);
             while let Some((place, stream)) = ended.run_until_cancelled(next()).await {
                 let mut stream = TimeoutWriter::new(stream);

@@ -71,8 +71,9 @@ impl App {
 /// Starts the task that serves connections. It ends with the app's lifecycle, once they have closed.
 pub(crate) fn serve(listener: Listener, routes: Routes, app: Arc<App>) -> Result<JoinHandle<()>> {
     let (timeout, ended) = (app.limits.client_timeout, app.lifecycle.ended());
+    let max_jobs = app.limits.jobs.saturating_mul(app.catalog.circuits().count());
     let router = router(routes, listener.guard(), app);
-    listener.serve(router, timeout, ended)
+    listener.serve(router, timeout, max_jobs, ended)
 }
 
 fn router(routes: Routes, guard: Guard, app: Arc<App>) -> Router {

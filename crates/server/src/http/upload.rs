@@ -77,7 +77,7 @@ impl Uploads {
         }
         let memory = self.memory[&circuit.id.name].clone();
         let memory = memory.try_acquire_many_owned(permits_for(len).min(self.permits));
-        let (_memory, mut bytes) = (memory.map_err(|_| Refusal::Full)?, Vec::with_capacity(len));
+        let (mut memory, mut bytes) = (memory.map_err(|_| Refusal::Full)?, Vec::with_capacity(len));
 
         let start = Instant::now();
         while let Some(part) = self.next_part(&mut body, start, bytes.len()).await? {
@@ -86,6 +86,9 @@ impl Uploads {
             }
             bytes.extend_from_slice(&part);
         }
+        // A body in chunks has paid for the largest size.
+        bytes.shrink_to_fit();
+        let _memory = memory.split(permits_for(bytes.len()) as usize).unwrap_or(memory);
         Ok(Body { format, bytes: Bytes::from_owner(Counted { bytes, _memory }) })
     }
 

@@ -9,8 +9,8 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{oneshot, watch};
 use tokio::time::{sleep, timeout};
 
-use super::{Attempt, Idempotency, KeyId, Lease, NewJob, Queue, Refusal, Taken};
-use crate::job::{Body, JobId, Outcome, Status};
+use super::{Idempotency, KeyId, Lease, NewJob, Queue, Refusal, Taken};
+use crate::job::{Body, Failure, JobId, Outcome, Status};
 
 /// Results end with the process, so it waits this long for their owners to fetch them.
 const TIME_TO_COLLECT: Duration = Duration::from_secs(10);
@@ -191,7 +191,7 @@ impl Queue for Embedded {
         let retry_in = if queued.is_empty() { Duration::MAX } else { Duration::ZERO };
         let lease = |id| {
             state.jobs.get_mut(&id).expect("a queued job exists").status = Status::Running;
-            Arc::new(Lease { id, attempt: Attempt::Only })
+            Arc::new(Lease { id, must_run_alone: false })
         };
         Ok(Taken { leases: ids.into_iter().map(lease).collect(), retry_in })
     }
@@ -215,5 +215,9 @@ impl Queue for Embedded {
             }
         }
         Ok(())
+    }
+
+    async fn give_back(&self, lease: &Lease, failure: Failure) -> Result<(), Refusal> {
+        self.finish(lease, Err(failure)).await
     }
 }

@@ -14,7 +14,7 @@ use tokio::sync::watch;
 pub(crate) use self::embedded::Embedded;
 pub use self::redis::Fleet;
 pub(crate) use self::redis::Redis;
-use crate::job::{Body, JobId, Outcome, Status};
+use crate::job::{Body, Failure, JobId, Outcome, Status};
 
 /// The key that a job must be proved under.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,17 +51,8 @@ pub(crate) struct Idempotency {
 #[derive(Debug)]
 pub(crate) struct Lease {
     id: JobId,
-    pub(crate) attempt: Attempt,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Attempt {
-    /// No other worker exists.
-    Only,
-    /// If this worker fails, another will try.
-    Early,
-    /// Two workers have died with this job, perhaps of another job's fault. It must now run alone.
-    Last,
+    /// Whether two workers have died with this job, perhaps of another job's fault.
+    pub(crate) must_run_alone: bool,
 }
 
 pub(crate) struct Taken {
@@ -108,11 +99,15 @@ pub(crate) trait Queue: Send + Sync {
     async fn take(&self, key: &KeyId, count: usize, min_wait: Duration) -> Result<Taken, Refusal>;
 
     /// Hands over the body of a job, unless the job was withdrawn or has ended elsewhere. After this
-    /// call, the death of the worker ends a job that is on its [`Attempt::Last`].
+    /// call, the death of the worker ends a job that must run alone.
     async fn start(&self, lease: &Lease) -> Result<Option<Body>, Refusal>;
 
     /// Stores the outcome of a job that has none yet, and drops its body.
     async fn finish(&self, lease: &Lease, outcome: Outcome) -> Result<(), Refusal>;
+
+    /// Passes on a job that has failed by this worker's fault. If no other worker is left to try it, the
+    /// failure becomes its outcome.
+    async fn give_back(&self, lease: &Lease, failure: Failure) -> Result<(), Refusal>;
 }
 
 impl Idempotency {

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
@@ -15,19 +16,28 @@ use super::batches::Ticket;
 use super::card::Slot;
 use crate::circuit::Circuit;
 use crate::job::{Body, Fault, Outcome};
-use crate::queue::{Attempt, Lease, Refusal, Taken};
+use crate::queue::{Lease, Refusal, Taken};
 use crate::threads::{Cores, unwound};
 use crate::{Error, Result};
 
 const PAUSE_AFTER_AN_ERROR: Duration = Duration::from_millis(250);
 
 pub(super) struct Feeder {
-    pub(super) worker: Arc<Worker>,
-    pub(super) slot: Arc<Slot>,
-    pub(super) ready: mpsc::UnboundedSender<Ticket>,
+    worker: Arc<Worker>,
+    slot: Arc<Slot>,
+    ready: mpsc::UnboundedSender<Ticket>,
+    has_failed_a_job: AtomicBool,
 }
 
 impl Feeder {
+    pub(super) fn new(
+        worker: Arc<Worker>,
+        slot: Arc<Slot>,
+        ready: mpsc::UnboundedSender<Ticket>,
+    ) -> Self {
+        Self { worker, slot, ready, has_failed_a_job: false.into() }
+    }
+
     pub(super) async fn run(self, lanes: usize, stop: CancellationToken) -> Result<()> {
         let (feeder, mut jobs) = (Arc::new(self), JoinSet::new());
         let (Self { worker, slot, .. }, key) = (&*feeder, &feeder.slot.circuit.id);
@@ -72,6 +82,10 @@ impl Feeder {
     }
 
     async fn take(&self, room: usize) -> Result<Taken, Refusal> {
+        // A broken worker fails faster than the others prove, and would otherwise get most of the jobs.
+        if self.has_failed_a_job.swap(false, Relaxed) {
+            sleep(self.worker.head_start).await;
+        }
         let (count, min_wait) = match self.slot.batch_len() {
             Some(batch_len) => (room.min(batch_len), Duration::ZERO),
             None => (room, self.worker.head_start),
@@ -85,9 +99,9 @@ impl Feeder {
 
     async fn see_through(self: Arc<Self>, lease: Arc<Lease>) {
         let company = &self.worker.company;
-        let _turn = match lease.attempt {
-            Attempt::Last => (None, Some(company.write().await)),
-            Attempt::Only | Attempt::Early => (Some(company.read().await), None),
+        let _turn = match lease.must_run_alone {
+            true => (None, Some(company.write().await)),
+            false => (Some(company.read().await), None),
         };
         if let Err(refusal) = self.work_on(&lease).await {
             error!(
@@ -108,15 +122,14 @@ impl Feeder {
         let outcome = self.prove(body).await;
         let counter = if outcome.is_ok() { &metrics.proved_jobs } else { &metrics.failed_jobs };
         counter.get_or_create(&key.into()).inc();
-        if let Err(failure) = &outcome
-            && failure.fault == Fault::Server
-        {
-            error!(circuit = &*key.name, "a job has failed: {}", failure.message);
-            if lease.attempt == Attempt::Early {
-                return Ok(());
+        match outcome {
+            Err(failure) if failure.fault == Fault::Server => {
+                error!(circuit = &*key.name, "a job has failed: {}", failure.message);
+                self.has_failed_a_job.store(true, Relaxed);
+                queue.give_back(lease, failure).await
             }
+            outcome => queue.finish(lease, outcome).await,
         }
-        queue.finish(lease, outcome).await
     }
 
     async fn prove(&self, body: Body) -> Outcome {

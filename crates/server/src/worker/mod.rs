@@ -23,7 +23,7 @@ use crate::queue::Queue;
 use crate::threads::unwound;
 use crate::{Catalog, Result};
 
-/// A device that would have to load a key leaves its jobs to those that hold it, for this long.
+/// A device that would have to load a key, or has just failed a job, leaves jobs to the others for this long.
 const HEAD_START: Duration = Duration::from_millis(250);
 
 /// Where and how a service proves.
@@ -67,7 +67,7 @@ impl Worker {
         for card in &worker.cards {
             for slot in &card.slots {
                 let (ready, witnesses) = mpsc::unbounded_channel();
-                let feeder = Feeder { worker: worker.clone(), slot: slot.clone(), ready };
+                let feeder = Feeder::new(worker.clone(), slot.clone(), ready);
                 tasks.spawn(feeder.run(card.lanes(), stop.clone()));
                 tasks.spawn(batches::prove_all(card.clone(), slot.clone(), witnesses));
             }

@@ -104,3 +104,28 @@ fn a_client_that_hangs_up_takes_its_job_along() {
     });
     gate.open();
 }
+
+#[test]
+fn a_job_in_chunks_is_charged_only_its_size() {
+    let (mut site, body) = (Site::new(&[]), input(HELD));
+    let gate = Gate::install_in(&site.path("f"));
+    site.limits.job_memory = 60_000;
+    let (server, head) = (site.standalone(), HEAD.replace("proofs", "jobs"));
+    let chunks = format!("{:x}\r\n{body}\r\n0\r\n\r\n", body.len());
+    let request = format!("{head}connection: close\r\ntransfer-encoding: chunked\r\n\r\n{chunks}");
+    (0..40).for_each(|_| assert_eq!(&rest_of(send(&server, &request))[9..12], "202"));
+    gate.open();
+}
+
+#[test]
+fn the_job_of_a_client_that_has_left_does_not_hold_up_a_shutdown() {
+    let (mut site, body) = (Site::new(&[]), input(HELD));
+    let gate = Gate::install_in(&site.path("f"));
+    site.programs.time = Duration::MAX;
+    site.limits.proof_timeout = Duration::from_millis(500);
+    let mut server = site.standalone();
+    server.post("f/proofs", JSON, body).refuses(504, "in time");
+    server.shutdown.begin();
+    server.end().unwrap();
+    gate.open();
+}

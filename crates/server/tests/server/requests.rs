@@ -186,17 +186,17 @@ fn a_worker_proves_only_under_the_fronts_version_of_a_key() {
 }
 
 #[test]
-fn a_job_that_a_worker_cannot_do_goes_to_another() {
+fn a_broken_worker_fails_no_job_that_another_can_do() {
     let (whole, lacking, queue) = (Site::new(&["f"]), Site::new(&[]), QueueServer::start(""));
     factors::install(&lacking.path("f"), &factors::file(ZKEY), None);
-    let (front, mut first) = (whole.front(&queue), lacking.worker(&queue));
-    let id = front.submit("f", input(0));
-    eventually("a failure", || (first.metric("failed_jobs_total", "f") > 0.0).then_some(()));
-    first.shutdown.begin();
-    first.end().unwrap();
-
-    // Of the two names of the key, one has a program.
+    let (front, broken) = (whole.front(&queue), lacking.worker(&queue));
+    // Of the two names of the key, one now has a program.
     factors::install_in(&lacking.path("g"));
-    let _second = lacking.worker(&queue);
-    assert_proved(ZKEY, [(0, &front.result(&id))]);
+    let _healthy = lacking.worker(&queue);
+    let mut ids = Vec::new();
+    while ids.len() < 100 || broken.metric("failed_jobs_total", "f") == 0.0 {
+        ids.push(front.submit("f", input(ids.len())));
+    }
+    let results = Vec::from_iter(ids.iter().map(|id| front.result(id)));
+    assert_proved(ZKEY, results.iter().enumerate());
 }

@@ -1,28 +1,28 @@
 //! The queue of a fleet, on the streams of Redis or Valkey. `queue.lua` has the layout of its keys.
 
+mod intake;
 mod leases;
 mod link;
 mod mailbox;
 
-use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use parking_lot::Mutex;
 use redis::{ConnectionInfo, IntoConnectionInfo};
-use serde_json::{Value, json};
-use tokio::sync::{OnceCell, mpsc, watch};
+use tokio::sync::{OnceCell, mpsc, oneshot, watch};
 use tokio::time::timeout;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use tracing::warn;
 
+use self::intake::{Intake, Owner};
 use self::leases::Leases;
 use self::link::{Link, Patience};
 use self::mailbox::{ARRIVALS, Mailbox};
-use super::{Attempt, Idempotency, KeyId, Lease, NewJob, Queue, Refusal, Taken};
-use crate::job::{Body, Fault, JobId, Outcome, Status};
+use super::{Idempotency, KeyId, Lease, NewJob, Queue, Refusal, Taken};
+use crate::job::{Body, Failure, Fault, JobId, Outcome, Status};
+use crate::threads::unwound;
 use crate::{Error, Result};
 
 const MIN_LEASE: Duration = Duration::from_millis(100);
@@ -67,18 +67,15 @@ pub(crate) struct Redis {
     link: Arc<Link>,
     leases: Arc<Leases>,
     mailbox: Arc<Mailbox>,
-    keep_results: Duration,
     hears_outcomes: OnceCell<()>,
-    /// The keys whose last job was refused. Their next body is sent only if there is room for it.
-    crowded: Mutex<HashSet<blake3::Hash>>,
-    withdrawals: TaskTracker,
+    intake: Arc<Intake>,
+    /// A client may leave at any moment, so its job is added and withdrawn by a task that stays.
+    errands: TaskTracker,
     _background: AbortOnDropHandle<()>,
 }
 
 /// What `take` and `reclaim` of `queue.lua` answer.
 type Leased = (Option<u64>, Vec<(String, bool)>, usize);
-
-struct WithdrawOnDrop<'a>(&'a Redis, JobId);
 
 impl Redis {
     pub(crate) async fn connect(fleet: &Fleet, keep_results: Duration) -> Result<Self> {
@@ -92,54 +89,17 @@ impl Redis {
             tokio::join!(leases.keep_renewing(&link), mailbox.deliver_all(pushes));
         });
         let ((link, leases, mailbox), _background) = (shared, AbortOnDropHandle::new(background));
-        let (hears_outcomes, crowded, withdrawals) = Default::default();
+        let (intake, hears_outcomes) =
+            (Intake::new(link.clone(), keep_results).into(), OnceCell::new());
         Ok(Self {
             link,
             leases,
             mailbox,
-            keep_results,
             hears_outcomes,
-            crowded,
-            withdrawals,
+            intake,
+            errands: TaskTracker::new(),
             _background,
         })
-    }
-
-    /// `record` has the fields that tell the operation `add` how the client gets its outcome.
-    async fn add(&self, id: JobId, job: NewJob<'_>, mut record: Value) -> Result<JobId, Refusal> {
-        let NewJob { key: KeyId { hash, .. }, capacity, body } = job;
-        // Lua would round a large number, so all are strings.
-        for (field, value) in [
-            ("id", id.to_string()),
-            ("hash", hash.to_string()),
-            ("bytes", body.bytes.len().to_string()),
-            ("max_jobs", capacity.jobs.to_string()),
-            ("max_bytes", capacity.bytes.to_string()),
-            ("keep_ms", milliseconds(self.keep_results).to_string()),
-        ] {
-            record[field] = value.into();
-        }
-        let record = record.to_string();
-        let mut sends_body = !self.crowded.lock().contains(hash);
-        loop {
-            if sends_body {
-                self.link.store_body(id, &body).await?;
-            }
-            let answer: String = self.link.call(Patience::CLIENT, ("add", &record)).await?;
-            let refusal = match answer.as_str() {
-                "no body" if !sends_body => {
-                    self.crowded.lock().remove(hash);
-                    sends_body = true;
-                    continue;
-                }
-                "full" => Refusal::Full,
-                "results" => Refusal::TooManyResults,
-                "other body" => return Err(Refusal::OtherBody),
-                _ => return answer.parse().map_err(|_| lost()),
-            };
-            self.crowded.lock().insert(*hash);
-            return Err(refusal);
-        }
     }
 
     fn taken(&self, key: &KeyId, (retry_ms, jobs, foreign): Leased) -> Taken {
@@ -149,9 +109,8 @@ impl Redis {
                 "{foreign} jobs of another format version are left to a newer worker"
             );
         }
-        let lease = |(id, is_last): (String, bool)| {
-            let attempt = if is_last { Attempt::Last } else { Attempt::Early };
-            Some(self.leases.hold(Lease { id: id.parse().ok()?, attempt }))
+        let lease = |(id, must_run_alone): (String, bool)| {
+            Some(self.leases.hold(Lease { id: id.parse().ok()?, must_run_alone }))
         };
         let retry_in = retry_ms.map_or(self.leases.beat(), Duration::from_millis);
         Taken { leases: jobs.into_iter().filter_map(lease).collect(), retry_in }
@@ -171,33 +130,29 @@ fn lost() -> Refusal {
     Refusal::Unavailable("it has lost the job".to_owned())
 }
 
-impl Drop for WithdrawOnDrop<'_> {
-    fn drop(&mut self) {
-        let (link, id) = (self.0.link.clone(), self.1);
-        self.0.mailbox.forget(id);
-        // If this fails, the job runs for nobody, and its result expires.
-        let forget =
-            async move { link.call::<()>(Patience::CLIENT, ("forget", id.to_string())).await };
-        self.0.withdrawals.spawn(forget);
-    }
-}
-
 #[async_trait]
 impl Queue for Redis {
     async fn submit(&self, job: NewJob<'_>, once: Option<Idempotency>) -> Result<JobId, Refusal> {
-        let mut record = json!({ "max_results": job.capacity.results.to_string() });
-        if let Some(Idempotency { key, body }) = once {
-            (record["request"], record["body_hash"]) =
-                (key.to_string().into(), body.to_string().into());
-        }
-        self.add(JobId::new_v4(), job, record).await
+        let owner = Owner::Polling(once);
+        unwound(self.errands.spawn(self.intake.add(JobId::new_v4(), job, owner)).await)
     }
 
     async fn run(&self, job: NewJob<'_>) -> Result<Outcome, Refusal> {
         let (channel, id) = (&self.mailbox.outcomes, JobId::new_v4());
         self.hears_outcomes.get_or_try_init(|| self.link.subscribe(channel)).await?;
-        let (mut published, _job) = (self.mailbox.expect(id), WithdrawOnDrop(self, id));
-        self.add(id, job, json!({ "channel": channel })).await?;
+        let (mut published, adding) =
+            (self.mailbox.expect(id), self.intake.add(id, job, Owner::Waiting(channel)));
+        let ((answer, added), (_presence, client_left)) =
+            (oneshot::channel(), oneshot::channel::<()>());
+        let (link, mailbox) = (self.link.clone(), self.mailbox.clone());
+        self.errands.spawn(async move {
+            _ = answer.send(adding.await);
+            _ = client_left.await;
+            mailbox.forget(id);
+            // If this fails, the job runs for nobody, and its result expires.
+            _ = link.call::<()>(Patience::CLIENT, ("forget", id.to_string())).await;
+        });
+        added.await.map_err(|_| lost())??;
         loop {
             if let Ok(outcome) = timeout(self.leases.beat(), &mut published).await {
                 return outcome.map_err(|_| lost());
@@ -229,8 +184,8 @@ impl Queue for Redis {
     }
 
     async fn drain(&self) {
-        self.withdrawals.close();
-        self.withdrawals.wait().await;
+        self.errands.close();
+        self.errands.wait().await;
     }
 
     async fn arrivals(&self, key: &KeyId) -> Result<watch::Receiver<()>, Refusal> {
@@ -253,7 +208,7 @@ impl Queue for Redis {
     }
 
     async fn start(&self, lease: &Lease) -> Result<Option<Body>, Refusal> {
-        if lease.attempt == Attempt::Last {
+        if lease.must_run_alone {
             self.link.call::<()>(Patience::WORKER, ("start_alone", lease.id.to_string())).await?;
         }
         self.link.fetch_body(lease.id).await
@@ -261,5 +216,10 @@ impl Queue for Redis {
 
     async fn finish(&self, lease: &Lease, outcome: Outcome) -> Result<(), Refusal> {
         self.link.call(Patience::WORKER, ("finish", lease.id.to_string(), to_json(&outcome))).await
+    }
+
+    async fn give_back(&self, lease: &Lease, failure: Failure) -> Result<(), Refusal> {
+        let (id, outcome) = (lease.id.to_string(), to_json(&Err(failure)));
+        self.link.call(Patience::WORKER, ("give_back", id, &self.leases.worker, outcome)).await
     }
 }

@@ -13,7 +13,9 @@
 
 local VERSION = "1"
 local GROUP = "workers"
-local DEATHS_BEFORE_LAST_ATTEMPT = 2
+local DEATHS_BEFORE_RUNNING_ALONE = 2
+local MAX_FAILING_WORKERS = 3
+local PAGE = 256
 -- A job that no worker ends in a day is dropped, so that a retired key leaves no witness behind.
 local UNFINISHED_MS = 24 * 60 * 60 * 1000
 local RETIRED_WORKER_MS = 60 * 60 * 1000
@@ -140,23 +142,38 @@ function operations.forget(id)
     end
 end
 
--- Returns the id of each entry's job and whether this is its last attempt, and the number of entries of
--- another version. Those stay pending, and so pass from worker to worker until one knows the version.
+-- Notes that a worker cannot do a job, which then waits for `reclaim` without counting as a death.
+function operations.give_back(id, worker, outcome)
+    local job = named("job", id)
+    if call("HGET", job, "state") ~= "running" then
+        return
+    end
+    call("HDEL", job, "alone")
+    call("HSET", job, "state", "queued", "failure", outcome)
+    local is_new = call("HSETNX", job, "failed by " .. worker, 1) == 1
+    if is_new and call("HINCRBY", job, "failures", 1) >= MAX_FAILING_WORKERS then
+        operations.finish(id, outcome)
+    end
+end
+
+-- Returns the id of each entry's job and whether it must run alone, and the number of entries of another
+-- version. Those stay pending, and so pass from worker to worker until one knows the version.
 local function lease(hash, entries, outcome_of_a_killer)
     local leases, foreign = {}, 0
     for _, entry in ipairs(entries) do
         local fields = by_name(entry[2])
         local job = fields.version == VERSION and named("job", fields.id)
+        local state, alone, deaths = unpack(job and call("HMGET", job, "state", "alone", "deaths") or {})
         if not job then
             foreign = foreign + 1
-        elseif call("EXISTS", job) == 0 then
+        elseif not state then
             acknowledge(hash, entry[1], fields.bytes)
-        elseif outcome_of_a_killer and call("HEXISTS", job, "alone") == 1 then
+        elseif alone then
             operations.finish(fields.id, outcome_of_a_killer)
         else
-            local deaths = outcome_of_a_killer and call("HINCRBY", job, "deaths", 1) or 0
+            deaths = state == "running" and call("HINCRBY", job, "deaths", 1) or tonumber(deaths or 0)
             call("HSET", job, "state", "running")
-            table.insert(leases, { fields.id, deaths >= DEATHS_BEFORE_LAST_ATTEMPT and 1 or 0 })
+            table.insert(leases, { fields.id, deaths >= DEATHS_BEFORE_RUNNING_ALONE and 1 or 0 })
         end
     end
     return leases, foreign
@@ -174,21 +191,54 @@ function operations.take(hash, worker, count, min_wait_ms)
     return { #entries == tonumber(count) and 0, lease(hash, entries) }
 end
 
+-- Returns the workers that have taken or renewed a job within a lease, and removes those that are long gone.
+local function busy_workers(stream, lease_ms)
+    local busy = {}
+    for _, consumer in ipairs(call("XINFO", "CONSUMERS", stream, GROUP)) do
+        local worker = by_name(consumer)
+        if worker.idle < lease_ms then
+            table.insert(busy, worker.name)
+        elseif worker.pending == 0 and worker.idle > RETIRED_WORKER_MS then
+            call("XGROUP", "DELCONSUMER", stream, GROUP, worker.name)
+        end
+    end
+    return busy
+end
+
+-- Returns whether the worker has given this entry's job back. If the job is overdue, any idle worker would
+-- have taken it by now, so it then fails unless one of the busy ones has yet to try it.
+local function has_given_back(stream, entry, worker, is_overdue, busy)
+    local fields = by_name((call("XRANGE", stream, entry, entry)[1] or { entry, {} })[2])
+    local job = fields.version == VERSION and by_name(call("HGETALL", named("job", fields.id))) or {}
+    if not job["failed by " .. worker] then
+        return false
+    end
+    for _, other in ipairs(busy) do
+        is_overdue = is_overdue and job["failed by " .. other]
+    end
+    if is_overdue then
+        operations.finish(fields.id, job.failure)
+    end
+    return true
+end
+
 -- Takes the jobs whose leases have run out, and answers as `take` does.
 function operations.reclaim(hash, worker, count, lease_ms, outcome_of_a_killer)
-    local stream, entries = named("stream", hash), {}
+    local stream, entries, start = named("stream", hash), {}, "-"
     if call("EXISTS", stream) == 0 then
         return { false, {}, 0 }
     end
-    for _, pending in ipairs(call("XPENDING", stream, GROUP, "IDLE", lease_ms, "-", "+", count)) do
-        entries[#entries + 1] = call("XCLAIM", stream, GROUP, worker, 0, pending[1])[1] or nil
-    end
-    for _, consumer in ipairs(call("XINFO", "CONSUMERS", stream, GROUP)) do
-        local other = by_name(consumer)
-        if other.pending == 0 and other.idle > RETIRED_WORKER_MS then
-            call("XGROUP", "DELCONSUMER", stream, GROUP, other.name)
+    local busy = busy_workers(stream, tonumber(lease_ms))
+    repeat
+        local page = call("XPENDING", stream, GROUP, "IDLE", lease_ms, start, "+", PAGE)
+        for _, pending in ipairs(page) do
+            local entry, is_overdue = pending[1], pending[3] >= 2 * lease_ms
+            if #entries < tonumber(count) and not has_given_back(stream, entry, worker, is_overdue, busy) then
+                entries[#entries + 1] = call("XCLAIM", stream, GROUP, worker, 0, entry)[1] or nil
+            end
+            start = "(" .. entry
         end
-    end
+    until #page < PAGE or #entries == tonumber(count)
     return { #entries > 0 and 0, lease(hash, entries, outcome_of_a_killer) }
 end
 
@@ -203,8 +253,8 @@ function operations.renew(worker, ids)
 end
 
 function operations.start_alone(id)
-    if call("EXISTS", named("job", id)) == 1 then
-        call("HDEL", named("job", id), "deaths")
+    if call("HGET", named("job", id), "state") == "running" then
+        call("HDEL", named("job", id), "alone")
         call("HSET", named("job", id), "alone", 1)
     end
 end

@@ -18,7 +18,7 @@ async fn a_slow_worker_keeps_its_job_and_a_dead_ones_goes_to_another() {
 
     drop(slow);
     let lease = next_lease(&other, &key).await;
-    assert_eq!((lease.id, lease.attempt), (id, Attempt::Early));
+    assert_eq!((lease.id, lease.must_run_alone), (id, false));
     assert_eq!(other.start(&lease).await.unwrap().unwrap().bytes, "x");
 }
 
@@ -27,15 +27,10 @@ async fn a_job_fails_only_once_a_third_worker_has_died_with_it_alone() {
     let (server, key) = (QueueServer::start(""), key("a"));
     let queue = connect(&server).await;
     let id = queue.submit(job(&key, ROOMY, b"x"), None).await.unwrap();
-    // The first of the last attempts ends while it waits to be alone, so it proves nothing.
-    for (attempt, starts) in [
-        (Attempt::Early, true),
-        (Attempt::Early, true),
-        (Attempt::Last, false),
-        (Attempt::Last, true),
-    ] {
+    // The third worker dies while the job waits to be alone, so that proves nothing.
+    for (is_alone, starts) in [(false, true), (false, true), (true, false), (true, true)] {
         let lease = next_lease(&queue, &key).await;
-        assert_eq!(lease.attempt, attempt);
+        assert_eq!(lease.must_run_alone, is_alone);
         assert!(!starts || queue.start(&lease).await.unwrap().is_some());
     }
     eventually(async || {
@@ -141,15 +136,50 @@ async fn no_body_outlasts_its_job_or_reaches_the_slow_log_and_every_key_expires(
 async fn a_server_that_is_out_of_memory_refuses_jobs_and_still_ends_them() {
     let (server, key) = (QueueServer::start(""), key("a"));
     let queue = connect(&server).await;
-    let id = queue.submit(job(&key, ROOMY, b"x"), None).await.unwrap();
+    let once = Some(Idempotency::new("a", b"once", b"x"));
+    let id = queue.submit(job(&key, ROOMY, b"x"), once).await.unwrap();
     server.query::<()>("CONFIG SET maxmemory 1");
+    assert_eq!(queue.submit(job(&key, ROOMY, b"x"), once).await, Ok(id));
     assert_eq!(queue.submit(job(&key, ROOMY, b"y"), None).await, Err(Refusal::Full));
     for _ in 0..3 {
         let lease = next_lease(&queue, &key).await;
         assert!(queue.start(&lease).await.unwrap().is_some());
-        if lease.attempt == Attempt::Last {
+        if lease.must_run_alone {
             queue.finish(&lease, Err(failure("own"))).await.unwrap();
         }
     }
     assert_eq!(state(&queue, id).await, "own");
+}
+
+#[tokio::test]
+async fn a_job_that_is_given_back_waits_for_a_busy_worker_and_fails_on_the_third() {
+    let (server, key) = (QueueServer::start(""), key("a"));
+    let workers = [connect(&server).await, connect(&server).await, connect(&server).await];
+    let mut held = Vec::new();
+    for worker in &workers {
+        worker.submit(job(&key, ROOMY, b"keeps it busy"), None).await.unwrap();
+        held.push(next_lease(worker, &key).await);
+    }
+    let id = workers[0].submit(job(&key, ROOMY, b"x"), None).await.unwrap();
+    for (index, worker) in workers.iter().enumerate() {
+        assert_eq!(state(worker, id).await, "Queued");
+        let lease = next_lease(worker, &key).await;
+        assert_eq!((lease.id, lease.must_run_alone), (id, false));
+        worker.give_back(&lease, failure(index)).await.unwrap();
+        assert!(index > 0 || timeout(3 * LEASE, next_lease(worker, &key)).await.is_err());
+    }
+    assert_eq!(state(&workers[0], id).await, "2");
+}
+
+#[tokio::test]
+async fn a_client_that_leaves_while_the_server_is_slow_leaves_no_stray_body() {
+    let (server, key) = (QueueServer::start(""), key("a"));
+    let queue = connect(&server).await;
+    assert!(timeout(BRIEF, queue.run(job(&key, ROOMY, b"subscribes"))).await.is_err());
+    server.query::<()>("CLIENT PAUSE 1500 WRITE");
+    assert!(timeout(BRIEF, queue.run(job(&key, ROOMY, b"x"))).await.is_err());
+    _ = timeout(BRIEF, queue.submit(job(&key, ROOMY, b"y"), None)).await;
+    queue.drain().await;
+    let bodies = server.query::<Vec<String>>("KEYS limbwise:body:*").len();
+    assert_eq!((bodies, queue.unfinished(&key).await), (1, Ok(1)));
 }

@@ -11,7 +11,7 @@ use rand::Rng;
 use tokio::time::{sleep, timeout};
 
 use super::*;
-use crate::job::{Failure, Fault, Format};
+use crate::job::{Fault, Format};
 
 const ROOMY: Capacity = Capacity { jobs: 1000, bytes: 1 << 20, results: 1000 };
 const LONG: Duration = Duration::from_secs(600);
@@ -31,7 +31,8 @@ macro_rules! on_both_queues {
             #[tokio::test]
             async fn redis() {
                 let server = QueueServer::start("");
-                $test(&Redis::connect(&Fleet::new(&server.url()).unwrap(), $keep).await.unwrap()).await;
+                let fleet = Fleet::new(&server.url()).unwrap().lease(Duration::from_secs(2));
+                $test(&Redis::connect(&fleet, $keep).await.unwrap()).await;
             }
         }
     )*};
@@ -45,6 +46,7 @@ on_both_queues! {
     a_waiting_client_gets_its_outcome_and_leaves_nothing: LONG,
     a_client_that_leaves_withdraws_its_job: LONG,
     an_arrival_wakes_a_worker_that_may_have_to_wait: LONG,
+    a_job_that_the_only_worker_gives_back_fails: LONG,
     random_operations_match_a_model: LONG,
 }
 
@@ -181,6 +183,17 @@ async fn an_arrival_wakes_a_worker_that_may_have_to_wait(queue: &dyn Queue) {
         assert_eq!(queue.take(&key, 1, BRIEF / 2).await.unwrap().leases.len(), 1);
     }
     assert!(!others.has_changed().unwrap());
+}
+
+async fn a_job_that_the_only_worker_gives_back_fails(queue: &dyn Queue) {
+    let key = key("a");
+    let id = queue.submit(job(&key, ROOMY, b"x"), None).await.unwrap();
+    queue.give_back(&*next_lease(queue, &key).await, failure("own")).await.unwrap();
+    eventually(async || {
+        assert!(take(queue, &key, 1).await.is_empty());
+        (state(queue, id).await == "own").then_some(())
+    })
+    .await;
 }
 
 async fn random_operations_match_a_model(queue: &dyn Queue) {
