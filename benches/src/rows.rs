@@ -49,8 +49,10 @@ pub type Build = Box<dyn Fn(&Device) -> Result<Box<dyn Workload>>>;
 pub type Row = (String, Build);
 
 /// The rows that run only on request. Each of them builds a very large key, writes gigabytes, compiles
-/// its kernels four times, or needs a circuit that a bundle has only on request.
+/// its kernels four times, starts servers, or needs a circuit that a bundle has only on request.
 pub const SLOW: [&str; 28] = [
+    "serve-groth16-20",
+    "fleet-groth16-20",
     "groth16-bn254-24",
     "plonk-bn254-23",
     "groth16-semaphore",
@@ -58,14 +60,12 @@ pub const SLOW: [&str; 28] = [
     "prove-semaphore-first",
     "fullprove-semaphore-process",
     "fullprove-semaphore-first",
-    "groth16-semaphore-x4096",
-    "prove-semaphore-x4096",
-    "fullprove-semaphore-x4096",
-    "serve-groth16-20",
-    "fleet-groth16-20",
     "serve-semaphore-1",
     "serve-semaphore-1-input",
     "fleet-semaphore-1",
+    "groth16-semaphore-x4096",
+    "prove-semaphore-x4096",
+    "fullprove-semaphore-x4096",
     "serve-semaphore-x4096",
     "serve-semaphore-x4096-inputs",
     "fleet-semaphore-x4096",
