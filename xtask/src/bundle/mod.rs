@@ -14,7 +14,9 @@ use crate::{circuits, icicle, peers, prepare_kernels, semaphore};
 
 const MAX_BYTES: u64 = 60 << 20;
 /// The test binaries share much code, which a dictionary as large as the whole archive finds.
-const COMPRESS: &str = "--use-compress-program=xz -T1 --lzma2=preset=0,dict=256MiB";
+const COMPRESS: &str =
+    "--use-compress-program=xz -T1 --lzma2=preset=4,dict=256MiB,mf=hc4,depth=8,nice=32";
+const ICICLE: &str = "icicle";
 const KERNELS: &str = "limbwise-kernels";
 
 #[derive(clap::Args)]
@@ -22,6 +24,9 @@ pub(crate) struct Options {
     /// Leave out the tests and their circuits
     #[arg(long)]
     no_tests: bool,
+    /// Bundle only these test suites, such as msm,prover
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', conflicts_with = "no_tests")]
+    suites: Vec<String>,
     /// Leave out the tests of the ICICLE adapter, which need a CUDA toolkit and libclang to build
     #[arg(long)]
     no_icicle: bool,
@@ -45,6 +50,12 @@ pub(crate) struct Options {
     kernels: Vec<PathBuf>,
 }
 
+impl Options {
+    fn wants(&self, suite: &str) -> bool {
+        self.suites.is_empty() || self.suites.iter().any(|named| named == suite)
+    }
+}
+
 pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
     let staging = sh.create_temp_dir()?;
     let root = staging.path();
@@ -54,13 +65,16 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
         kernels::import(sh, &absolute(archive)?)?;
     }
     copy_stripped(sh, &crate::tools::queue_server(sh)?, &root.join("bin/queue-server"))?;
-    let mut tests = Vec::new();
+    let (mut names, mut tests) = (suites::that_use_a_device(sh)?, Vec::new());
+    let is_known = |suite: &String| suite == ICICLE || names.contains(suite);
+    ensure!(options.suites.iter().all(is_known), "the suites are {ICICLE}, {}", names.join(", "));
+    names.retain(|name| options.wants(name));
     if !options.no_tests {
         copy_stripped(sh, &crate::tools::nextest(sh)?, &root.join("bin/cargo-nextest"))?;
         add_circuits(sh, root)?;
-        if !options.no_icicle {
+        if !options.no_icicle && options.wants(ICICLE) {
             let suite = icicle::build_tests(sh).context("--no-icicle leaves out what failed")?;
-            tests.push(("icicle".to_owned(), suite));
+            tests.push((ICICLE.to_owned(), suite));
         }
     }
     let sha256 = options.sha256.then(|| circuits::build_sha256(sh)).transpose()?;
@@ -85,7 +99,6 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
     let compiler = if options.no_tests {
         crate::cargo::program(sh, "--bin", KERNELS)?
     } else {
-        let names = suites::that_use_a_device(sh)?;
         let build = Build::Optimised.cargo(sh, "build").args(["--bin", KERNELS]);
         let built = Built::by(build.args(names.iter().flat_map(|name| ["--test", name])))?;
         for name in names {
@@ -121,7 +134,11 @@ fn pack(sh: &Shell, root: &Path) -> Result<()> {
     sh.copy_file("xtask/bundle/run.sh", "dist/run")?;
     let commit = cmd!(sh, "git describe --always --dirty --abbrev=40").read()?;
     sh.write_file("dist/COMMIT", commit + "\n")?;
-    cmd!(sh, "tar --create {COMPRESS} --mode=u+w --file {archive} --directory {root} .").run()?;
+    cmd!(
+        sh,
+        "tar --create {COMPRESS} --sort=name --mode=u+w --file {archive} --directory {root} ."
+    )
+    .run()?;
     let bytes = archive.metadata()?.len();
     println!("dist/ holds {:.1} MiB", bytes as f64 / f64::from(1 << 20));
     ensure!(bytes <= MAX_BYTES, "that is over {} MiB: leave a part out", MAX_BYTES >> 20);
