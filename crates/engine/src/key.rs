@@ -66,7 +66,8 @@ impl ProvingKey {
 
     /// Returns whether the devices have the free memory to hold this key at full speed, with `proofs`
     /// proofs running at once. With less, a [`Prover`](crate::Prover) is slower or does not fit, so a
-    /// caller that keeps several provers would drop one first. The CPU always has room.
+    /// caller that keeps several provers would drop one first. The proofs beyond the first may claim
+    /// only half of a device, so that small keys can share a small one. The CPU always has room.
     ///
     /// # Errors
     ///
@@ -79,8 +80,12 @@ impl ProvingKey {
         proofs: usize,
     ) -> Result<bool> {
         let Devices::Gpus(gpus) = devices else { return Ok(true) };
-        let ample = self.typed.ample_memory(gpus, precompute, proofs)?;
-        gpus.iter().try_fold(true, |fits, gpu| Ok(fits && gpu.free_memory()? >= ample))
+        let ample = |proofs| self.typed.ample_memory(gpus, precompute, proofs);
+        let (for_one, for_all) = (ample(1)?, ample(proofs)?);
+        gpus.iter().try_fold(true, |fits, gpu| {
+            let (free, used) = (gpu.free_memory()?, gpu.counters()?.memory_in_use);
+            Ok(fits && free >= for_all.min(for_one + (free + used) / 2))
+        })
     }
 }
 

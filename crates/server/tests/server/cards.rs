@@ -23,14 +23,16 @@ fn with_room_for(keys: usize) -> Device {
     let gpu = testing::private_device();
     let key = ProvingKey::read(File::open(factors::file(ZKEY)).unwrap(), TestKeys::Refuse).unwrap();
     let (devices, precompute) = (Devices::Gpus(vec![gpu.clone()]), Precompute::AllWindows);
-    let prover = Prover::new(&key, &devices, precompute).unwrap();
-    let kept = gpu.counters().unwrap().memory_in_use;
-    drop(prover);
-    let ample = (0..32).rev().fold(0, |lacking, bit| {
+    let mut provers =
+        Vec::from_iter((0..keys).map(|_| Prover::new(&key, &devices, precompute).unwrap()));
+    let kept = gpu.counters().unwrap().memory_in_use / keys;
+    provers.pop();
+    let too_little = (0..32).rev().fold(0, |lacking, bit| {
         gpu.set_memory_limit(Some(lacking | 1 << bit));
         lacking | usize::from(!key.has_room_on(&devices, precompute, 64).unwrap()) << bit
     });
-    gpu.set_memory_limit(Some(ample + keys * kept - kept / 2));
+    // A key grows a little with its first proof.
+    gpu.set_memory_limit(Some(too_little + kept * 3 / 4));
     gpu
 }
 
