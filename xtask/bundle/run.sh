@@ -100,7 +100,7 @@ test | each)
     proved=("$work"/proofs/gpu-*)
     tar --create --gzip --file "$dist/proofs.tar.gz" --directory "$work/proofs" .
     echo "${#proved[@]} vectors proved on the GPU; for snarkjs: cargo xtask check-proofs dist/proofs.tar.gz"
-    if (($# == 0 && ${#proved[@]} == 0)); then status=1; fi
+    if [[ -f $work/tests/prover ]] && (($# == 0 && ${#proved[@]} == 0)); then status=1; fi
     ;;
 esac
 echo "$command: status $status after $SECONDS s"

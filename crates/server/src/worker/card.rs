@@ -92,7 +92,7 @@ impl Card {
     pub(super) async fn preload(self: Arc<Self>) -> Result<()> {
         for slot in &self.slots {
             let (circuit, device) = (slot.circuit.clone(), self.device.clone());
-            let warming = blocking(move || circuit.key.header.load_kernels(&device, usize::MAX));
+            let warming = blocking(move || circuit.key.header.warm(&device));
             let (read, warmed) = tokio::join!(self.read(slot), warming);
             let (key, reading) = read?;
             warmed.map_err(|cause| Error::about(&slot.circuit.key.path, cause))?;

@@ -24,6 +24,7 @@ pub(crate) struct Running {
     client: Client,
     pub(crate) shutdown: Shutdown,
     thread: Option<JoinHandle<Result<()>>>,
+    is_on_gpus: bool,
 }
 
 impl Site {
@@ -86,6 +87,7 @@ impl Site {
             client,
             shutdown,
             thread: Some(thread::spawn(move || service.run(catalog, &signal))),
+            is_on_gpus: matches!(self.devices, Devices::Gpus(_)),
         }
     }
 }
@@ -117,5 +119,9 @@ impl Deref for Running {
 impl Drop for Running {
     fn drop(&mut self) {
         self.shutdown.begin();
+        // The process must not exit while the driver is freeing memory.
+        if let Some(thread) = self.thread.take().filter(|_| self.is_on_gpus) {
+            _ = thread.join();
+        }
     }
 }
