@@ -58,7 +58,10 @@ impl<E: Curve> KeyPairing<E> {
         pairings.map(|(bases, _, lines)| Self { bases, lines: lines.expect("set just above") })
     }
 
-    fn miller_loop<'a>(&self, shares: impl Iterator<Item = &'a Share<E>>) -> E::TargetField {
+    pub(crate) fn miller_loop<'a>(
+        &self,
+        shares: impl Iterator<Item = &'a Share<E>>,
+    ) -> E::TargetField {
         let (mut scalars, mut point) = (vec![E::ScalarField::ZERO; self.bases.len()], E::G1::ZERO);
         for share in shares {
             scalars.iter_mut().zip(&share.of_key).for_each(|(sum, scalar)| *sum += scalar);
@@ -107,7 +110,7 @@ pub(crate) fn verify<E: Curve, P: Sync, const N: usize>(
     let equations: Vec<_> =
         weighted.map(|((public, proof), weight)| equation(public, proof, weight)).collect();
     let checks = || batch.par_iter().map(|(_, proof)| check(proof)).collect();
-    verify_equations(key, equations, &checks)
+    verify_equations(key, equations, &[], &checks)
 }
 
 /// Errors cancel only for one ratio of two weights, so the first weight may be 1. A single proof
@@ -121,9 +124,11 @@ pub(crate) fn weights<F: Field>(len: usize) -> Vec<F> {
 }
 
 /// Returns the verdict on each equation. `checks` tests the points of each proof, as in [`verify`].
+/// `looped` has the Miller loops of the key's first pairings, if they were run ahead.
 pub(crate) fn verify_equations<E: Curve, const N: usize>(
     key: &[KeyPairing<E>; N],
     equations: Vec<Result<Equation<E, N>, Rejection>>,
+    looped: &[E::TargetField],
     checks: &(dyn Fn() -> Vec<limbwise_circom::Result<()>> + Sync),
 ) -> Vec<Result<(), Rejection>> {
     // The Miller loops do not wait for the subgroup checks, which shortens the wait for one proof.
@@ -131,7 +136,7 @@ pub(crate) fn verify_equations<E: Curve, const N: usize>(
         equations.iter().enumerate().filter_map(|(i, made)| Some((i, made.as_ref().ok()?))).unzip();
     let own_loops = || all.par_iter().map(|equation| equation.own_loop()).collect::<Vec<_>>();
     let (own_loops, (loops_of_key, checks)) =
-        rayon::join(own_loops, || rayon::join(|| key_loops(key, &all), checks));
+        rayon::join(own_loops, || rayon::join(|| key_loops(key, &all, looped), checks));
 
     let candidates: Vec<_> = (indices.into_iter().zip(&all).zip(own_loops))
         .filter(|((index, _), _)| checks[*index].is_ok())
@@ -152,9 +157,11 @@ pub(crate) fn verify_equations<E: Curve, const N: usize>(
 fn key_loops<E: Curve, const N: usize>(
     key: &[KeyPairing<E>; N],
     equations: &[&Equation<E, N>],
+    looped: &[E::TargetField],
 ) -> E::TargetField {
     let shares = |index: usize| equations.iter().map(move |equation| &equation.shares[index]);
-    (0..N).into_par_iter().map(|index| key[index].miller_loop(shares(index))).product()
+    let rest = (looped.len()..N).into_par_iter().map(|index| key[index].miller_loop(shares(index)));
+    looped.iter().fold(rest.product(), |product: E::TargetField, known| product * known)
 }
 
 /// Returns the product of the candidates' equations, or `None` if a Miller loop is zero.
@@ -164,7 +171,7 @@ fn product<E: Curve, const N: usize>(
     loops_of_key: Option<E::TargetField>,
 ) -> Option<PairingOutput<E>> {
     let equations = || Vec::from_iter(candidates.iter().map(|candidate| candidate.equation));
-    let start = loops_of_key.unwrap_or_else(|| key_loops(key, &equations()));
+    let start = loops_of_key.unwrap_or_else(|| key_loops(key, &equations(), &[]));
     let loops = candidates.iter().fold(start, |loops, candidate| loops * candidate.own_loop);
     E::final_exponentiation(MillerLoopOutput(loops))
 }

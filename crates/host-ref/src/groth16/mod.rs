@@ -21,7 +21,7 @@ mod prover;
 mod verifier;
 
 pub use blinding::Blinding;
-pub use finish::{Sums, Unfinished};
+pub use finish::{Statements, Sums, Unfinished};
 pub use prepared::PreparedKey;
 pub use prover::{product, prove, prove_with_rng};
 pub use verifier::{

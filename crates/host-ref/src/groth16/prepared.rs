@@ -8,7 +8,7 @@ use limbwise_circom::groth16::ProvingKey;
 use super::verifier::key_pairings;
 use crate::batch::KeyPairing;
 
-/// The few points of a key that blind a proof and [verify](Self::begin) it, with
+/// The few points of a key that blind a proof and [verify](Self::statements) it, with
 /// the lines of their Miller loops precomputed. A prover uses it for its own proofs, so it does not
 /// refuse a test key.
 pub struct PreparedKey<E: Curve> {

@@ -51,8 +51,9 @@ pub fn prove_with_rng<E: Curve>(
     let private = || msm(&parts.c, &values[public.len() + 1..]);
     let prepared = PreparedKey::new(key);
     let begin = || {
-        let (b, a) = join(|| msm(&parts.b_g2, values), || msm(&parts.a, values));
-        prepared.begin(&[Sums { a, b, public, blinding: &blinding }]).pair_ahead()
+        let sums = || join(|| msm(&parts.b_g2, values), || msm(&parts.a, values));
+        let ((b, a), statements) = join(sums, || prepared.statements(vec![public]));
+        statements.blind(&[Sums { a, b, blinding: &blinding }]).pair_ahead()
     };
     let (unfinished, (h, private)) = join(begin, || join(h, private));
     unfinished.finish(&[private + h?]).remove(0)

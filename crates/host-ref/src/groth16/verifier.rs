@@ -88,15 +88,21 @@ pub(super) fn equation<E: Curve>(
     proof: &Proof<E>,
     weight: E::ScalarField,
 ) -> Result<Equation<E, 3>, Rejection> {
-    check_public_len(pairings[1].bases.len() - 1, public.len())?;
+    let [of_beta, of_gamma] = statement(pairings, public, weight)?;
     let [a, c] = [-proof.a, proof.c].map(|point| glv::sum(&[point], &[weight]));
-    let statement = iter::once(weight).chain(public.iter().map(|signal| weight * signal));
     Ok(Equation {
         own_pairing: OwnPairing::Points(a, proof.b),
-        shares: [
-            Share::of_key(vec![weight]),
-            Share::of_key(statement.collect()),
-            Share::of_proof(c),
-        ],
+        shares: [of_beta, of_gamma, Share::of_proof(c)],
     })
+}
+
+/// Returns the shares of [`equation`] that no point of the proof enters.
+pub(super) fn statement<E: Curve>(
+    pairings: &[KeyPairing<E>; 3],
+    public: &[E::ScalarField],
+    weight: E::ScalarField,
+) -> Result<[Share<E>; 2], Rejection> {
+    check_public_len(pairings[1].bases.len() - 1, public.len())?;
+    let weighted = iter::once(weight).chain(public.iter().map(|signal| weight * signal));
+    Ok([Share::of_key(vec![weight]), Share::of_key(weighted.collect())])
 }

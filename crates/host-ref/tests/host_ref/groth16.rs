@@ -89,9 +89,9 @@ fn a_proof_whose_a_is_at_infinity_is_blinded_too() {
 
     let [first, second] = [1, 2].map(|seed| {
         let blinding = Blinding::draw(&mut rng(seed));
-        let sums = Sums { a: -alpha, b, public: &[Fr::from(0); 2], blinding: &blinding };
+        let sums = Sums { a: -alpha, b, blinding: &blinding };
         assert_eq!(format!("{blinding:?} {sums:?}"), "Blinding { .. } Sums { .. }");
-        key.begin(&[sums]).finish(&[c]).remove(0).unwrap()
+        key.statements(vec![&[Fr::from(0); 2]]).blind(&[sums]).finish(&[c]).remove(0).unwrap()
     });
     assert!(first.a != second.a && first.b != second.b && first.c != second.c);
 }

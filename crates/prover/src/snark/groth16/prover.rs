@@ -223,17 +223,22 @@ impl<E: Curve> Prover<E> {
     fn prove_together(&self, batch: &[&Job<E>]) -> Result<Outcomes<Proof<E>>, Error> {
         let (rows, proofs) = (self.queries.store.size(), batch.len());
         let _span = info_span!("groth16", rows, proofs).entered();
-        let turn = self.schedule.turn();
         let witnesses = Vec::from_iter(batch.iter().map(|job| job.0));
-        let PendingSums { b, a, c, failing_rows } = self.queries.queue(&witnesses)?;
-        let sums =
-            b.wait()?.into_iter().zip(a.wait()?).zip(batch).map(|((b, a), (values, blinding))| {
-                Sums { a, b, public: &values[1..self.first_private], blinding }
-            });
-        drop(turn);
+        let public = Vec::from_iter(witnesses.iter().map(|values| &values[1..self.first_private]));
+        // Other cores pair the public signals, while this one is busy with launches.
+        let mut statements = None;
+        let (a, b, c, failing_rows) = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| statements = Some(self.prepared.statements(public)));
+            let _turn = self.schedule.turn();
+            let PendingSums { b, a, c, failing_rows } = self.queries.queue(&witnesses)?;
+            let b = b.wait()?;
+            Ok::<_, Error>((a.wait()?, b, c, failing_rows))
+        })?;
 
         // The GPU is still at work on C and H, while the host blinds A and B.
-        let mut unfinished = self.prepared.begin(&Vec::from_iter(sums));
+        let each = a.into_iter().zip(b).zip(batch);
+        let sums = Vec::from_iter(each.map(|((a, b), (_, blinding))| Sums { a, b, blinding }));
+        let mut unfinished = statements.expect("the scope has waited for them").blind(&sums);
         if rows * proofs >= MIN_ROWS_TO_PAIR_AHEAD {
             unfinished = unfinished.pair_ahead();
         }
