@@ -80,3 +80,18 @@ fn a_shutdown_finishes_what_was_accepted_and_hands_it_over() {
     assert_proved(ZKEY, [(HELD + 1, &waiting.join().unwrap()), (HELD, &server.result(&id))]);
     server.end().unwrap();
 }
+
+#[test]
+fn a_worker_fetches_ahead_and_leaves_the_rest_to_others() {
+    let (site, queue) = (Site::new(&[]), QueueServer::start(""));
+    let (gate, cores) =
+        (Gate::install_in(&site.path("f")), thread::available_parallelism().unwrap().get());
+    let front = site.front(&queue);
+    let ids = Vec::from_iter((0..4 * cores).map(|index| front.submit("f", input(HELD + index))));
+    let _worker = site.worker(&queue);
+    // The gate holds one job on each core, so any further one that is running was fetched ahead.
+    front.wait_for(&ids[cores], &["running"]);
+    assert_eq!(front.job(&ids[4 * cores - 1])["status"], "queued");
+    gate.open();
+    ids.iter().for_each(|id| assert_eq!(front.result(id)["status"], "done"));
+}
