@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ark_bn254::Fr;
 use limbwise_engine::witness::{Input, Limits, Program};
 use limbwise_engine::{Proof, ProvingKey, TestKeys, Witness};
@@ -83,6 +83,14 @@ impl Instances {
         };
         let witnesses = inputs.par_iter().enumerate().map(witness).collect::<Result<_>>()?;
         Ok(Self { key, witnesses, folder })
+    }
+
+    /// Reads a proof, and checks that its public signals are those of the witness at `index`.
+    pub(crate) fn read_proof(&self, index: usize, public: &[u8], proof: &[u8]) -> Result<Proof> {
+        let (key, expected) =
+            (self.key.verification_key(), self.key.public_signals(&self.witnesses[index])?);
+        ensure!(key.read_public_signals(public)? == expected, "other public signals");
+        Ok(key.read_proof(proof)?)
     }
 
     /// Returns whether there is a valid proof for each witness. Each is verified on its own, and so

@@ -125,11 +125,8 @@ impl Process {
     }
 
     fn read_proof(&self, index: usize) -> Result<Proof> {
-        let key = self.instances.key.verification_key();
-        let public = key.read_public_signals(&fs::read(self.output(index, "public"))?)?;
-        let expected = self.instances.key.public_signals(&self.instances.witnesses[index])?;
-        ensure!(public == expected, "other public signals");
-        Ok(key.read_proof(&fs::read(self.output(index, "proof"))?)?)
+        let [public, proof] = ["public", "proof"].map(|kind| fs::read(self.output(index, kind)));
+        self.instances.read_proof(index, &public?, &proof?)
     }
 }
 

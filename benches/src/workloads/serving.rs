@@ -86,15 +86,9 @@ impl Requests {
     }
 
     fn proof_of(&self, request: usize) -> Result<Proof> {
-        let (key, witnesses) = (&self.instances.key, &self.instances.witnesses);
         let answer: Value = serde_json::from_str(self.answers.get(request).context("no answer")?)?;
         let [public, proof] = ["publicSignals", "proof"].map(|name| answer[name].to_string());
-        let expected = key.public_signals(&witnesses[request % witnesses.len()])?;
-        ensure!(
-            key.verification_key().read_public_signals(public.as_bytes())? == expected,
-            "other public signals"
-        );
-        Ok(key.verification_key().read_proof(proof.as_bytes())?)
+        self.instances.read_proof(request % self.bodies.len(), public.as_bytes(), proof.as_bytes())
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) fn watch() {
             let _idle = WRITING.write();
             signals.thread_unblock()?;
             raise(signal)?;
-            // The kernel spares the first process of a container.
+            // In a container this process may be PID 1, which no signal's default action ends.
             if process::id() == 1 {
                 process::exit(128 + signal as i32);
             }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use limbwise_engine::Witness;
 use limbwise_engine::witness::{Error, Input, Output, Program};
 use serde::Deserialize;
@@ -13,12 +14,14 @@ use crate::threads::Cores;
 
 /// A body may be this much larger than its values need, for sections or names that are not foreseen.
 const SLACK_BYTES: usize = 16 << 10;
-/// This leaves room for 78 digits behind a deep indentation or a long name, in UTF-16.
+/// An input value may have 78 digits behind a deep indentation or a long name, in UTF-16.
 const BYTES_PER_INPUT_VALUE: usize = 512;
 
 pub(crate) struct Circuit {
     pub(crate) id: KeyId,
     pub(crate) key: KeyFile,
+    /// The contents of `verification_key.json`.
+    pub(crate) verification_key: Bytes,
     pub(crate) summary: Summary,
     program: Option<Program>,
     /// Each circuit computes witnesses on threads of its own, so the operating system shares the cores
@@ -37,8 +40,16 @@ pub(crate) struct Summary {
 
 impl Circuit {
     pub(crate) fn new(name: Arc<str>, key: KeyFile, program: Option<Program>) -> Self {
-        let summary = serde_json::from_str(&key.verification_key.to_json()).expect("snarkjs' form");
-        Self { id: KeyId { name, hash: key.hash }, key, summary, program, cores: Cores::new() }
+        let verification_key = Bytes::from(key.verification_key.to_json());
+        let summary = serde_json::from_slice(&verification_key).expect("snarkjs' form");
+        Self {
+            id: KeyId { name, hash: key.hash },
+            key,
+            verification_key,
+            summary,
+            program,
+            cores: Cores::new(),
+        }
     }
 
     pub(crate) fn takes_inputs(&self) -> bool {
@@ -78,7 +89,7 @@ impl Circuit {
         let program = self.program()?;
         let is_module = program.witness_len().is_some();
         program.calculate(input).map_err(|error| match error {
-            // Unlike a native program, a module runs alike on every worker, so only the input can trap it.
+            // Unlike a native program, a `.wasm` runs alike on every worker, so only the input can trap it.
             Error::Crashed { .. } if is_module => Fault::Unprovable.because(error.to_string()),
             other => other.into(),
         })

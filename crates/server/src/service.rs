@@ -80,7 +80,7 @@ impl Service {
         let runtime = builder.max_blocking_threads(MAX_BLOCKING_THREADS).enable_all().build();
         let runtime = runtime.map_err(Error::Start)?;
         let ended = runtime.block_on(self.serve(catalog.into(), &shutdown.0));
-        // The driver may crash a process that exits during one of its calls. The wait has an end, because a
+        // The CUDA driver may crash a process that exits during one of its calls. The wait has an end, because a
         // thread may be stuck on a lost device, or in a witness program.
         runtime.shutdown_timeout(TIME_TO_STOP);
         ended

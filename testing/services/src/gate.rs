@@ -1,9 +1,9 @@
 //! A native witness program for [`factors`], with which a test decides when a job ends.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
 
+use limbwise_fixtures::build_native_program;
 use limbwise_fixtures::layout::ZKEY;
 
 use crate::factors;
@@ -23,15 +23,8 @@ impl Gate {
     /// Makes the folder of a circuit whose program has this gate.
     pub fn install_in(folder: &Path) -> Self {
         factors::install(folder, &factors::file(ZKEY), None);
-        let (source, program) = (folder.join("gated.cpp"), folder.join("circuit"));
-        fs::write(&source, include_str!("gated.cpp")).expect("a file");
-        let mut compile = Command::new(env::var_os("CXX").unwrap_or("c++".into()));
-        let compiled = compile.arg("-std=c++17").arg(source).arg("-o").arg(&program).status();
-        assert!(compiled.expect("a C++ compiler").success());
-        // The table of signals has 256 slots, and the list of the witness's signals follows it.
-        let words = [&[[0; 3]; 254][..], &SLOTS, &[[0, 1, 2]]].concat().into_flattened();
-        let dat = Vec::from_iter(words.into_iter().flat_map(u64::to_le_bytes));
-        fs::write(program.with_extension("dat"), dat).expect("a file");
+        let program = folder.join("circuit");
+        build_native_program(&program, include_str!("gated.cpp"), SLOTS);
         Self(program.with_extension("open"))
     }
 

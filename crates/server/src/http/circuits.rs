@@ -73,10 +73,6 @@ pub(super) async fn list(State(app): State<Arc<App>>) -> Json<Circuits> {
     (status = OK, description = "What snarkjs exports as `verification_key.json`", body = Object),
     (status = NOT_FOUND, description = "No circuit has this name", body = Problem),
 ))]
-pub(super) async fn verification_key(
-    State(app): State<Arc<App>>,
-    Named(circuit): Named,
-) -> impl IntoResponse {
-    let json = app.cores.run(move || circuit.key.verification_key.to_json()).await;
-    ([(CONTENT_TYPE, "application/json")], json)
+pub(super) async fn verification_key(Named(circuit): Named) -> impl IntoResponse {
+    ([(CONTENT_TYPE, "application/json")], circuit.verification_key.clone())
 }

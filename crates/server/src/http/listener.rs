@@ -21,8 +21,8 @@ use tracing::{info, warn};
 use super::{Access, Guard};
 use crate::{Error, Result};
 
-/// Beyond one for each job that may wait, so that probes and refusals get through when all queues are
-/// full. Further connections wait in the kernel's backlog, of this size too.
+/// A server takes this many connections beyond one for each job, so that health checks and 429s get
+/// through when all queues are full. Further connections wait in the kernel's backlog, of this size too.
 const SPARE_CONNECTIONS: u16 = 4096;
 const MAX_HEAD_BYTES: usize = 16 << 10;
 const MAX_BUFFER_BYTES: usize = 256 << 10;

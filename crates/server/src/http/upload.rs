@@ -86,7 +86,7 @@ impl Uploads {
             }
             bytes.extend_from_slice(&part);
         }
-        // A body in chunks has paid for the largest size.
+        // A body with no Content-Length has reserved the largest size, and now returns the surplus.
         bytes.shrink_to_fit();
         let _memory = memory.split(permits_for(bytes.len()) as usize).unwrap_or(memory);
         Ok(Body { format, bytes: Bytes::from_owner(Counted { bytes, _memory }) })
@@ -117,7 +117,7 @@ fn permits_for(bytes: usize) -> u32 {
     bytes.div_ceil(PERMIT_BYTES).max(1).try_into().unwrap_or(u32::MAX)
 }
 
-/// A web page can send neither of these types to another origin without a preflight, which fails.
+/// A web page can send neither of these types to another origin without a CORS preflight, which fails.
 fn format_of(headers: &HeaderMap) -> Result<Format, Problem> {
     let given =
         headers.get(CONTENT_TYPE).and_then(|text| text.to_str().ok()?.parse::<mime::Mime>().ok());

@@ -25,6 +25,10 @@ const PAUSE_AFTER_AN_ERROR: Duration = Duration::from_millis(250);
 pub(super) struct Feeder {
     worker: Arc<Worker>,
     slot: Arc<Slot>,
+    /// The circuit whose witness program computes this key's witnesses.
+    source: Arc<Circuit>,
+    /// The number of jobs whose witnesses may be computed at once.
+    computing: usize,
     ready: mpsc::UnboundedSender<Ticket>,
     has_failed_a_job: AtomicBool,
 }
@@ -35,7 +39,9 @@ impl Feeder {
         slot: Arc<Slot>,
         ready: mpsc::UnboundedSender<Ticket>,
     ) -> Self {
-        Self { worker, slot, ready, has_failed_a_job: false.into() }
+        let source = worker.catalog.with_program_for(&slot.circuit).clone();
+        let computing = if source.takes_inputs() { Cores::count() } else { 1 };
+        Self { worker, slot, source, computing, ready, has_failed_a_job: false.into() }
     }
 
     pub(super) async fn run(self, lanes: usize, stop: CancellationToken) -> Result<()> {
@@ -43,7 +49,7 @@ impl Feeder {
         let (Self { worker, slot, .. }, key) = (&*feeder, &feeder.slot.circuit.id);
         let arrivals = worker.queue.arrivals(key).await;
         let mut arrivals = arrivals.map_err(|refusal| Error::Queue(refusal.to_string()))?;
-        let (mut retry_in, mut has_failed) = (Duration::ZERO, false);
+        let (mut retry_in, mut last_take_failed) = (Duration::ZERO, false);
         while !stop.is_cancelled() {
             while let Some(ended) = jobs.try_join_next() {
                 unwound(ended);
@@ -61,10 +67,10 @@ impl Feeder {
             }
             arrivals.mark_unchanged();
             let taken = feeder.take(room).await;
-            if let (Err(refusal), false) = (&taken, has_failed) {
+            if let (Err(refusal), false) = (&taken, last_take_failed) {
                 warn!(circuit = &*key.name, "cannot take jobs: {refusal}");
             }
-            has_failed = taken.is_err();
+            last_take_failed = taken.is_err();
             retry_in = taken.as_ref().map_or(PAUSE_AFTER_AN_ERROR, |taken| taken.retry_in);
             for lease in taken.into_iter().flat_map(|taken| taken.leases) {
                 jobs.spawn(feeder.clone().see_through(lease));
@@ -74,11 +80,10 @@ impl Feeder {
         Ok(())
     }
 
-    /// Returns the jobs that fill the lanes and the cores, with one batch fetched ahead. Any more would
+    /// Returns the number of jobs that fill the lanes and the cores, with one batch fetched ahead. Any more would
     /// only be kept from other workers.
     fn most_jobs(&self, lanes: usize) -> usize {
-        let computing = if self.source_of_witnesses().takes_inputs() { Cores::count() } else { 1 };
-        (lanes + 1) * self.slot.batch_len().unwrap_or(0) + computing
+        (lanes + 1) * self.slot.batch_len().unwrap_or(0) + self.computing
     }
 
     async fn take(&self, room: usize) -> Result<Taken, Refusal> {
@@ -91,10 +96,6 @@ impl Feeder {
             None => (room, self.worker.head_start),
         };
         self.worker.queue.take(&self.slot.circuit.id, count, min_wait).await
-    }
-
-    fn source_of_witnesses(&self) -> &Arc<Circuit> {
-        self.worker.catalog.with_program_for(&self.slot.circuit)
     }
 
     async fn see_through(self: Arc<Self>, lease: Arc<Lease>) {
@@ -133,11 +134,10 @@ impl Feeder {
     }
 
     async fn prove(&self, body: Body) -> Outcome {
-        let circuit = self.source_of_witnesses();
-        let own = circuit.clone();
-        // One body must not end the process, which holds the jobs of others.
-        let compute = move || catch_unwind(AssertUnwindSafe(|| own.witness(&body)));
-        let witness = circuit.cores.run(compute).await;
+        let source = self.source.clone();
+        // A panic in one request's parser must not end the process, which holds the jobs of others.
+        let compute = move || catch_unwind(AssertUnwindSafe(|| source.witness(&body)));
+        let witness = self.source.cores.run(compute).await;
         let witness =
             witness.map_err(|_| Fault::Server.because("reading the body has panicked"))??;
         let (reply, outcome) = oneshot::channel();

@@ -1,12 +1,11 @@
 //! Native programs. circom's needs nasm and GMP, so `stand_in.cpp` takes its place.
 
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::Duration;
-use std::{env, fs};
 
-use limbwise_fixtures::assert_refused;
+use limbwise_fixtures::{assert_refused, build_native_program};
 use limbwise_witness::{Error, Limits, Output, Program, Result};
 use tempfile::TempDir;
 
@@ -28,14 +27,8 @@ enum Mode {
 
 fn build() -> (TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
-    let (source, path) = (folder.path().join("stand_in.cpp"), folder.path().join("circuit.v2"));
-    fs::write(&source, include_str!("stand_in.cpp")).unwrap();
-    let mut compile = Command::new(env::var_os("CXX").unwrap_or("c++".into()));
-    assert!(compile.arg("-w").arg(source).arg("-o").arg(&path).status().unwrap().success());
-    // The list of the witness's signals follows the table.
-    let words = [&[[0; 3]; 254][..], &SLOTS, &[[0, 1, 2]]].concat().into_flattened();
-    let dat = Vec::from_iter(words.into_iter().flat_map(u64::to_le_bytes));
-    fs::write(path.with_added_extension("dat"), dat).unwrap();
+    let path = folder.path().join("circuit.v2");
+    build_native_program(&path, include_str!("stand_in.cpp"), SLOTS);
     (folder, path)
 }
 

@@ -22,7 +22,7 @@ pub(super) struct Intake {
 /// How a job's client gets the outcome.
 pub(super) enum Owner<'a> {
     Polling(Option<Idempotency>),
-    /// It listens on this channel.
+    /// The client waits for a message on this pub/sub channel.
     Waiting(&'a str),
 }
 
@@ -76,7 +76,7 @@ impl Intake {
             }
             self.crowded.lock().remove(&hash);
         }
-        // A server that has no memory for the body may still know the job by its idempotency key.
+        // If Redis has no memory for the body, it may still know the job by its idempotency key.
         let without_body = match self.link.store_body(id, &body).await {
             Ok(()) => lost(),
             Err(Refusal::Full) => Refusal::Full,

@@ -17,9 +17,9 @@ use tokio::sync::mpsc::UnboundedSender;
 use crate::job::{Body, Format, JobId};
 use crate::queue::Refusal;
 
-/// The server refuses a longer string, unless it is configured otherwise, and then hangs up.
+/// Redis closes the connection on a longer string than this, its default `proto-max-bulk-len`.
 const MAX_STRING_BYTES: usize = 512 << 20;
-/// The server's slow log shows this much of each argument. A stored body starts with a header of this
+/// Redis' SLOWLOG shows this much of each argument. A stored body starts with a header of this
 /// size, which has only a letter for its format, so that the log shows no secret.
 const HEADER_BYTES: usize = 128;
 /// A body that gets no job within this time is deleted.
@@ -81,7 +81,7 @@ impl Link {
         server: &ConnectionInfo,
         pushes: UnboundedSender<PushInfo>,
     ) -> RedisResult<Self> {
-        // This fails only if the program has chosen its own provider.
+        // The call fails only if the program has installed a rustls provider of its own.
         _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         let protocol = server.redis_settings().clone().set_protocol(ProtocolVersion::RESP3);
         let tcp = TcpSettings::default().set_nodelay(true).set_user_timeout(SILENT_HOST);

@@ -69,7 +69,7 @@ pub(crate) struct Redis {
     mailbox: Arc<Mailbox>,
     hears_outcomes: OnceCell<()>,
     intake: Arc<Intake>,
-    /// A client may leave at any moment, so its job is added and withdrawn by a task that stays.
+    /// A disconnect cancels the HTTP handler, so these tasks add and withdraw its job instead.
     errands: TaskTracker,
     _background: AbortOnDropHandle<()>,
 }
@@ -83,22 +83,18 @@ impl Redis {
         let link = Link::connect(&fleet.server, sender).await;
         let link =
             link.map_err(|error| Error::Queue(format!("{}: {error}", fleet.server.addr())))?;
-        let shared = (Arc::new(link), Arc::new(Leases::new(fleet.lease)), Arc::new(Mailbox::new()));
-        let (link, leases, mailbox) = shared.clone();
-        let background = tokio::spawn(async move {
-            tokio::join!(leases.keep_renewing(&link), mailbox.deliver_all(pushes));
-        });
-        let ((link, leases, mailbox), _background) = (shared, AbortOnDropHandle::new(background));
-        let (intake, hears_outcomes) =
-            (Intake::new(link.clone(), keep_results).into(), OnceCell::new());
+        let link = Arc::new(link);
+        let (leases, mailbox) = (Arc::new(Leases::new(fleet.lease)), Arc::new(Mailbox::new()));
         Ok(Self {
-            link,
-            leases,
-            mailbox,
-            hears_outcomes,
-            intake,
+            link: link.clone(),
+            leases: leases.clone(),
+            mailbox: mailbox.clone(),
+            hears_outcomes: OnceCell::new(),
+            intake: Intake::new(link.clone(), keep_results).into(),
             errands: TaskTracker::new(),
-            _background,
+            _background: AbortOnDropHandle::new(tokio::spawn(async move {
+                tokio::join!(leases.keep_renewing(&link), mailbox.deliver_all(pushes));
+            })),
         })
     }
 
@@ -117,7 +113,7 @@ impl Redis {
     }
 }
 
-/// The server refuses a time that overflows its clock, so this stops at seven weeks.
+/// Redis refuses an expiry that overflows its clock, so the result saturates at seven weeks.
 fn milliseconds(time: Duration) -> u32 {
     time.as_millis().try_into().unwrap_or(u32::MAX)
 }
@@ -149,7 +145,7 @@ impl Queue for Redis {
             _ = answer.send(adding.await);
             _ = client_left.await;
             mailbox.forget(id);
-            // If this fails, the job runs for nobody, and its result expires.
+            // If the call fails, the job runs for nobody, and its result expires.
             _ = link.call::<()>(Patience::CLIENT, ("forget", id.to_string())).await;
         });
         added.await.map_err(|_| lost())??;
@@ -157,7 +153,7 @@ impl Queue for Redis {
             if let Ok(outcome) = timeout(self.leases.beat(), &mut published).await {
                 return outcome.map_err(|_| lost());
             }
-            // An error is no reason to stop waiting, as the server may come back with the job.
+            // An error is no reason to stop waiting, as Redis may come back with the job.
             match self.status(id).await {
                 Ok(Some(Status::Ended(outcome))) => return Ok(outcome),
                 Ok(None) => return Err(lost()),

@@ -1,7 +1,7 @@
--- Every change to the queue. The server runs one operation at a time and logs it whole, so no crash
+-- The operations on the queue. Redis runs a script atomically, also in its append-only file, so no crash
 -- leaves a job half moved. The first argument names the operation.
 --
--- A server that is out of memory stops a script only if its first write is one that adds data. So the
+-- At `maxmemory`, Redis stops a script only if its first write is one that adds data. So the
 -- operations of workers start with a deletion or a claim, and a full server can still be emptied.
 --
 -- limbwise:stream:HASH   the unfinished jobs of a key, as entries of version, id and bytes
@@ -242,7 +242,7 @@ function operations.reclaim(hash, worker, count, lease_ms, outcome_of_a_killer)
     return { #entries > 0 and 0, lease(hash, entries, outcome_of_a_killer) }
 end
 
--- Starts the leases of the jobs again.
+-- Renews the leases of the jobs, by resetting their idle time in the pending entries list.
 function operations.renew(worker, ids)
     for id in string.gmatch(ids, "%S+") do
         local job = call("HMGET", named("job", id), "state", "hash", "entry")
@@ -252,6 +252,7 @@ function operations.renew(worker, ids)
     end
 end
 
+-- Marks a job that runs alone. The HDEL only makes the first write a deletion.
 function operations.start_alone(id)
     if call("HGET", named("job", id), "state") == "running" then
         call("HDEL", named("job", id), "alone")
