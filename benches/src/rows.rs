@@ -11,6 +11,7 @@ use ark_ff::FftField;
 use limbwise_airs::{Coefficients, Statement};
 use limbwise_circom::groth16::ProvingKey as Groth16;
 use limbwise_circom::plonk::ProvingKey as Plonk;
+use limbwise_fhe_pbs::Fewest;
 use limbwise_field_cuda::{BabyBear, Canonical, Element, Field, Goldilocks};
 use limbwise_msm::Precompute::{self, AllWindows};
 use limbwise_msm::Tuning;
@@ -30,7 +31,7 @@ use crate::workloads::circom::Cache::{self, Empty, Warm};
 use crate::workloads::circom::Source::{self, Inputs, Witnesses};
 use crate::workloads::circom::{Batch, Process};
 use crate::workloads::fhe::Set::{self, Classic, MultiBit};
-use crate::workloads::fhe::{Arithmetic, Bootstraps, Work};
+use crate::workloads::fhe::{Arithmetic, Bootstraps, Job, Program, Work};
 use crate::workloads::merkle::Commitment;
 use crate::workloads::msm::{Input, Multiplication};
 use crate::workloads::ntt::Transform;
@@ -241,6 +242,11 @@ pub fn arithmetic(set: Set, work: Work, count: usize, start: Start) -> Build {
     Box::new(move |gpu| Ok(Box::new(Arithmetic::new(gpu, set, work, count, start)?)))
 }
 
+/// A whole job on encrypted integers.
+pub fn program(set: Set, fewest: Fewest, job: Job, count: usize) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Program::new(gpu, set, fewest, job, count)?)))
+}
+
 /// Another row, run by a new process of this program that starts with an empty kernel cache.
 fn from_cold_cache(row: &'static str) -> Build {
     Box::new(move |_| Ok(Box::new(FromColdCache::new(std::env::current_exe()?, row))))
@@ -356,6 +362,19 @@ pub fn published() -> Vec<Row> {
         ("add-u64-upload", arithmetic(MultiBit, Work::Add, 1, OnHost)),
         ("mul-u64-upload", arithmetic(MultiBit, Work::Mul, 1, OnHost)),
         ("mul-u64-classic", arithmetic(Classic, Work::Mul, 1, OnDevice)),
+        ("transfer-u64", program(Classic, Fewest::Waves, Job::Transfers, 1)),
+        ("transfer-u64-x20", program(Classic, Fewest::Waves, Job::Transfers, 20)),
+        ("transfer-u64-x500", program(Classic, Fewest::Bootstraps, Job::Transfers, 500)),
+        ("transfer-u64-x500-apart", program(Classic, Fewest::Bootstraps, Job::TransfersApart, 500)),
+        (
+            "transfer-u64-x500-streamed",
+            program(Classic, Fewest::Bootstraps, Job::TransfersStreamed, 500),
+        ),
+        ("sum-u64-x1000", program(Classic, Fewest::Waves, Job::Sum, 1000)),
+        ("max-u64-x256", program(Classic, Fewest::Waves, Job::Max, 256)),
+        ("import-u64-x1500", program(Classic, Fewest::Waves, Job::Import, 1500)),
+        ("div-u64", program(MultiBit, Fewest::Waves, Job::Div, 1)),
+        ("div-u64-clear", program(MultiBit, Fewest::Waves, Job::DivClear, 1)),
     ];
     rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()
 }

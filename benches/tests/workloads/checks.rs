@@ -13,7 +13,7 @@ use limbwise_benches::circuits::{Instances, Key, write_witness};
 use limbwise_benches::rows;
 use limbwise_benches::workloads::Start::{OnDevice, OnHost};
 use limbwise_benches::workloads::circom::{Batch, Cache, Process, Source};
-use limbwise_benches::workloads::fhe::{Set, Work};
+use limbwise_benches::workloads::fhe::{Job, Set, Work};
 use limbwise_benches::workloads::msm::Input;
 use limbwise_benches::workloads::serving::{Load, Requests};
 use limbwise_benches::workloads::setup::{Circuit, SetupCommand, Step};
@@ -23,6 +23,7 @@ use limbwise_benches::workloads::{Workload, time};
 use limbwise_circom::groth16::ProvingKey as Groth16;
 use limbwise_circom::plonk::ProvingKey as Plonk;
 use limbwise_circom::{Protocol, Witness, public_to_json};
+use limbwise_fhe_pbs::Fewest;
 use limbwise_field_cuda::Canonical;
 use limbwise_fixtures::{Circuit as Example, CurveName, submit_key_and_proof};
 use limbwise_msm::Tuning;
@@ -44,6 +45,10 @@ fn each_check_passes_only_after_a_run_with_a_correct_result() -> Result<()> {
     builds.extend([OnDevice, OnHost].map(|start| rows::bootstraps(Set::Toy, 3, start)));
     let works = [Work::ShiftLeft, Work::Add, Work::Greater, Work::Mul];
     builds.extend(works.map(|work| rows::arithmetic(Set::Toy, work, 1, OnDevice)));
+    let transfers = [Job::Transfers, Job::TransfersApart, Job::TransfersStreamed];
+    let programs = transfers.into_iter().chain([Job::Sum, Job::Max, Job::Import, Job::DivClear]);
+    builds.extend(programs.map(|job| rows::program(Set::Toy, Fewest::Bootstraps, job, 2)));
+    builds.push(rows::program(Set::Toy, Fewest::Bootstraps, Job::Div, 1));
     for (index, build) in builds.iter().enumerate() {
         passes_only_when_right(&gpu, &mut *build(&gpu)?).context(format!("workload {index}"))?;
     }

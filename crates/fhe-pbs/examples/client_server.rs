@@ -52,7 +52,7 @@ fn main() -> Result<()> {
             let key: CompressedServerKey =
                 safe_deserialize_conformant(open(&shared.join("key"))?, MAX_BYTES, &config.into())
                     .map_err(Error::msg)?;
-            let key = ServerKey::from_tfhe(&Device::open(0)?, &key)?;
+            let key = ServerKey::from_tfhe(&Device::open(0)?, key)?;
 
             let input = Integers::from_tfhe(&key, &[read_integer(shared.join("input"))?])?;
             let shifted = key.shift(&input, Shift::Left, &[amount])?.run()?;

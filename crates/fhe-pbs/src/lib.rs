@@ -13,8 +13,8 @@ pub use crate::core::{
     Memory, ModulusSwitch, Polynomials, Torus, Word, Workspace,
 };
 pub use crate::integer::{
-    Blocks, Bounds, ClearInteger, Comparison, Encoding, Integers, Operand, Operation, ServerKey,
-    Shift, Signedness, Table, spread,
+    Blocks, Bounds, ClearInteger, Comparison, Encoding, Encrypted, Fewest, Integers, Operand,
+    Operation, ServerKey, Shift, Signedness, Table, spread,
 };
 #[cfg(feature = "tfhe")]
 pub use crate::interop::{Export, TfheInteger, TfheKey};

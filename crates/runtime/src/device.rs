@@ -93,6 +93,20 @@ impl Device {
         Ok(Self { stream: Stream::new(self.stream.context.clone(), None)? })
     }
 
+    /// Creates another stream that starts after the work that this one has queued so far.
+    ///
+    /// A stream that first meets a buffer waits for all that the buffer's writer has queued by then. A
+    /// fork has waited already, so a later download on it overlaps this stream's further work.
+    ///
+    /// # Errors
+    ///
+    /// Only the [driver's errors](Self#errors).
+    pub fn fork(&self) -> Result<Self> {
+        let fork = self.new_stream()?;
+        fork.stream.wait_for(&self.stream.timestamp())?;
+        Ok(fork)
+    }
+
     /// Whether both handles are streams of one opened device, and so can use each other's buffers.
     pub fn shares_memory_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.stream.context, &other.stream.context)

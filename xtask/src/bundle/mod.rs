@@ -30,9 +30,10 @@ pub(crate) struct Options {
     /// Leave out the tests of the ICICLE adapter, which need a CUDA toolkit and libclang to build
     #[arg(long)]
     no_icicle: bool,
-    /// Add the peers for `dist/run bench --peers`. Their first build takes minutes
-    #[arg(long)]
-    peers: bool,
+    /// Add peers for `dist/run bench --peers`: the named ones, or all. Their first build takes minutes
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 0..)]
+    #[arg(default_missing_value = "sppark,stwo,tfhe")]
+    peers: Vec<Peer>,
     /// Add the SHA-256 circuit, for the rows that set it up and prove it. Its first build takes minutes
     #[arg(long)]
     sha256: bool,
@@ -48,6 +49,13 @@ pub(crate) struct Options {
     /// First add the kernels that `dist/run export-kernels` wrote to the kernel cache
     #[arg(long, value_name = "FILE")]
     kernels: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Peer {
+    Sppark,
+    Stwo,
+    Tfhe,
 }
 
 impl Options {
@@ -89,11 +97,16 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
     for name in ["limbwise", "limbwise-bench"] {
         copy_stripped(sh, &release.program(name)?, &root.join("bin").join(name))?;
     }
-    if options.peers {
-        let sppark = peers::sppark::build(sh)?;
-        cmd!(sh, "cp -r {sppark} {root}/peers").run()?;
-        copy_stripped(sh, &peers::stwo(sh)?, &root.join("peers/stwo"))?;
-        copy_stripped(sh, &peers::tfhe::build(sh)?, &root.join("peers/tfhe"))?;
+    for peer in &options.peers {
+        let folder = sh.create_dir(root.join("peers"))?;
+        match peer {
+            Peer::Sppark => {
+                let sppark = peers::sppark::build(sh)?;
+                cmd!(sh, "cp -r {sppark}/. {folder}").run()?;
+            }
+            Peer::Stwo => copy_stripped(sh, &peers::stwo(sh)?, &folder.join("stwo"))?,
+            Peer::Tfhe => copy_stripped(sh, &peers::tfhe::build(sh)?, &folder.join("tfhe"))?,
+        }
     }
 
     let compiler = if options.no_tests {

@@ -24,11 +24,16 @@ const UNITS: &[&str] = &[
     "fft/twiddles",
     "fft128/twiddles",
     "integer/bitwise_ops",
+    "integer/cast",
+    "integer/cmux",
     "integer/comparison",
+    "integer/div_rem",
     "integer/integer",
     "integer/multiplication",
     "integer/radix_ciphertext",
+    "integer/scalar_div",
     "integer/scalar_shifts",
+    "integer/subtraction",
     "pbs/bootstrapping_key",
     "pbs/programmable_bootstrap",
     "pbs/programmable_bootstrap_classic",
@@ -38,24 +43,25 @@ const UNITS: &[&str] = &[
 
 /// Builds the program that times the backend, and returns its path.
 pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
-    let (cuda, lock) = (toolkit(sh)?, sh.read_file(format!("{PEER}/Cargo.lock"))?);
-    let objects = cached(sh, "tfhe-cuda", &format!("{OPTIONS} {UNITS:?} {lock}"), |folder| {
-        let backend = package_folder(sh, PEER, "tfhe-cuda-backend")?.join("cuda");
-        let common = package_folder(sh, PEER, "tfhe-cuda-common")?.join("cuda");
-        let units = UNITS.iter().map(|unit| (&backend, unit));
-        for (root, unit) in units.chain([(&common, &"device"), (&common, &"helper_profile")]) {
-            let (options, object) = (OPTIONS.split_whitespace(), unit.replace('/', "-"));
-            cmd!(
+    let cuda = toolkit(sh)?;
+    let backend = package_folder(sh, PEER, "tfhe-cuda-backend")?.join("cuda");
+    let common = package_folder(sh, PEER, "tfhe-cuda-common")?.join("cuda");
+    let units = UNITS.iter().map(|unit| (&backend, unit));
+    let mut objects = Vec::new();
+    for (root, unit) in units.chain([(&common, &"device"), (&common, &"helper_profile")]) {
+        // The path of a package's folder has its version.
+        let recipe = format!("{ARCHITECTURE} {OPTIONS} {backend:?} {common:?}");
+        let folder = cached(sh, &format!("tfhe-cuda/{unit}"), &recipe, |folder| {
+            let options = OPTIONS.split_whitespace();
+            Ok(cmd!(
                 sh,
                 "{cuda}/bin/nvcc -c {ARCHITECTURE} {options...} -I{backend}/include -I{backend}/src
-                 -I{common}/include {root}/src/{unit}.cu -o {folder}/{object}.o"
+                 -I{common}/include {root}/src/{unit}.cu -o {folder}/unit.o"
             )
-            .run()?;
-        }
-        Ok(())
-    })?;
-    let mut objects = sh.read_dir(objects)?;
-    objects.retain(|path| path.extension().is_some_and(|extension| extension == "o"));
+            .run()?)
+        })?;
+        objects.push(folder.join("unit.o"));
+    }
 
     // With `DOCS_RS` set, the backend's build scripts do nothing.
     let target = limbwise_layout::target_folder().join("tfhe-peer");

@@ -1,5 +1,7 @@
-//! The TFHE-rs GPU peer. It times one operation on a `CudaServerKey`, checks the last result, and
+//! The TFHE-rs GPU peer. It times one operation or job on a `CudaServerKey`, checks the last result, and
 //! prints the times as JSON.
+
+mod programs;
 
 use std::ffi::c_int;
 use std::time::{Duration, Instant};
@@ -16,13 +18,15 @@ use tfhe::shortint::parameters::{
     PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as CLASSIC,
 };
 
+use crate::programs::Job;
+
 const VALUE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Parser)]
 struct Options {
     set: Set,
     work: Work,
-    /// The number of blocks to bootstrap, the amount of a shift, or the second operand
+    /// The number of blocks or of items, the amount of a shift, or the second operand
     size: u64,
     runs: usize,
     /// Time the upload of the operands and the download of the result too
@@ -44,6 +48,11 @@ enum Work {
     Add,
     Greater,
     Mul,
+    Transfers,
+    Sum,
+    Max,
+    Div,
+    DivClear,
 }
 
 /// The entry point is exported by hand, because nvcc links this program instead of rustc.
@@ -72,7 +81,14 @@ fn run(&Options { set, work, size, runs, from_host }: &Options) -> Result<()> {
         (times, last.to_radix_ciphertext(streams))
     };
 
+    let job = |job: Job, items| job.time(&client, &key, items as usize, runs);
+
     let (times, right) = match work {
+        Work::Transfers => job(Job::Transfers, size),
+        Work::Sum => job(Job::Sum, size),
+        Work::Max => job(Job::Max, size),
+        Work::Div => job(Job::Div, 1),
+        Work::DivClear => job(Job::DivClear(size), 1),
         Work::Bootstrap => {
             let pairs = || (0..size).map(|index| [index % 4, index / 4 % 4]);
             let sides = [0, 1].map(|side| {

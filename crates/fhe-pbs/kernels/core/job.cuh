@@ -11,6 +11,12 @@ struct Job {
     u32 table, output;
 };
 
+// Mirrors `Layout` in `jobs.rs`. An output has one mask, which is that of the sample at coefficient
+// 0, and then the bodies of `samples` samples at equal distances.
+struct Layout {
+    u32 log_box, samples;
+};
+
 // The body of the initial accumulator: X^-body times the job's LUT polynomial.
 //
 // A LUT is stored as SIZE >> log_box entries. Each entry fills a box of 2^log_box coefficients,

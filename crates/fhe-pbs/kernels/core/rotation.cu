@@ -1,5 +1,5 @@
-// The blind rotation of a LUT, followed by the sample extraction of its constant term. A thread
-// block takes one ciphertext through all steps.
+// The blind rotation of a LUT, followed by the sample extraction. A thread block takes
+// one ciphertext through all steps.
 //
 // A step is the external product of a Fourier GGSW ciphertext, which is indexed as
 // [level][row][column][key_index], with the GLWE accumulator of POLYS polynomials:
@@ -109,7 +109,7 @@ DEVICE void end_products(State& state) {
 // `powers` is the output of `switch_modulus`. `ggsws` is a classic key, or the key bundles of each
 // ciphertext.
 KERNEL(THREADS, RESIDENT_BLOCKS)
-blind_rotate(u64* outputs, const Job* jobs, const u64* tables, u32 log_box, const u32* powers,
+blind_rotate(u64* outputs, const Job* jobs, const u64* tables, Layout layout, const u32* powers,
              const Complex* ggsws, u32 steps, const Complex* roots, State* scratch) {
     State& state = IN_SHARED ? *shared_memory<State>() : scratch[blockIdx.x];
     const Job job = jobs[blockIdx.x];
@@ -117,7 +117,7 @@ blind_rotate(u64* outputs, const Job* jobs, const u64* tables, u32 log_box, cons
     powers += u64(blockIdx.x) * (body + 1);
     if (!CLASSIC) ggsws += u64(blockIdx.x) * steps * GGSW;
 
-    start(state, RotatedLut(tables, log_box, job, powers[body]));
+    start(state, RotatedLut(tables, layout.log_box, job, powers[body]));
     for (u32 step = 0; step < steps; step++, ggsws += GGSW) {
         const u32 power = load(powers + step);
         // The GGSW ciphertext arrives in L2 while the digits are transformed.
@@ -133,8 +133,12 @@ blind_rotate(u64* outputs, const Job* jobs, const u64* tables, u32 log_box, cons
     __syncthreads();
 
     constexpr u32 MASK = (POLYS - 1) * SIZE;
-    u64* output = outputs + u64(job.output) * (MASK + 1);
-    block_for_each<MASK + 1>([&](u32 word) {
+    u64* output = outputs + u64(job.output) * (MASK + layout.samples);
+    block_for_each<MASK>([&](u32 word) {
         output[word] = resize<u64>(extracted_word(state.accumulator, SIZE, MASK, 0, word));
     });
+    if (threadIdx.x < layout.samples) {
+        const u32 index = threadIdx.x * SIZE / layout.samples;
+        output[MASK + threadIdx.x] = resize<u64>(state.accumulator[MASK + index]);
+    }
 }

@@ -135,7 +135,7 @@ impl BootstrapKey {
                 uploaded.write(&jobs[chunk])?;
                 #[expect(unsafe_code, reason = "the kernel follows the jobs")]
                 // SAFETY: the choices were checked, and each input has its own output.
-                let jobs = unsafe { Jobs::new(uploaded.view(), tables, size) };
+                let jobs = unsafe { Jobs::new(uploaded.view(), tables, size, 1) };
                 self.run(&torus, (&mut outputs).into(), inputs, jobs, arena)
             })
         })

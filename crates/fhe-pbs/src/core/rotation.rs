@@ -5,7 +5,7 @@
 use limbwise_runtime::{Buffer, Device, Launch, Program, Result, View, ViewMut, kernels, source};
 
 use crate::core::bundles::Bundler;
-use crate::core::jobs::{Jobs, Rotate};
+use crate::core::jobs::{Jobs, Layout, Rotate};
 use crate::core::roots::{self, RADIX};
 use crate::core::workspace::{Arena, aligned_bytes};
 use crate::core::{BootstrapParameters, Complex, WARP, word};
@@ -27,7 +27,7 @@ kernels! {
             outputs: *mut u64,
             jobs: *const u64,
             tables: *const u64,
-            log_box: u32,
+            layout: Layout,
             powers: *const u32,
             ggsws: *const Complex,
             steps: u32,
@@ -130,7 +130,7 @@ impl Rotate for Rotator {
         mut arena: Arena,
     ) -> Result<()> {
         let Shape { parameters, threads, state_bytes, in_shared, .. } = self.shape;
-        let (count, (jobs, tables, log_box)) = (jobs.len(), jobs.arguments(parameters.log_size));
+        let (count, (jobs, tables, layout)) = (jobs.len(), jobs.arguments(parameters.log_size));
         let powers = powers.slice(..count * parameters.powers())?;
         let (bundles, states) = self.lens(count);
         let mut bundles = arena.take(bundles)?;
@@ -150,7 +150,7 @@ impl Rotate for Rotator {
                 outputs,
                 jobs,
                 tables,
-                log_box,
+                layout,
                 powers,
                 ggsws,
                 parameters.steps() as u32,

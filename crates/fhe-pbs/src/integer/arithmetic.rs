@@ -1,19 +1,18 @@
-//! The public operations on [`Integers`].
+//! Single operations on [`Integers`], each of which is a graph of one node.
 
-use std::ops::{BitAnd, BitOr, BitXor};
-
-use limbwise_runtime::{Error, Result};
+use limbwise_runtime::Result;
 
 use crate::core::check::check_broadcast;
-use crate::integer::batch::Argument;
-use crate::integer::circuit::Circuit;
+use crate::integer::graph::node::Op;
 use crate::integer::integers::IntegerType;
 use crate::integer::operation::Target;
-use crate::integer::radix::Digits;
-use crate::integer::value::Value;
-use crate::integer::{Comparison, Integers, Operand, Operation, ServerKey, Shift, Signedness};
+use crate::integer::{
+    Comparison, Encrypted, Integers, Operand, Operation, ServerKey, Shift, Signedness,
+};
 
-/// # Integer operations
+/// # Single operations
+///
+/// [`Encrypted`] has these operations and more, and lets several of them share waves.
 ///
 /// Each operation works on a whole batch, and its operands must have the same type, as in Rust.
 /// Operands may have carries. Results have the bounds of a fresh encryption, and if any block of
@@ -21,7 +20,8 @@ use crate::integer::{Comparison, Integers, Operand, Operation, ServerKey, Shift,
 ///
 /// # Errors
 ///
-/// These methods only validate and plan. Each fails with [`Error::Invalid`] if:
+/// These methods only validate and plan. Each fails with
+/// [`Error::Invalid`](limbwise_runtime::Error::Invalid) if:
 ///
 /// - The operands differ in type, or none of them is encrypted to give the type.
 /// - A clear value lies outside that type.
@@ -37,7 +37,7 @@ impl ServerKey {
         a: impl Into<Operand<'a>>,
         b: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, Integers>> {
-        self.binary(a.into(), b.into(), Circuit::add)
+        self.operation(Encrypted::binary(Op::Add, a, b))
     }
 
     /// Computes `a - b`, wrapping on overflow.
@@ -46,7 +46,7 @@ impl ServerKey {
         a: impl Into<Operand<'a>>,
         b: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, Integers>> {
-        self.binary(a.into(), b.into(), Circuit::sub)
+        self.operation(Encrypted::binary(Op::Sub, a, b))
     }
 
     /// Computes `-a`, wrapping on overflow.
@@ -60,7 +60,7 @@ impl ServerKey {
         a: impl Into<Operand<'a>>,
         b: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, Integers>> {
-        self.binary(a.into(), b.into(), Circuit::mul)
+        self.operation(Encrypted::binary(Op::Mul, a, b))
     }
 
     /// Computes the bitwise `a & b`.
@@ -69,9 +69,7 @@ impl ServerKey {
         a: impl Into<Operand<'a>>,
         b: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, Integers>> {
-        self.binary(a.into(), b.into(), |circuit, a, b, kind| {
-            circuit.bitwise(a, b, kind, i64::bitand)
-        })
+        self.operation(Encrypted::binary(Op::And, a, b))
     }
 
     /// Computes the bitwise `a | b`.
@@ -80,9 +78,7 @@ impl ServerKey {
         a: impl Into<Operand<'a>>,
         b: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, Integers>> {
-        self.binary(a.into(), b.into(), |circuit, a, b, kind| {
-            circuit.bitwise(a, b, kind, i64::bitor)
-        })
+        self.operation(Encrypted::binary(Op::Or, a, b))
     }
 
     /// Computes the bitwise `a ^ b`.
@@ -91,16 +87,12 @@ impl ServerKey {
         a: impl Into<Operand<'a>>,
         b: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, Integers>> {
-        self.binary(a.into(), b.into(), |circuit, a, b, kind| {
-            circuit.bitwise(a, b, kind, i64::bitxor)
-        })
+        self.operation(Encrypted::binary(Op::Xor, a, b))
     }
 
     /// Computes the bitwise `!a`.
     pub fn not<'a>(&'a self, a: &'a Integers) -> Result<Operation<'a, Integers>> {
-        self.for_batch([encrypted_argument(a)], a.kind, |circuit, [blocks]| {
-            circuit.not(blocks, a.kind)
-        })
+        self.operation(!Encrypted::from(a))
     }
 
     /// Compares `a` with `b`, and gives a boolean of type `u1`.
@@ -110,10 +102,7 @@ impl ServerKey {
         comparison: Comparison,
         b: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, Integers>> {
-        let (pair, kind) = pair(a.into(), b.into())?;
-        self.for_batch(pair, IntegerType::BIT, |circuit, [a, b]| {
-            circuit.compare(a, comparison, b, kind)
-        })
+        self.operation(Encrypted::compare(a.into(), comparison, b.into()))
     }
 
     /// Computes the minimum of `a` and `b`.
@@ -122,9 +111,7 @@ impl ServerKey {
         a: impl Into<Operand<'a>>,
         b: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, Integers>> {
-        self.binary(a.into(), b.into(), |circuit, a, b, kind| {
-            circuit.min_or_max(a, Comparison::Less, b, kind)
-        })
+        self.operation(Encrypted::binary(Op::Min, a, b))
     }
 
     /// Computes the maximum of `a` and `b`.
@@ -133,9 +120,7 @@ impl ServerKey {
         a: impl Into<Operand<'a>>,
         b: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, Integers>> {
-        self.binary(a.into(), b.into(), |circuit, a, b, kind| {
-            circuit.min_or_max(a, Comparison::Greater, b, kind)
-        })
+        self.operation(Encrypted::binary(Op::Max, a, b))
     }
 
     /// Computes `if condition { a } else { b }`, like TFHE-rs' `if_then_else`. At least one of `a`
@@ -143,19 +128,14 @@ impl ServerKey {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] also if `condition` is not of type `u1`.
+    /// [`Error::Invalid`](limbwise_runtime::Error::Invalid) also if `condition` is not of type `u1`.
     pub fn select<'a>(
         &'a self,
         condition: impl Into<Operand<'a>>,
         a: impl Into<Operand<'a>>,
         b: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, Integers>> {
-        let condition =
-            Argument { what: "conditions", operand: condition.into(), kind: IntegerType::BIT };
-        let ([a, b], kind) = pair(a.into(), b.into())?;
-        self.for_batch([condition, a, b], kind, |circuit, [condition, a, b]| {
-            circuit.select(condition, a, b, kind)
-        })
+        self.operation(Encrypted::choose(condition.into(), a.into(), b.into()))
     }
 
     /// Converts to another integer type, as Rust's `as` does. It keeps the low bits, and
@@ -165,7 +145,7 @@ impl ServerKey {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] also if `bits` is not from 1 to 4,096, or a clear value does not fit the
+    /// [`Error::Invalid`](limbwise_runtime::Error::Invalid) also if `bits` is not from 1 to 4,096, or a clear value does not fit the
     /// new type.
     pub fn cast<'a>(
         &'a self,
@@ -173,10 +153,7 @@ impl ServerKey {
         bits: usize,
         signedness: Signedness,
     ) -> Result<Operation<'a, Integers>> {
-        let (operand, to) = (a.into(), IntegerType::new(bits, signedness)?);
-        let kind = operand.encrypted().map_or(to, |integers| integers.kind);
-        let a = Argument { what: "integers", operand, kind };
-        self.for_batch([a], to, |circuit, [blocks]| circuit.cast(blocks, kind, to))
+        self.operation(Encrypted::cast_from(a.into(), IntegerType::new(bits, signedness)))
     }
 
     /// Shifts or rotates `a` by clear or encrypted amounts.
@@ -191,7 +168,7 @@ impl ServerKey {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] also if a clear amount does not fit a `u64`, or an encrypted one is
+    /// [`Error::Invalid`](limbwise_runtime::Error::Invalid) also if a clear amount does not fit a `u64`, or an encrypted one is
     /// signed.
     pub fn shift<'a>(
         &'a self,
@@ -199,65 +176,28 @@ impl ServerKey {
         shift: Shift,
         amounts: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, Integers>> {
-        let amounts = amount_argument(amounts.into());
-        let kinds = [a.kind, amounts.kind];
-        self.for_batch([encrypted_argument(a), amounts], a.kind, |circuit, both| {
-            circuit.shift(both, kinds, shift)
-        })
+        self.operation(Encrypted::from(a).shift(shift, amounts))
     }
 
     /// Works as [`Self::shift`], but overwrites `a`. If the operation fails, `a` is unchanged.
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] also if `amounts` has neither one integer nor as many as `a`.
+    /// [`Error::Invalid`](limbwise_runtime::Error::Invalid) also if `amounts` has neither one integer nor as many as `a`.
     pub fn shift_in_place<'a>(
         &'a self,
         a: &'a mut Integers,
         shift: Shift,
         amounts: impl Into<Operand<'a>>,
     ) -> Result<Operation<'a, ()>> {
-        let amounts = amount_argument(amounts.into());
-        check_broadcast(amounts.what, amounts.operand.len(), a.len())?;
-        let encrypted = amounts.operand.blocks();
-        let kinds = [a.kind, amounts.kind];
-        let schedule =
-            self.schedule_batch(&[encrypted_argument(a), amounts], a.kind, |circuit, both| {
-                circuit.shift(both, kinds, shift)
-            })?;
-        Ok(Operation::new(self, schedule, Target::Over(&mut a.blocks, encrypted, ())))
+        let (is_shared, amounts) = (a.blocks.is_shared(), amounts.into());
+        check_broadcast("amounts of a shift", amounts.len()?, a.len())?;
+        let program = self.single(Encrypted::from(&*a).shift(shift, amounts))?;
+        let target = Target::Over { blocks: &mut a.blocks, is_shared, result: () };
+        Ok(Operation::new(self, program.schedule, program.operands, target))
     }
 
-    fn binary<'a>(
-        &'a self,
-        a: Operand<'a>,
-        b: Operand<'a>,
-        each: fn(&mut Circuit, &[Value], &[Value], IntegerType) -> Result<Digits>,
-    ) -> Result<Operation<'a, Integers>> {
-        let (pair, kind) = pair(a, b)?;
-        self.for_batch(pair, kind, |circuit, [a, b]| each(circuit, a, b, kind))
+    fn operation(&self, result: Encrypted) -> Result<Operation<'_, Integers>> {
+        Ok(self.single(result)?.operation(self, |mut only| only.remove(0).expect("a good result")))
     }
-}
-
-fn encrypted_argument(integers: &Integers) -> Argument<'_> {
-    Argument { what: "integers", operand: integers.into(), kind: integers.kind }
-}
-
-/// Pairs two operands, which must both have the type of the first encrypted one.
-fn pair<'a>(a: Operand<'a>, b: Operand<'a>) -> Result<([Argument<'a>; 2], IntegerType)> {
-    let Some(&Integers { kind, .. }) = a.encrypted().or(b.encrypted()) else {
-        return Err(Error::invalid(
-            "operands",
-            "an encrypted one or a cast, to give the type",
-            "clear ones",
-        ));
-    };
-    let pair = [("first operand", a), ("second operand", b)];
-    Ok((pair.map(|(what, operand)| Argument { what, operand, kind }), kind))
-}
-
-fn amount_argument(operand: Operand) -> Argument {
-    let bits = operand.encrypted().map_or(u64::BITS as usize, Integers::bits);
-    let kind = IntegerType { bits, signedness: Signedness::Unsigned };
-    Argument { what: "amounts of a shift", operand, kind }
 }

@@ -3,10 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
-use limbwise_runtime::{Buffer, Device, Error, Result, View, ViewMut};
+use limbwise_runtime::{Buffer, Device, Error, Result, View};
 
 use crate::core::check::described;
+use crate::integer::plan::Known;
 use crate::integer::{Encoding, ServerKey};
+
+/// Blocks of at least this many bytes are copied to and from the host on a stream of their own, so
+/// that the copy overlaps the key's other work. A smaller copy is not worth a stream.
+pub(crate) const OVERLAPPED_BYTES: usize = 4 << 20;
 
 /// Public upper bounds on a block's value and noise: TFHE-rs' `Degree` and `NoiseLevel`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +65,10 @@ pub(crate) struct Format {
 }
 
 impl Format {
+    fn check_len(&self, blocks: usize, words: usize) -> Result<()> {
+        Error::check_len("words of the blocks", blocks * self.words, words)
+    }
+
     pub(crate) fn check(
         &self,
         words: usize,
@@ -79,7 +88,7 @@ impl Format {
 }
 
 /// A batch of encrypted small integers on a GPU. Each *block* is one LWE ciphertext, like a
-/// `shortint` ciphertext of TFHE-rs, and has its own [`Bounds`].
+/// `shortint` ciphertext of TFHE-rs, and has its own [`Bounds`]. Clones share their GPU memory.
 ///
 /// # Examples
 ///
@@ -97,11 +106,18 @@ impl Format {
 /// assert!(results.iter().map(|block| client.decrypt_message_and_carry(block)).eq([4, 9]));
 /// # Ok::<(), limbwise_runtime::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Blocks {
     pub(crate) format: Format,
-    pub(crate) words: Buffer<u64>,
-    pub(crate) bounds: Vec<Bounds>,
+    pub(crate) words: Arc<Buffer<u64>>,
+    pub(crate) bounds: Arc<[Bounds]>,
+    /// The value of each trivial ciphertext that the host has seen.
+    pub(crate) constants: Arc<[Option<u16>]>,
+    /// The stream of the key that made the blocks.
+    pub(super) stream: Device,
+    /// A stream on which the blocks are ready, and which has none of the key's later work.
+    #[cfg_attr(not(feature = "tfhe"), expect(dead_code, reason = "only exports use it"))]
+    pub(crate) transfers: Device,
 }
 
 impl Blocks {
@@ -113,7 +129,8 @@ impl Blocks {
     /// [`Error::Invalid`] if `words` has another length, and [`Error::OutOfMemory`] if the blocks
     /// do not fit on the device.
     pub fn upload(key: &ServerKey, words: &[u64], bounds: &[Bounds]) -> Result<Self> {
-        Self::filled(key, words.len(), bounds, |mut own| own.write(words))
+        key.format.check_len(bounds.len(), words.len())?;
+        Self::from_host(key, &Vec::from_iter(words.chunks(key.format.words)), bounds)
     }
 
     /// Copies ciphertexts that are already on the key's device, in the layout of [`Self::upload`].
@@ -128,20 +145,51 @@ impl Blocks {
         bounds: &[Bounds],
     ) -> Result<Self> {
         let words = words.into();
-        Self::filled(key, words.len(), bounds, |mut own| own.copy_from(words))
+        key.format.check_len(bounds.len(), words.len())?;
+        let mut copy = key.device().alloc(words.len())?;
+        copy.view_mut().copy_from(words)?;
+        let known = bounds.iter().map(|&bounds| Known { bounds, constant: None });
+        Ok(Self::new(key, copy, known, key.device()))
     }
 
-    /// Allocates `len` words, which must match `bounds`, and lets `fill` write them.
-    pub(crate) fn filled(
+    /// Uploads one ciphertext for each entry of `bounds`.
+    pub(crate) fn from_host(
         key: &ServerKey,
-        len: usize,
+        ciphertexts: &[&[u64]],
         bounds: &[Bounds],
-        fill: impl FnOnce(ViewMut<u64>) -> Result<()>,
     ) -> Result<Self> {
-        Error::check_len("words of the blocks", bounds.len() * key.format.words, len)?;
-        let mut words = key.device().alloc(len)?;
-        fill(words.view_mut())?;
-        Ok(Self { format: key.format.clone(), words, bounds: bounds.to_vec() })
+        let len = ciphertexts.len() * key.format.words;
+        let is_large = len * size_of::<u64>() >= OVERLAPPED_BYTES;
+        let stream = if is_large { key.device().new_stream()? } else { key.device().clone() };
+        let mut words = stream.alloc(len)?;
+        words.view_mut().write_parts(ciphertexts.iter().copied())?;
+        let known = ciphertexts.iter().zip(bounds).map(|(ciphertext, &bounds)| {
+            let is_trivial = bounds.noise == 0 && !has_mask(ciphertext);
+            let value = key.encoding().decode(ciphertext[ciphertext.len() - 1]);
+            Known {
+                bounds,
+                constant: (is_trivial && value <= bounds.degree).then_some(value as u16),
+            }
+        });
+        Ok(Self::new(key, words, known, &stream))
+    }
+
+    pub(crate) fn new(
+        key: &ServerKey,
+        words: impl Into<Arc<Buffer<u64>>>,
+        known: impl IntoIterator<Item = Known>,
+        transfers: &Device,
+    ) -> Self {
+        let (bounds, constants): (Vec<_>, Vec<_>) =
+            known.into_iter().map(|known| (known.bounds, known.constant)).unzip();
+        Self {
+            format: key.format.clone(),
+            words: words.into(),
+            bounds: bounds.into(),
+            constants: constants.into(),
+            stream: key.device().clone(),
+            transfers: transfers.clone(),
+        }
     }
 
     /// The number of blocks.
@@ -156,7 +204,7 @@ impl Blocks {
 
     /// The ciphertexts on the device, in the layout of [`Self::upload`].
     pub fn words(&self) -> View<'_, u64> {
-        self.words.view()
+        self.words.view().on(&self.stream)
     }
 
     /// The bounds of each block.
@@ -164,7 +212,13 @@ impl Blocks {
         &self.bounds
     }
 
-    pub(crate) fn device(&self) -> &Device {
-        self.words.device()
+    /// Whether a clone or a handle also has the GPU memory.
+    pub(crate) fn is_shared(&mut self) -> bool {
+        Arc::get_mut(&mut self.words).is_none()
     }
+}
+
+/// An LWE ciphertext with a zero mask is trivial: its body is the plaintext.
+pub(crate) fn has_mask(ciphertext: &[u64]) -> bool {
+    ciphertext.split_last().is_some_and(|(_body, mask)| mask.iter().any(|&word| word != 0))
 }

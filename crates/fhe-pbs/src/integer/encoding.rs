@@ -80,6 +80,11 @@ impl Encoding {
         Ok(())
     }
 
+    /// The value that is closest to a plaintext, with the padding bit above it.
+    pub(crate) fn decode(&self, plaintext: u64) -> u64 {
+        plaintext.wrapping_add(self.encode_halves(1)) / self.encode_halves(1) / 2
+    }
+
     /// The plaintext of the value `halves / 2`.
     pub(crate) fn encode_halves(&self, halves: i64) -> u64 {
         (halves << (62 - self.values().ilog2())) as u64

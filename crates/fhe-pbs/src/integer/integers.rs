@@ -6,13 +6,13 @@ use limbwise_runtime::{Error, Result};
 use num_bigint::BigInt;
 
 use crate::core::check::in_range;
-use crate::integer::{Blocks, Encoding};
+use crate::integer::{Blocks, ClearInteger, Encoding};
 
 /// The widest integer is twice as wide as TFHE-rs' widest type, so that full products fit.
 const MAX_BITS: usize = 4096;
 
 /// Whether an integer is unsigned, or signed in two's complement.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Signedness {
     /// The integer is unsigned, like `u64`.
     Unsigned,
@@ -21,7 +21,7 @@ pub enum Signedness {
 }
 
 /// The width and the signedness of an integer, such as `u64` or `i13`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct IntegerType {
     pub(crate) bits: usize,
     pub(crate) signedness: Signedness,
@@ -33,6 +33,17 @@ impl IntegerType {
 
     pub(crate) fn new(bits: usize, signedness: Signedness) -> Result<Self> {
         Ok(Self { bits: in_range("bits of an integer", bits, 1..=MAX_BITS)?, signedness })
+    }
+
+    /// The type of a clear integer.
+    pub(crate) fn of<T: ClearInteger>() -> Self {
+        let signedness = if T::IS_SIGNED { Signedness::Signed } else { Signedness::Unsigned };
+        Self { bits: T::BITS, signedness }
+    }
+
+    /// The type of an intermediate result, which may be wider than any that a caller can name.
+    pub(crate) fn with_bits(self, bits: usize) -> Self {
+        Self { bits, ..self }
     }
 
     /// The degree of each block of a fresh encryption.
@@ -56,8 +67,9 @@ impl fmt::Display for IntegerType {
     }
 }
 
-/// A batch of encrypted radix integers of one type, on a GPU. The methods of
-/// [`ServerKey`](crate::ServerKey) compute on them.
+/// A batch of encrypted radix integers of one type, on a GPU. To compute on them, convert them to an
+/// [`Encrypted`](crate::Encrypted), or pass them to a method of [`ServerKey`](crate::ServerKey).
+/// Clones share their GPU memory.
 ///
 /// Each integer is a sequence of blocks, the least significant first, whose values are its digits
 /// in the base of the message modulus. A block's carry counts towards the next block, and anything
@@ -84,26 +96,22 @@ impl fmt::Display for IntegerType {
 /// assert_eq!(Vec::<i8>::from_iter(negated.iter().map(|x| x.decrypt(&client))), [5, -7]);
 /// # Ok::<(), limbwise_runtime::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Integers {
     pub(crate) blocks: Blocks,
     pub(crate) kind: IntegerType,
 }
 
 impl Integers {
-    /// Copies `blocks` into integers of `bits` bits. Each integer takes the fewest blocks whose
-    /// messages hold that many bits.
+    /// Reads `blocks` as integers of `bits` bits. Each integer takes the fewest blocks whose messages
+    /// hold that many bits.
     ///
     /// # Errors
     ///
-    /// - [`Error::Invalid`] if `bits` is not from 1 to 4,096, the message modulus is 1, or the
-    ///   blocks end in a partial integer.
-    /// - [`Error::OutOfMemory`] if the copy does not fit on the device.
+    /// [`Error::Invalid`] if `bits` is not from 1 to 4,096, the message modulus is 1, or the blocks
+    /// end in a partial integer.
     pub fn from_blocks(blocks: &Blocks, bits: usize, signedness: Signedness) -> Result<Self> {
-        let kind = IntegerType::new(bits, signedness)?;
-        let (format, bounds) = (blocks.format.clone(), blocks.bounds.clone());
-        let blocks = Blocks { format, bounds, words: blocks.words().to_buffer()? };
-        Self::new(blocks, kind)
+        Self::new(blocks.clone(), IntegerType::new(bits, signedness)?)
     }
 
     pub(crate) fn new(blocks: Blocks, kind: IntegerType) -> Result<Self> {

@@ -1,13 +1,16 @@
 //! Evaluates lookup tables (LUTs) on batches of blocks.
 
+use std::collections::hash_map::Entry;
+
 use limbwise_runtime::{Error, Result};
+use rustc_hash::FxHashMap;
 
 use crate::core::check::{broadcast, in_range};
-use crate::integer::combine::OPERANDS;
+use crate::integer::circuit::{Circuit, Origin, Value};
 use crate::integer::operation::Target;
-use crate::integer::schedule::Schedule;
-use crate::integer::value::Value;
-use crate::integer::{Blocks, Operation, ServerKey, Table};
+use crate::integer::plan::Plan;
+use crate::integer::schedule::Scheduler;
+use crate::integer::{Blocks, Bounds, Operation, ServerKey, Table};
 
 impl ServerKey {
     /// Evaluates a LUT on each block, by a keyswitch and a PBS, like TFHE-rs' `apply_lookup_table`.
@@ -59,27 +62,35 @@ impl ServerKey {
         tables: &[Table],
     ) -> Result<Operation<'a, Blocks>> {
         operands.iter().try_for_each(|blocks| self.check_operand(blocks))?;
-        let tables = broadcast("tables", tables, operands[0].len())?.enumerate();
-        let items = tables.map(|(index, table)| {
-            ((operands.map(|blocks| blocks.bounds()[index]), table), [index; OPERANDS])
-        });
-        let schedule = Schedule::new(
-            self.circuit(),
-            self.slots_per_round(),
-            items,
-            |circuit, (bounds, table)| {
-                let mut packed = Value::constant(0);
-                for (operand, &bounds) in bounds.iter().enumerate() {
-                    packed =
-                        packed.times(circuit.base()).plus(&circuit.operand(operand, &[bounds])?[0]);
-                }
-                Ok(vec![circuit.bootstrap(&packed, table.values(self.encoding(), N)?)?])
-            },
-        )?;
+        let (mut circuit, len) = (self.circuit(), operands[0].len());
+        let (mut scheduler, mut plans) =
+            (Scheduler::new(self.max_wave(), [len]), FxHashMap::default());
+        for (index, table) in broadcast("tables", tables, len)?.enumerate() {
+            let bounds = operands.map(|blocks| blocks.bounds()[index]);
+            let plan = match plans.entry((bounds, table)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(plan(&mut circuit, &bounds, table)?),
+            };
+            scheduler.add(plan, &[[0, index], [1, index]], &[[0, index]]);
+        }
+        let target = Target::New(Box::new(|mut only| only.remove(0)));
         Ok(Operation::new(
             self,
-            schedule,
-            Target::New(operands.map(Some).into(), Box::new(|blocks| blocks)),
+            scheduler.finish(&circuit),
+            operands.map(Blocks::clone).into(),
+            target,
         ))
     }
+}
+
+/// Plans one PBS of a block, or of two that are packed together.
+fn plan(circuit: &mut Circuit, blocks: &[Bounds], table: &Table) -> Result<Plan> {
+    let mut packed = Value::constant(0);
+    for (operand, &bounds) in (0..).zip(blocks) {
+        let block = Value::stored(Origin::Operand { operand, index: 0 }, bounds);
+        packed = packed.times(circuit.base()).plus(&block);
+    }
+    let entries = table.values(circuit.encoding, blocks.len())?.iter();
+    let output = circuit.bootstrap(&packed, &Vec::from_iter(entries.map(|&entry| entry as i64)))?;
+    Ok(Plan::new(circuit, &[&[output]]))
 }

@@ -1,19 +1,20 @@
 //! Encrypted blocks and radix integers, like TFHE-rs' `shortint` and `integer` layers.
 //!
-//! A call on a [`ServerKey`] goes through these modules. Only the last step uses the GPU.
+//! A computation goes through these modules. Only the last step uses the GPU.
 //!
-//! 1. `arithmetic`, `batch` and `look_up` validate the operands.
-//! 2. `radix` records the operation on one integer as a `circuit` of linear combinations and LUTs.
-//! 3. `plan` groups the circuit's bootstraps into waves, each of which is one batched PBS.
-//! 4. `schedule` merges the plans of a whole batch, and the call returns an [`Operation`].
+//! 1. `graph` validates and records operations, and splits them into components. `arithmetic` runs
+//!    graphs of one operation, and `look_up` takes blocks straight to the next step.
+//! 2. `radix` records a component as a `circuit` of linear combinations and LUTs.
+//! 3. `plan` keeps the part of the circuit that the outputs need.
+//! 4. `schedule` puts the bootstraps of all plans into waves, and the call returns an [`Operation`].
 //! 5. `waves` uploads the schedule and launches the kernels.
 
 mod arithmetic;
-mod batch;
 pub(crate) mod blocks;
 mod circuit;
 pub(crate) mod combine;
 mod encoding;
+mod graph;
 pub(crate) mod integers;
 mod look_up;
 pub(crate) mod operand;
@@ -24,11 +25,12 @@ mod schedule;
 mod server_key;
 mod spread;
 mod table;
-mod value;
 mod waves;
 
 pub use self::blocks::{Blocks, Bounds};
+pub use self::circuit::Fewest;
 pub use self::encoding::Encoding;
+pub use self::graph::Encrypted;
 pub use self::integers::{Integers, Signedness};
 pub use self::operand::{ClearInteger, Operand};
 pub use self::operation::Operation;

@@ -1,12 +1,15 @@
 //! The operands of integer operations, which are encrypted or clear.
 
+use std::borrow::Cow;
+
+use limbwise_runtime::Result;
 use num_bigint::BigInt;
 
-use crate::integer::{Blocks, Integers};
+use crate::integer::{Encrypted, Integers};
 
-/// An operand of an integer operation. It converts from a reference to [`Integers`], from a
-/// [`ClearInteger`] (a scalar, in TFHE-rs' terms), and from a slice, array or vector of clear
-/// integers.
+/// An operand of an integer operation. It converts from an [`Encrypted`], from a reference to
+/// [`Integers`], from a [`ClearInteger`] (a scalar, in TFHE-rs' terms), and from a slice, array or
+/// vector of clear integers.
 ///
 /// An operand has either one integer for each item of the batch, or a single integer that is
 /// broadcast to all items. A clear value is rejected if it lies outside the type of the encrypted
@@ -33,23 +36,15 @@ pub struct Operand<'a>(pub(crate) Source<'a>);
 
 #[derive(Clone, Debug)]
 pub(crate) enum Source<'a> {
-    Encrypted(&'a Integers),
+    Encrypted(Cow<'a, Encrypted>),
     Clear(Vec<BigInt>),
 }
 
-impl<'a> Operand<'a> {
-    pub(crate) fn encrypted(&self) -> Option<&'a Integers> {
-        if let Source::Encrypted(integers) = self.0 { Some(integers) } else { None }
-    }
-
-    pub(crate) fn blocks(&self) -> Option<&'a Blocks> {
-        self.encrypted().map(Integers::blocks)
-    }
-
-    pub(crate) fn len(&self) -> usize {
+impl Operand<'_> {
+    pub(crate) fn len(&self) -> Result<usize> {
         match &self.0 {
-            Source::Encrypted(integers) => integers.len(),
-            Source::Clear(values) => values.len(),
+            Source::Encrypted(handle) => handle.len(),
+            Source::Clear(values) => Ok(values.len()),
         }
     }
 }
@@ -60,26 +55,58 @@ pub trait ClearInteger: sealed::Sealed {}
 
 pub(crate) mod sealed {
     pub trait Sealed {
+        const BITS: usize;
+        const IS_SIGNED: bool;
+
         fn value(&self) -> num_bigint::BigInt;
     }
 }
 
 macro_rules! primitives {
-    ($($primitive:ty)*) => {$(
+    ($($is_signed:literal: $($primitive:ty)*;)*) => {$($(
         impl ClearInteger for $primitive {}
 
         impl sealed::Sealed for $primitive {
+            const BITS: usize = <$primitive>::BITS as usize;
+            const IS_SIGNED: bool = $is_signed;
+
             fn value(&self) -> BigInt {
                 (*self).into()
             }
         }
-    )*};
+    )*)*};
 }
-primitives!(bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+primitives! {
+    false: u8 u16 u32 u64 u128 usize;
+    true: i8 i16 i32 i64 i128 isize;
+}
+
+impl ClearInteger for bool {}
+
+impl sealed::Sealed for bool {
+    const BITS: usize = 1;
+    const IS_SIGNED: bool = false;
+
+    fn value(&self) -> BigInt {
+        (*self).into()
+    }
+}
+
+impl<'a> From<&'a Encrypted> for Operand<'a> {
+    fn from(handle: &'a Encrypted) -> Self {
+        Self(Source::Encrypted(Cow::Borrowed(handle)))
+    }
+}
+
+impl From<Encrypted> for Operand<'_> {
+    fn from(handle: Encrypted) -> Self {
+        Self(Source::Encrypted(Cow::Owned(handle)))
+    }
+}
 
 impl<'a> From<&'a Integers> for Operand<'a> {
     fn from(integers: &'a Integers) -> Self {
-        Self(Source::Encrypted(integers))
+        Encrypted::from(integers).into()
     }
 }
 

@@ -3,11 +3,13 @@
 #![expect(unsafe_code, reason = "a schedule meets its operands here")]
 
 use std::fmt;
+use std::sync::Arc;
 
-use limbwise_runtime::{Result, ViewMut};
+use limbwise_runtime::{Buffer, Result, ViewMut};
 
 use crate::core::workspace::{Arena, Chunks, aligned_bytes};
 use crate::core::{Memory, Workspace};
+use crate::integer::blocks::OVERLAPPED_BYTES;
 use crate::integer::schedule::Schedule;
 use crate::integer::{Blocks, ServerKey, waves};
 
@@ -40,36 +42,43 @@ use crate::integer::{Blocks, ServerKey, waves};
 pub struct Operation<'a, T> {
     key: &'a ServerKey,
     schedule: Schedule,
+    operands: Vec<Blocks>,
     chunks: Chunks,
     target: Target<'a, T>,
 }
 
-/// The operands of a schedule, with `None` for a clear one, and the destination of its outputs.
+/// The destination of a schedule's results.
 pub(crate) enum Target<'a, T> {
-    /// The outputs go into new blocks, which the function wraps as the result.
-    New(Vec<Option<&'a Blocks>>, Box<dyn FnOnce(Blocks) -> T + Send + Sync>),
-    /// The outputs overwrite the first of two operands. They are staged in the workspace until all
-    /// are complete, so a failure leaves the operand unchanged.
-    Over(&'a mut Blocks, Option<&'a Blocks>, T),
+    /// Each goes into new blocks, and the function makes the operation's result of them.
+    New(Box<dyn FnOnce(Vec<Blocks>) -> T + Send + Sync>),
+    /// The only one replaces an operand. It is staged in the workspace until it is complete, so a
+    /// failure leaves the operand unchanged. If the operand shares its memory, it gets new memory.
+    Over { blocks: &'a mut Blocks, is_shared: bool, result: T },
 }
 
 impl<'a, T> Operation<'a, T> {
-    /// `schedule` must come from a circuit of `key` on the operands of `target`.
-    pub(crate) fn new(key: &'a ServerKey, schedule: Schedule, target: Target<'a, T>) -> Self {
-        let staged = if let Target::Over(blocks, ..) = &target { blocks.words.len() } else { 0 };
+    /// `schedule` must come from a circuit of `key` on `operands`.
+    pub(crate) fn new(
+        key: &'a ServerKey,
+        schedule: Schedule,
+        operands: Vec<Blocks>,
+        target: Target<'a, T>,
+    ) -> Self {
+        let staged = if let Target::Over { blocks, .. } = &target { blocks.words.len() } else { 0 };
         let bytes = |size| aligned_bytes::<u64>(staged) + waves::bytes(key, &schedule, size);
         let widest_wave = schedule.waves().map(|wave| wave.len()).max().unwrap_or(0);
         let chunks = Chunks::new(key.device(), widest_wave, bytes);
-        Self { key, schedule, chunks, target }
+        Self { key, schedule, operands, chunks, target }
     }
 
     /// The GPU memory that the operation will need.
     pub fn memory(&self) -> Memory {
-        let new_words = if let Target::New(..) = self.target { self.output_words() } else { 0 };
-        self.chunks.memory(new_words * size_of::<u64>())
+        let allocates = !matches!(self.target, Target::Over { is_shared: false, .. });
+        self.chunks.memory(if allocates { self.output_bytes() } else { 0 })
     }
 
-    /// The number of programmable bootstraps, over the whole batch.
+    /// The number of programmable bootstraps, over the whole batch. A blind rotation that evaluates
+    /// several LUTs counts once.
     pub fn bootstraps(&self) -> usize {
         self.schedule.jobs.len()
     }
@@ -107,37 +116,54 @@ impl<'a, T> Operation<'a, T> {
         self.finish(Some(workspace))
     }
 
-    fn output_words(&self) -> usize {
-        self.schedule.bounds.len() * self.key.format.words
+    fn output_bytes(&self) -> usize {
+        let blocks: usize = self.schedule.results.iter().map(Vec::len).sum();
+        blocks * self.key.format.words * size_of::<u64>()
     }
 
     fn finish(self, given: Option<&mut Workspace>) -> Result<T> {
-        let (len, Self { key, schedule, chunks, target }) = (self.output_words(), self);
-        let (stream, format) = (key.device(), key.format.clone());
-        let run = |operands: &[Option<&Blocks>], outputs: ViewMut<u64>, size, arena: Arena| {
-            let operands: Vec<_> =
-                operands.iter().map(|blocks| blocks.map(Blocks::words)).collect();
-            // SAFETY: the operands have been borrowed since the circuit was built, so their lengths
-            // are unchanged.
-            unsafe { waves::run(key, &schedule, size, &operands, outputs, arena) }
+        let is_large = self.output_bytes() >= OVERLAPPED_BYTES;
+        let Self { key, schedule, operands, chunks, target } = self;
+        let stream = key.device();
+        let run = |results: &mut [ViewMut<u64>], size, arena: Arena| {
+            let views = Vec::from_iter(operands.iter().map(Blocks::words));
+            // SAFETY: the schedule was made for these operands, and gave the results' lengths.
+            let ran = unsafe { waves::run(key, &schedule, size, &views, results, arena) };
+            drop(operands);
+            ran
         };
+        let transfers = || if is_large { stream.fork() } else { Ok(stream.clone()) };
+        let mut lens = schedule.results.iter().map(|known| known.len() * key.format.words);
         match target {
-            Target::New(operands, wrap) => {
-                // The result is allocated first, because the workspace can shrink to fit what is
+            Target::New(wrap) => {
+                // The results are allocated first, because the workspace can shrink to fit what is
                 // left.
-                let mut words = stream.alloc(len)?;
-                chunks.run(stream, given, |size, arena| {
-                    run(&operands, words.view_mut(), size, arena)
-                })?;
-                Ok(wrap(Blocks { format, words, bounds: schedule.bounds }))
+                let mut buffers = lens.map(|len| stream.alloc(len)).collect::<Result<Vec<_>>>()?;
+                let mut views = Vec::from_iter(buffers.iter_mut().map(Buffer::view_mut));
+                chunks.run(stream, given, |size, arena| run(&mut views, size, arena))?;
+                let transfers = transfers()?;
+                let results = buffers.into_iter().zip(schedule.results);
+                Ok(wrap(
+                    results
+                        .map(|(words, known)| Blocks::new(key, words, known, &transfers))
+                        .collect(),
+                ))
             }
-            Target::Over(blocks, second, result) => {
+            Target::Over { blocks, is_shared, result } => {
+                let len = lens.next().expect("one result");
+                let mut own = is_shared.then(|| stream.alloc(len)).transpose()?;
                 chunks.run(stream, given, |size, mut arena| {
-                    let mut staged = arena.take(len)?;
-                    run(&[Some(blocks), second], (&mut staged).into(), size, arena)?;
-                    blocks.words.view_mut().on(stream).copy_from(&staged)
+                    let mut staged = [arena.take(len)?];
+                    run(&mut staged, size, arena)?;
+                    let words = own.as_mut().or(Arc::get_mut(&mut blocks.words));
+                    words
+                        .expect("the operands are gone")
+                        .view_mut()
+                        .on(stream)
+                        .copy_from(&staged[0])
                 })?;
-                (blocks.format, blocks.bounds) = (format, schedule.bounds);
+                let words = own.map_or_else(|| blocks.words.clone(), Arc::new);
+                *blocks = Blocks::new(key, words, schedule.results.into_iter().flatten(), stream);
                 Ok(result)
             }
         }
@@ -146,6 +172,6 @@ impl<'a, T> Operation<'a, T> {
 
 impl<T> fmt::Debug for Operation<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Operation").field("rounds", &self.schedule.rounds).finish_non_exhaustive()
+        f.debug_struct("Operation").field("stages", &self.schedule.stages).finish_non_exhaustive()
     }
 }

@@ -1,22 +1,23 @@
-//! Merges the plans of a whole batch into the flat arrays that the kernels read.
+//! Puts the bootstraps of many plans into waves, as the flat arrays that the kernels read.
+//!
+//! Each PBS goes into the earliest wave in which its input is ready and which is not full. Items are
+//! added one after another, so a batch that overfills its waves finishes early items before it
+//! starts late ones, and the intermediate results stay bounded.
 
-use std::hash::Hash;
 use std::ops::Range;
 
-use indexmap::IndexMap;
-use limbwise_runtime::Result;
-use rustc_hash::FxBuildHasher;
-
 use crate::core::jobs::job;
-use crate::integer::Bounds;
-use crate::integer::circuit::Circuit;
-use crate::integer::combine::{OPERANDS, POOL, Sum, Term};
-use crate::integer::plan::{Combination, Plan};
-use crate::integer::value::Value;
+use crate::integer::circuit::{Circuit, Origin};
+use crate::integer::combine::{POOL, Sum, Term};
+use crate::integer::plan::{Combination, Known, Plan};
+
+/// Where a run of blocks starts: the index of an operand or of a result, and a block in it.
+pub(crate) type Place = [usize; 2];
 
 #[derive(Debug, Default)]
 pub(crate) struct Schedule {
-    pub(crate) rounds: Vec<Round>,
+    /// The last stage has no wave.
+    pub(crate) stages: Vec<Stage>,
     pub(crate) jobs: Vec<u64>,
     /// The linear combination that is the input of each job.
     pub(crate) inputs: Vec<Sum>,
@@ -24,89 +25,159 @@ pub(crate) struct Schedule {
     pub(crate) terms: Vec<Term>,
     /// The entries of all LUTs as plaintexts, one LUT after another.
     pub(crate) tables: Vec<u64>,
+    /// The size of the pool. A PBS output has a slot in it until its last reader has run.
     pub(crate) slots: usize,
-    pub(crate) bounds: Vec<Bounds>,
+    /// The blocks of each result.
+    pub(crate) results: Vec<Vec<Known>>,
 }
 
-/// A group of batch items that run together. It has their waves, as ranges of jobs, and the range
-/// of outputs that are ready afterwards.
+/// The outputs that earlier waves have made ready, and then a wave of jobs.
 #[derive(Debug)]
-pub(crate) struct Round {
-    pub(crate) waves: Vec<Range<usize>>,
+pub(crate) struct Stage {
     pub(crate) outputs: Range<usize>,
+    pub(crate) wave: Range<usize>,
 }
-
-/// The index of an item's first ciphertext in each operand and in the pool.
-type Starts = [usize; POOL + 1];
 
 impl Schedule {
-    /// Schedules a batch. Each item has a shape, and the index of its first block in each operand.
-    /// `write` builds the circuit of a shape and returns its outputs, and is called once for each
-    /// distinct shape. A round accepts items until it has `slots_per_round` slots.
-    pub(crate) fn new<Shape: Hash + Eq>(
-        mut circuit: Circuit,
-        slots_per_round: usize,
-        items: impl Iterator<Item = (Shape, [usize; OPERANDS])>,
-        write: impl Fn(&mut Circuit, &Shape) -> Result<Vec<Value>>,
-    ) -> Result<Self> {
-        let (mut schedule, mut plans) =
-            (Self::default(), IndexMap::<_, Plan, FxBuildHasher>::default());
-        let mut items = items.peekable();
-        while items.peek().is_some() {
-            let (mut round, mut slots) = (Vec::new(), 0);
-            while let Some((shape, [a, b, c])) = items.next_if(|_| slots < slots_per_round) {
-                let plan = match plans.get_index_of(&shape) {
-                    Some(known) => known,
-                    None => {
-                        let outputs = write(&mut circuit, &shape)?;
-                        plans.insert_full(shape, Plan::new(&mut circuit, &outputs)).0
-                    }
-                };
-                round.push((plan, [a, b, c, slots]));
-                slots += plans[plan].slots;
-            }
-            schedule.slots = schedule.slots.max(slots);
-            schedule.push_round(round.iter().map(|(plan, starts)| (&plans[*plan], starts)));
-        }
-        let entries = circuit.tables.iter().flatten();
-        Ok(Self {
-            tables: entries.map(|&entry| circuit.encoding.encode_halves(entry)).collect(),
-            ..schedule
-        })
-    }
-
     pub(crate) fn waves(&self) -> impl Iterator<Item = &Range<usize>> {
-        self.rounds.iter().flat_map(|round| &round.waves)
-    }
-
-    fn push_round<'a>(&mut self, items: impl Iterator<Item = (&'a Plan, &'a Starts)> + Clone) {
-        let depth = items.clone().map(|(plan, _)| plan.waves.len()).max().unwrap_or(0);
-        let waves = (0..depth).map(|wave| {
-            let first = self.jobs.len();
-            for (plan, starts) in items.clone() {
-                for bootstrap in plan.waves.get(wave).into_iter().flatten() {
-                    self.jobs.push(job(bootstrap.table, starts[POOL] + bootstrap.slot));
-                    self.inputs.push(sum(&mut self.terms, &bootstrap.input, starts));
-                }
-            }
-            first..self.jobs.len()
-        });
-        let (waves, first) = (waves.collect(), self.outputs.len());
-        for (plan, starts) in items {
-            self.outputs
-                .extend(plan.outputs.iter().map(|output| sum(&mut self.terms, output, starts)));
-            self.bounds.extend(&plan.bounds);
-        }
-        self.rounds.push(Round { waves, outputs: first..self.outputs.len() });
+        self.stages.iter().map(|stage| &stage.wave).filter(|wave| !wave.is_empty())
     }
 }
 
-/// Appends a combination's terms, offset by the item's `starts`, and returns the sum that refers to
-/// them.
-fn sum(terms: &mut Vec<Term>, combination: &Combination, starts: &Starts) -> Sum {
-    let first = terms.len() as u64;
-    terms.extend(combination.terms.iter().map(|&(source, index, factor)| {
-        [source as u64, (starts[source] + index) as u64, factor as u64]
-    }));
-    [first, terms.len() as u64, combination.plaintext]
+/// A schedule in the making. Until it is finished, a term names a PBS by its index in `bootstraps`.
+#[derive(Default)]
+pub(crate) struct Scheduler {
+    max_wave: usize,
+    /// The number of bootstraps in each wave.
+    widths: Vec<usize>,
+    /// All waves before this one are full.
+    first_open: usize,
+    bootstraps: Vec<Bootstrap>,
+    /// Each output, with its stage.
+    outputs: Vec<(u32, Sum)>,
+    terms: Vec<Term>,
+    results: Vec<Vec<Option<Known>>>,
+}
+
+struct Bootstrap {
+    input: Sum,
+    table: u32,
+    stage: u32,
+    /// The first stage whose wave may overwrite the output.
+    free_from: u32,
+}
+
+impl Scheduler {
+    /// Starts a schedule for results of these numbers of blocks.
+    pub(crate) fn new(max_wave: usize, results: impl IntoIterator<Item = usize>) -> Self {
+        let results = results.into_iter().map(|len| vec![None; len]).collect();
+        Self { max_wave, results, ..Self::default() }
+    }
+
+    /// Adds one item, with a place for each operand and for each output of its plan.
+    pub(crate) fn add(&mut self, plan: &Plan, operands: &[Place], outputs: &[Place]) {
+        let first = self.bootstraps.len() as u32;
+        for (input, table) in &plan.bootstraps {
+            let (input, ready) = self.bind(plan, input, operands, first);
+            let stage = self.claim(ready);
+            // A wave runs in chunks, so it must not overwrite what a later chunk reads.
+            self.keep_until(input, stage + 1);
+            self.bootstraps.push(Bootstrap { input, table: *table as u32, stage, free_from: 0 });
+        }
+        for (blocks, &[result, start]) in plan.outputs.iter().zip(outputs) {
+            for (output, index) in blocks.iter().zip(start..) {
+                let (mut sum, stage) = self.bind(plan, &output.combination, operands, first);
+                sum[3..].copy_from_slice(&[result as u32, index as u32]);
+                self.keep_until(sum, stage);
+                self.outputs.push((stage, sum));
+                self.results[result][index] = Some(output.known);
+            }
+        }
+    }
+
+    /// Orders the work by stage, and assigns the slots. `circuit` has the plans' LUTs.
+    pub(crate) fn finish(mut self, circuit: &Circuit) -> Schedule {
+        let mut order = Vec::from_iter(0..self.bootstraps.len());
+        order.sort_by_key(|&index| self.bootstraps[index].stage);
+        self.outputs.sort_by_key(|&(stage, _)| stage);
+
+        let mut schedule = Schedule::default();
+        let (mut slot_of, mut free) = (vec![0; order.len()], Vec::new());
+        let mut released = vec![Vec::new(); self.widths.len() + 1];
+        for (stage, width) in self.widths.iter().chain([&0]).enumerate() {
+            free.extend(std::mem::take(&mut released[stage]));
+            let wave = schedule.jobs.len()..schedule.jobs.len() + width;
+            for position in wave.clone() {
+                let Bootstrap { mut input, table, free_from, .. } =
+                    self.bootstraps[order[position]];
+                let slot = free.pop().unwrap_or(schedule.slots);
+                schedule.slots = schedule.slots.max(slot + 1);
+                released[free_from as usize].push(slot);
+                (slot_of[order[position]], input[4]) = (slot as u32, position as u32);
+                schedule.jobs.push(job(table as usize, slot));
+                schedule.inputs.push(input);
+            }
+            let until = |end| self.outputs.partition_point(|&(own, _)| (own as usize) < end);
+            schedule.stages.push(Stage { outputs: until(stage)..until(stage + 1), wave });
+        }
+        for [_, index, ..] in self.terms.iter_mut().filter(|[source, ..]| *source == POOL) {
+            *index = slot_of[*index as usize];
+        }
+
+        let entries = circuit.tables.iter().flatten();
+        let written = |blocks: Vec<Option<Known>>| {
+            blocks.into_iter().map(|block| block.expect("an item writes each block")).collect()
+        };
+        Schedule {
+            outputs: self.outputs.into_iter().map(|(_, sum)| sum).collect(),
+            terms: self.terms,
+            tables: entries.map(|&entry| circuit.encoding.encode_halves(entry)).collect(),
+            results: self.results.into_iter().map(written).collect(),
+            ..schedule
+        }
+    }
+
+    /// Appends a combination's terms for an item whose first bootstrap is `first`. It returns their
+    /// sum, and the stage at which they are ready.
+    fn bind(
+        &mut self,
+        plan: &Plan,
+        Combination { terms, plaintext }: &Combination,
+        operands: &[Place],
+        first: u32,
+    ) -> (Sum, u32) {
+        let (start, mut ready) = (self.terms.len() as u32, 0);
+        self.terms.extend(plan.terms[terms.clone()].iter().map(|&(origin, factor)| match origin {
+            Origin::Operand { operand, index } => {
+                let [source, start] = operands[operand as usize].map(|number| number as u32);
+                [POOL + 1 + source, start + u32::from(index), 0, factor as u32]
+            }
+            Origin::LookUp { index, sample } => {
+                ready = ready.max(self.bootstraps[(first + index) as usize].stage + 1);
+                [POOL, first + index, sample.into(), factor as u32]
+            }
+        }));
+        ([start, self.terms.len() as u32, (plaintext >> 32) as u32, 0, 0], ready)
+    }
+
+    /// Takes a place in the first wave from `ready` on that has one.
+    fn claim(&mut self, ready: u32) -> u32 {
+        let is_full = |wave: usize| self.widths.get(wave) == Some(&self.max_wave);
+        let open_from = |start| (start..).find(|&wave| !is_full(wave)).unwrap_or(start);
+        let first_open = open_from(self.first_open);
+        let wave = open_from(first_open.max(ready as usize));
+        self.widths.resize(self.widths.len().max(wave + 1), 0);
+        self.widths[wave] += 1;
+        self.first_open = first_open;
+        wave as u32
+    }
+
+    fn keep_until(&mut self, [start, end, ..]: Sum, stage: u32) {
+        for &[source, index, ..] in &self.terms[start as usize..end as usize] {
+            if source == POOL {
+                let free_from = &mut self.bootstraps[index as usize].free_from;
+                *free_from = stage.max(*free_from);
+            }
+        }
+    }
 }

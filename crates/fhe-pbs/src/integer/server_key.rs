@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use limbwise_runtime::{Device, Result, View, ViewMut};
+use limbwise_runtime::{Device, Error, Result, View, ViewMut};
 
 use crate::core::check::{in_range, same_device};
 use crate::core::jobs::Jobs;
@@ -11,7 +11,7 @@ use crate::core::workspace::{Arena, aligned_bytes};
 use crate::core::{BootstrapKey, KeyswitchKey, Torus, Word};
 use crate::integer::blocks::{AtomicPattern, Format};
 use crate::integer::circuit::Circuit;
-use crate::integer::{Blocks, Encoding, combine};
+use crate::integer::{Blocks, Bounds, Encoding, Fewest, combine};
 
 /// The public keys that compute on [`Blocks`] and [`Integers`](crate::Integers), on one GPU.
 ///
@@ -31,7 +31,7 @@ use crate::integer::{Blocks, Encoding, combine};
 /// # mod toy { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/toy.rs")); }
 /// # let (gpu, config) = (limbwise_runtime::testing::device(), toy::config());
 /// let client = ClientKey::generate(config);
-/// let key = ServerKey::from_tfhe(&gpu, &CompressedServerKey::new(&client))?;
+/// let key = ServerKey::from_tfhe(&gpu, CompressedServerKey::new(&client))?;
 ///
 /// let a = Integers::from_tfhe(&key, &[FheUint8::encrypt(200u8, &client)])?;
 /// let sums: Vec<FheUint8> = key.add(&a, &a)?.run()?.to_tfhe(Export::Exact)?;
@@ -43,6 +43,8 @@ use crate::integer::{Blocks, Encoding, combine};
 pub struct ServerKey {
     device: Device,
     max_noise: u64,
+    fewest: Fewest,
+    pub(crate) polynomial_size: u32,
     pub(crate) format: Format,
     pub(crate) pipeline: Arc<dyn Pipeline>,
     pub(crate) combiner: combine::Kernels,
@@ -57,10 +59,10 @@ impl ServerKey {
     ///
     /// # Errors
     ///
-    /// - [`Error::Invalid`](limbwise_runtime::Error::Invalid) if the keys are on different devices,
+    /// - [`Error::Invalid`] if the keys are on different devices,
     ///   their dimensions do not match, or a block has more values than a polynomial has
     ///   coefficients.
-    /// - [`Error::NoNvrtc`](limbwise_runtime::Error::NoNvrtc) if the kernels are not cached and
+    /// - [`Error::NoNvrtc`] if the kernels are not cached and
     ///   there is no compiler.
     pub fn new<W: Word>(
         keyswitch: KeyswitchKey<W>,
@@ -77,6 +79,8 @@ impl ServerKey {
             if W::BITS == 32 { AtomicPattern::Keyswitch32 } else { AtomicPattern::Standard };
         Ok(Self {
             max_noise,
+            fewest: Fewest::default(),
+            polynomial_size: parameters.polynomial_size() as u32,
             format: Format {
                 words: parameters.output_dimension() + 1,
                 encoding,
@@ -94,10 +98,35 @@ impl ServerKey {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`](limbwise_runtime::Error::Invalid) if `stream` belongs to another device.
+    /// [`Error::Invalid`] if `stream` belongs to another device.
     pub fn on(&self, stream: &Device) -> Result<Self> {
         same_device("stream", &self.device, stream)?;
         Ok(Self { device: stream.clone(), ..self.clone() })
+    }
+
+    /// Returns a handle to the same key whose circuits have the fewest waves or the fewest
+    /// bootstraps. The choice changes the bits of results, and not their values.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use limbwise_fhe_pbs::{Encrypted, Fewest};
+    /// use tfhe::FheUint64;
+    /// use tfhe::prelude::*;
+    ///
+    /// # mod toy { include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/doc/toy.rs")); }
+    /// # let (client, key) = toy::keys()?;
+    /// let [a, b] = [7u64, 9].map(|x| Encrypted::from_tfhe(&key, &[FheUint64::encrypt(x, &client)]));
+    /// for (fewest, cost) in [(Fewest::Waves, (132, 4)), (Fewest::Bootstraps, (33, 33))] {
+    ///     let key = key.with_fewest(fewest);
+    ///     let sum = key.plan([&a + &b])?;
+    ///     assert_eq!((sum.bootstraps(), sum.waves()), cost);
+    /// }
+    /// # Ok::<(), limbwise_runtime::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_fewest(&self, fewest: Fewest) -> Self {
+        Self { fewest, ..self.clone() }
     }
 
     /// The device that holds the key, and the stream on which its operations run.
@@ -116,20 +145,28 @@ impl ServerKey {
     }
 
     pub(crate) fn circuit(&self) -> Circuit {
-        Circuit::new(self.encoding(), self.max_noise)
+        Circuit::new(self.encoding(), self.max_noise, self.fewest)
     }
 
-    /// The number of intermediate blocks at which a round of a batch is full. This many keep the
-    /// GPU busy in every wave. Further items run in later rounds, and reuse the same slots.
-    pub(crate) fn slots_per_round(&self) -> usize {
+    /// The number of bootstraps at which a wave is full. This many keep the GPU busy for a long time.
+    pub(crate) fn max_wave(&self) -> usize {
         256 * self.device.info().multiprocessors
     }
 
-    /// Checks that the blocks have the key's parameters, and are on its device.
+    /// Checks that the blocks have the key's parameters and are on its device, and that a PBS would
+    /// evaluate each correctly.
     pub(crate) fn check_operand(&self, blocks: &Blocks) -> Result<()> {
         let Format { words, encoding, pattern, .. } = blocks.format;
         self.format.check(words, encoding, pattern)?;
-        same_device("batch of ciphertexts", &self.device, blocks.device())
+        same_device("batch of ciphertexts", &self.device, blocks.words.device())?;
+        blocks.bounds().iter().try_for_each(|&Bounds { degree, noise }| {
+            Error::check_range(
+                "degree of a block to bootstrap",
+                0..=encoding.values() - 1,
+                degree,
+            )?;
+            Error::check_range("noise level of a block to bootstrap", 0..=self.max_noise, noise)
+        })
     }
 }
 

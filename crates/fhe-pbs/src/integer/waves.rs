@@ -1,80 +1,104 @@
 //! Runs a schedule on the GPU. The host does not synchronise between waves.
 #![expect(unsafe_code, reason = "the kernels follow the schedule")]
 
+use std::iter;
 use std::ops::Range;
 
-use limbwise_runtime::{Launch, Result, View, ViewMut};
+use limbwise_runtime::{Launch, Plain, Result, View, ViewMut};
 
 use crate::core::THREADS;
 use crate::core::jobs::Jobs;
 use crate::core::workspace::{Arena, aligned_bytes, chunk_ranges};
 use crate::integer::ServerKey;
-use crate::integer::combine::{POOL, Sum};
-use crate::integer::schedule::Schedule;
+use crate::integer::combine::{SAMPLES, Sum};
+use crate::integer::schedule::{Schedule, Stage};
 
 /// The number of bytes that `run` takes from its arena, for chunks of `size` bootstraps.
 pub(crate) fn bytes(key: &ServerKey, schedule: &Schedule, size: usize) -> usize {
-    let words = key.format.words;
-    aligned_bytes::<u64>(lists(schedule).iter().map(|list| list.len()).sum())
-        + aligned_bytes::<u64>(schedule.slots * words)
-        + aligned_bytes::<u64>(size * words)
+    let (combinations, rotations) = lists(schedule);
+    aligned_bytes::<u32>(total_len(&combinations))
+        + aligned_bytes::<u64>(total_len(&rotations))
+        + aligned_bytes::<u64>(pool_len(key, schedule))
+        + aligned_bytes::<u64>(size * key.format.words)
         + key.pipeline.bytes(size)
 }
 
 /// # Safety
 ///
-/// The schedule must come from a circuit of `key`, on operands with the lengths of `operands`.
+/// The schedule must come from a circuit of `key`, with places that lie within `operands` and
+/// `results`.
 pub(crate) unsafe fn run(
     key: &ServerKey,
     schedule: &Schedule,
     size: usize,
-    operands: &[Option<View<u64>>],
-    mut outputs: ViewMut<u64>,
+    operands: &[View<u64>],
+    results: &mut [ViewMut<u64>],
     mut arena: Arena,
 ) -> Result<()> {
     let _span = tracing::info_span!("waves", bootstraps = schedule.jobs.len()).entered();
     let (words, table_len) = (key.format.words, key.encoding().values() as usize);
 
-    // One transfer carries the whole schedule.
-    let (lists, all) = (lists(schedule), lists(schedule).concat());
-    let (mut uploaded, mut end) = (arena.take(all.len())?, 0);
-    uploaded.write(&all)?;
-    let [input_sums, output_sums, terms, jobs, tables] = lists.map(|list| {
-        end += list.len();
-        uploaded.view().slice(end - list.len()..end)
-    });
-    let (input_sums, output_sums) = (input_sums?, output_sums?);
-    let (terms, jobs, tables) = (terms?, jobs?, tables?);
+    let (combinations, rotations) = lists(schedule);
+    let mut narrow = arena.take(total_len(&combinations))?;
+    let mut wide = arena.take(total_len(&rotations))?;
+    let [input_sums, output_sums, terms] = upload(&mut narrow, combinations)?;
+    let [jobs, tables] = upload(&mut wide, rotations)?;
 
-    let combine = |outputs: ViewMut<u64>, sums: View<u64>, range: Range<usize>, pool: View<u64>| {
-        let sum_len = size_of::<Sum>() / size_of::<u64>();
-        let sums = sums.slice(range.start * sum_len..range.end * sum_len)?;
-        let outputs = outputs.into_slice(..range.len() * words)?;
-        let sources: [_; POOL + 1] =
-            std::array::from_fn(|i| operands.get(i).copied().flatten().unwrap_or(pool));
-        let launch = Launch::new(outputs.device(), range.len(), THREADS);
-        // SAFETY: each sum has an output, and its terms name operands' blocks or slots of the pool.
-        unsafe { key.combiner.combine(launch, outputs, sums, terms, sources, words as u32) }
-    };
+    let combine =
+        |to: &mut [ViewMut<u64>], first, sums: View<u32>, range: Range<_>, pool: View<_>| {
+            let sum_len = size_of::<Sum>() / size_of::<u32>();
+            let sums = sums.slice(range.start * sum_len..range.end * sum_len)?;
+            let from = Vec::from_iter(iter::once(pool).chain(operands.iter().copied()));
+            let (launch, size) =
+                (Launch::new(key.device(), range.len(), THREADS), key.polynomial_size);
+            // SAFETY: each sum has its own place in a destination, and its terms name operands' blocks
+            // or slots of the pool.
+            unsafe {
+                key.combiner.combine(launch, to, first, sums, terms, &from[..], words as u32, size)
+            }
+        };
 
-    let mut pool = arena.take(schedule.slots * words)?;
-    for round in &schedule.rounds {
-        for chunk in round.waves.iter().flat_map(|wave| chunk_ranges(wave.clone(), size)) {
+    let mut pool = arena.take(pool_len(key, schedule))?;
+    for Stage { outputs, wave } in &schedule.stages {
+        if !outputs.is_empty() {
+            combine(results, 0, output_sums, outputs.clone(), pool.view())?;
+        }
+        for chunk in chunk_ranges(wave.clone(), size) {
             let mut arena = arena.reborrow();
-            let mut inputs = arena.take(chunk.len() * words)?;
-            combine((&mut inputs).into(), input_sums, chunk.clone(), pool.view())?;
+            let mut inputs = [arena.take(chunk.len() * words)?];
+            combine(&mut inputs, chunk.start as u32, input_sums, chunk.clone(), pool.view())?;
             // SAFETY: a LUT has no more entries than a polynomial has coefficients, and each job of
             // a wave has its own slot.
-            let jobs = unsafe { Jobs::new(jobs.slice(chunk)?, tables, table_len) };
-            key.pipeline.run((&mut pool).into(), inputs.view(), jobs, arena)?;
+            let jobs = unsafe { Jobs::new(jobs.slice(chunk)?, tables, table_len, SAMPLES) };
+            key.pipeline.run((&mut pool).into(), inputs[0].view(), jobs, arena)?;
         }
-        let own = ViewMut::from(&mut outputs).into_slice(round.outputs.start * words..)?;
-        combine(own, output_sums, round.outputs.clone(), pool.view())?;
     }
     Ok(())
 }
 
-fn lists(schedule: &Schedule) -> [&[u64]; 5] {
+fn pool_len(key: &ServerKey, schedule: &Schedule) -> usize {
+    schedule.slots * (key.dimension() + SAMPLES)
+}
+
+fn lists(schedule: &Schedule) -> ([&[u32]; 3], [&[u64]; 2]) {
     let Schedule { inputs, outputs, terms, jobs, tables, .. } = schedule;
-    [inputs.as_flattened(), outputs.as_flattened(), terms.as_flattened(), jobs, tables]
+    ([inputs.as_flattened(), outputs.as_flattened(), terms.as_flattened()], [jobs, tables])
+}
+
+fn total_len<T>(lists: &[&[T]]) -> usize {
+    lists.iter().map(|list| list.len()).sum()
+}
+
+/// Uploads lists in one transfer, and returns a view of each.
+fn upload<'a, T: Plain, const N: usize>(
+    to: &'a mut ViewMut<T>,
+    lists: [&[T]; N],
+) -> Result<[View<'a, T>; N]> {
+    to.write_parts(lists)?;
+    let (all, mut views, mut start) = (to.view(), [to.view(); N], 0);
+    for (view, list) in views.iter_mut().zip(lists) {
+        *view = all.slice(start..start + list.len())?;
+        start += list.len();
+    }
+    Ok(views)
 }

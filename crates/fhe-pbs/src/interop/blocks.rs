@@ -7,7 +7,7 @@ use tfhe::shortint::ciphertext::{Degree, NoiseLevel};
 use tfhe::shortint::{CarryModulus, Ciphertext, MessageModulus};
 
 use super::{check_native, standard_pattern};
-use crate::integer::blocks::AtomicPattern;
+use crate::integer::blocks::{AtomicPattern, has_mask};
 use crate::integer::{Blocks, Bounds, Encoding, ServerKey};
 
 /// Which degree and noise level an exported block reports to TFHE-rs.
@@ -27,7 +27,7 @@ impl Blocks {
     ///
     /// A degree below that of a fresh block is raised to it, and so is the noise level of a block
     /// with a non-zero mask. TFHE-rs does not rely on lower bounds, and its GPU backend has
-    /// understated them.
+    /// understated them. Integer operations treat a trivial ciphertext as the constant that it holds.
     ///
     /// # Errors
     ///
@@ -37,12 +37,12 @@ impl Blocks {
         Self::import(key, ciphertexts, key.encoding().message_modulus() - 1)
     }
 
-    pub(super) fn import(
+    pub(super) fn import<'a>(
         key: &ServerKey,
-        ciphertexts: &[Ciphertext],
+        ciphertexts: impl IntoIterator<Item = &'a Ciphertext>,
         fresh_degree: u64,
     ) -> Result<Self> {
-        let mut bounds = Vec::with_capacity(ciphertexts.len());
+        let (mut words, mut bounds) = (Vec::new(), Vec::new());
         for block in ciphertexts {
             check_native("modulus of a ciphertext", block.ct.ciphertext_modulus())?;
             let pattern = match block.atomic_pattern {
@@ -58,11 +58,9 @@ impl Blocks {
                 more => more,
             };
             bounds.push(Bounds::new(block.degree.get().max(fresh_degree), noise));
+            words.push(block.ct.as_ref());
         }
-        let words = ciphertexts.iter().map(|block| block.ct.as_ref());
-        Self::filled(key, bounds.len() * key.format.words, &bounds, |mut own| {
-            own.write_parts(words)
-        })
+        Self::from_host(key, &words, &bounds)
     }
 
     /// Waits for the blocks to be computed, and copies them to the host as `shortint` ciphertexts.
@@ -74,7 +72,7 @@ impl Blocks {
     /// - [`Error::Faulted`] if the GPU failed during earlier work.
     pub fn to_tfhe(&self, export: Export) -> Result<Vec<Ciphertext>> {
         let encoding = self.format.encoding;
-        let ciphertexts = self.words().download_chunks(self.format.words)?;
+        let ciphertexts = self.words().on(&self.transfers).download_chunks(self.format.words)?;
         let pattern = match self.format.pattern {
             AtomicPattern::Standard => AtomicPatternKind::Standard(PBSOrder::KeyswitchBootstrap),
             AtomicPattern::Keyswitch32 => AtomicPatternKind::KeySwitch32,
@@ -90,7 +88,7 @@ impl Blocks {
                 pattern,
             ))
         };
-        ciphertexts.into_iter().zip(&self.bounds).map(block).collect()
+        ciphertexts.into_iter().zip(self.bounds()).map(block).collect()
     }
 }
 
@@ -112,9 +110,4 @@ impl Export {
             Self::Conformant => Ok(Bounds::new(encoding.message_modulus() - 1, 1)),
         }
     }
-}
-
-/// An LWE ciphertext with a zero mask is trivial: its body is the plaintext.
-fn has_mask(ciphertext: &[u64]) -> bool {
-    ciphertext.split_last().is_some_and(|(_body, mask)| mask.iter().any(|&word| word != 0))
 }

@@ -1,19 +1,21 @@
 //! Imports and exports TFHE-rs' radix ciphertexts, `FheUint`, `FheInt` and booleans.
 
+use std::ops::Deref;
+
 use limbwise_runtime::{Error, Result};
 use tfhe::integer::ciphertext::{DataKind, Expandable};
-use tfhe::integer::{
-    BooleanBlock, IntegerCiphertext, IntegerRadixCiphertext, RadixCiphertext, SignedRadixCiphertext,
-};
+use tfhe::integer::{BooleanBlock, IntegerCiphertext, RadixCiphertext, SignedRadixCiphertext};
 use tfhe::prelude::Tagged;
 use tfhe::shortint::Ciphertext;
 use tfhe::shortint::ciphertext::Degree;
-use tfhe::{FheBool, FheInt, FheIntId, FheUint, FheUintId, ReRandomizationMetadata, Tag};
+use tfhe::{
+    FheBool, FheInt, FheIntId, FheIntegerType, FheUint, FheUintId, ReRandomizationMetadata, Tag,
+};
 
 use crate::Export;
 use crate::core::check::{at_least, described, in_range};
 use crate::integer::integers::IntegerType;
-use crate::integer::{Blocks, Integers, ServerKey, Signedness};
+use crate::integer::{Blocks, Encrypted, Integers, ServerKey, Signedness};
 
 /// An encrypted integer type of TFHE-rs: `FheUint`, `FheInt`, `RadixCiphertext` or
 /// `SignedRadixCiphertext`. `FheBool` and `BooleanBlock` count as integers of type `u1`.
@@ -30,7 +32,8 @@ mod sealed {
         const DEGREE: Option<u64> = None;
         /// The width in bits, if the type fixes it.
         fn bits() -> Option<usize>;
-        fn to_blocks(&self) -> Vec<Ciphertext>;
+        /// Borrows the blocks, where TFHE-rs allows that.
+        fn radix(&self) -> impl Deref<Target: IntegerCiphertext>;
         fn from_parts(blocks: Vec<Ciphertext>, tag: &[u8]) -> Self;
     }
 
@@ -43,8 +46,8 @@ mod sealed {
                     None
                 }
 
-                fn to_blocks(&self) -> Vec<Ciphertext> {
-                    self.blocks().to_vec()
+                fn radix(&self) -> impl Deref<Target: IntegerCiphertext> {
+                    self
                 }
 
                 fn from_parts(blocks: Vec<Ciphertext>, _: &[u8]) -> Self {
@@ -59,8 +62,8 @@ mod sealed {
                     Some(Id::num_bits())
                 }
 
-                fn to_blocks(&self) -> Vec<Ciphertext> {
-                    self.clone().into_raw_parts().0.into_blocks()
+                fn radix(&self) -> impl Deref<Target: IntegerCiphertext> {
+                    self.on_cpu()
                 }
 
                 fn from_parts(blocks: Vec<Ciphertext>, bytes: &[u8]) -> Self {
@@ -87,8 +90,8 @@ mod sealed {
                     Some(1)
                 }
 
-                fn to_blocks(&self) -> Vec<Ciphertext> {
-                    vec![self.clone().into_raw_parts()]
+                fn radix(&self) -> impl Deref<Target: IntegerCiphertext> {
+                    Box::new(RadixCiphertext::from(vec![self.clone().into_raw_parts()]))
                 }
 
                 fn from_parts(blocks: Vec<Ciphertext>, tag: &[u8]) -> Self {
@@ -118,17 +121,15 @@ impl Integers {
     ///   from 1 to 4,096 bits, or a block does not match the key.
     /// - [`Error::OutOfMemory`] if the integers do not fit on the device.
     pub fn from_tfhe<T: TfheInteger>(key: &ServerKey, integers: &[T]) -> Result<Self> {
-        let integers: Vec<_> = integers.iter().map(T::to_blocks).collect();
+        let integers = Vec::from_iter(integers.iter().map(T::radix));
         at_least("integers", 1, integers.len())?;
         let block_bits = key.encoding().message_bits()?;
-        let kind = kind_of::<T>(integers[0].len() * block_bits)?;
-        let widths: Vec<_> = integers.iter().map(Vec::len).collect();
-
-        let blocks = Vec::from_iter(integers.into_iter().flatten());
-        let blocks = Blocks::import(key, &blocks, kind.fresh_degree(key.encoding()))?;
+        let kind = kind_of::<T>(integers[0].blocks().len() * block_bits)?;
+        let blocks = integers.iter().flat_map(|integer| integer.blocks());
+        let blocks = Blocks::import(key, blocks, kind.fresh_degree(key.encoding()))?;
         let width = kind.bits.div_ceil(block_bits);
-        for got in widths {
-            let check = Error::check_len("blocks of an integer", width, got);
+        for integer in &integers {
+            let check = Error::check_len("blocks of an integer", width, integer.blocks().len());
             described(check, format_args!("{width}, for {kind}"))?;
         }
         Self::new(blocks, kind)
@@ -159,6 +160,14 @@ impl Integers {
         let (mut blocks, tag) = (blocks.into_iter(), &self.blocks.format.tag);
         let integer = |_| T::from_parts(blocks.by_ref().take(self.width()).collect(), tag);
         Ok((0..self.len()).map(integer).collect())
+    }
+}
+
+impl Encrypted {
+    /// Copies TFHE-rs integers to the key's device, as [`Integers::from_tfhe`] does. If that fails,
+    /// the handle holds the error.
+    pub fn from_tfhe<T: TfheInteger>(key: &ServerKey, integers: &[T]) -> Self {
+        Integers::from_tfhe(key, integers).map_or_else(|error| Self(Err(error)), Self::from)
     }
 }
 

@@ -22,7 +22,10 @@ use crate::core::{
 };
 use crate::integer::{Encoding, ServerKey};
 
-/// A `CompressedServerKey` of TFHE-rs' high-level, `integer` or `shortint` API.
+/// A `CompressedServerKey` of TFHE-rs' high-level, `integer` or `shortint` API, or a reference to one.
+///
+/// TFHE-rs opens the first two only by value, so a reference to them is cloned. With the keys for
+/// compression and noise squashing, that is hundreds of megabytes: pass the key itself.
 pub trait TfheKey: sealed::Sealed {}
 
 impl<Key: sealed::Sealed> TfheKey for Key {}
@@ -30,27 +33,48 @@ impl<Key: sealed::Sealed> TfheKey for Key {}
 mod sealed {
     use super::*;
 
-    pub trait Sealed {
-        /// Returns the `shortint` key, and the bytes of the tag.
-        fn parts(&self) -> (Cow<'_, shortint::CompressedServerKey>, Vec<u8>);
+    /// The `shortint` key, and the bytes of the tag.
+    type Parts<'a> = (Cow<'a, shortint::CompressedServerKey>, Vec<u8>);
+
+    pub trait Sealed: Clone {
+        fn into_parts<'a>(self) -> Parts<'a>
+        where
+            Self: 'a;
+
+        fn parts(&self) -> Parts<'_> {
+            self.clone().into_parts()
+        }
+    }
+
+    impl<Key: Sealed> Sealed for &Key {
+        fn into_parts<'a>(self) -> Parts<'a>
+        where
+            Self: 'a,
+        {
+            Key::parts(self)
+        }
     }
 
     impl Sealed for shortint::CompressedServerKey {
-        fn parts(&self) -> (Cow<'_, Self>, Vec<u8>) {
+        fn into_parts<'a>(self) -> Parts<'a> {
+            (Cow::Owned(self), Vec::new())
+        }
+
+        fn parts(&self) -> Parts<'_> {
             (Cow::Borrowed(self), Vec::new())
         }
     }
 
     impl Sealed for integer::CompressedServerKey {
-        fn parts(&self) -> (Cow<'_, shortint::CompressedServerKey>, Vec<u8>) {
-            (Cow::Owned(self.clone().into_raw_parts()), Vec::new())
+        fn into_parts<'a>(self) -> Parts<'a> {
+            self.into_raw_parts().into_parts()
         }
     }
 
     impl Sealed for tfhe::CompressedServerKey {
-        fn parts(&self) -> (Cow<'_, shortint::CompressedServerKey>, Vec<u8>) {
-            let (key, .., tag) = self.clone().into_raw_parts();
-            (Cow::Owned(key.into_raw_parts()), tag.data().to_vec())
+        fn into_parts<'a>(self) -> Parts<'a> {
+            let (key, .., tag) = self.into_raw_parts();
+            (key.into_parts().0, tag.data().to_vec())
         }
     }
 }
@@ -69,8 +93,8 @@ impl ServerKey {
     ///   or its two parts share a seed.
     /// - [`Error::OutOfMemory`] if the key does not fit on the device.
     /// - [`Error::NoNvrtc`] if the kernels are not cached and there is no compiler.
-    pub fn from_tfhe(device: &Device, key: &impl TfheKey) -> Result<Self> {
-        let (key, tag) = key.parts();
+    pub fn from_tfhe(device: &Device, key: impl TfheKey) -> Result<Self> {
+        let (key, tag) = key.into_parts();
         let encoding = Encoding::new(key.message_modulus.0, key.carry_modulus.0)?;
         let max_noise = key.max_noise_level.get();
         let mut server_key = match &key.compressed_ap_server_key {

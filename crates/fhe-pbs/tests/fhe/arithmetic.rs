@@ -16,7 +16,12 @@ impl Keys {
         self.gpu.encoding().message_modulus().ilog2() as usize
     }
 
-    fn integers(&self, values: &[u64], bits: usize, signedness: Signedness) -> Result<Integers> {
+    pub(crate) fn integers(
+        &self,
+        values: &[u64],
+        bits: usize,
+        signedness: Signedness,
+    ) -> Result<Integers> {
         let base = self.gpu.encoding().message_modulus();
         let digits =
             |&value: &u64| (0..bits).step_by(self.block_bits()).map(move |at| (value >> at) % base);
@@ -28,7 +33,7 @@ impl Keys {
     }
 
     /// Decrypts each integer to its bit pattern.
-    fn bits_of(&self, integers: &Integers) -> Result<Vec<u64>> {
+    pub(crate) fn bits_of(&self, integers: &Integers) -> Result<Vec<u64>> {
         let (bits, digits) = (integers.bits(), self.decrypt(integers.blocks())?);
         let join =
             |digits: &[u64]| digits.iter().rfold(0, |high, low| high << self.block_bits() | low);
@@ -144,7 +149,7 @@ fn nothing_is_downloaded_between_waves() -> Result<()> {
 }
 
 #[test]
-fn a_large_batch_runs_in_rounds_that_share_their_workspace() -> Result<()> {
+fn a_large_batch_runs_in_waves_that_share_their_workspace() -> Result<()> {
     let keys = Keys::toy()?;
     let round = 256 * keys.gpu.device().info().multiprocessors;
     let values = Vec::from_iter(uniform::<u64>(1, 2 * round + 1).iter().map(|value| value % 4));

@@ -9,7 +9,10 @@ mod keys;
 mod keyswitch;
 mod memory;
 mod noise;
+mod operations;
+mod oracle;
 mod polynomials;
+mod programs;
 mod ptx;
 mod refusals;
 mod sequence;
@@ -19,6 +22,8 @@ mod tables;
 mod torus;
 mod trust;
 
+// `operations` is a part of the unit tests too, so it takes these from its parent.
+use limbwise_fhe_pbs::{Encrypted, Shift, Signedness};
 use limbwise_host_ref::tfhe::torus::Word as HostWord;
 
 /// A word type that both `fhe-pbs` and `host-ref` accept.

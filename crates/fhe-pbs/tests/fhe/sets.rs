@@ -24,7 +24,7 @@ use tfhe::shortint::parameters::v1_8::{
 
 use crate::keys::Keys;
 use crate::sequence::{self, ALL_OPERATIONS, GPU_OPERATIONS};
-use crate::{arithmetic, noise, shifts, tables, trust};
+use crate::{arithmetic, noise, programs, shifts, tables, trust};
 
 /// Shortens the LWE key to six steps of a classic blind rotation, or three of a multi-bit one.
 fn shortened(set: impl Into<Set>) -> Set {
@@ -39,10 +39,11 @@ fn shortened(set: impl Into<Set>) -> Set {
     set
 }
 
-/// Checks what differs between sets: the PBS, the edges of LUT boxes and the padding bit.
+/// Checks what differs between sets: the PBS, the edges of LUT boxes, the padding bit and samples.
 fn check_briefly(keys: &Keys) -> Result<()> {
     tables::check(keys, 4)?;
     tables::check_box_edges(keys)?;
+    programs::check_several_samples(keys)?;
     Ok(arithmetic::check_padding_bit(keys)?)
 }
 
@@ -52,6 +53,7 @@ fn the_default_sets_run_on_hopper_with_a_short_key() -> Result<()> {
         let keys = Keys::new(&testing::private_hopper(), set)?;
         tables::check(&keys, 8)?;
         tables::check_box_edges(&keys)?;
+        programs::check_four_samples(&keys, 8)?;
     }
     Ok(())
 }
@@ -87,6 +89,7 @@ fn check_default_set(set: impl Into<Set>) -> Result<Keys> {
         let sms = keys.gpu.device().info().multiprocessors as u64;
         for count in [3, sms.div_ceil(2).max(3), sms + 2, 3 * sms + 1, 7 * sms + 1] {
             tables::check(keys, count)?;
+            programs::check_four_samples(keys, count)?;
         }
         arithmetic::check(keys)?;
         shifts::check(keys, 64, 4, 16)?;

@@ -31,6 +31,9 @@ use self::staging::{Chunk, SLOT_BYTES, Staging};
 use crate::driver::{Address, Driver, Grid, KernelId, Memory, Peer, Span, StreamId};
 use crate::{DeviceInfo, Nvrtc, Program, Result, Signature, Timing, Version};
 
+/// The smallest size of a page of host memory.
+const PAGE_BYTES: usize = 4096;
+
 pub(crate) struct Cuda {
     nvrtc: Nvrtc,
     capability: Version,
@@ -216,6 +219,13 @@ impl Driver for Cuda {
         to: &mut [&mut [MaybeUninit<u8>]],
         from: Address,
     ) -> Result<()> {
+        // Page faults cost more than the copy, so they are taken while the GPU is still busy.
+        if to.iter().map(|part| part.len()).sum::<usize>() > SLOT_BYTES && !self.is_idle(stream) {
+            let pages = to.par_iter_mut().flat_map(|part| part.par_chunks_mut(SLOT_BYTES));
+            pages.for_each(|piece| {
+                piece.iter_mut().step_by(PAGE_BYTES).for_each(|byte| _ = byte.write(0))
+            });
+        }
         let pieces = to.iter_mut().flat_map(|part| part.chunks_mut(SLOT_BYTES));
         Chunk::pack(from, pieces).into_par_iter().try_for_each(|chunk| {
             // SAFETY: the chunk is a part of the range that the caller vouches for.

@@ -37,11 +37,19 @@ DEVICE void start(const Column& column, Column::Words& words, const RotatedLut& 
     }
 }
 
-// Sample extraction: writes one column's part of the LWE ciphertext of the constant term.
-DEVICE void extract(const Column& column, const Column::Words& words, u64* outputs, Job job) {
-    u64* output = outputs + u64(job.output) * (SIZE + 1);
-    if (column.first == 0) output[column.poly * SIZE] = resize<u64>(words[0].x);
-    if (column.poly) return;
+// Sample extraction: writes one column's part of an output, as `Layout` describes it. A column
+// starts at a quarter of POINTS, so there can be up to eight samples.
+DEVICE void extract(const Column& column, const Column::Words& words, u64* outputs, Job job,
+                    u32 samples) {
+    u64* output = outputs + u64(job.output) * (SIZE + samples);
+    if (column.poly) {
+        const u32 place = column.first * samples;
+        if (place % SIZE > 0) return;
+        output[SIZE + place / SIZE] = resize<u64>(words[0].x);
+        if (samples > 1) output[SIZE + place / SIZE + samples / 2] = resize<u64>(words[0].y);
+        return;
+    }
+    if (column.first == 0) output[0] = resize<u64>(words[0].x);
     UNROLL
     for (u32 i = 0; i < RADIX; i++) {
         const u32 j = column.first + i * RADIX;

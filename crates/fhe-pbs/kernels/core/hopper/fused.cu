@@ -53,7 +53,7 @@ DEVICE void prefetch_step(const Complex* key, u32 step) {
 }
 
 KERNEL(THREADS, 1)
-blind_rotate_fused(u64* outputs, const Job* jobs, const u64* tables, u32 log_box, const u32* powers,
+blind_rotate_fused(u64* outputs, const Job* jobs, const u64* tables, Layout layout, const u32* powers,
                    const Complex* key, u32 steps, const TeamRoots* roots, const Complex* unit_roots,
                    u32 count) {
     Shared& shared = *shared_memory<Shared>();
@@ -67,7 +67,7 @@ blind_rotate_fused(u64* outputs, const Job* jobs, const u64* tables, u32 log_box
     shared.run_roots.read(unit_roots);
     for_each_ciphertext([&, column = Column(roots)](u32 index) {
         const u32 body = powers_of(powers, steps, range.first + index)[steps * (SUBSETS - 1)];
-        start(column, words, RotatedLut(tables, log_box, jobs[range.first + index], body));
+        start(column, words, RotatedLut(tables, layout.log_box, jobs[range.first + index], body));
         column.begin_forward(shared.spectra, index, words);
     });
     // Each phase reloads its twiddles, because the multiplication needs their registers. The loads
@@ -92,7 +92,7 @@ blind_rotate_fused(u64* outputs, const Job* jobs, const u64* tables, u32 log_box
             return for_each_ciphertext([&](u32 index) {
                 column.end_backward(shared.spectra, index,
                                     [&](u32 i, uint2 pair) { words[i] = pair; });
-                extract(column, words, outputs, jobs[range.first + index]);
+                extract(column, words, outputs, jobs[range.first + index], layout.samples);
             });
         }
         for_each_ciphertext([&](u32 index) {

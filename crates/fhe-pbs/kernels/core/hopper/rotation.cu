@@ -33,7 +33,7 @@ DEVICE void await_bundles(const u32* progress, u32 steps, u32 count, u32 step) {
 // `ggsws` is a classic key, or the key bundles of each ciphertext. If `make_key_bundles` may still
 // be running, `progress` points to its counters, and otherwise it is null.
 KERNEL(THREADS, 1)
-blind_rotate(u64* outputs, const Job* jobs, const u64* tables, u32 log_box, const u32* powers,
+blind_rotate(u64* outputs, const Job* jobs, const u64* tables, Layout layout, const u32* powers,
              const Complex* ggsws, u32 steps, const TeamRoots* roots, const u32* progress,
              u32 count) {
     Shared& shared = *shared_memory<Shared>();
@@ -58,7 +58,7 @@ blind_rotate(u64* outputs, const Job* jobs, const u64* tables, u32 log_box, cons
     powers = powers_of(powers, steps, index);
     Column::Words accumulator, difference;
     start(column, accumulator,
-          RotatedLut(tables, log_box, jobs[index], powers[steps * (SUBSETS - 1)]));
+          RotatedLut(tables, layout.log_box, jobs[index], powers[steps * (SUBSETS - 1)]));
     UNROLL
     for (u32 i = 0; CLASSIC && i < RADIX; i++) pairs[i] = accumulator[i];
 
@@ -94,7 +94,7 @@ blind_rotate(u64* outputs, const Job* jobs, const u64* tables, u32 log_box, cons
             }
         });
     }
-    extract(column, accumulator, outputs, jobs[index]);
+    extract(column, accumulator, outputs, jobs[index], layout.samples);
     // Later work on the stream must also find `make_key_bundles` complete.
     if (!CLASSIC) grid_dependency_sync();
 }

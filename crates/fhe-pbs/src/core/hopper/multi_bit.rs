@@ -7,7 +7,7 @@ use limbwise_runtime::{
 };
 
 use super::{LOG_SIZE, Rotator, SPECTRUM, STEPS_PER_POLL, TEAM, roots};
-use crate::core::jobs::{Jobs, Rotate};
+use crate::core::jobs::{Jobs, Layout, Rotate};
 use crate::core::workspace::{Arena, aligned_bytes, chunk_ranges};
 use crate::core::{BootstrapParameters, Complex};
 
@@ -46,7 +46,7 @@ kernels! {
             outputs: *mut u64,
             jobs: *const u64,
             tables: *const u64,
-            log_box: u32,
+            layout: Layout,
             powers: *const u32,
             key: *const Complex,
             steps: u32,
@@ -149,7 +149,7 @@ impl MultiBit {
         powers: View<u32>,
         key: View<Complex>,
     ) -> Result<()> {
-        let (stream, count, (jobs, tables, log_box)) =
+        let (stream, count, (jobs, tables, layout)) =
             (outputs.device(), jobs.len(), jobs.arguments(LOG_SIZE));
         let launch = Launch::new(stream, super::blocks(stream, count, BLOCK_BATCH), THREADS);
         // SAFETY: the key is whole, each job has its powers, any power is reduced to an index of
@@ -160,7 +160,7 @@ impl MultiBit {
                 outputs,
                 jobs,
                 tables,
-                log_box,
+                layout,
                 powers,
                 key,
                 self.rotator.parameters.steps() as u32,

@@ -5,7 +5,7 @@
 use limbwise_runtime::{Buffer, Device, Launch, Program, Result, View, ViewMut, kernels, source};
 
 use super::{LOG_SIZE, SPECTRUM, TEAM};
-use crate::core::jobs::{Jobs, Rotate};
+use crate::core::jobs::{Jobs, Layout, Rotate};
 use crate::core::workspace::Arena;
 use crate::core::{BootstrapParameters, Complex};
 
@@ -15,7 +15,7 @@ kernels! {
             outputs: *mut u64,
             jobs: *const u64,
             tables: *const u64,
-            log_box: u32,
+            layout: Layout,
             powers: *const u32,
             ggsws: *const Complex,
             steps: u32,
@@ -70,7 +70,7 @@ impl Rotator {
         progress: Option<View<u32>>,
     ) -> Result<()> {
         let (parameters, stream, count) = (&self.parameters, outputs.device(), jobs.len());
-        let ((jobs, tables, log_box), teams) = (jobs.arguments(LOG_SIZE), teams(parameters));
+        let ((jobs, tables, layout), teams) = (jobs.arguments(LOG_SIZE), teams(parameters));
         let launch = Launch::new(stream, super::blocks(stream, count, teams), teams * TEAM);
         // SAFETY: each job has its powers and its GGSW ciphertexts, and `Jobs` guarantees the LUTs
         // and the outputs.
@@ -82,7 +82,7 @@ impl Rotator {
                 outputs,
                 jobs,
                 tables,
-                log_box,
+                layout,
                 powers.slice(..count * parameters.powers())?,
                 ggsws,
                 parameters.steps() as u32,

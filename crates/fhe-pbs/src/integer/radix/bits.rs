@@ -1,85 +1,90 @@
-//! Block-wise operations, in which no block depends on its neighbours: bitwise logic, selection and
-//! casts.
+//! Block-wise operations, in which no block depends on its neighbours: bitwise logic, selection,
+//! casts and conditional negation.
 
 use limbwise_runtime::Result;
 
-use super::Digits;
-use crate::integer::circuit::Circuit;
+use super::{Columns, Digits};
+use crate::integer::circuit::{Circuit, Value};
 use crate::integer::integers::IntegerType;
-use crate::integer::value::Value;
 
 impl Circuit {
     pub(crate) fn bitwise(
         &mut self,
         a: &[Value],
         b: &[Value],
-        kind: IntegerType,
         function: fn(i64, i64) -> i64,
     ) -> Result<Digits> {
-        let pairs = self.clean(a)?.into_iter().zip(self.clean(b)?);
-        let digits = pairs.map(|(a, b)| self.map_pair(&a, &b, function)).collect::<Result<_>>()?;
-        self.finish(digits, kind)
+        a.iter().zip(b).map(|(a, b)| self.map_pair(a, b, function)).collect()
     }
 
-    pub(crate) fn not(&mut self, a: &[Value], kind: IntegerType) -> Result<Digits> {
-        let digits = self.complement(a)?;
-        self.finish(digits, kind)
+    /// Flips every bit, which needs no PBS. The digits may be noisy.
+    pub(crate) fn not(&self, digits: &[Value]) -> Digits {
+        digits.iter().map(|digit| Value::constant(self.base() - 1).minus(digit)).collect()
     }
 
-    /// Propagates any carries, and then flips every bit, which needs no PBS.
-    pub(super) fn complement(&mut self, blocks: &[Value]) -> Result<Digits> {
-        let largest = Value::constant(self.base() - 1);
-        Ok(self.clean(blocks)?.iter().map(|digit| largest.minus(digit)).collect())
-    }
-
-    /// Gives `a` if the low bit of `condition` is set, and otherwise `b`.
-    pub(crate) fn select(
-        &mut self,
-        condition: &[Value],
-        a: &[Value],
-        b: &[Value],
-        kind: IntegerType,
-    ) -> Result<Digits> {
-        let condition = self.map(&condition[0], |value| value & 1)?;
-        let pairs = self.clean(a)?.into_iter().zip(self.clean(b)?);
-        let digits = pairs.map(|(a, b)| self.choose(&condition, &a, &b)).collect::<Result<_>>()?;
-        self.finish(digits, kind)
+    /// Gives `a` if the condition is 1, and `b` if it is 0. The digits of both, and of the result,
+    /// may be noisy.
+    pub(crate) fn select(&mut self, condition: &Value, a: &[Value], b: &[Value]) -> Result<Digits> {
+        a.iter().zip(b).map(|(a, b)| self.choose(condition, a, b)).collect()
     }
 
     /// Casts as Rust's `as` does: it truncates, or extends according to the signedness of `from`.
+    /// The digits may be noisy.
     pub(crate) fn cast(
         &mut self,
-        blocks: &[Value],
+        digits: &[Value],
         from: IntegerType,
         to: IntegerType,
     ) -> Result<Digits> {
-        let (digits, bits, base) = (self.clean(blocks)?, self.block_bits(), self.base());
-        let mut digits = self.finish(digits, from)?;
-        let (top, first_bit) = (&digits[blocks.len() - 1], (blocks.len() - 1) * bits);
-        let fill = self.map(top, |top| if from.read(top, first_bit) < 0 { base - 1 } else { 0 })?;
-        digits.resize(to.bits.div_ceil(bits), fill);
-        self.finish(digits, to)
+        if to.bits <= from.bits {
+            return Ok(digits[..self.width(to)].to_vec());
+        }
+        let mut extended = self.finish(digits, from)?;
+        extended.resize(self.width(to), self.if_negative(digits, from, self.base() - 1)?);
+        Ok(extended)
     }
 
-    /// Selects one of two digits. Two digits and a condition do not fit one PBS, unless one of them
-    /// is a constant.
+    /// The absolute value, which for the minimum is right as an unsigned integer.
+    pub(crate) fn abs(&mut self, digits: &[Value], kind: IntegerType) -> Result<Columns> {
+        let is_negative = self.if_negative(digits, kind, 1)?;
+        self.negate_if(&is_negative, digits)
+    }
+
+    /// Computes `!x + 1` if the condition is 1. The digits may be noisy.
+    pub(super) fn negate_if(&mut self, condition: &Value, digits: &[Value]) -> Result<Columns> {
+        let ones = self.base() - 1;
+        let flipped =
+            digits.iter().map(|digit| self.map_pair(condition, digit, |c, x| x ^ (c * ones)));
+        let mut sum = Columns::of(flipped.collect::<Result<Digits>>()?);
+        sum.add(&Columns::of([condition.clone()]), 1, 0);
+        Ok(sum)
+    }
+
+    /// Selects one of two digits. Two digits and a condition do not fit one PBS, but their
+    /// difference and a condition may.
     fn choose(&mut self, condition: &Value, a: &Value, b: &Value) -> Result<Value> {
         let pick = |condition, a, b| if condition == 1 { a } else { b };
-        let difference = a.minus(b);
+        let (difference, quiet) = (a.minus(b), if a.noise < b.noise { a } else { b });
         let chosen = match [condition, a, b].map(Value::as_constant) {
             [Some(1), ..] => return Ok(a.clone()),
             [Some(_), ..] => return Ok(b.clone()),
-            [_, Some(a), _] => return self.map_pair(condition, b, |c, b| pick(c, a, b)),
-            [_, _, Some(b)] => return self.map_pair(condition, a, |c, a| pick(c, a, b)),
-            // If `b` were trivial, blocks with equal differences would come out with the same mask.
-            _ if b.encrypted && self.can_bootstrap(&difference.times(2).plus(condition)) => {
-                self.map_pair(condition, &difference, |c, difference| c * difference)?.plus(b)
+            _ if a == b => return Ok(a.clone()),
+            [_, Some(a), Some(b)] => return self.map(condition, |c| pick(c, a, b)),
+            [_, Some(a), _] => return self.map_gated(condition, b, |c, b| pick(c, a, b)),
+            [_, _, Some(b)] => return self.map_gated(condition, a, |c, a| pick(c, a, b)),
+            // Without a mask from `quiet`, blocks with equal differences would share one.
+            _ if quiet.encrypted
+                && 2 * difference.span() <= self.values()
+                && difference.noise < self.max_noise =>
+            {
+                let stays = i64::from(quiet == a);
+                self.map_pair(condition, &difference, |c, step| (c - stays) * step)?.plus(quiet)
             }
             _ => {
                 let first = self.map_pair(condition, a, |c, a| pick(c, a, 0))?;
                 self.map_pair(condition, b, |c, b| pick(c, 0, b))?.plus(&first)
             }
         };
-        self.map(&chosen.with_range(a.min.min(b.min), a.max.max(b.max)), |digit| digit)
+        Ok(chosen.with_range(a.min.min(b.min), a.max.max(b.max)))
     }
 }

@@ -5,61 +5,71 @@
 //! value, and later results do not depend on whether it went through a conformant export.
 
 use limbwise_runtime::Result;
+use rustc_hash::FxHashMap;
 
 use super::Digits;
 use crate::integer::Bounds;
-use crate::integer::circuit::Circuit;
+use crate::integer::circuit::{Circuit, Origin, Value};
 use crate::integer::integers::IntegerType;
-use crate::integer::value::Value;
 
 impl Circuit {
-    /// Declares an encrypted operand, with each degree raised to at least that of a fresh block.
+    /// Declares the blocks of a stored integer. A trivial ciphertext is the constant that it holds,
+    /// and any other block has at least the degree of a fresh one.
     pub(crate) fn integer(
         &self,
         operand: usize,
         bounds: &[Bounds],
+        constants: &[Option<u16>],
         kind: IntegerType,
-    ) -> Result<Digits> {
-        let fresh = kind.fresh_degree(self.encoding);
-        let widened = bounds.iter().map(|own| Bounds::new(own.degree.max(fresh), own.noise));
-        self.operand(operand, &Vec::from_iter(widened))
+    ) -> Vec<Value> {
+        let (operand, fresh) = (operand as u32, kind.fresh_degree(self.encoding));
+        let block = |(index, (bounds, constant)): (_, (&Bounds, _))| match constant {
+            &Some(constant) => Value::constant(i64::from(constant)),
+            None => {
+                let widened = Bounds::new(bounds.degree.max(fresh), bounds.noise);
+                Value::stored(Origin::Operand { operand, index }, widened)
+            }
+        };
+        (0..).zip(bounds.iter().zip(constants)).map(block).collect()
     }
 
-    /// Makes every block of a result encrypted, if any block of the operands is.
+    /// Turns digits, which may be noisy, into the blocks of a result. They are clean, their spare bits
+    /// hold zeros or the sign, and they are all encrypted if any block of `operand` is.
     ///
     /// A block that clear operands determine would be a trivial ciphertext. It is instead
-    /// bootstrapped from the operands' block at the same position, as in TFHE-rs. Each position has
+    /// bootstrapped from the operand's block at the same position, as in TFHE-rs. Each position has
     /// its own source, because blocks that share a mask reveal their difference.
-    pub(crate) fn mask_results(
+    pub(crate) fn result(
         &mut self,
-        digits: Digits,
-        operands: &[Digits],
+        digits: &[Value],
         kind: IntegerType,
+        operand: &[Value],
     ) -> Result<Digits> {
-        let max = kind.fresh_degree(self.encoding) as i64;
-        let concealed = |(index, digit): (usize, Value)| {
-            let source = || mask_source(operands, index);
-            let digit = match (!digit.encrypted).then(source).flatten() {
-                Some(source) => self.masked(&digit, source)?,
-                None => digit,
-            };
+        let (digits, max) = (self.finish(digits, kind)?, kind.fresh_degree(self.encoding) as i64);
+        let last = operand.iter().rfind(|block| block.encrypted);
+        let mut masks = FxHashMap::default();
+        let block = |(index, digit): (usize, &Value)| {
+            let mut digit = self.refresh(digit)?;
+            let source = operand.get(index).filter(|block| block.encrypted).or(last);
+            if let Some(source) = source.filter(|_| !digit.encrypted) {
+                digit = self.masked(&digit, source)?;
+            }
+            if let [(origin, _)] = digit.terms[..]
+                && *masks.entry(origin).or_insert_with(|| digit.clone()) != digit
+            {
+                digit = self.remask(&digit)?;
+            }
             Ok(Value { max, ..digit })
         };
-        digits.into_iter().enumerate().map(concealed).collect()
+        digits.iter().enumerate().map(block).collect()
     }
 
     fn masked(&mut self, digit: &Value, source: &Value) -> Result<Value> {
         if let Some(constant) = digit.as_constant() {
-            return self.encrypted_constant(source, constant);
+            return self.bootstrap(source, &[constant]);
         }
         // The digit comes from trivial ciphertexts alone, so an encrypted zero gives it a mask.
-        let zero = self.encrypted_constant(source, 0)?;
-        self.map(&digit.plus(&zero), |digit| digit)
+        let zero = self.bootstrap(source, &[0])?;
+        self.remask(&digit.plus(&zero))
     }
-}
-
-/// Finds an operand's encrypted block at `index`, or else the last encrypted block of any operand.
-fn mask_source(operands: &[Digits], index: usize) -> Option<&Value> {
-    let at_index = operands.iter().filter_map(|digits| digits.get(index));
-    at_index.chain(operands.iter().flatten().rev()).find(|block| block.encrypted)
 }

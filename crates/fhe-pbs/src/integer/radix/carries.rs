@@ -1,81 +1,71 @@
-//! Carry propagation: from columns of terms to clean blocks.
-//!
-//! Columns are compressed as in Wallace, *A Suggestion for a Fast Multiplier*, 1964. The last
-//! carries then go through the parallel-prefix network of `signs.rs`.
+//! Carry propagation: from columns of terms to digits, by ripple carry or by carry lookahead.
 
 use limbwise_runtime::Result;
 
-use super::Digits;
-use crate::integer::circuit::Circuit;
-use crate::integer::value::Value;
+use super::{Columns, Digits};
+use crate::integer::Fewest;
+use crate::integer::circuit::{Circuit, Value};
 
 impl Circuit {
-    /// Propagates an integer's carries, and so makes its blocks clean. A clean integer costs
-    /// nothing.
-    pub(super) fn clean(&mut self, blocks: &[Value]) -> Result<Digits> {
-        if blocks.iter().all(|block| block.bounds().is_clean(self.encoding)) {
-            return Ok(blocks.to_vec());
-        }
-        self.sum_columns(blocks.iter().map(|block| vec![block.clone()]).collect())
+    /// Whether any column of a sum is more than a digit.
+    pub(crate) fn has_carries(&self, sum: &Columns) -> bool {
+        let is_digit = |term: &Value| term.min >= 0 && term.max < self.base();
+        !sum.terms.iter().all(|terms| terms.len() <= 1 && terms.iter().all(is_digit))
     }
 
-    /// Sums non-negative terms, which come in one column for each power of the radix.
-    ///
-    /// This is a Wallace tree. Each wave adds as many terms as a block has room for, and splits
-    /// each sum into digits, until no column can carry more than 1 into the next.
-    pub(super) fn sum_columns(&mut self, mut columns: Vec<Vec<Value>>) -> Result<Digits> {
-        let digit = Value { max: self.base() - 1, noise: 1, ..Value::constant(0) };
+    /// Propagates a sum's carries. A digit that had none keeps its noise, and costs nothing.
+    pub(crate) fn propagate(&mut self, mut sum: Columns) -> Result<Digits> {
+        if !self.has_carries(&sum) {
+            let digit = |mut terms: Vec<Value>| terms.pop().unwrap_or(Value::constant(0));
+            return Ok(sum.terms.into_iter().map(digit).collect());
+        }
+        self.normalise(&mut sum)?;
+        if self.fewest == Fewest::Bootstraps {
+            return self.ripple(sum);
+        }
         loop {
-            let sums = Vec::from_iter(columns.iter().map(|terms| self.gather(terms)));
-            let single = sums.iter().all(|sums| sums.len() == 1);
-            if single {
-                let sums = sums.concat();
-                if self.carry_at_most_one(&sums) {
-                    return self.carry(&sums);
+            let sums = Vec::from_iter(sum.terms.iter().map(|terms| self.gather(terms)));
+            if sums.iter().all(|sums| sums.len() == 1) && self.carry_at_most_one(&sums.concat()) {
+                return self.look_ahead(&sums.concat());
+            }
+            sum = self.compress(sums)?;
+        }
+    }
+
+    /// Propagates a sum's carries, and makes its blocks clean.
+    pub(super) fn clean(&mut self, sum: Columns) -> Result<Digits> {
+        let digits = self.propagate(sum)?;
+        self.refresh_all(&digits)
+    }
+
+    /// Finishes one column after another. Two digits and a carry fill half a block, so one blind
+    /// rotation gives both their digit and their carry.
+    fn ripple(&mut self, mut sum: Columns) -> Result<Digits> {
+        let mut digits = Vec::with_capacity(sum.terms.len());
+        for column in 0..sum.terms.len() {
+            let mut terms = std::mem::take(&mut sum.terms[column]);
+            loop {
+                let mut sums = self.gather(&terms);
+                let is_last = sums.len() == 1;
+                // The last sum may be short, so it waits for the digits of the others.
+                terms = Vec::from_iter(sums.pop_if(|last| !is_last && self.has_room(last)));
+                for full in &sums {
+                    let mut parts = self.split(full)?.into_iter();
+                    terms.extend(parts.next());
+                    (column + 1..).zip(parts).for_each(|(column, carry)| sum.push(column, carry));
+                }
+                if is_last {
+                    break digits.append(&mut terms);
                 }
             }
-            columns.fill(Vec::new());
-            // Columns go from the top down, so that a deferred sum is the first of its column, and
-            // is the next to be filled.
-            for (column, mut sums) in sums.into_iter().enumerate().rev() {
-                // The last wave splits every sum. Otherwise a carry could ripple through one full
-                // column after another.
-                columns[column]
-                    .extend(sums.pop_if(|last| !single && self.can_bootstrap(&last.plus(&digit))));
-                sums.iter().try_for_each(|sum| self.split(sum, &mut columns[column..]))?;
-            }
         }
-    }
-
-    /// Greedily adds the terms into as few sums as possible, each of which a PBS can take.
-    fn gather(&self, terms: &[Value]) -> Vec<Value> {
-        let (mut sums, mut open) = (Vec::new(), Value::constant(0));
-        for term in terms {
-            let longer = open.plus(term);
-            if self.can_bootstrap(&longer) {
-                open = longer;
-            } else {
-                sums.push(std::mem::replace(&mut open, term.clone()));
-            }
-        }
-        sums.push(open);
-        sums
-    }
-
-    /// Splits a sum into digits, and appends each digit to its column.
-    fn split(&mut self, sum: &Value, columns: &mut [Vec<Value>]) -> Result<()> {
-        let (base, shifts) = (self.base(), (0..).step_by(self.block_bits()));
-        for (column, shift) in columns.iter_mut().zip(shifts.take_while(|s| sum.max >> s > 0)) {
-            column.push(self.map(sum, |sum| (sum >> shift) % base)?);
-        }
-        Ok(())
+        Ok(digits)
     }
 
     /// Whether each sum has room for an incoming carry of 1, and then carries out at most 1.
     fn carry_at_most_one(&self, sums: &[Value]) -> bool {
         sums.iter().enumerate().all(|(column, sum)| {
-            let carry = Value { max: 1, noise: 1, ..Value::constant(0) };
-            let full = if column == 0 { sum.clone() } else { sum.plus(&carry) };
+            let full = if column == 0 { sum.clone() } else { sum.plus(&Value::up_to(1)) };
             self.can_bootstrap(&full) && (column + 1 == sums.len() || full.max < 2 * self.base())
         })
     }
@@ -83,7 +73,7 @@ impl Circuit {
     /// Propagates carries of at most 1, by carry lookahead. Each sum gets a sign: −1 if it kills a
     /// carry, 0 if it propagates one, and +1 if it generates one. A block receives a carry if the
     /// highest non-zero sign below it is positive.
-    fn carry(&mut self, sums: &[Value]) -> Result<Digits> {
+    fn look_ahead(&mut self, sums: &[Value]) -> Result<Digits> {
         let base = self.base();
         let signs =
             sums[..sums.len() - 1].iter().map(|sum| self.map(sum, |x| (x + 1 - base).signum()));

@@ -5,13 +5,12 @@ use num_bigint::BigInt;
 
 use super::{Comparison, Digits};
 use crate::integer::Signedness;
-use crate::integer::circuit::Circuit;
+use crate::integer::circuit::{Circuit, Value};
 use crate::integer::integers::IntegerType;
-use crate::integer::value::Value;
 
 /// The kind of a shift or rotation. A shift by the width or more leaves only the fill bits, as
 /// Rust's `unbounded_shl` and `unbounded_shr` do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Shift {
     /// A left shift, which fills with zeros.
@@ -30,8 +29,6 @@ impl Shift {
     /// The index of the input bit that lands on `bit`, or `None` if that bit becomes zero.
     fn source(self, kind: IntegerType, amount: u64, bit: u64) -> Option<u64> {
         let (bits, signed) = (kind.bits as u64, kind.signedness == Signedness::Signed);
-        // The spare bits of the last block are a sign or zero extension of the result.
-        let bit = if signed { bit.min(bits - 1) } else { (bit < bits).then_some(bit)? };
         match self {
             Self::Left => bit.checked_sub(amount),
             Self::Right if signed => Some(bit.saturating_add(amount).min(bits - 1)),
@@ -55,8 +52,8 @@ impl Picks {
 }
 
 /// The distinct input blocks that any of the picks read.
-fn sources(picks: &[&Picks]) -> Vec<usize> {
-    let picks = picks.iter().flat_map(|picks| picks.0.iter().flatten());
+fn sources<'a>(picks: impl IntoIterator<Item = &'a Picks>) -> Vec<usize> {
+    let picks = picks.into_iter().flat_map(|picks| picks.0.iter().flatten());
     let mut blocks = Vec::from_iter(picks.map(|&(block, _)| block));
     blocks.sort_unstable();
     blocks.dedup();
@@ -64,36 +61,42 @@ fn sources(picks: &[&Picks]) -> Vec<usize> {
 }
 
 impl Circuit {
-    /// Shifts by an unsigned amount of any width, which may be clear or encrypted.
+    /// Shifts by an unsigned amount of any width, which may be clear or encrypted. The digits of the
+    /// result may be noisy.
     pub(crate) fn shift(
         &mut self,
-        [blocks, amount]: [&[Value]; 2],
+        [digits, amount]: [&[Value]; 2],
         [kind, amount_kind]: [IntegerType; 2],
         shift: Shift,
     ) -> Result<Digits> {
-        let source = blocks.iter().rfind(|block| block.encrypted);
-        let (mut blocks, amount) = (self.clean(blocks)?, self.clean(amount)?);
         let amount = self.finish(amount, amount_kind)?;
-        let clear = amount.iter().try_rfold(0u64, |high, digit| {
-            high.checked_mul(self.base() as u64)?.checked_add(digit.as_constant()? as u64)
-        });
-        if let Some(amount) = clear {
-            // TFHE-rs leaves the zeros that fill a shift in the clear, so they can share one mask.
-            let zero = source.map(|source| self.encrypted_constant(source, 0)).transpose()?;
-            let (picks, zero) =
-                (self.picks(kind, shift, amount), zero.unwrap_or(Value::constant(0)));
-            return picks.iter().map(|picks| self.pick_bits(&blocks, picks, &zero)).collect();
+        let clear = self.as_constant(&amount, amount_kind);
+        if let Some(amount) = clear.and_then(|amount| u64::try_from(amount).ok()) {
+            return self.shift_by(digits, kind, shift, amount);
         }
 
-        let stay = self.picks(kind, shift, 0);
+        let (mut digits, stay) = (digits.to_vec(), self.picks(kind, Some));
         for (condition, distance) in self.stages(kind, shift, &amount, amount_kind)? {
-            let both = stay.iter().zip(self.picks(kind, shift, distance));
-            let next = both.map(|(stay, go)| self.pick_either(&blocks, &condition, [stay, &go]));
-            blocks = next.collect::<Result<_>>()?;
+            let go = self.picks(kind, |bit| shift.source(kind, distance, bit));
+            digits = self.pick_either(&digits, &condition, [&stay, &go])?;
         }
-        let digits = blocks.iter().map(|block| self.map(block, |digit| digit));
-        let digits = digits.collect::<Result<_>>()?;
-        self.finish(digits, kind)
+        Ok(digits)
+    }
+
+    pub(super) fn shift_by(
+        &mut self,
+        digits: &[Value],
+        kind: IntegerType,
+        shift: Shift,
+        amount: u64,
+    ) -> Result<Digits> {
+        let picks = self.picks(kind, |bit| shift.source(kind, amount, bit));
+        picks.iter().map(|picks| self.pick_bits(digits, picks)).collect()
+    }
+
+    pub(crate) fn reverse_bits(&mut self, digits: &[Value], kind: IntegerType) -> Result<Digits> {
+        let picks = self.picks(kind, |bit| Some(kind.bits as u64 - 1 - bit));
+        picks.iter().map(|picks| self.pick_bits(digits, picks)).collect()
     }
 
     /// Lists the stages of a barrel shifter. Each has an encrypted condition, and the distance by
@@ -114,10 +117,9 @@ impl Circuit {
             }
             if distance >= bits {
                 // All the higher bits of the amount share a last stage.
-                let far = self.constant(&BigInt::from(distance), amount_kind);
-                let mut is_far =
-                    self.compare(amount, Comparison::GreaterOrEqual, &far, amount_kind)?;
-                stages.push((is_far.remove(0), bits));
+                let far = self.constant(&BigInt::from(distance), amount.len());
+                let is_far = self.compare(amount, Comparison::GreaterOrEqual, &far, amount_kind)?;
+                stages.push((is_far, bits));
                 break;
             }
             let (block, bit) = (&amount[index / block_bits], index % block_bits);
@@ -128,20 +130,23 @@ impl Circuit {
         Ok(stages)
     }
 
-    /// The sources of each result block, for a shift by a known amount.
-    fn picks(&self, kind: IntegerType, shift: Shift, amount: u64) -> Vec<Picks> {
-        let bits = self.block_bits();
-        let source = |bit: usize| shift.source(kind, amount, bit as u64).map(|from| from as usize);
-        let pick = |bit| source(bit).map(|from| (from / bits, from % bits));
+    /// The sources of each result block, where `source` gives the input bit that lands on a bit.
+    fn picks(&self, kind: IntegerType, source: impl Fn(u64) -> Option<u64>) -> Vec<Picks> {
+        let (bits, signed) = (self.block_bits(), kind.signedness == Signedness::Signed);
+        let pick = |bit: usize| {
+            // The spare bits of the last block are a sign or zero extension of the result.
+            let bit = (signed || bit < kind.bits).then_some(bit.min(kind.bits - 1))?;
+            source(bit as u64).map(|from| (from as usize / bits, from as usize % bits))
+        };
         let block = |first| Picks((first..first + bits).map(pick).collect());
         (0..kind.bits).step_by(bits).map(block).collect()
     }
 
     /// Assembles a result block from up to two clean blocks, with at most one PBS. Only a rotation
     /// across a last block with spare bits reads a third block, which takes a second PBS.
-    fn pick_bits(&mut self, blocks: &[Value], picks: &Picks, zero: &Value) -> Result<Value> {
-        match sources(&[picks])[..] {
-            [] => Ok(zero.clone()),
+    fn pick_bits(&mut self, blocks: &[Value], picks: &Picks) -> Result<Value> {
+        match sources([picks])[..] {
+            [] => Ok(Value::constant(0)),
             [a] => self.map(&blocks[a], |x| picks.contribution(a, x)),
             [a, b, ref others @ ..] => {
                 let both = |x, y| picks.contribution(a, x) | picks.contribution(b, y);
@@ -155,21 +160,33 @@ impl Circuit {
         }
     }
 
-    /// Assembles a result block from whichever of two picks the condition selects, as the sum of
+    /// Assembles each result block from whichever of two picks the condition selects, as the sum of
     /// each input block's contribution. The next stage tolerates the noise of that sum, so a stage
     /// takes one wave.
     fn pick_either(
         &mut self,
         blocks: &[Value],
         condition: &Value,
-        picks: [&Picks; 2],
-    ) -> Result<Value> {
-        let mut sum = Value::constant(0);
-        for block in sources(&picks) {
-            let contribution =
-                |condition, value| picks[condition as usize].contribution(block, value);
-            sum = sum.plus(&self.map_pair(condition, &blocks[block], contribution)?);
+        picks: [&[Picks]; 2],
+    ) -> Result<Digits> {
+        let mut readers = vec![Vec::new(); blocks.len()];
+        for result in 0..blocks.len() {
+            for block in sources(picks.map(|picks| &picks[result])) {
+                readers[block].push(result);
+            }
         }
-        Ok(sum.with_range(0, self.base() - 1))
+        let mut sums = vec![Value::constant(0); blocks.len()];
+        for (block, readers) in readers.iter().enumerate() {
+            let contribution = |reader: usize, condition, value| {
+                picks[condition as usize][readers[reader]].contribution(block, value)
+            };
+            let parts =
+                self.map_pair_each([condition, &blocks[block]], readers.len(), contribution)?;
+            readers
+                .iter()
+                .zip(parts)
+                .for_each(|(&result, part)| sums[result] = sums[result].plus(&part));
+        }
+        Ok(sums.into_iter().map(|sum| sum.with_range(0, self.base() - 1)).collect())
     }
 }

@@ -8,8 +8,8 @@
 
 use limbwise_runtime::Result;
 
-use crate::integer::circuit::Circuit;
-use crate::integer::value::Value;
+use crate::integer::Fewest;
+use crate::integer::circuit::{Circuit, Value};
 
 impl Circuit {
     /// Returns the last sign that is not zero, or zero if there is none.
@@ -43,6 +43,24 @@ impl Circuit {
             }
         }
         Ok(prefixes)
+    }
+
+    /// Tells for each position whether any digit from there up is not zero. One more answer follows,
+    /// for the position above the last digit.
+    pub(super) fn any_from(&mut self, digits: &[Value]) -> Result<Vec<Value>> {
+        let mut answers = vec![Value::constant(0)];
+        if self.fewest == Fewest::Bootstraps {
+            for digit in digits.iter().rev() {
+                let sum = digit.plus(&answers[answers.len() - 1]);
+                answers.push(self.map(&sum, i64::signum)?);
+            }
+        } else {
+            let signs = digits.iter().rev().map(|digit| self.map(digit, i64::signum));
+            let signs = signs.collect::<Result<Vec<_>>>()?;
+            answers.extend(self.leading_signs(&signs)?);
+        }
+        answers.reverse();
+        Ok(answers)
     }
 
     /// The length of the runs that the last wave joins, in a list of at least two signs.

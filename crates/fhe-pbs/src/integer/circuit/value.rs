@@ -1,25 +1,31 @@
 //! A symbolic block in a circuit, with its public range and noise level.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::integer::Bounds;
 
-/// A ciphertext that is in memory when the circuit runs: an operand's block, or the output of a
-/// PBS.
+/// A ciphertext that is in memory when the circuit runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Origin {
-    Operand { operand: usize, index: usize },
-    LookUp(usize),
+    /// A block of one of the circuit's operands.
+    Operand { operand: u32, index: u16 },
+    /// One of the samples of a PBS.
+    LookUp { index: u32, sample: u16 },
 }
 
 /// A linear combination of ciphertexts plus a constant, which holds an integer from `min` to `max`.
 /// It is computed only where a PBS or a result needs it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Value {
-    pub(crate) terms: Vec<(Origin, i64)>,
+    /// The noise limit of the usual keys allows five terms.
+    pub(crate) terms: SmallVec<[(Origin, i32); 5]>,
     /// Twice the constant, because a PBS output can lie halfway between two integers.
     pub(crate) halves: i64,
     pub(crate) min: i64,
     pub(crate) max: i64,
     pub(crate) noise: u64,
+    /// The number of waves that must run before the value is ready.
+    pub(crate) depth: u32,
     /// Whether the value depends on an encrypted block. Otherwise it is trivial, and anyone can
     /// read it.
     pub(crate) encrypted: bool,
@@ -27,8 +33,19 @@ pub(crate) struct Value {
 
 impl Value {
     pub(crate) fn constant(value: i64) -> Self {
-        let (terms, halves) = (Vec::new(), 2 * value);
-        Self { terms, halves, min: value, max: value, noise: 0, encrypted: false }
+        let (terms, halves) = (SmallVec::new(), 2 * value);
+        Self { terms, halves, min: value, max: value, noise: 0, depth: 0, encrypted: false }
+    }
+
+    /// The value of one ciphertext.
+    pub(crate) fn stored(origin: Origin, Bounds { degree, noise }: Bounds) -> Self {
+        let (terms, max) = (smallvec![(origin, 1)], degree as i64);
+        Self { terms, max, noise, encrypted: noise > 0, ..Self::constant(0) }
+    }
+
+    /// A stand-in for a PBS output of up to `max`, for asking whether a sum has room for one.
+    pub(crate) fn up_to(max: i64) -> Self {
+        Self { max, noise: 1, ..Self::constant(0) }
     }
 
     pub(crate) fn as_constant(&self) -> Option<i64> {
@@ -45,14 +62,25 @@ impl Value {
         Bounds::new(self.max as u64, self.noise)
     }
 
+    /// Adds two values. Terms may cancel, and leave a trivial ciphertext. The range and the noise level
+    /// do not show that, as they are only bounds.
     pub(crate) fn plus(&self, other: &Self) -> Self {
+        let mut terms = self.terms.clone();
+        for &(origin, factor) in &other.terms {
+            match terms.iter().position(|&(own, _)| own == origin) {
+                None => terms.push((origin, factor)),
+                Some(at) if terms[at].1 == -factor => _ = terms.remove(at),
+                Some(at) => terms[at].1 += factor,
+            }
+        }
         Self {
-            terms: [&self.terms[..], &other.terms].concat(),
+            encrypted: (self.encrypted || other.encrypted) && !terms.is_empty(),
+            terms,
             halves: self.halves + other.halves,
             min: self.min + other.min,
             max: self.max + other.max,
             noise: self.noise.saturating_add(other.noise),
-            encrypted: self.encrypted || other.encrypted,
+            depth: self.depth.max(other.depth),
         }
     }
 
@@ -61,18 +89,19 @@ impl Value {
     }
 
     pub(crate) fn offset(&self, by: i64) -> Self {
-        self.plus(&Self::constant(by))
+        let (halves, min, max) = (self.halves + 2 * by, self.min + by, self.max + by);
+        Self { terms: SmallVec::from_slice(&self.terms), halves, min, max, ..*self }
     }
 
     pub(crate) fn times(&self, factor: i64) -> Self {
         let ends = [self.min * factor, self.max * factor];
         Self {
-            terms: self.terms.iter().map(|&(origin, own)| (origin, own * factor)).collect(),
+            terms: self.terms.iter().map(|&(origin, own)| (origin, own * factor as i32)).collect(),
             halves: self.halves * factor,
             min: ends[0].min(ends[1]),
             max: ends[0].max(ends[1]),
             noise: self.noise.saturating_mul(factor.unsigned_abs()),
-            encrypted: self.encrypted,
+            ..*self
         }
     }
 

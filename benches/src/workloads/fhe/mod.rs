@@ -1,6 +1,8 @@
 //! Benchmarks of the PBS and of radix integers. TFHE-rs generates the keys, encrypts the operands
 //! and decrypts the results.
 
+mod programs;
+
 use std::process::Command;
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -19,6 +21,7 @@ use tfhe::shortint::parameters::{
 };
 use tfhe::shortint::{Ciphertext, ClientKey, CompressedServerKey};
 
+pub use self::programs::{Job, Program};
 use super::{RUNS, Start, Workload, bundled_peer, json_output, median_after_warm_up};
 
 const AMOUNT: u64 = 7;
@@ -92,6 +95,7 @@ impl Keys {
         work: &str,
         size: u64,
         start: Start,
+        runs: usize,
     ) -> Result<Option<(&'static str, Duration)>> {
         const CLASSIC: [&str; 2] = ["classic", "TFHE-rs 1.8.2 GPU, classic"];
         const MULTI_BIT: [&str; 2] = ["multi-bit", "TFHE-rs 1.8.2 GPU, multi-bit"];
@@ -103,7 +107,7 @@ impl Keys {
         };
         let measure = |&[set, name]: &[&'static str; 2]| {
             let mut command = Command::new(&program);
-            command.args([set, work, &size.to_string(), &(RUNS + 1).to_string()]);
+            command.args([set, work, &size.to_string(), &(runs + 1).to_string()]);
             command.args((start == Start::OnHost).then_some("--from-host"));
             let times = json_output(command.env("CUDA_MODULE_LOADING", "EAGER"))?;
             Ok((name, median_after_warm_up(times)))
@@ -137,10 +141,7 @@ impl Results {
     /// Makes the results wrong, by adding one to the last block.
     fn corrupt(results: &mut Option<Self>) -> Result<()> {
         let mut blocks = results.as_ref().context("no result yet")?.on_host()?;
-        let last = blocks.last_mut().context("no blocks")?;
-        let one = (1 << 63) / (last.message_modulus.0 * last.carry_modulus.0);
-        let body = last.ct.get_mut_body().data;
-        *body = body.wrapping_add(one);
+        add_one(blocks.last_mut().context("no blocks")?);
         *results = Some(Self::OnHost(blocks));
         Ok(())
     }
@@ -199,7 +200,7 @@ impl Workload for Bootstraps {
     }
 
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
-        self.keys.peer("bootstrap", self.clear[0].len() as u64, self.start)
+        self.keys.peer("bootstrap", self.clear[0].len() as u64, self.start, RUNS)
     }
 }
 
@@ -310,8 +311,14 @@ impl Workload for Arithmetic {
             Work::Greater => ("greater", self.clear[1][0]),
             Work::Mul => ("mul", self.clear[1][0]),
         };
-        self.keys.peer(work, second, self.start)
+        self.keys.peer(work, second, self.start, RUNS)
     }
+}
+
+fn add_one(block: &mut Ciphertext) {
+    let one = (1 << 63) / (block.message_modulus.0 * block.carry_modulus.0);
+    let body = block.ct.get_mut_body().data;
+    *body = body.wrapping_add(one);
 }
 
 fn messages(integer: u64) -> impl Iterator<Item = u64> {
