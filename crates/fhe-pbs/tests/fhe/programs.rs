@@ -11,6 +11,8 @@ use crate::keys::{Keys, TOY};
 use crate::operations::{FIRST_UNARY, Kind, OPERATIONS, Operation};
 
 pub(crate) const CHOICES: [Fewest; 2] = [Fewest::Waves, Fewest::Bootstraps];
+/// A table from a digit to a byte, none of whose four digits is linear.
+pub(crate) const FOUR_TABLES: [u8; 4] = [0x27, 0x8d, 0xd2, 0x78];
 
 impl Keys {
     fn lazy(&self, values: &[u64], bits: usize) -> Result<Encrypted> {
@@ -26,29 +28,34 @@ fn words(integers: &Integers) -> Result<Vec<u64>> {
     integers.blocks().words().download()
 }
 
-/// Runs operations on the pairs of `values` that `pairs` lists, as unsigned and as signed integers.
-fn check_operations(
-    keys: &Keys,
+/// Starts operations on the pairs of `values` that `pairs` lists, as unsigned and as signed integers.
+/// The function that it returns checks their results.
+fn start_operations<'a>(
+    keys: &'a Keys,
     fewest: Fewest,
-    operations: &[Operation],
-    (values, bits): (&[u64], usize),
-    pairs: &[[usize; 2]],
-) -> Result<()> {
+    operations: &'a [Operation],
+    (values, bits): (&'a [u64], usize),
+    pairs: &'a [[usize; 2]],
+) -> Result<impl FnOnce() -> Result<()>> {
     let (key, all) = (keys.gpu.with_fewest(fewest), keys.lazy(values, bits)?);
     let [a, b] = [0, 1].map(|side| all.gather(pairs.iter().map(|pair| pair[side])));
     let cases =
         Kind::both(bits).into_iter().flat_map(|kind| operations.iter().map(move |own| (kind, own)));
     let results = cases.clone().map(|(kind, own)| (own.lazy)(kind, &kind.cast(&a), &kind.cast(&b)));
-    for ((kind, operation), result) in cases.zip(key.plan(results)?.run()?) {
-        let result = result?;
-        let pattern = Kind { bits: result.bits(), signedness: Unsigned };
-        for (pair, got) in pairs.iter().zip(keys.bits_of(&result)?) {
-            let [a, b] = pair.map(|index| kind.wrap(values[index].into()));
-            let (expected, name) = (pattern.wrap((operation.clear)(kind, a, b)), operation.name);
-            assert_eq!(i128::from(got), expected, "{name} of {kind:?} {a} and {b}, {fewest:?}");
+    let results = key.plan(results)?.run()?;
+    Ok(move || {
+        for ((kind, operation), result) in cases.zip(results) {
+            let result = result?;
+            let pattern = Kind { bits: result.bits(), signedness: Unsigned };
+            for (pair, got) in pairs.iter().zip(keys.bits_of(&result)?) {
+                let [a, b] = pair.map(|index| kind.wrap(values[index].into()));
+                let (expected, name) =
+                    (pattern.wrap((operation.clear)(kind, a, b)), operation.name);
+                assert_eq!(i128::from(got), expected, "{name} of {kind:?} {a} and {b}, {fewest:?}");
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// Checks the circuits whose blind rotations give two samples, and four.
@@ -64,12 +71,11 @@ pub(crate) fn check_several_samples(keys: &Keys) -> Result<()> {
 
 /// Checks one wave of `count` blind rotations under a 2_2 set, each of which gives four samples.
 pub(crate) fn check_four_samples(keys: &Keys, count: u64) -> Result<()> {
-    const TABLE: [u8; 4] = [0x27, 0x8d, 0xd2, 0x78];
     let (key, digits) =
         (keys.gpu.with_fewest(Fewest::Bootstraps), Vec::from_iter((0..count).map(|x| x % 4)));
-    let operation = key.plan([keys.lazy(&digits, 2)?.look_up(&TABLE)])?;
+    let operation = key.plan([keys.lazy(&digits, 2)?.look_up(&FOUR_TABLES)])?;
     assert_eq!((operation.bootstraps(), operation.waves()), (digits.len(), 1));
-    let expected = digits.iter().map(|&digit| u64::from(TABLE[digit as usize]));
+    let expected = digits.iter().map(|&digit| u64::from(FOUR_TABLES[digit as usize]));
     assert_eq!(keys.bits_of(&operation.run()?.remove(0)?)?, Vec::from_iter(expected));
     Ok(())
 }
@@ -84,20 +90,24 @@ fn smoke_several_samples_from_one_rotation() -> Result<()> {
 #[test]
 fn every_operation_on_a_few_nibbles() -> Result<()> {
     let keys = Keys::toy()?;
-    let check =
-        |fewest| check_operations(&keys, fewest, OPERATIONS, (&[13, 3, 8], 4), &[[0, 1], [2, 0]]);
+    let check = |fewest| {
+        start_operations(&keys, fewest, OPERATIONS, (&[13, 3, 8], 4), &[[0, 1], [2, 0]])?()
+    };
     CHOICES.into_iter().try_for_each(check)
 }
 
-/// A slice has as many pairs as keep the results of all operations within a few gigabytes.
+/// The results of a slice take some gigabytes, and are checked while the next slice runs.
 fn study_every_pair_of_bytes(fewest: Fewest) -> Result<()> {
     let (keys, bytes) = (Keys::new(&testing::gpu(), GROUP_4)?, Vec::from_iter(0..256));
     let pairs = Vec::from_iter((0..256).flat_map(|b| (0..256).map(move |a| [a, b])));
     let (binary, unary) = OPERATIONS.split_at(FIRST_UNARY);
-    check_operations(&keys, fewest, unary, (&bytes, 8), &pairs[..256])?;
-    pairs
-        .chunks(4096)
-        .try_for_each(|slice| check_operations(&keys, fewest, binary, (&bytes, 8), slice))
+    let mut check = start_operations(&keys, fewest, unary, (&bytes, 8), &pairs[..256])?;
+    for slice in pairs.chunks(2048) {
+        let next = start_operations(&keys, fewest, binary, (&bytes, 8), slice)?;
+        std::mem::replace(&mut check, next)()?;
+        println!("up to {:?}", slice[0]);
+    }
+    check()
 }
 
 #[test]

@@ -91,6 +91,13 @@ fn check_default_set(set: impl Into<Set>) -> Result<Keys> {
             tables::check(keys, count)?;
             programs::check_four_samples(keys, count)?;
         }
+        // The ratio of two of these variances has a standard error of 2.2%.
+        let [first, others @ ..] = noise::of_samples(keys, 8448)?;
+        println!(
+            "further samples have {:.2?} of the first one's variance",
+            others.map(|own| own / first)
+        );
+        assert!(others.iter().all(|&own| own < 1.1 * first));
         arithmetic::check(keys)?;
         shifts::check(keys, 64, 4, 16)?;
         sequence::of_u64(keys, 2 * GPU_OPERATIONS, GPU_OPERATIONS)?;

@@ -29,7 +29,7 @@ pub enum Fewest {
     /// The fewest waves, which gives the lowest latency. Carries take a parallel-prefix network.
     #[default]
     Waves,
-    /// The fewest bootstraps, which gives the highest throughput on hundreds of independent items.
+    /// The fewest bootstraps, which gives the highest throughput on dozens of independent items or more.
     /// Carries ripple, and one blind rotation evaluates several LUTs where the degree leaves room.
     Bootstraps,
 }

@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
+use super::node::Op;
 use super::scalars::{Rule, Scalar, Scalars};
 use crate::integer::Encoding;
 use crate::integer::schedule::Place;
@@ -41,7 +42,7 @@ impl<'a> Scalars<'a> {
     }
 
     /// Joins each needed integer with the operands that take work, and with the other operations on
-    /// the same operands, which may have bootstraps in common with it.
+    /// the same operands or on casts of them, which may have bootstraps in common with it.
     fn groups(&self, outputs: &[(usize, Place)], encoding: Encoding) -> Groups {
         let mut groups = Groups((0..self.list.len()).collect());
         let mut is_needed = vec![false; self.list.len()];
@@ -60,7 +61,12 @@ impl<'a> Scalars<'a> {
                         if bounds.iter().all(|own| own.is_clean(encoding)) => {}
                     _ => groups.join(index, operand),
                 }
-                encrypted.push(operand);
+                let Scalar { rule, operands, .. } = &self.list[operand];
+                encrypted.push(if *rule == Rule::Computed(&Op::Cast) {
+                    operands[0]
+                } else {
+                    operand
+                });
             }
             if !encrypted.is_empty() {
                 encrypted.sort_unstable();

@@ -1,6 +1,8 @@
 //! The methods of [`Encrypted`] that apply to each integer, under their names in TFHE-rs.
 
-use limbwise_runtime::{Error, Result};
+use std::ops::RangeBounds;
+
+use limbwise_runtime::{Error, Result, checked_range};
 use num_bigint::BigInt;
 
 use super::Encrypted;
@@ -119,13 +121,17 @@ impl Encrypted {
 
     /// Gives `a` if this boolean is set, and otherwise `b`. One of the two must be a handle, to give
     /// the type.
-    #[doc(alias = "cmux")]
     pub fn select<'a>(&self, a: impl Into<Operand<'a>>, b: impl Into<Operand<'a>>) -> Self {
         Self::choose(self.into(), a.into(), b.into())
     }
 
     /// The same as [`Self::select`].
     pub fn if_then_else<'a>(&self, a: impl Into<Operand<'a>>, b: impl Into<Operand<'a>>) -> Self {
+        self.select(a, b)
+    }
+
+    /// The same as [`Self::select`].
+    pub fn cmux<'a>(&self, a: impl Into<Operand<'a>>, b: impl Into<Operand<'a>>) -> Self {
         self.select(a, b)
     }
 
@@ -285,6 +291,14 @@ impl Encrypted {
     /// Rotates towards the least significant bit.
     pub fn rotate_right<'a>(&self, amount: impl Into<Operand<'a>>) -> Self {
         self.shift(Shift::RotateRight, amount)
+    }
+
+    /// Moves the bits in `range`, which must not be empty, to the bottom, and clears the others.
+    pub fn bitslice(&self, range: impl RangeBounds<usize>) -> Self {
+        self.then(|node| {
+            let range = checked_range(range, node.kind.bits)?;
+            self.shift(Shift::Right, range.start).cast(range.len(), Unsigned).cast_like(self).0
+        })
     }
 
     /// Shifts or rotates. The amount is a clear value that fits a `u64`, or an encrypted unsigned

@@ -103,6 +103,7 @@ fn programs_share_waves_and_work() {
         // Repeated work is done once.
         [a + b, a + b] => (132, 4), (33, 33);
         [a.min(b), a.max(b), a.lt(b)] => (171, 6), (161, 35);
+        [a + b, a.overflowing_add(b).1] => (136, 4), (34, 33);
         // The borrow of a ripple-carry subtraction is the comparison.
         [a - b, a.lt(b)] => (175, 4), (34, 33);
         // Unused work is dropped, down to single blocks.
