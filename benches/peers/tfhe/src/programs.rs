@@ -78,7 +78,9 @@ impl Job {
             _ => &[Form::Select],
         };
         let streams = STREAMS.into_iter().filter(|&streams| streams <= items);
-        streams.flat_map(|streams| forms.iter().map(move |&form| Setting { streams, form })).collect()
+        streams
+            .flat_map(|streams| forms.iter().map(move |&form| Setting { streams, form }))
+            .collect()
     }
 
     /// Returns the time of each run on `items` items, and whether the last result is right.

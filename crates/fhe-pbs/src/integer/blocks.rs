@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use limbwise_runtime::{Buffer, Device, Error, Result, View};
 
-use crate::core::check::described;
+use crate::core::check::{described, same_device};
 use crate::integer::plan::Known;
 use crate::integer::{Encoding, ServerKey};
 
@@ -84,6 +84,31 @@ impl Format {
             return Err(Error::invalid("pattern of a ciphertext", self.pattern, pattern));
         }
         Ok(())
+    }
+}
+
+/// What a key requires of the blocks that it computes on.
+pub(crate) struct Limits {
+    pub(crate) format: Format,
+    pub(crate) device: Device,
+    pub(crate) max_noise: u64,
+}
+
+impl Limits {
+    /// Checks that the blocks have the key's parameters, and are on its device.
+    pub(crate) fn check_format(&self, blocks: &Blocks) -> Result<()> {
+        let Format { words, encoding, pattern, .. } = blocks.format;
+        self.format.check(words, encoding, pattern)?;
+        same_device("batch of ciphertexts", &self.device, blocks.words.device())
+    }
+
+    /// Checks that a PBS would evaluate each block correctly.
+    pub(crate) fn check_bounds(&self, blocks: &[Bounds]) -> Result<()> {
+        let max_degree = self.format.encoding.values() - 1;
+        blocks.iter().try_for_each(|&Bounds { degree, noise }| {
+            Error::check_range("degree of a block to bootstrap", 0..=max_degree, degree)?;
+            Error::check_range("noise level of a block to bootstrap", 0..=self.max_noise, noise)
+        })
     }
 }
 

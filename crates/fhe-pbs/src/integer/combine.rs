@@ -8,11 +8,11 @@ use crate::core::THREADS;
 pub(crate) const POOL: u32 = 0;
 /// The number of samples in a slot of the pool, and so the most LUTs in one blind rotation.
 pub(crate) const SAMPLES: usize = 4;
-/// A launch with no more sources or destinations than this needs no upload of their addresses.
+/// A run with no more operands or results than this needs no upload of their addresses.
 const INLINED: usize = 16;
 
 /// One linear combination: the start and the end of its terms, the upper half of a plaintext to add
-/// to the body, a destination, and an index in it. Mirrors `Sum` in `combine.cu`.
+/// to the body, and for an output its result and its index there. Mirrors `Sum` in `combine.cu`.
 pub(crate) type Sum = [u32; 5];
 /// One term: a source, an index in it, the sample if the source is the pool, and a signed factor.
 /// Mirrors `Term` in `combine.cu`.
@@ -20,12 +20,20 @@ pub(crate) type Term = [u32; 4];
 
 kernels! {
     pub(crate) struct Kernels {
+        fn list_addresses(
+            addresses: *mut u64,
+            operands: Inlined<*const u64, INLINED>,
+            results: Inlined<*mut u64, INLINED>,
+            first_result: u32,
+            len: u32,
+        );
         fn combine(
-            destinations: Inlined<*mut u64, INLINED>,
-            first_index: u32,
+            inputs: *mut u64,
             sums: *const u32,
             terms: *const u32,
-            sources: Inlined<*const u64, INLINED>,
+            pool: *const u64,
+            addresses: *const u64,
+            first_result: u32,
             words: u32,
             size: u32,
         );

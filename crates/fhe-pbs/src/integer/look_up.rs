@@ -61,7 +61,11 @@ impl ServerKey {
         operands: [&'a Blocks; N],
         tables: &[Table],
     ) -> Result<Operation<'a, Blocks>> {
-        operands.iter().try_for_each(|blocks| self.check_operand(blocks))?;
+        let limits = self.limits();
+        for blocks in operands {
+            limits.check_format(blocks)?;
+            limits.check_bounds(blocks.bounds())?;
+        }
         let (mut circuit, len) = (self.circuit(), operands[0].len());
         let (mut scheduler, mut plans) =
             (Scheduler::new(self.max_wave(), [len]), FxHashMap::default());

@@ -65,7 +65,9 @@ impl<'a, T> Operation<'a, T> {
         target: Target<'a, T>,
     ) -> Self {
         let staged = if let Target::Over { blocks, .. } = &target { blocks.words.len() } else { 0 };
-        let bytes = |size| aligned_bytes::<u64>(staged) + waves::bytes(key, &schedule, size);
+        let bytes = |size| {
+            aligned_bytes::<u64>(staged) + waves::bytes(key, &schedule, operands.len(), size)
+        };
         let widest_wave = schedule.waves().map(|wave| wave.len()).max().unwrap_or(0);
         let chunks = Chunks::new(key.device(), widest_wave, bytes);
         Self { key, schedule, operands, chunks, target }

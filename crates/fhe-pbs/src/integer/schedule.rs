@@ -108,12 +108,11 @@ impl Scheduler {
             free.extend(std::mem::take(&mut released[stage]));
             let wave = schedule.jobs.len()..schedule.jobs.len() + width;
             for position in wave.clone() {
-                let Bootstrap { mut input, table, free_from, .. } =
-                    self.bootstraps[order[position]];
+                let Bootstrap { input, table, free_from, .. } = self.bootstraps[order[position]];
                 let slot = free.pop().unwrap_or(schedule.slots);
                 schedule.slots = schedule.slots.max(slot + 1);
                 released[free_from as usize].push(slot);
-                (slot_of[order[position]], input[4]) = (slot as u32, position as u32);
+                slot_of[order[position]] = slot as u32;
                 schedule.jobs.push(job(table as usize, slot));
                 schedule.inputs.push(input);
             }

@@ -3,17 +3,17 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use limbwise_runtime::{Device, Error, Result, View, ViewMut};
+use limbwise_runtime::{Device, Result, View, ViewMut};
 
 use crate::core::check::{in_range, same_device};
 use crate::core::jobs::Jobs;
 use crate::core::workspace::{Arena, aligned_bytes};
 use crate::core::{BootstrapKey, KeyswitchKey, Torus, Word};
-use crate::integer::blocks::{AtomicPattern, Format};
+use crate::integer::blocks::{AtomicPattern, Format, Limits};
 use crate::integer::circuit::Circuit;
-use crate::integer::{Blocks, Bounds, Encoding, Fewest, combine};
+use crate::integer::{Encoding, Fewest, combine};
 
-/// The public keys that compute on [`Blocks`] and [`Integers`](crate::Integers), on one GPU.
+/// The public keys that compute on [`Blocks`](crate::Blocks) and [`Integers`](crate::Integers), on one GPU.
 ///
 /// Each operation checks its operands and returns an [`Operation`](crate::Operation), which does
 /// the work when it is run. Ciphertexts with other parameters are rejected. Ciphertexts with the
@@ -59,10 +59,10 @@ impl ServerKey {
     ///
     /// # Errors
     ///
-    /// - [`Error::Invalid`] if the keys are on different devices,
+    /// - [`Error::Invalid`](limbwise_runtime::Error::Invalid) if the keys are on different devices,
     ///   their dimensions do not match, or a block has more values than a polynomial has
     ///   coefficients.
-    /// - [`Error::NoNvrtc`] if the kernels are not cached and
+    /// - [`Error::NoNvrtc`](limbwise_runtime::Error::NoNvrtc) if the kernels are not cached and
     ///   there is no compiler.
     pub fn new<W: Word>(
         keyswitch: KeyswitchKey<W>,
@@ -98,7 +98,7 @@ impl ServerKey {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if `stream` belongs to another device.
+    /// [`Error::Invalid`](limbwise_runtime::Error::Invalid) if `stream` belongs to another device.
     pub fn on(&self, stream: &Device) -> Result<Self> {
         same_device("stream", &self.device, stream)?;
         Ok(Self { device: stream.clone(), ..self.clone() })
@@ -153,20 +153,12 @@ impl ServerKey {
         256 * self.device.info().multiprocessors
     }
 
-    /// Checks that the blocks have the key's parameters and are on its device, and that a PBS would
-    /// evaluate each correctly.
-    pub(crate) fn check_operand(&self, blocks: &Blocks) -> Result<()> {
-        let Format { words, encoding, pattern, .. } = blocks.format;
-        self.format.check(words, encoding, pattern)?;
-        same_device("batch of ciphertexts", &self.device, blocks.words.device())?;
-        blocks.bounds().iter().try_for_each(|&Bounds { degree, noise }| {
-            Error::check_range(
-                "degree of a block to bootstrap",
-                0..=encoding.values() - 1,
-                degree,
-            )?;
-            Error::check_range("noise level of a block to bootstrap", 0..=self.max_noise, noise)
-        })
+    pub(crate) fn limits(&self) -> Limits {
+        Limits {
+            format: self.format.clone(),
+            device: self.device.clone(),
+            max_noise: self.max_noise,
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! Runs a schedule on the GPU. The host does not synchronise between waves.
 #![expect(unsafe_code, reason = "the kernels follow the schedule")]
 
-use std::iter;
 use std::ops::Range;
 
 use limbwise_runtime::{Launch, Plain, Result, View, ViewMut};
@@ -14,9 +13,10 @@ use crate::integer::combine::{SAMPLES, Sum};
 use crate::integer::schedule::{Schedule, Stage};
 
 /// The number of bytes that `run` takes from its arena, for chunks of `size` bootstraps.
-pub(crate) fn bytes(key: &ServerKey, schedule: &Schedule, size: usize) -> usize {
+pub(crate) fn bytes(key: &ServerKey, schedule: &Schedule, operands: usize, size: usize) -> usize {
     let (combinations, rotations) = lists(schedule);
-    aligned_bytes::<u32>(total_len(&combinations))
+    aligned_bytes::<u64>(operands + schedule.results.len())
+        + aligned_bytes::<u32>(total_len(&combinations))
         + aligned_bytes::<u64>(total_len(&rotations))
         + aligned_bytes::<u64>(pool_len(key, schedule))
         + aligned_bytes::<u64>(size * key.format.words)
@@ -36,8 +36,42 @@ pub(crate) unsafe fn run(
     mut arena: Arena,
 ) -> Result<()> {
     let _span = tracing::info_span!("waves", bootstraps = schedule.jobs.len()).entered();
-    let (words, table_len) = (key.format.words, key.encoding().values() as usize);
+    let (first_result, len) = (operands.len() as u32, operands.len() + results.len());
+    let mut addresses = arena.take(len)?;
+    let mut list = |addresses: &mut ViewMut<u64>| {
+        let launch = Launch::covering(key.device(), len, THREADS);
+        // SAFETY: there is room for each address.
+        unsafe {
+            key.combiner.list_addresses(
+                launch,
+                addresses,
+                operands,
+                &mut *results,
+                first_result,
+                len as u32,
+            )
+        }
+    };
+    // The runtime orders a buffer's uses by the launches that are passed it. So the first listing makes
+    // the stream wait for the buffers, and the second makes their later uses wait for the stages.
+    list(&mut addresses)?;
+    // SAFETY: the caller vouches for the schedule, and the listings enclose the stages.
+    let queued = unsafe { run_stages(key, schedule, size, addresses.view(), first_result, arena) };
+    queued.and(list(&mut addresses))
+}
 
+/// # Safety
+///
+/// As for [`run`], whose operands and results `addresses` must list.
+unsafe fn run_stages(
+    key: &ServerKey,
+    schedule: &Schedule,
+    size: usize,
+    addresses: View<u64>,
+    first_result: u32,
+    mut arena: Arena,
+) -> Result<()> {
+    let (words, table_len) = (key.format.words, key.encoding().values() as usize);
     let (combinations, rotations) = lists(schedule);
     let mut narrow = arena.take(total_len(&combinations))?;
     let mut wide = arena.take(total_len(&rotations))?;
@@ -45,32 +79,39 @@ pub(crate) unsafe fn run(
     let [jobs, tables] = upload(&mut wide, rotations)?;
 
     let combine =
-        |to: &mut [ViewMut<u64>], first, sums: View<u32>, range: Range<_>, pool: View<_>| {
+        |inputs: Option<ViewMut<u64>>, sums: View<u32>, range: Range<_>, pool: View<_>| {
             let sum_len = size_of::<Sum>() / size_of::<u32>();
             let sums = sums.slice(range.start * sum_len..range.end * sum_len)?;
-            let from = Vec::from_iter(iter::once(pool).chain(operands.iter().copied()));
-            let (launch, size) =
-                (Launch::new(key.device(), range.len(), THREADS), key.polynomial_size);
-            // SAFETY: each sum has its own place in a destination, and its terms name operands' blocks
-            // or slots of the pool.
+            let launch = Launch::new(key.device(), range.len(), THREADS);
+            let (words, size) = (words as u32, key.polynomial_size);
+            // SAFETY: each sum has its own input or its own block of a result, and its terms name operands'
+            // blocks or slots of the pool.
             unsafe {
-                key.combiner.combine(launch, to, first, sums, terms, &from[..], words as u32, size)
+                key.combiner.combine(
+                    launch,
+                    inputs,
+                    sums,
+                    terms,
+                    pool,
+                    addresses,
+                    first_result,
+                    words,
+                    size,
+                )
             }
         };
 
     let mut pool = arena.take(pool_len(key, schedule))?;
     for Stage { outputs, wave } in &schedule.stages {
-        if !outputs.is_empty() {
-            combine(results, 0, output_sums, outputs.clone(), pool.view())?;
-        }
+        combine(None, output_sums, outputs.clone(), pool.view())?;
         for chunk in chunk_ranges(wave.clone(), size) {
             let mut arena = arena.reborrow();
-            let mut inputs = [arena.take(chunk.len() * words)?];
-            combine(&mut inputs, chunk.start as u32, input_sums, chunk.clone(), pool.view())?;
+            let mut inputs = arena.take(chunk.len() * words)?;
+            combine(Some((&mut inputs).into()), input_sums, chunk.clone(), pool.view())?;
             // SAFETY: a LUT has no more entries than a polynomial has coefficients, and each job of
             // a wave has its own slot.
             let jobs = unsafe { Jobs::new(jobs.slice(chunk)?, tables, table_len, SAMPLES) };
-            key.pipeline.run((&mut pool).into(), inputs[0].view(), jobs, arena)?;
+            key.pipeline.run((&mut pool).into(), inputs.view(), jobs, arena)?;
         }
     }
     Ok(())

@@ -131,7 +131,7 @@ operations! {
     a.trailing_zeros() => kind.trailing_zeros(a),
     a.trailing_ones() => kind.trailing_zeros(!a),
     a.checked_ilog2().1.if_then_zero(a.ilog2()) => a.checked_ilog2().unwrap_or(0),
-    a.bitslice(kind.bits / 3..=kind.bits / 2) => kind.pattern(a) % (2 << (kind.bits / 2)) >> (kind.bits / 3),
+    a.bitslice(kind.bits / 3..=kind.bits / 2) => (kind.pattern(a) % (2 << (kind.bits / 2))) >> (kind.bits / 3),
     a.reverse_bits() => a.reverse_bits() >> (128 - kind.bits),
     a.cast(7, Signed).look_up(&std::array::from_fn::<_, 128, _>(entry)) => entry(a as usize % 128),
     a.match_value_or(&[(0, -300i16), (kind.divisor(), 77)], 5)

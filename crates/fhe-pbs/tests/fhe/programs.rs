@@ -155,8 +155,9 @@ fn batches_are_sliced_joined_gathered_and_reduced() -> Result<()> {
         joined.gt(1).all(),
         a.slice(..0).sum(),
         a.slice(..0).contains(5),
+        a.get(0).match_value_or::<u8, u8>(&[], 6),
     ];
-    assert_eq!(keys.values_of(reduced)?.concat(), [37 % 16, 2, 14, 9, 1, 0, 1, 0, 0]);
+    assert_eq!(keys.values_of(reduced)?.concat(), [37 % 16, 2, 14, 9, 1, 0, 1, 0, 0, 6]);
     Ok(())
 }
 
@@ -165,8 +166,10 @@ fn a_bad_node_fails_only_the_results_that_depend_on_it() -> Result<()> {
     let keys = Keys::toy()?;
     let (a, wide) = (keys.lazy(&[5, 14], 4)?, keys.lazy(&[1, 2, 3], 14)?);
     let elsewhere = Keys::new(&testing::private_device(), TOY)?.lazy(&[1], 4)?;
-    let noisy = Blocks::upload(&keys.gpu, &[1; 257], &[Bounds::new(3, 6)])?;
-    let noisy = Encrypted::from(Integers::from_blocks(&noisy, 2, Unsigned)?);
+    let two = [keys.upload(&[2])?.words().download()?, vec![1; 257]].concat();
+    let two = Blocks::upload(&keys.gpu, &two, &[Bounds::new(3, 1), Bounds::new(3, 6)])?;
+    let half_noisy = Encrypted::from(Integers::from_blocks(&two, 2, Unsigned)?) + 1;
+    assert_eq!(keys.values_of([half_noisy.get(0)])?, [[3]]);
     let bad = [
         (&a / 0, "clear divisor"),
         (&a % &[3, 0], "clear divisor"),
@@ -189,7 +192,7 @@ fn a_bad_node_fails_only_the_results_that_depend_on_it() -> Result<()> {
         (a.match_value_or(&[(1, 2), (1, 3)], 0), "1 twice"),
         (Encrypted::from_tfhe::<RadixCiphertext>(&keys.gpu, &[]), "at least 1"),
         (&a ^ elsewhere, "another device"),
-        (noisy, "noise level"),
+        (half_noisy, "noise level"),
     ];
     // Each error passes through a further operation, and the good results stand among the bad ones.
     let dependents = bad.iter().map(|(handle, _)| handle.eq(0).cast(4, Unsigned).sum() + &a);
@@ -262,7 +265,7 @@ fn a_handle_keeps_what_a_shift_in_place_overwrites() -> Result<()> {
     Ok(())
 }
 
-/// More inputs and results than a launch passes by value, each from a transfer of its own.
+/// More inputs and results than a launch passes by value.
 #[test]
 fn smoke_many_separate_inputs_and_results() -> Result<()> {
     let keys = Keys::toy()?;

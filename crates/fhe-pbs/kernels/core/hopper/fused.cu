@@ -53,9 +53,9 @@ DEVICE void prefetch_step(const Complex* key, u32 step) {
 }
 
 KERNEL(THREADS, 1)
-blind_rotate_fused(u64* outputs, const Job* jobs, const u64* tables, Layout layout, const u32* powers,
-                   const Complex* key, u32 steps, const TeamRoots* roots, const Complex* unit_roots,
-                   u32 count) {
+blind_rotate_fused(u64* outputs, const Job* jobs, const u64* tables, Layout layout,
+                   const u32* powers, const Complex* key, u32 steps, const TeamRoots* roots,
+                   const Complex* unit_roots, u32 count) {
     Shared& shared = *shared_memory<Shared>();
     const BlockRange range(count);
     const auto for_each_ciphertext = [&](auto work) {

@@ -71,7 +71,9 @@ impl Circuit {
             _ if ab.min(ba) > self.max_noise => {
                 // Scaling inside a LUT does not amplify the noise.
                 let low = if b.noise < self.max_noise { b.clone() } else { self.refresh(b)? };
-                (self.map(a, |a| a * b.span())?.plus(&low), true)
+                let packed = self.map(a, |a| a * b.span())?.plus(&low);
+                // Those LUTs may have found a narrower range than the one that is unpacked.
+                (Value { min: a.min * b.span() + b.min, ..packed }, true)
             }
             _ if ab <= ba => (a.times(b.span()).plus(b), true),
             _ => (b.times(a.span()).plus(a), false),

@@ -23,7 +23,10 @@ impl Encrypted {
 
     /// The integers in `range`.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
-        self.then(|node| self.gather(checked_range(range, node.len)?).0)
+        self.then(|node| {
+            let range = checked_range(range, node.len)?;
+            Ok(Node::new(node.kind, range.len(), Recipe::Slice(range), [node.clone()]))
+        })
     }
 
     /// The integers at `indices`, which may repeat and come in any order.

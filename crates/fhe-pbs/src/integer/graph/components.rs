@@ -81,7 +81,9 @@ impl<'a> Scalars<'a> {
     fn component(&self, outputs: &[(usize, Place)]) -> Component<'a> {
         let mut order = IndexSet::<usize, FxBuildHasher>::default();
         for &(output, _) in outputs {
-            let mut pending = vec![(output, self.list[output].operands.iter())];
+            let is_new = !order.contains(&output);
+            let mut pending =
+                Vec::from_iter(is_new.then(|| (output, self.list[output].operands.iter())));
             while let Some((index, left)) = pending.last_mut() {
                 if let Some(&operand) = left.find(|&operand| !order.contains(operand)) {
                     pending.push((operand, self.list[operand].operands.iter()));

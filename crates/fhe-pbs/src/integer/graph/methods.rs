@@ -370,7 +370,10 @@ impl Encrypted {
             .iter()
             .zip(pairs)
             .map(|(hit, &(_, out))| hit.if_then_zero(Self::encrypt_trivial(out)));
-        (outputs.sum(), hits.iter().sum())
+        // These zeros give the types and the length, even if there are no pairs.
+        let never = self.ne(self);
+        let zero = Self::cast_from((&never).into(), Ok(IntegerType::of::<Out>()));
+        (outputs.chain([zero]).sum(), hits.iter().chain([&never]).sum())
     }
 
     /// Works as [`Self::match_value`], but gives `otherwise` where no input matches.

@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use limbwise_runtime::{Error, Result};
@@ -74,6 +75,7 @@ pub(super) enum Recipe {
     All(Op),
     /// A balanced tree of an operation on two integers.
     Tree(Op),
+    Slice(Range<usize>),
     Gather(Vec<usize>),
     Concat,
 }

@@ -46,11 +46,21 @@ impl Shape<'_> {
         let mut recorder = Recorder { circuit, steps: &self.steps, stored, integers };
         let mut finished =
             FxHashMap::from_iter(self.outputs.iter().map(|&step| (step, Vec::new())));
+        let mut last_use = Vec::from_iter(0..self.steps.len());
+        for (index, step) in self.steps.iter().enumerate() {
+            step.operands.iter().for_each(|&operand| last_use[operand] = index);
+        }
         for (index, step) in self.steps.iter().enumerate() {
             recorder.record(step)?;
             // The scheduler follows this order, so a result that waited would keep its slots.
             if let Some(blocks) = finished.get_mut(&index) {
                 *blocks = recorder.output(index)?;
+            }
+            // The terms of a long chain of sums would fill the host's memory.
+            for &done in step.operands.iter().chain([&index]).filter(|&&own| last_use[own] == index)
+            {
+                let integer = &mut recorder.integers[done];
+                (integer.sum, integer.remainder, integer.digits) = (Columns::zero(0), None, None);
             }
         }
         let outputs = Vec::from_iter(self.outputs.iter().map(|step| &finished[step][..]));

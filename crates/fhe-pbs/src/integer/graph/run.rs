@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Encrypted;
 use super::components::Component;
 use super::scalars::Scalars;
+use crate::integer::blocks::Limits;
 use crate::integer::circuit::Circuit;
 use crate::integer::integers::IntegerType;
 use crate::integer::operation::Target;
@@ -85,7 +86,7 @@ impl ServerKey {
     fn program(&self, results: impl IntoIterator<Item: Borrow<Encrypted>>) -> Result<Program> {
         let results = Vec::from_iter(results);
         let results = Vec::from_iter(results.iter().map(Borrow::borrow));
-        Program::new(self.circuit(), self.max_wave(), &results, |blocks| self.check_operand(blocks))
+        Program::new(self.circuit(), self.max_wave(), &results, &self.limits())
     }
 }
 
@@ -101,19 +102,19 @@ impl Program {
         mut circuit: Circuit,
         max_wave: usize,
         results: &[&Encrypted],
-        check: impl Fn(&Blocks) -> Result<()>,
+        limits: &Limits,
     ) -> Result<Self> {
         let _span = tracing::info_span!("plan", results = results.len()).entered();
         circuit.check_radix()?;
-        let (mut scalars, mut lens, mut outputs) = (Scalars::default(), Vec::new(), Vec::new());
+        let (mut scalars, mut lens, mut outputs) = (Scalars::new(limits), Vec::new(), Vec::new());
         let mut kinds = Vec::with_capacity(results.len());
         for result in results {
             kinds.push(result.node().and_then(|node| {
-                let (integers, width) = (scalars.of(node, &check)?, circuit.width(node.kind));
+                let (integers, width) = (scalars.of(node)?, circuit.width(node.kind));
                 outputs.extend(
                     (0..)
                         .step_by(width)
-                        .zip(integers)
+                        .zip(integers.iter().copied())
                         .map(|(start, own)| (own, [lens.len(), start])),
                 );
                 lens.push(node.len * width);

@@ -1,14 +1,17 @@
 //! Expands a graph of batches into one of single integers, in which equal expressions are one node.
 
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
-use limbwise_runtime::{Buffer, Result};
+use limbwise_runtime::{Buffer, Error, Result};
 use num_bigint::BigInt;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::node::{Node, Op, Recipe};
+use crate::integer::blocks::Limits;
 use crate::integer::integers::IntegerType;
 use crate::integer::schedule::Place;
 use crate::integer::{Blocks, Bounds};
@@ -28,63 +31,63 @@ pub(super) enum Rule<'a> {
     Computed(&'a Op),
 }
 
-#[derive(Default)]
 pub(super) struct Scalars<'a> {
+    limits: &'a Limits,
     pub(super) list: IndexSet<Scalar<'a>, FxBuildHasher>,
+    /// The integers that depend on a stored one which exceeds the key's limits.
+    bad: FxHashMap<usize, Error>,
     /// The batches in GPU memory, which a [`Place`] refers to.
     pub(super) stored: IndexMap<*const Buffer<u64>, &'a Blocks, FxBuildHasher>,
-    /// The integers of each node, or the error of a stored batch that it depends on.
-    expanded: FxHashMap<*const Node, Result<Vec<usize>>>,
+    /// The integers of each stored batch, which many handles may have.
+    of_stored: FxHashMap<(usize, IntegerType), Batch>,
+    /// The integers of each node, and how many references to it have not been followed yet.
+    of_nodes: FxHashMap<*const Node, (Result<Batch>, usize)>,
 }
 
+type Batch = Rc<[usize]>;
+
 impl<'a> Scalars<'a> {
-    /// Returns the integers of a node. It fails if `check` refuses a stored batch that they need.
-    pub(super) fn of(
-        &mut self,
-        root: &'a Node,
-        check: impl Fn(&Blocks) -> Result<()>,
-    ) -> Result<Vec<usize>> {
-        let operands = |node: &'a Node| node.operands.iter().map(Arc::as_ref);
-        let mut pending = vec![(root, operands(root))];
+    pub(super) fn new(limits: &'a Limits) -> Self {
+        let (list, bad, stored, of_stored, of_nodes) = Default::default();
+        Self { limits, list, bad, stored, of_stored, of_nodes }
+    }
+
+    /// Returns the integers of a node. It fails if the key refuses a stored one that they need.
+    pub(super) fn of(&mut self, root: &'a Arc<Node>) -> Result<Batch> {
+        let mut pending = vec![(root, root.operands.iter())];
         while let Some((node, left)) = pending.last_mut() {
-            let is_new = |node: &Node| !self.expanded.contains_key(&(node as *const _));
+            let is_new = |node| !self.of_nodes.contains_key(&Arc::as_ptr(node));
             if let Some(operand) = left.find(|operand| is_new(operand)) {
-                pending.push((operand, operands(operand)));
+                pending.push((operand, operand.operands.iter()));
                 continue;
             }
             if is_new(node) {
-                let integers = self.expand(node, &check);
-                self.expanded.insert(*node, integers);
+                let operands = Vec::from_iter(node.operands.iter().map(|own| self.follow(own)));
+                let operands = operands.into_iter().collect::<Result<Vec<_>>>();
+                let integers = operands.and_then(|operands| self.expand(node, &operands));
+                self.of_nodes.insert(Arc::as_ptr(node), (integers, Arc::strong_count(node)));
             }
             pending.pop();
         }
-        self.expanded[&(root as *const _)].clone()
+        let integers = self.of_nodes[&Arc::as_ptr(root)].0.clone()?;
+        let error = integers.iter().find_map(|integer| self.bad.get(integer));
+        error.cloned().map_or(Ok(integers), Err)
     }
 
-    /// Expands a node whose operands have been expanded.
-    fn expand(
-        &mut self,
-        node: &'a Node,
-        check: impl Fn(&Blocks) -> Result<()>,
-    ) -> Result<Vec<usize>> {
-        let Self { list, stored, expanded } = self;
-        let operands = node.operands.iter().map(|operand| expanded[&Arc::as_ptr(operand)].as_ref());
-        let operands = operands.collect::<Result<Vec<_>, _>>().map_err(Clone::clone)?;
-        let mut add =
-            |rule, operands| list.insert_full(Scalar { kind: node.kind, rule, operands }).0;
+    /// Returns the integers of an operand. Its last reader forgets them, so that a loop which rebuilds
+    /// a batch does not keep every version.
+    fn follow(&mut self, operand: &Arc<Node>) -> Result<Batch> {
+        let Entry::Occupied(mut known) = self.of_nodes.entry(Arc::as_ptr(operand)) else {
+            unreachable!("operands are expanded first")
+        };
+        known.get_mut().1 -= 1;
+        if known.get().1 == 0 { known.remove().0 } else { known.get().0.clone() }
+    }
+
+    fn expand(&mut self, node: &'a Node, operands: &[Batch]) -> Result<Batch> {
+        let mut add = |rule, operands| self.add(Scalar { kind: node.kind, rule, operands });
         Ok(match &node.recipe {
-            Recipe::Stored(blocks) => {
-                check(blocks)?;
-                let (source, _) = stored.insert_full(Arc::as_ptr(&blocks.words), blocks);
-                let width = blocks.len() / node.len.max(1);
-                let integer = |item| {
-                    let (start, end) = (item * width, (item + 1) * width);
-                    let (bounds, constants) =
-                        (&blocks.bounds[start..end], &blocks.constants[start..end]);
-                    add(Rule::Stored { place: [source, start], bounds, constants }, SmallVec::new())
-                };
-                (0..node.len).map(integer).collect()
-            }
+            Recipe::Stored(blocks) => self.expand_stored(node, blocks)?,
             Recipe::Clear(values) => {
                 values.iter().map(|value| add(Rule::Clear(value), SmallVec::new())).collect()
             }
@@ -92,7 +95,7 @@ impl<'a> Scalars<'a> {
                 let at = |item| operands.iter().map(|batch| batch[item % batch.len()]).collect();
                 (0..node.len).map(|item| add(Rule::Computed(op), at(item))).collect()
             }
-            Recipe::All(op) => vec![add(Rule::Computed(op), operands[0][..].into())],
+            Recipe::All(op) => [add(Rule::Computed(op), operands[0][..].into())].into(),
             Recipe::Tree(op) => {
                 let mut level = operands[0].clone();
                 while level.len() > 1 {
@@ -104,8 +107,40 @@ impl<'a> Scalars<'a> {
                 }
                 level
             }
+            Recipe::Slice(range) => operands[0][range.clone()].into(),
             Recipe::Gather(indices) => indices.iter().map(|&index| operands[0][index]).collect(),
-            Recipe::Concat => operands.into_iter().flatten().copied().collect(),
+            Recipe::Concat => operands.iter().flat_map(|batch| batch.iter().copied()).collect(),
         })
+    }
+
+    fn expand_stored(
+        &mut self,
+        &Node { kind, len, .. }: &Node,
+        blocks: &'a Blocks,
+    ) -> Result<Batch> {
+        self.limits.check_format(blocks)?;
+        let (source, _) = self.stored.insert_full(Arc::as_ptr(&blocks.words), blocks);
+        if let Some(known) = self.of_stored.get(&(source, kind)) {
+            return Ok(known.clone());
+        }
+        let width = blocks.len() / len.max(1);
+        let integer = |item| {
+            let own = item * width..(item + 1) * width;
+            let (place, bounds) = ([source, own.start], &blocks.bounds[own.clone()]);
+            let rule = Rule::Stored { place, bounds, constants: &blocks.constants[own] };
+            let index = self.add(Scalar { kind, rule, operands: SmallVec::new() });
+            self.bad.extend(self.limits.check_bounds(bounds).err().map(|error| (index, error)));
+            index
+        };
+        let integers: Batch = (0..len).map(integer).collect();
+        self.of_stored.insert((source, kind), integers.clone());
+        Ok(integers)
+    }
+
+    fn add(&mut self, scalar: Scalar<'a>) -> usize {
+        let error = scalar.operands.iter().find_map(|operand| self.bad.get(operand)).cloned();
+        let (index, _) = self.list.insert_full(scalar);
+        self.bad.extend(error.map(|error| (index, error)));
+        index
     }
 }

@@ -8,6 +8,9 @@ use limbwise_runtime::Result;
 use crate::integer::Fewest;
 use crate::integer::circuit::{Circuit, Value};
 
+/// Each addition copies its terms, so their number is limited under any key.
+const MAX_HEIGHT: u64 = 100;
+
 /// An integer as a sum of terms, in one column for each power of the radix, modulo the power above
 /// the last column. A term may be negative.
 #[derive(Clone, Debug)]
@@ -58,10 +61,10 @@ impl Circuit {
     /// bounds what several readers repeat. A taller limit keeps a chain of additions shallow.
     pub(crate) fn limit_height(&mut self, sum: Columns) -> Result<Columns> {
         let limit = match self.fewest {
-            Fewest::Waves => self.max_noise.pow(2),
+            Fewest::Waves => self.max_noise.saturating_pow(2),
             Fewest::Bootstraps => self.max_noise,
         };
-        self.compress_to(sum, limit as usize)
+        self.compress_to(sum, limit.min(MAX_HEIGHT) as usize)
     }
 
     /// Compresses a sum until no column has more than `height` terms, which must be at least 3.
@@ -120,6 +123,10 @@ impl Circuit {
                 _ => self.remask(&terms[first])?,
             };
         terms.remove(first);
+        // Two terms that are known to cancel leave a constant, and the next two must be tried.
+        if !masked.encrypted {
+            self.keep_mask(terms)?;
+        }
         terms.push(masked);
         Ok(())
     }

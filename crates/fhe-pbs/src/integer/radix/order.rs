@@ -89,8 +89,11 @@ impl Circuit {
         kind: IntegerType,
     ) -> Result<Digits> {
         let (mut a, mut b) = (a.to_vec(), b.to_vec());
+        // A digit with no mask of its own would get only the condition's, which noise can cancel.
+        let are_masked = a.iter().chain(&b).all(|digit| digit.encrypted);
+        let max_noise = if are_masked { self.max_noise - 1 } else { 0 };
         for (a, b) in a.iter_mut().zip(&mut b) {
-            while a.noise + b.noise >= self.max_noise {
+            while a.noise + b.noise > max_noise && a.noise.max(b.noise) > 1 {
                 let noisier = if a.noise > b.noise { &mut *a } else { &mut *b };
                 *noisier = self.refresh(noisier)?;
             }
@@ -104,9 +107,17 @@ impl Circuit {
 
     /// Tells whether any of these booleans is set.
     pub(crate) fn any(&mut self, mut flags: Vec<Value>) -> Result<Value> {
+        // Opposite masks would cancel in a sum. Two flags that are packed instead lend theirs to the rest.
+        flags.sort_by_key(|flag| !flag.encrypted);
+        flags.dedup();
+        let pair = Vec::from_iter(flags.drain(..flags.len().min(2)));
+        let mut packed = match &pair[..] {
+            [a, b] => Some(self.map_pair(a, b, |a, b| a | b)?),
+            _ => pair.first().cloned(),
+        };
         loop {
             let sums = self.gather(&flags).into_iter().map(|sum| self.map(&sum, i64::signum));
-            flags = sums.collect::<Result<_>>()?;
+            flags = sums.chain(packed.take().map(Ok)).collect::<Result<_>>()?;
             if flags.len() == 1 {
                 return Ok(flags.remove(0));
             }

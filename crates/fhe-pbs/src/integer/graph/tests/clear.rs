@@ -7,7 +7,7 @@ use limbwise_runtime::{Device, testing};
 use rustc_hash::FxBuildHasher;
 
 use super::operations::Kind;
-use crate::integer::blocks::{AtomicPattern, Format};
+use crate::integer::blocks::{AtomicPattern, Format, Limits};
 use crate::integer::circuit::Circuit;
 use crate::integer::combine::{POOL, SAMPLES, Sum};
 use crate::integer::graph::run::Program;
@@ -44,17 +44,23 @@ impl Set {
         (0..self.width(kind)).map(move |index| (value >> (index * bits)) as u64 % self.base())
     }
 
-    /// Stored integers with no ciphertexts behind them.
-    pub(super) fn input(self, Kind { bits, signedness }: Kind, bounds: Vec<Bounds>) -> Integers {
+    fn limits(self) -> Limits {
         static DEVICE: LazyLock<Device> = LazyLock::new(testing::emulator);
         let (encoding, pattern) = (self.encoding(), AtomicPattern::Standard);
+        let format = Format { words: 0, encoding, pattern, tag: [].into() };
+        Limits { format, device: DEVICE.clone(), max_noise: self.0[2] }
+    }
+
+    /// Stored integers with no ciphertexts behind them.
+    pub(super) fn input(self, Kind { bits, signedness }: Kind, bounds: Vec<Bounds>) -> Integers {
+        let Limits { format, device, .. } = self.limits();
         let blocks = Blocks {
-            format: Format { words: 0, encoding, pattern, tag: [].into() },
-            words: Arc::new(DEVICE.alloc(0).unwrap()),
+            format,
+            words: Arc::new(device.alloc(0).unwrap()),
             constants: vec![None; bounds.len()].into(),
             bounds: bounds.into(),
-            stream: DEVICE.clone(),
-            transfers: DEVICE.clone(),
+            stream: device.clone(),
+            transfers: device,
         };
         Integers::new(blocks, IntegerType { bits, signedness }).unwrap()
     }
@@ -85,7 +91,7 @@ impl Machine {
     ) -> Self {
         let circuit = Circuit::new(set.encoding(), set.0[2], set.1);
         let program =
-            Program::new(circuit, max_wave, &Vec::from_iter(results), |_| Ok(())).unwrap();
+            Program::new(circuit, max_wave, &Vec::from_iter(results), &set.limits()).unwrap();
         let index = |blocks: &Blocks| {
             inputs.iter().position(|own| Arc::ptr_eq(&own.blocks.words, &blocks.words))
         };

@@ -123,7 +123,7 @@ fn reductions() {
     }
     assert_costs! { 256, |a, b, c|
         [a.reduce_max()] => (20501, 44), (18163, 273);
-        [a.contains(b.get(0))] => (11073, 8), (8257, 36);
+        [a.contains(b.get(0))] => (11074, 8), (8258, 36);
     }
 }
 

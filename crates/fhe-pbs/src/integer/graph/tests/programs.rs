@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::clear::{Machine, Set};
 use super::operations::{Kind, OPERATIONS};
 use super::{BOOTSTRAPS, WAVES, sets};
-use crate::integer::{Encrypted, Integers};
+use crate::integer::{Encrypted, Fewest, Integers};
 
 /// A handle, and what it must hold.
 type Register = (Encrypted, Vec<i128>);
@@ -91,6 +91,8 @@ fn equal_and_opposite_masks_do_not_cancel() {
         let [a, b] = inputs.each_ref().map(Encrypted::from);
         let single = OPERATIONS.iter().map(|operation| (operation.lazy)(kind, &a, &b));
         let chosen = [&a, &b].map(|own| own.is_odd().select(own * own, own));
+        let shifted = [(&a, 1), (&b, 2)]
+            .map(|(own, low)| own.is_odd().select((own * own) << 6 | low, own << 6 | low));
         let composed = [
             &a - &a,
             (&a + &b) - (&b + &a),
@@ -100,6 +102,11 @@ fn equal_and_opposite_masks_do_not_cancel() {
             chosen[0].max(&chosen[1]),
             [&a, &!&b].repeat(20).into_iter().sum(),
             (&a << 8) * 0xfffd,
+            (&a & &b) - (&a & &b) + (&a ^ 0x5555) - (&b ^ 0x5555),
+            Encrypted::concat([a.is_odd(), b.is_odd()]).any(),
+            Encrypted::concat([a.is_odd(), b.is_even()]).all(),
+            Encrypted::concat([a.is_odd(), a.is_even(), a.lt(9), !b.lt(9)]).any(),
+            shifted[0].min(&shifted[1]),
         ];
         let machine = Machine::new(set, &inputs, &Vec::from_iter(single.chain(composed)));
         let masks = uniform::<u64>(1, set.width(kind));
@@ -135,6 +142,30 @@ fn a_chain_of_a_hundred_thousand_operations_fits_the_stack() {
     let input = WAVES.fresh(kind, 1);
     let chain = (0..100_001).fold(Encrypted::from(&input), |so_far, _| !so_far);
     assert_eq!(Machine::new(WAVES, from_ref(&input), &[chain]).values(&[vec![1]]), [[2]]);
+}
+
+#[test]
+fn a_batch_that_a_loop_rebuilds_is_right() {
+    let (kind, len) = (Kind::both(2)[0], 300);
+    let input = WAVES.fresh(kind, len);
+    let rotated = (0..len + 1).fold(Encrypted::from(&input), |batch, _| {
+        Encrypted::concat([batch.slice(1..), !batch.get(0)])
+    });
+    let values = Vec::from_iter((0..len as u64).map(|index| index % 4));
+    let got = Machine::new(WAVES, from_ref(&input), &[rotated]).values(&[values]);
+    let expected = (1..len as i128).map(|index| 3 - index % 4).chain([0]);
+    assert_eq!(got, [Vec::from_iter(expected)]);
+}
+
+#[test]
+fn a_key_may_allow_any_noise() {
+    let kind = Kind::both(8)[0];
+    for set in [Fewest::Waves, Fewest::Bootstraps].map(|fewest| Set([4, 4, u64::MAX], fewest)) {
+        let input = set.fresh(kind, 1);
+        let a = Encrypted::from(&input);
+        let machine = Machine::new(set, from_ref(&input), &[(&a * &a + &a) / (&a - 7)]);
+        assert_eq!(machine.values(&[blocks(set, kind, &[10])]), [[110 / 3]]);
+    }
 }
 
 #[test]
