@@ -151,6 +151,14 @@ fn short_random_programs_agree() -> Result<()> {
     signed_bytes::on_a_random_program(&sides, 2, 8)
 }
 
+#[test]
+#[ignore = "needs a GPU"]
+fn edge_values_of_bytes_agree_under_a_large_key() -> Result<()> {
+    let sides = Sides::new(&testing::gpu(), GROUP_4)?;
+    bytes::on_edge_values(&sides)?;
+    signed_bytes::on_edge_values(&sides)
+}
+
 fn check_with_a_whole_key(set: impl Into<Set>, seed: u64) -> Result<()> {
     let sides = Sides::new(&testing::gpu(), set)?;
     bytes::on_edge_values(&sides)?;
@@ -162,13 +170,13 @@ fn check_with_a_whole_key(set: impl Into<Set>, seed: u64) -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs a GPU"]
-fn edge_values_and_random_programs_agree_under_the_classic_set() -> Result<()> {
+#[ignore = "needs a GPU, and minutes of CPU time"]
+fn study_edge_values_and_random_programs_agree_under_the_classic_set() -> Result<()> {
     check_with_a_whole_key(CLASSIC, 3)
 }
 
 #[test]
-#[ignore = "needs a GPU"]
-fn edge_values_and_random_programs_agree_under_the_multi_bit_set() -> Result<()> {
+#[ignore = "needs a GPU, and minutes of CPU time"]
+fn study_edge_values_and_random_programs_agree_under_the_multi_bit_set() -> Result<()> {
     check_with_a_whole_key(GROUP_4, 5)
 }

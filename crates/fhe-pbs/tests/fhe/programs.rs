@@ -96,31 +96,44 @@ fn every_operation_on_a_few_nibbles() -> Result<()> {
     CHOICES.into_iter().try_for_each(check)
 }
 
+/// Checks the pairs whose second byte lies in one eighth of its range, which takes an H100 a minute.
 /// The results of a slice take some gigabytes, and are checked while the next slice runs.
-fn study_every_pair_of_bytes(fewest: Fewest) -> Result<()> {
+fn check_pairs_of_bytes(fewest: Fewest, eighth: usize) -> Result<()> {
     let (keys, bytes) = (Keys::new(&testing::gpu(), GROUP_4)?, Vec::from_iter(0..256));
-    let pairs = Vec::from_iter((0..256).flat_map(|b| (0..256).map(move |a| [a, b])));
+    let pairs = Vec::from_iter((0..32).flat_map(|b| (0..256).map(move |a| [a, 32 * eighth + b])));
     let (binary, unary) = OPERATIONS.split_at(FIRST_UNARY);
     let mut check = start_operations(&keys, fewest, unary, (&bytes, 8), &pairs[..256])?;
     for slice in pairs.chunks(2048) {
         let next = start_operations(&keys, fewest, binary, (&bytes, 8), slice)?;
         std::mem::replace(&mut check, next)()?;
-        println!("up to {:?}", slice[0]);
     }
     check()
 }
 
-#[test]
-#[ignore = "needs a GPU, and minutes of its time"]
-fn study_every_pair_of_bytes_in_the_fewest_waves() -> Result<()> {
-    study_every_pair_of_bytes(Fewest::Waves)
-}
+macro_rules! study_every_pair_of_bytes {
+    ($($name:ident: $eighth:literal),*) => {
+        mod study_every_pair_of_bytes {$(
+            mod $name {
+                use super::super::*;
 
-#[test]
-#[ignore = "needs a GPU, and minutes of its time"]
-fn study_every_pair_of_bytes_in_the_fewest_bootstraps() -> Result<()> {
-    study_every_pair_of_bytes(Fewest::Bootstraps)
+                #[test]
+                #[ignore = "needs a GPU"]
+                fn in_the_fewest_waves() -> Result<()> {
+                    check_pairs_of_bytes(Fewest::Waves, $eighth)
+                }
+
+                #[test]
+                #[ignore = "needs a GPU"]
+                fn in_the_fewest_bootstraps() -> Result<()> {
+                    check_pairs_of_bytes(Fewest::Bootstraps, $eighth)
+                }
+            }
+        )*}
+    };
 }
+study_every_pair_of_bytes!(
+    from_0: 0, from_32: 1, from_64: 2, from_96: 3, from_128: 4, from_160: 5, from_192: 6, from_224: 7
+);
 
 #[test]
 fn operators_take_handles_references_and_clear_values() -> Result<()> {
