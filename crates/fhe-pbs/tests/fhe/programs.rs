@@ -96,7 +96,7 @@ fn every_operation_on_a_few_nibbles() -> Result<()> {
     CHOICES.into_iter().try_for_each(check)
 }
 
-/// Checks the pairs whose second byte lies in one eighth of its range, which takes an H100 a minute.
+/// Checks the pairs whose second byte lies in one eighth of its range, in up to 90 s on an H100.
 /// The results of a slice take some gigabytes, and are checked while the next slice runs.
 fn check_pairs_of_bytes(fewest: Fewest, eighth: usize) -> Result<()> {
     let (keys, bytes) = (Keys::new(&testing::gpu(), GROUP_4)?, Vec::from_iter(0..256));
