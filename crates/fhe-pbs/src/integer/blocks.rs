@@ -190,11 +190,9 @@ impl Blocks {
         words.view_mut().write_parts(ciphertexts.iter().copied())?;
         let known = ciphertexts.iter().zip(bounds).map(|(ciphertext, &bounds)| {
             let is_trivial = bounds.noise == 0 && !has_mask(ciphertext);
-            let value = key.encoding().decode(ciphertext[ciphertext.len() - 1]);
-            Known {
-                bounds,
-                constant: (is_trivial && value <= bounds.degree).then_some(value as u16),
-            }
+            let value = is_trivial.then(|| key.encoding().decode(ciphertext[key.dimension()]));
+            let constant = value.filter(|&value| value <= bounds.degree).map(|value| value as u16);
+            Known { bounds, constant }
         });
         Ok(Self::new(key, words, known, &stream))
     }

@@ -46,6 +46,11 @@ impl IntegerType {
         Self { bits, ..self }
     }
 
+    /// The number of blocks in an integer. The encoding must have message bits.
+    pub(crate) fn width(self, encoding: Encoding) -> usize {
+        self.bits.div_ceil(encoding.message_modulus().ilog2() as usize)
+    }
+
     /// The degree of each block of a fresh encryption.
     pub(crate) fn fresh_degree(self, encoding: Encoding) -> u64 {
         if self == Self::BIT { 1 } else { encoding.message_modulus() - 1 }
@@ -115,7 +120,8 @@ impl Integers {
     }
 
     pub(crate) fn new(blocks: Blocks, kind: IntegerType) -> Result<Self> {
-        let width = kind.bits.div_ceil(blocks.format.encoding.message_bits()?);
+        blocks.format.encoding.message_bits()?;
+        let width = kind.width(blocks.format.encoding);
         if !blocks.len().is_multiple_of(width) {
             let expected = format_args!("{width} for each {kind}");
             return Err(Error::invalid("blocks of the integers", expected, blocks.len()));
@@ -150,6 +156,6 @@ impl Integers {
 
     /// The number of blocks in each integer.
     pub(crate) fn width(&self) -> usize {
-        self.kind.bits.div_ceil(self.blocks.format.encoding.message_modulus().ilog2() as usize)
+        self.kind.width(self.blocks.format.encoding)
     }
 }

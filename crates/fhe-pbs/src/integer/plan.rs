@@ -25,7 +25,7 @@ pub(crate) struct Output {
 }
 
 /// What is public about a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Known {
     pub(crate) bounds: Bounds,
     /// The value of a trivial ciphertext, if the host has seen it.

@@ -127,7 +127,7 @@ impl Integers {
         let kind = kind_of::<T>(integers[0].blocks().len() * block_bits)?;
         let blocks = integers.iter().flat_map(|integer| integer.blocks());
         let blocks = Blocks::import(key, blocks, kind.fresh_degree(key.encoding()))?;
-        let width = kind.bits.div_ceil(block_bits);
+        let width = kind.width(key.encoding());
         for integer in &integers {
             let check = Error::check_len("blocks of an integer", width, integer.blocks().len());
             described(check, format_args!("{width}, for {kind}"))?;

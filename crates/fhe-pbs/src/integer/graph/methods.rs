@@ -44,8 +44,8 @@ impl Encrypted {
     pub(crate) fn cast_from(operand: Operand, to: Result<IntegerType>) -> Self {
         Self(to.and_then(|to| {
             let from = operand.kind()?.unwrap_or(to);
-            let operand = operand.typed("integers", from)?;
-            if from == to { Ok(operand.1) } else { Node::each(Op::Cast, to, [operand]) }
+            let (_, node) = operand.typed("integers", from)?;
+            Ok(if from == to { node } else { Node::unary(Op::Cast, to, &node) })
         }))
     }
 
@@ -315,7 +315,7 @@ impl Encrypted {
 
     fn count(&self, count: Count) -> Self {
         let kind = IntegerType::of::<u32>();
-        self.then(|node| Node::each(Op::Count(count), kind, [("integers", node.clone())]))
+        self.then(|node| Ok(Node::unary(Op::Count(count), kind, node)))
     }
 }
 
@@ -345,7 +345,7 @@ impl Encrypted {
             let check = Error::check_len("entries of a table", 1 << bits, table.len());
             described(check, format_args!("{}, for {}", 1 << bits, node.kind))?;
             let op = Op::LookUp(table.iter().map(T::value).collect());
-            Node::each(op, IntegerType::of::<T>(), [("integers", node.clone())])
+            Ok(Node::unary(op, IntegerType::of::<T>(), node))
         })
     }
 

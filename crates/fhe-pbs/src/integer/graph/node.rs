@@ -131,7 +131,7 @@ impl Encrypted {
 
     /// An operation on each integer, whose result has the same type.
     pub(super) fn unary(&self, op: Op) -> Self {
-        self.then(|node| Node::each(op, node.kind, [("integers", node.clone())]))
+        self.then(|node| Ok(Node::unary(op, node.kind, node)))
     }
 
     /// An operation on two operands of one type. Its result has the type that `result` gives.
@@ -187,6 +187,11 @@ impl Node {
         operands: impl IntoIterator<Item = Arc<Self>>,
     ) -> Arc<Self> {
         Arc::new(Self { kind, len, recipe, operands: operands.into_iter().collect() })
+    }
+
+    /// Applies an operation to each integer of one operand, for results of type `kind`.
+    pub(super) fn unary(op: Op, kind: IntegerType, operand: &Arc<Self>) -> Arc<Self> {
+        Self::new(kind, operand.len, Recipe::Each(op), [operand.clone()])
     }
 
     /// Applies an operation to each position of operands that are equally long or broadcast.

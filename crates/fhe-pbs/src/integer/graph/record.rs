@@ -96,10 +96,10 @@ impl Recorder<'_> {
                 Columns::of(blocks)
             }
             Rule::Clear(value) => {
-                Columns::of(self.circuit.constant(value, self.circuit.width(kind)))
+                Columns::of(self.circuit.constant(value, kind.width(self.circuit.encoding)))
             }
             Rule::Computed(op @ (Op::Add | Op::Sub)) => {
-                let mut sum = Columns::zero(self.circuit.width(kind));
+                let mut sum = Columns::zero(kind.width(self.circuit.encoding));
                 for (index, &operand) in operands.iter().enumerate() {
                     let sign = if *op == Op::Sub && index > 0 { -1 } else { 1 };
                     match propagated.contains(&operand) {

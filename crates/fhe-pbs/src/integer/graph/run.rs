@@ -32,11 +32,7 @@ impl ServerKey {
         &self,
         results: [impl Borrow<Encrypted>; N],
     ) -> Result<[Integers; N]> {
-        let program = self.program(results)?;
-        program
-            .results
-            .iter()
-            .try_for_each(|result| result.as_ref().map(drop).map_err(Clone::clone))?;
+        let program = self.all_or_none(results)?;
         let results = program.operation(self, |results| results).run()?.into_iter();
         Ok(results.collect::<Result<Vec<_>>>()?.try_into().expect("one for each handle"))
     }
@@ -77,10 +73,14 @@ impl ServerKey {
         Ok(self.program(results)?.operation(self, |results| results))
     }
 
-    /// Plans one result, and fails if it is bad.
-    pub(crate) fn single(&self, result: Encrypted) -> Result<Program> {
-        let program = self.program([result])?;
-        program.results[0].clone().map(|_| program)
+    /// Plans some results, and fails with the error of the first bad one.
+    pub(crate) fn all_or_none(
+        &self,
+        results: impl IntoIterator<Item: Borrow<Encrypted>>,
+    ) -> Result<Program> {
+        let program = self.program(results)?;
+        let error = program.results.iter().find_map(|result| result.as_ref().err());
+        error.cloned().map_or(Ok(program), Err)
     }
 
     fn program(&self, results: impl IntoIterator<Item: Borrow<Encrypted>>) -> Result<Program> {
@@ -110,7 +110,7 @@ impl Program {
         let mut kinds = Vec::with_capacity(results.len());
         for result in results {
             kinds.push(result.node().and_then(|node| {
-                let (integers, width) = (scalars.of(node)?, circuit.width(node.kind));
+                let (integers, width) = (scalars.of(node)?, node.kind.width(circuit.encoding));
                 outputs.extend(
                     (0..)
                         .step_by(width)

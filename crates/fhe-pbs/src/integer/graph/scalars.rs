@@ -123,7 +123,7 @@ impl<'a> Scalars<'a> {
         if let Some(known) = self.of_stored.get(&(source, kind)) {
             return Ok(known.clone());
         }
-        let width = blocks.len() / len.max(1);
+        let width = kind.width(blocks.format.encoding);
         let integer = |item| {
             let own = item * width..(item + 1) * width;
             let (place, bounds) = ([source, own.start], &blocks.bounds[own.clone()]);

@@ -37,10 +37,10 @@ impl Circuit {
         to: IntegerType,
     ) -> Result<Digits> {
         if to.bits <= from.bits {
-            return Ok(digits[..self.width(to)].to_vec());
+            return Ok(digits[..to.width(self.encoding)].to_vec());
         }
         let mut extended = self.finish(digits, from)?;
-        extended.resize(self.width(to), self.if_negative(digits, from, self.base() - 1)?);
+        extended.resize(to.width(self.encoding), self.if_negative(digits, from, self.base() - 1)?);
         Ok(extended)
     }
 

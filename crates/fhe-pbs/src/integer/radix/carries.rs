@@ -80,10 +80,8 @@ impl Circuit {
         let signs = signs.collect::<Result<Vec<_>>>()?;
         // If the last wave would only join two runs of signs, the join is merged into the upper
         // run's digits instead.
-        let run =
-            (signs.len() > 1 && self.values() > 2 * base + 1).then(|| self.run_len(signs.len()));
-        let (lower, upper) =
-            signs.split_at(run.filter(|run| signs.len() <= 2 * run).unwrap_or(signs.len()));
+        let run = self.lower_of_two_runs(signs.len()).filter(|_| self.values() > 2 * base + 1);
+        let (lower, upper) = signs.split_at(run.unwrap_or(signs.len()));
 
         let mut carry = Value::constant(0);
         let mut digits = vec![self.map(&sums[0], |sum| sum % base)?];

@@ -66,7 +66,7 @@ impl Circuit {
         let mut sum = Columns::zero(sum_bits.div_ceil(bits));
         counts.into_iter().for_each(|count| sum.add(&Columns::of([count]), 1, 0));
         let mut digits = self.propagate(sum)?;
-        digits.resize(self.width(result), Value::constant(0));
+        digits.resize(result.width(self.encoding), Value::constant(0));
         Ok(digits)
     }
 }

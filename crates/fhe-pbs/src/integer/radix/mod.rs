@@ -59,11 +59,6 @@ impl Circuit {
         self.base().ilog2() as usize
     }
 
-    /// The number of blocks in an integer.
-    pub(crate) fn width(&self, kind: IntegerType) -> usize {
-        kind.bits.div_ceil(self.block_bits())
-    }
-
     /// Makes digits clean.
     pub(crate) fn refresh_all(&mut self, digits: &[Value]) -> Result<Digits> {
         digits.iter().map(|digit| self.refresh(digit)).collect()

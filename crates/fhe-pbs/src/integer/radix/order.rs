@@ -67,8 +67,7 @@ impl Circuit {
         });
         let signs = signs.collect::<Result<Vec<_>>>()?;
         let holds = |sign: i64| i64::from(comparison.holds(sign.cmp(&0)));
-        let run = (signs.len() > 1).then(|| self.run_len(signs.len()));
-        let Some(run) = run.filter(|run| signs.len() <= 2 * run) else {
+        let Some(run) = self.lower_of_two_runs(signs.len()) else {
             let sign = self.leading_sign(&signs)?;
             return self.map(&sign, holds);
         };

@@ -22,7 +22,7 @@ impl Circuit {
     ) -> Result<Columns> {
         // Only a product that is wider than its factors depends on how their top digits are read.
         let reading = (result.bits > kind.bits).then_some(kind);
-        let len = self.width(result);
+        let len = result.width(self.encoding);
         let product = match (self.as_constant(a, kind), self.as_constant(b, kind)) {
             (_, Some(factor)) => self.mul_constant(a, reading, factor, len)?,
             (Some(factor), _) => self.mul_constant(b, reading, factor, len)?,

@@ -63,8 +63,13 @@ impl Circuit {
         Ok(answers)
     }
 
+    /// The length of the lower run, if the last wave of [`Self::leading_sign`] joins exactly two.
+    pub(super) fn lower_of_two_runs(&self, len: usize) -> Option<usize> {
+        (len > 1).then(|| self.run_len(len)).filter(|run| len <= 2 * run)
+    }
+
     /// The length of the runs that the last wave joins, in a list of at least two signs.
-    pub(super) fn run_len(&self, len: usize) -> usize {
+    fn run_len(&self, len: usize) -> usize {
         self.fan_in().pow((len - 1).ilog(self.fan_in()))
     }
 

@@ -21,7 +21,7 @@ impl Circuit {
     ) -> Result<Digits> {
         let digits = self.finish(digits, IntegerType { signedness: Unsigned, ..kind })?;
         let pairs = Vec::from_iter(digits.chunks(2).map(|pair| self.join(pair)));
-        let entries = table.iter().map(|entry| self.constant(entry, self.width(result)));
+        let entries = table.iter().map(|entry| self.constant(entry, result.width(self.encoding)));
         self.entry(&pairs, &Vec::from_iter(entries))
     }
 
