@@ -95,8 +95,9 @@ impl Device {
 
     /// Creates another stream that starts after the work that this one has queued so far.
     ///
-    /// A stream that first meets a buffer waits for all that the buffer's writer has queued by then. A
-    /// fork has waited already, so a later download on it overlaps this stream's further work.
+    /// When a stream first reads a buffer, it waits for all work that the writing stream has queued
+    /// by then. A fork has already waited for the write, so a later download on it overlaps this
+    /// stream's newer work.
     ///
     /// # Errors
     ///

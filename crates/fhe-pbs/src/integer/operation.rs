@@ -49,10 +49,11 @@ pub struct Operation<'a, T> {
 
 /// The destination of a schedule's results.
 pub(crate) enum Target<'a, T> {
-    /// Each goes into new blocks, and the function makes the operation's result of them.
+    /// The results go into newly allocated blocks, which the function converts to a `T`.
     New(Box<dyn FnOnce(Vec<Blocks>) -> T + Send + Sync>),
-    /// The only one replaces an operand. It is staged in the workspace until it is complete, so a
-    /// failure leaves the operand unchanged. If the operand shares its memory, it gets new memory.
+    /// The single result replaces an operand. It is staged in the workspace until it is complete,
+    /// so a failure leaves the operand unchanged. An operand that shares its buffer gets a new
+    /// buffer.
     Over { blocks: &'a mut Blocks, is_shared: bool, result: T },
 }
 

@@ -1,4 +1,5 @@
-//! The part of a circuit that its outputs need, in a form that many items of a batch can share.
+//! Dead code elimination: the part of a circuit that its outputs need, in a form that many items of
+//! a batch can share.
 
 use std::ops::Range;
 

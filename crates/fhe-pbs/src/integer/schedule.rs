@@ -159,7 +159,7 @@ impl Scheduler {
         ([start, self.terms.len() as u32, (plaintext >> 32) as u32, 0, 0], ready)
     }
 
-    /// Takes a place in the first wave from `ready` on that has one.
+    /// Adds one PBS to the first wave from `ready` on that is not full, and returns that wave.
     fn claim(&mut self, ready: u32) -> u32 {
         let is_full = |wave: usize| self.widths.get(wave) == Some(&self.max_wave);
         let open_from = |start| (start..).find(|&wave| !is_full(wave)).unwrap_or(start);

@@ -52,8 +52,9 @@ pub(crate) unsafe fn run(
             )
         }
     };
-    // The runtime orders a buffer's uses by the launches that are passed it. So the first listing makes
-    // the stream wait for the buffers, and the second makes their later uses wait for the stages.
+    // The runtime tracks only the buffers that a launch takes as arguments. So `list_addresses`
+    // runs before the stages, to wait for earlier uses of the buffers, and after them, to record
+    // this use.
     list(&mut addresses)?;
     // SAFETY: the caller vouches for the schedule, and the listings enclose the stages.
     let queued = unsafe { run_stages(key, schedule, size, addresses.view(), first_result, arena) };

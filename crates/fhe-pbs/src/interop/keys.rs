@@ -24,8 +24,8 @@ use crate::integer::{Encoding, ServerKey};
 
 /// A `CompressedServerKey` of TFHE-rs' high-level, `integer` or `shortint` API, or a reference to one.
 ///
-/// TFHE-rs opens the first two only by value, so a reference to them is cloned. With the keys for
-/// compression and noise squashing, that is hundreds of megabytes: pass the key itself.
+/// TFHE-rs exposes the parts of the first two only through `into_raw_parts(self)`. A reference to
+/// one is therefore cloned, with any keys for compression and noise squashing. Pass it by value.
 pub trait TfheKey: sealed::Sealed {}
 
 impl<Key: sealed::Sealed> TfheKey for Key {}

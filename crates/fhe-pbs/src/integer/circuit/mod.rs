@@ -106,10 +106,9 @@ impl Circuit {
 
     /// Applies `function(i, ·)` to a value for each i below `count`, as [`Self::map`] would.
     ///
-    /// For the fewest bootstraps, a value that spans a half or a quarter of a block shares one blind
-    /// rotation among two or four functions. Their LUTs lie side by side, and each has its own
-    /// sample, as in TFHE-rs' `ManyLookupTable`. Noise levels add up whatever the samples'
-    /// correlation.
+    /// For the fewest bootstraps, this is a many-LUT PBS, like TFHE-rs' `ManyLookupTable`. An input
+    /// that spans half or a quarter of a block leaves room for two or four LUTs side by side, and
+    /// one blind rotation gives a sample for each.
     pub(crate) fn map_each(
         &mut self,
         input: &Value,

@@ -33,8 +33,8 @@ impl Circuit {
         })
     }
 
-    /// Works as [`Self::map_pair`], for a condition that many digits wait for. If a block has room
-    /// for the input of the condition's last PBS beside the digit, that PBS's wave is saved.
+    /// Works as [`Self::map_pair`], but fuses the condition's last PBS into this one if a block has
+    /// room for that PBS's input beside the digit. The fusion saves a wave.
     pub(crate) fn map_gated(
         &mut self,
         condition: &Value,
@@ -72,7 +72,8 @@ impl Circuit {
                 // Scaling inside a LUT does not amplify the noise.
                 let low = if b.noise < self.max_noise { b.clone() } else { self.refresh(b)? };
                 let packed = self.map(a, |a| a * b.span())?.plus(&low);
-                // Those LUTs may have found a narrower range than the one that is unpacked.
+                // `map` and `refresh` may narrow a range, but unpacking counts from the original
+                // minimum.
                 (Value { min: a.min * b.span() + b.min, ..packed }, true)
             }
             _ if ab <= ba => (a.times(b.span()).plus(b), true),

@@ -7,15 +7,15 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
+use super::expressions::{Expression, Expressions, Rule};
 use super::node::Op;
-use super::scalars::{Rule, Scalar, Scalars};
 use crate::integer::Encoding;
 use crate::integer::schedule::Place;
 
 /// All that the circuit of a component depends on. Its stored integers have no places.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Shape<'a> {
-    pub(super) steps: Vec<Scalar<'a>>,
+    pub(super) steps: Vec<Expression<'a>>,
     pub(super) outputs: Vec<usize>,
 }
 
@@ -26,7 +26,7 @@ pub(super) struct Component<'a> {
     pub(super) outputs: Vec<Place>,
 }
 
-impl<'a> Scalars<'a> {
+impl<'a> Expressions<'a> {
     /// Groups the outputs, each of which is an integer and the place to write it to.
     pub(super) fn components(
         &self,
@@ -48,12 +48,12 @@ impl<'a> Scalars<'a> {
         let mut is_needed = vec![false; self.list.len()];
         outputs.iter().for_each(|&(output, _)| is_needed[output] = true);
         let mut siblings = FxHashMap::default();
-        for (index, scalar) in self.list.iter().enumerate().rev() {
+        for (index, expression) in self.list.iter().enumerate().rev() {
             if !is_needed[index] {
                 continue;
             }
             let mut encrypted = SmallVec::<[usize; 3]>::new();
-            for &operand in &scalar.operands {
+            for &operand in &expression.operands {
                 is_needed[operand] = true;
                 match self.list[operand].rule {
                     Rule::Clear(_) => continue,
@@ -61,7 +61,7 @@ impl<'a> Scalars<'a> {
                         if bounds.iter().all(|own| own.is_clean(encoding)) => {}
                     _ => groups.join(index, operand),
                 }
-                let Scalar { rule, operands, .. } = &self.list[operand];
+                let Expression { rule, operands, .. } = &self.list[operand];
                 encrypted.push(if *rule == Rule::Computed(&Op::Cast) {
                     operands[0]
                 } else {

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::components::Shape;
+use super::expressions::{Expression, Rule};
 use super::node::Op;
-use super::scalars::{Rule, Scalar};
 use crate::integer::Comparison;
 use crate::integer::circuit::{Circuit, Value};
 use crate::integer::integers::IntegerType;
@@ -21,21 +21,23 @@ const MAX_PROPAGATED: usize = 8;
 /// An integer in the circuit.
 struct Recorded {
     sum: Columns,
-    /// What a division has left.
+    /// The remainder, if the integer is the quotient of a division.
     remainder: Option<Columns>,
     /// The sum with its carries propagated, once an operation has needed that.
     digits: Option<Digits>,
-    /// The nearest sums whose carries this integer has had to propagate. Later sums of its own start
-    /// from their digits. What other results need must not count, or it would change this one's bits.
+    /// The nearest ancestors whose carries were propagated to compute this integer. A later
+    /// addition reuses their digits. Only ancestors count, because other results must not change
+    /// this result's bits.
     propagated: SmallVec<[usize; MAX_PROPAGATED]>,
-    /// The stored ancestor that has the most encrypted blocks, as their number and its index among
-    /// the stored integers. It lends its masks to the constant blocks of a result.
+    /// The stored ancestor with the most encrypted blocks: the number of those blocks, and its
+    /// index in `Recorder::stored`. A result's constant blocks are bootstrapped from it, to get a
+    /// mask.
     masks: Option<(usize, usize)>,
 }
 
 struct Recorder<'a> {
     circuit: &'a mut Circuit,
-    steps: &'a [Scalar<'a>],
+    steps: &'a [Expression<'a>],
     stored: Vec<Vec<Value>>,
     integers: Vec<Recorded>,
 }
@@ -52,11 +54,13 @@ impl Shape<'_> {
         }
         for (index, step) in self.steps.iter().enumerate() {
             recorder.record(step)?;
-            // The scheduler follows this order, so a result that waited would keep its slots.
+            // Bootstraps are scheduled in recording order, so finishing an output now frees its
+            // pool slots early.
             if let Some(blocks) = finished.get_mut(&index) {
                 *blocks = recorder.output(index)?;
             }
-            // The terms of a long chain of sums would fill the host's memory.
+            // An integer is dropped after its last use, or a long chain of sums would fill the
+            // host's memory.
             for &done in step.operands.iter().chain([&index]).filter(|&&own| last_use[own] == index)
             {
                 let integer = &mut recorder.integers[done];
@@ -69,7 +73,7 @@ impl Shape<'_> {
 }
 
 impl Recorder<'_> {
-    fn record(&mut self, &Scalar { kind, rule, ref operands }: &Scalar) -> Result<()> {
+    fn record(&mut self, &Expression { kind, rule, ref operands }: &Expression) -> Result<()> {
         let ancestors = || operands.iter().map(|&operand| &self.integers[operand]);
         let mut masks =
             ancestors().filter_map(|own| own.masks).rev().max_by_key(|&(count, _)| count);
@@ -175,7 +179,7 @@ impl Recorder<'_> {
     }
 
     fn output(&mut self, integer: usize) -> Result<Digits> {
-        let (digits, Scalar { kind, rule, .. }) = (self.digits(integer)?, &self.steps[integer]);
+        let (digits, Expression { kind, rule, .. }) = (self.digits(integer)?, &self.steps[integer]);
         let mut masks = self.integers[integer].masks.map_or(&[][..], |(_, own)| &self.stored[own]);
         if let Rule::Computed(Op::Shift(_)) = rule {
             // TFHE-rs leaves the zeros that fill a shift in the clear, so they can share one mask.

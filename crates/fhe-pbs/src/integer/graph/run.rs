@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Encrypted;
 use super::components::Component;
-use super::scalars::Scalars;
+use super::expressions::Expressions;
 use crate::integer::blocks::Limits;
 use crate::integer::circuit::Circuit;
 use crate::integer::integers::IntegerType;
@@ -106,11 +106,12 @@ impl Program {
     ) -> Result<Self> {
         let _span = tracing::info_span!("plan", results = results.len()).entered();
         circuit.check_radix()?;
-        let (mut scalars, mut lens, mut outputs) = (Scalars::new(limits), Vec::new(), Vec::new());
+        let (mut expressions, mut lens, mut outputs) =
+            (Expressions::new(limits), Vec::new(), Vec::new());
         let mut kinds = Vec::with_capacity(results.len());
         for result in results {
             kinds.push(result.node().and_then(|node| {
-                let (integers, width) = (scalars.of(node)?, node.kind.width(circuit.encoding));
+                let (integers, width) = (expressions.of(node)?, node.kind.width(circuit.encoding));
                 outputs.extend(
                     (0..)
                         .step_by(width)
@@ -123,7 +124,8 @@ impl Program {
         }
 
         let (mut scheduler, mut plans) = (Scheduler::new(max_wave, lens), FxHashMap::default());
-        for Component { shape, operands, outputs } in scalars.components(&outputs, circuit.encoding)
+        for Component { shape, operands, outputs } in
+            expressions.components(&outputs, circuit.encoding)
         {
             let plan = match plans.entry(shape) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -134,7 +136,7 @@ impl Program {
             };
             scheduler.add(plan, &operands, &outputs);
         }
-        let operands = scalars.stored.values().map(|&blocks| blocks.clone()).collect();
+        let operands = expressions.stored.values().map(|&blocks| blocks.clone()).collect();
         Ok(Self { schedule: scheduler.finish(&circuit), operands, results: kinds })
     }
 

@@ -44,7 +44,7 @@ impl Circuit {
         Ok(extended)
     }
 
-    /// The absolute value, which for the minimum is right as an unsigned integer.
+    /// The absolute value. For the signed minimum, the result is right if it is read as unsigned.
     pub(crate) fn abs(&mut self, digits: &[Value], kind: IntegerType) -> Result<Columns> {
         let is_negative = self.if_negative(digits, kind, 1)?;
         self.negate_if(&is_negative, digits)

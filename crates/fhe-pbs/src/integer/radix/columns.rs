@@ -57,8 +57,9 @@ impl Columns {
 }
 
 impl Circuit {
-    /// Compresses a sum that has grown tall. Each reader of a sum finishes it by itself, so this
-    /// bounds what several readers repeat. A taller limit keeps a chain of additions shallow.
+    /// Compresses a sum whose columns have too many terms. Each operation that reads a sum repeats
+    /// its remaining compression, so a low limit saves bootstraps. A high limit saves waves in a
+    /// chain of additions.
     pub(crate) fn limit_height(&mut self, sum: Columns) -> Result<Columns> {
         let limit = match self.fewest {
             Fewest::Waves => self.max_noise.saturating_pow(2),

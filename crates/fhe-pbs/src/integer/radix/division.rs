@@ -85,8 +85,8 @@ impl Circuit {
         remainder: &mut Digits,
         multiples: &[Multiple],
     ) -> Result<Vec<Value>> {
-        // A sum needs room for a digit of the multiple and for a carry, and the selection among
-        // several differences for their noise times two.
+        // The subtraction adds a digit and a carry to the remainder's noise level. A select among
+        // several candidates doubles that level, and so needs clean digits.
         let max_noise = if multiples.len() == 1 { self.max_noise - 2 } else { 1 };
         for digit in remainder.iter_mut().filter(|digit| digit.noise > max_noise) {
             *digit = self.refresh(digit)?;
@@ -98,7 +98,8 @@ impl Circuit {
             let minuend = Columns::of(remainder.iter().chain([&zero]).cloned());
             let subtrahend = Columns::of(digits[..len].iter().chain([&any_from[len]]).cloned());
             let mut difference = self.clean(minuend.minus(&subtrahend))?;
-            // That column is 0, −1 or −2, and the last is 0 too in base 2.
+            // The top column is 0 if the multiple fits, and otherwise −1 or −2. In base 2, −2 wraps
+            // to 0, so the multiple's higher digits are tested too.
             let top = difference.pop().expect("one more column");
             fits.push(match self.base() {
                 2 => self.map_pair(&top, &any_from[len], |top, any| i64::from(top + any == 0))?,
@@ -142,12 +143,12 @@ impl Circuit {
         Ok([Columns::of(quotient), self.compress_to(remainder, self.max_noise as usize)?])
     }
 
-    /// Divides n by a constant d, after Granlund and Montgomery, [Division by Invariant Integers using
-    /// Multiplication](https://doi.org/10.1145/178243.178249), 1994.
+    /// Divides n by a constant d, after Granlund and Montgomery, *Division by Invariant Integers
+    /// using Multiplication*, 1994.
     ///
-    /// The quotient is the integer part of any T / 2^s that exceeds n / d by less than 1 / d. T is n
-    /// times 2^s / d, rounded up, plus what makes all errors positive. Half of the slack covers that
-    /// rounding, and the other half lets the lowest columns of the product go.
+    /// The quotient is floor(T / 2^s) for any T with 0 ≤ T / 2^s − n / d < 1 / d. Here T is n ·
+    /// ceil(2^s / d), plus a bias that makes the error positive. Rounding the reciprocal uses half
+    /// of the allowed error, and truncating the product's lowest columns uses the other half.
     fn times_reciprocal(
         &mut self,
         digits: &[Value],

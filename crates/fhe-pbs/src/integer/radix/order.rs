@@ -43,8 +43,9 @@ impl Circuit {
     /// Compares two integers, and returns a block that holds 0 or 1. The most significant digits
     /// that differ decide.
     ///
-    /// Two digits may be noisy, if a block has room for their difference and one more term. Their
-    /// masks can then cancel, so the result must not leave the circuit.
+    /// The digits may be noisy, if the noise limit allows each pair's difference plus one more
+    /// term. Equal masks then cancel, so only `min_or_max` passes noisy digits: it outputs no
+    /// comparison.
     pub(crate) fn compare(
         &mut self,
         a: &[Value],
@@ -71,7 +72,7 @@ impl Circuit {
             let sign = self.leading_sign(&signs)?;
             return self.map(&sign, holds);
         };
-        // Two runs join in an input of only four values, which `map_gated` can take along.
+        // The last PBS has an input of only four values, so `map_gated` can fuse it into a select.
         let [lower, upper] = [self.leading_sign(&signs[..run])?, self.leading_sign(&signs[run..])?];
         let lower = self.map(&lower, holds)?;
         let upper = self.map(&upper, |sign| sign.abs() * (2 * holds(sign) - 1))?;
@@ -88,7 +89,8 @@ impl Circuit {
         kind: IntegerType,
     ) -> Result<Digits> {
         let (mut a, mut b) = (a.to_vec(), b.to_vec());
-        // A digit with no mask of its own would get only the condition's, which noise can cancel.
+        // Comparing noisy digits can give a condition with a zero mask. A trivial digit would
+        // inherit that mask in the select, so all digits are refreshed if there is one.
         let are_masked = a.iter().chain(&b).all(|digit| digit.encrypted);
         let max_noise = if are_masked { self.max_noise - 1 } else { 0 };
         for (a, b) in a.iter_mut().zip(&mut b) {
@@ -106,7 +108,8 @@ impl Circuit {
 
     /// Tells whether any of these booleans is set.
     pub(crate) fn any(&mut self, mut flags: Vec<Value>) -> Result<Value> {
-        // Opposite masks would cancel in a sum. Two flags that are packed instead lend theirs to the rest.
+        // Flags with opposite masks would sum to a trivial ciphertext. The first two go through a
+        // bivariate LUT instead, whose output has a mask.
         flags.sort_by_key(|flag| !flag.encrypted);
         flags.dedup();
         let pair = Vec::from_iter(flags.drain(..flags.len().min(2)));
@@ -143,8 +146,8 @@ impl Circuit {
         }
     }
 
-    /// Takes one PBS for each digit. An order is the borrow of a subtraction, whose blind rotations
-    /// it shares if the program has that subtraction too.
+    /// Compares with one PBS for each digit. `a < b` is the borrow of the ripple-carry `a - b`, so
+    /// a program that has both shares their blind rotations.
     fn compare_by_ripple(
         &mut self,
         a: &[Value],

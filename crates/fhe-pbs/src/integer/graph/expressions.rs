@@ -1,4 +1,5 @@
-//! Expands a graph of batches into one of single integers, in which equal expressions are one node.
+//! Expands a graph of batches into a graph of single integers. Equal expressions become one node,
+//! which is common subexpression elimination by hash consing.
 
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
@@ -16,9 +17,9 @@ use crate::integer::integers::IntegerType;
 use crate::integer::schedule::Place;
 use crate::integer::{Blocks, Bounds};
 
-/// One integer. Its operands are the indices of earlier ones.
+/// The expression of one integer. Its operands are the indices of earlier expressions.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Scalar<'a> {
+pub(super) struct Expression<'a> {
     pub(super) kind: IntegerType,
     pub(super) rule: Rule<'a>,
     pub(super) operands: SmallVec<[usize; 3]>,
@@ -31,9 +32,9 @@ pub(super) enum Rule<'a> {
     Computed(&'a Op),
 }
 
-pub(super) struct Scalars<'a> {
+pub(super) struct Expressions<'a> {
     limits: &'a Limits,
-    pub(super) list: IndexSet<Scalar<'a>, FxBuildHasher>,
+    pub(super) list: IndexSet<Expression<'a>, FxBuildHasher>,
     /// The integers that depend on a stored one which exceeds the key's limits.
     bad: FxHashMap<usize, Error>,
     /// The batches in GPU memory, which a [`Place`] refers to.
@@ -46,7 +47,7 @@ pub(super) struct Scalars<'a> {
 
 type Batch = Rc<[usize]>;
 
-impl<'a> Scalars<'a> {
+impl<'a> Expressions<'a> {
     pub(super) fn new(limits: &'a Limits) -> Self {
         let (list, bad, stored, of_stored, of_nodes) = Default::default();
         Self { limits, list, bad, stored, of_stored, of_nodes }
@@ -85,7 +86,7 @@ impl<'a> Scalars<'a> {
     }
 
     fn expand(&mut self, node: &'a Node, operands: &[Batch]) -> Result<Batch> {
-        let mut add = |rule, operands| self.add(Scalar { kind: node.kind, rule, operands });
+        let mut add = |rule, operands| self.add(Expression { kind: node.kind, rule, operands });
         Ok(match &node.recipe {
             Recipe::Stored(blocks) => self.expand_stored(node, blocks)?,
             Recipe::Clear(values) => {
@@ -128,7 +129,7 @@ impl<'a> Scalars<'a> {
             let own = item * width..(item + 1) * width;
             let (place, bounds) = ([source, own.start], &blocks.bounds[own.clone()]);
             let rule = Rule::Stored { place, bounds, constants: &blocks.constants[own] };
-            let index = self.add(Scalar { kind, rule, operands: SmallVec::new() });
+            let index = self.add(Expression { kind, rule, operands: SmallVec::new() });
             self.bad.extend(self.limits.check_bounds(bounds).err().map(|error| (index, error)));
             index
         };
@@ -137,9 +138,9 @@ impl<'a> Scalars<'a> {
         Ok(integers)
     }
 
-    fn add(&mut self, scalar: Scalar<'a>) -> usize {
-        let error = scalar.operands.iter().find_map(|operand| self.bad.get(operand)).cloned();
-        let (index, _) = self.list.insert_full(scalar);
+    fn add(&mut self, expression: Expression<'a>) -> usize {
+        let error = expression.operands.iter().find_map(|operand| self.bad.get(operand)).cloned();
+        let (index, _) = self.list.insert_full(expression);
         self.bad.extend(error.map(|error| (index, error)));
         index
     }
