@@ -11,6 +11,7 @@ mod memory;
 mod noise;
 mod operations;
 mod oracle;
+mod pairs;
 mod polynomials;
 mod programs;
 mod ptx;

@@ -117,10 +117,23 @@ macro_rules! checks {
                     ours.push((name, our_line(&ours[a].1, &ours[b].1) + &ours[c].1));
                 }
                 let all = Encrypted::concat(ours.iter().map(|(_, handle)| handle));
-                ours.push(("the sum", all.sum()));
-                theirs.push(theirs.iter().sum());
-                ours.push(("contains", all.slice(1..).contains(all.get(0)).cast_to::<$clear>()));
-                theirs.push($theirs::contains(&theirs[1..theirs.len() - 1], &theirs[0]).cast_into());
+                let (each, odd) = (theirs.iter().cloned(), theirs.iter().map($theirs::is_odd));
+                let reductions = [
+                    ("sum", all.sum(), theirs.iter().sum()),
+                    ("reduce_min", all.reduce_min(), each.clone().reduce(|a, b| a.min(&b)).unwrap()),
+                    ("reduce_max", all.reduce_max(), each.reduce(|a, b| a.max(&b)).unwrap()),
+                    ("any", all.is_odd().any(), odd.clone().reduce(|a, b| a | b).unwrap().cast_into()),
+                    ("all", all.is_odd().all(), odd.reduce(|a, b| a & b).unwrap().cast_into()),
+                    (
+                        "contains",
+                        all.slice(1..).contains(all.get(0)),
+                        $theirs::contains(&theirs[1..], &theirs[0]).cast_into(),
+                    ),
+                ];
+                for (name, our_result, their_result) in reductions {
+                    ours.push((name, our_result.cast_to::<$clear>()));
+                    theirs.push(their_result);
+                }
 
                 let results = ours.into_iter().zip(decrypt(sides, &theirs));
                 compare(sides, &Vec::from_iter(results.map(|((name, handle), value)| (name, handle, vec![value]))))

@@ -1,21 +1,20 @@
-//! Tests lazy programs on ciphertexts: every operation, batches, errors, and what bits depend on.
+//! Tests lazy programs on ciphertexts: operators, batches, errors, and what bits depend on.
 
-use limbwise_fhe_pbs::Signedness::{Signed, Unsigned};
+use limbwise_fhe_pbs::Signedness::Unsigned;
 use limbwise_fhe_pbs::{Blocks, Bounds, Encrypted, Export, Fewest, Integers, Shift};
 use limbwise_fixtures::assert_refused;
 use limbwise_runtime::{Result, testing};
 use tfhe::integer::{self, RadixCiphertext};
-use tfhe::shortint::parameters::v1_8::V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as GROUP_4;
 
 use crate::keys::{Keys, TOY};
-use crate::operations::{FIRST_UNARY, Kind, OPERATIONS, Operation};
+use crate::operations::Kind;
 
 pub(crate) const CHOICES: [Fewest; 2] = [Fewest::Waves, Fewest::Bootstraps];
 /// A table from a digit to a byte, none of whose four digits is linear.
 pub(crate) const FOUR_TABLES: [u8; 4] = [0x27, 0x8d, 0xd2, 0x78];
 
 impl Keys {
-    fn lazy(&self, values: &[u64], bits: usize) -> Result<Encrypted> {
+    pub(crate) fn lazy(&self, values: &[u64], bits: usize) -> Result<Encrypted> {
         self.integers(values, bits, Unsigned).map(Encrypted::from)
     }
 
@@ -26,36 +25,6 @@ impl Keys {
 
 fn words(integers: &Integers) -> Result<Vec<u64>> {
     integers.blocks().words().download()
-}
-
-/// Starts operations on the pairs of `values` that `pairs` lists, as unsigned and as signed integers.
-/// The function that it returns checks their results.
-fn start_operations<'a>(
-    keys: &'a Keys,
-    fewest: Fewest,
-    operations: &'a [Operation],
-    (values, bits): (&'a [u64], usize),
-    pairs: &'a [[usize; 2]],
-) -> Result<impl FnOnce() -> Result<()>> {
-    let (key, all) = (keys.gpu.with_fewest(fewest), keys.lazy(values, bits)?);
-    let [a, b] = [0, 1].map(|side| all.gather(pairs.iter().map(|pair| pair[side])));
-    let cases =
-        Kind::both(bits).into_iter().flat_map(|kind| operations.iter().map(move |own| (kind, own)));
-    let results = cases.clone().map(|(kind, own)| (own.lazy)(kind, &kind.cast(&a), &kind.cast(&b)));
-    let results = key.plan(results)?.run()?;
-    Ok(move || {
-        for ((kind, operation), result) in cases.zip(results) {
-            let result = result?;
-            let pattern = Kind { bits: result.bits(), signedness: Unsigned };
-            for (pair, got) in pairs.iter().zip(keys.bits_of(&result)?) {
-                let [a, b] = pair.map(|index| kind.wrap(values[index].into()));
-                let (expected, name) =
-                    (pattern.wrap((operation.clear)(kind, a, b)), operation.name);
-                assert_eq!(i128::from(got), expected, "{name} of {kind:?} {a} and {b}, {fewest:?}");
-            }
-        }
-        Ok(())
-    })
 }
 
 /// Checks the circuits whose blind rotations give two samples, and four.
@@ -80,60 +49,44 @@ pub(crate) fn check_four_samples(keys: &Keys, count: u64) -> Result<()> {
     Ok(())
 }
 
+/// Checks each reduction of `len` distinct integers.
+pub(crate) fn check_reductions(keys: &Keys, len: usize, bits: usize) -> Result<()> {
+    // An odd factor permutes the bit patterns.
+    let mask = u64::MAX >> (64 - bits);
+    let patterns =
+        Vec::from_iter((1..=len as u64).map(|x| x.wrapping_mul(0x9e37_79b9_7f4a_7c15) & mask));
+    let batch = keys.lazy(&patterns, bits)?;
+    let mut cases = Vec::new();
+    for kind in Kind::both(bits) {
+        let (batch, mut values) = (kind.cast(&batch), patterns.clone());
+        values.sort_by_key(|&pattern| kind.wrap(pattern.into()));
+        cases.extend([(batch.reduce_min(), values[0]), (batch.reduce_max(), values[len - 1])]);
+    }
+    let sum = patterns.iter().fold(0, |sum: u64, &term| sum.wrapping_add(term));
+    cases.push((batch.sum(), sum & mask));
+    // One flag decides each of these, or none does, or all of them do.
+    for wanted in [0, len / 2, len - 1].map(|index| batch.get(index)) {
+        cases.extend([(batch.contains(&wanted), 1), (batch.ne(&wanted).all(), 0)]);
+    }
+    let is_other = batch.slice(1..).ne(batch.get(0));
+    cases.extend([(is_other.all(), 1), (is_other.any(), 1)]);
+    cases.extend([((!&is_other).all(), 0), ((!&is_other).any(), 0)]);
+
+    let (results, expected): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
+    for fewest in CHOICES {
+        let results = keys.gpu.with_fewest(fewest).plan(&results)?.run()?;
+        let got = results.into_iter().map(|result| keys.bits_of(&result?));
+        assert_eq!(got.collect::<Result<Vec<_>>>()?.concat(), expected, "{fewest:?}");
+    }
+    Ok(())
+}
+
 #[test]
 fn smoke_several_samples_from_one_rotation() -> Result<()> {
     let keys = Keys::toy()?;
     check_four_samples(&keys, 4)?;
     check_several_samples(&keys)
 }
-
-#[test]
-fn every_operation_on_a_few_nibbles() -> Result<()> {
-    let keys = Keys::toy()?;
-    let check = |fewest| {
-        start_operations(&keys, fewest, OPERATIONS, (&[13, 3, 8], 4), &[[0, 1], [2, 0]])?()
-    };
-    CHOICES.into_iter().try_for_each(check)
-}
-
-/// Checks the pairs whose second byte lies in one eighth of its range, in up to 90 s on an H100.
-/// The results of a slice take some gigabytes, and are checked while the next slice runs.
-fn check_pairs_of_bytes(fewest: Fewest, eighth: usize) -> Result<()> {
-    let (keys, bytes) = (Keys::new(&testing::gpu(), GROUP_4)?, Vec::from_iter(0..256));
-    let pairs = Vec::from_iter((0..32).flat_map(|b| (0..256).map(move |a| [a, 32 * eighth + b])));
-    let (binary, unary) = OPERATIONS.split_at(FIRST_UNARY);
-    let mut check = start_operations(&keys, fewest, unary, (&bytes, 8), &pairs[..256])?;
-    for slice in pairs.chunks(2048) {
-        let next = start_operations(&keys, fewest, binary, (&bytes, 8), slice)?;
-        std::mem::replace(&mut check, next)()?;
-    }
-    check()
-}
-
-macro_rules! study_every_pair_of_bytes {
-    ($($name:ident: $eighth:literal),*) => {
-        mod study_every_pair_of_bytes {$(
-            mod $name {
-                use super::super::*;
-
-                #[test]
-                #[ignore = "needs a GPU"]
-                fn in_the_fewest_waves() -> Result<()> {
-                    check_pairs_of_bytes(Fewest::Waves, $eighth)
-                }
-
-                #[test]
-                #[ignore = "needs a GPU"]
-                fn in_the_fewest_bootstraps() -> Result<()> {
-                    check_pairs_of_bytes(Fewest::Bootstraps, $eighth)
-                }
-            }
-        )*}
-    };
-}
-study_every_pair_of_bytes!(
-    from_0: 0, from_32: 1, from_64: 2, from_96: 3, from_128: 4, from_160: 5, from_192: 6, from_224: 7
-);
 
 #[test]
 fn operators_take_handles_references_and_clear_values() -> Result<()> {
@@ -160,18 +113,14 @@ fn batches_are_sliced_joined_gathered_and_reduced() -> Result<()> {
 
     let reduced = [
         joined.sum(),
-        joined.reduce_min(),
-        joined.reduce_max(),
-        joined.cast(4, Signed).reduce_min(),
-        joined.contains(b.get(1)),
+        joined.contains(7),
         joined.contains(3),
-        joined.gt(1).all(),
         a.slice(..0).sum(),
         a.slice(..0).contains(5),
         a.get(0).match_value_or::<u8, u8>(&[], 6),
     ];
-    assert_eq!(keys.values_of(reduced)?.concat(), [37 % 16, 2, 14, 9, 1, 0, 1, 0, 0, 6]);
-    Ok(())
+    assert_eq!(keys.values_of(reduced)?.concat(), [37 % 16, 1, 0, 0, 0, 6]);
+    check_reductions(&keys, 5, 6)
 }
 
 #[test]

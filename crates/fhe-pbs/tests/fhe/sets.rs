@@ -99,6 +99,7 @@ fn check_default_set(set: impl Into<Set>) -> Result<Keys> {
         );
         assert!(others.iter().all(|&own| own < 1.1 * first));
         arithmetic::check(keys)?;
+        programs::check_reductions(keys, 77, 64)?;
         shifts::check(keys, 64, 4, 16)?;
         sequence::of_u64(keys, 2 * GPU_OPERATIONS, GPU_OPERATIONS)?;
         Ok(sequence::of_i32(keys, 4 * GPU_OPERATIONS, GPU_OPERATIONS)?)
