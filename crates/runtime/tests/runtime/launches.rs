@@ -106,6 +106,25 @@ fn streams_wait_for_conflicting_work() -> Result<(), Error> {
 }
 
 #[test]
+fn a_fork_downloads_what_was_written_before_it_and_after_it() -> Result<(), Error> {
+    let gpu = testing::device();
+    let (kernels, slow) = (probes(&gpu), Launch::new(&gpu, 1, 32));
+    // A download of several staging slots touches its pages while it waits for the kernel.
+    let expected = [counting(32), vec![0; 1 << 21]].concat();
+    let source = gpu.upload(&counting(32))?;
+    let (mut before, mut after) = (gpu.zeros(expected.len())?, gpu.zeros(expected.len())?);
+
+    // SAFETY: there is a value for each thread.
+    unsafe { kernels.slow_copy(slow, &mut before, &source, 1 << 22)? };
+    let fork = gpu.fork()?;
+    // SAFETY: as above.
+    unsafe { kernels.slow_copy(slow, &mut after, &source, 1 << 22)? };
+    assert!(before.view().on(&fork).download()? == expected, "written before the fork");
+    assert!(after.view().on(&fork).download()? == expected, "written after the fork");
+    Ok(())
+}
+
+#[test]
 fn bad_shapes_and_foreign_devices_are_refused() -> Result<(), Error> {
     let (gpu, foreign) = (testing::device(), testing::private_device());
     let mut values = gpu.upload(&counting(4))?;
