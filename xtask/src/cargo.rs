@@ -78,7 +78,7 @@ impl Built {
         self.executable(name, false)
     }
 
-    /// Returns the path of an integration test.
+    /// Returns the path of an integration test, or of the tests of an example.
     pub(crate) fn suite(&self, name: &str) -> Result<PathBuf> {
         self.executable(name, true)
     }

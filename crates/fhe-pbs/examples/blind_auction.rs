@@ -46,3 +46,14 @@ fn the_earliest_highest_bidder_pays_the_next_bid() -> Result<()> {
     assert_eq!(settle(&parties, &[5, 5])?, [0, 5]);
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_large_auction_settles_under_real_keys() -> Result<()> {
+    let (parties, mut bids) = (Parties::new()?, limbwise_fixtures::torus_words(1, 200, 63));
+    (bids[41], bids[170]) = (u64::MAX - 1, u64::MAX);
+    assert_eq!(settle(&parties, &bids)?, [170, u64::MAX - 1]);
+    bids[199] = u64::MAX;
+    assert_eq!(settle(&parties, &bids)?, [170, u64::MAX]);
+    Ok(())
+}

@@ -60,10 +60,28 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn an_order_fills_only_within_its_balance_and_its_limit() -> Result<()> {
-    let results =
-        settle(&Parties::toy()?, &[[5000, 1000, 2243], [5000, 1000, 2244], [999, 1000, 0]])?;
-    assert_eq!(results, [vec![4000, 5000, 999], vec![2243, 0, 0], vec![1000], vec![2243]]);
-    Ok(())
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Settles three orders `times` over. The first fills, the second misses its limit by one, and the
+    /// third exceeds its balance by one.
+    fn check(parties: &Parties, times: usize) -> Result<()> {
+        let orders = [[5000, 1000, 2243], [5000, 1000, 2244], [999, 1000, 0]].repeat(times);
+        let (balances, bought) = ([4000, 5000, 999].repeat(times), [2243, 0, 0].repeat(times));
+        let [into_pool, out_of_pool] = [1000, 2243].map(|each| vec![each * times as u64]);
+        assert_eq!(settle(parties, &orders)?, [balances, bought, into_pool, out_of_pool]);
+        Ok(())
+    }
+
+    #[test]
+    fn an_order_fills_only_within_its_balance_and_its_limit() -> Result<()> {
+        check(&Parties::toy()?, 1)
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_large_batch_settles_under_real_keys() -> Result<()> {
+        check(&Parties::new()?, 33)
+    }
 }

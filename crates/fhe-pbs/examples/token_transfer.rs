@@ -40,8 +40,7 @@ fn settle(parties: &Parties, transfers: &[[u64; 3]]) -> Result<[Vec<u64>; 2]> {
     Ok(balances)
 }
 
-fn main() -> Result<()> {
-    let (count, mut rng) = (Options::parse().transfers, rand::thread_rng());
+fn settle_and_check(count: usize, mut rng: impl Rng) -> Result<()> {
     let transfers = Vec::from_iter((0..count).map(|_| [(); 3].map(|()| rng.gen_range(0..1000))));
     let [senders, receivers] = settle(&Parties::new()?, &transfers)?;
     for (&[from, to, amount], after) in transfers.iter().zip(senders.into_iter().zip(receivers)) {
@@ -52,9 +51,19 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+fn main() -> Result<()> {
+    settle_and_check(Options::parse().transfers, rand::thread_rng())
+}
+
 #[test]
 fn a_transfer_above_the_balance_moves_nothing() -> Result<()> {
     let balances = settle(&Parties::toy()?, &[[1 << 40, 7, 1], [500, 0, 500], [500, 9, 501]])?;
     assert_eq!(balances, [[(1 << 40) - 1, 0, 500], [8, 500, 9]]);
     Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_large_batch_settles_under_real_keys() -> Result<()> {
+    settle_and_check(500, limbwise_fixtures::rng(1))
 }

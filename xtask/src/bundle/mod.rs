@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use limbwise_layout as layout;
 use xshell::{Shell, cmd};
 
-use crate::cargo::{Build, Built};
+use crate::cargo::{self, Built};
 use crate::{circuits, icicle, peers, prepare_kernels, semaphore};
 
 const MAX_BYTES: u64 = 60 << 20;
@@ -73,10 +73,11 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
         kernels::import(sh, &absolute(archive)?)?;
     }
     copy_stripped(sh, &crate::tools::queue_server(sh)?, &root.join("bin/queue-server"))?;
-    let (mut names, mut tests) = (suites::that_use_a_device(sh)?, Vec::new());
-    let is_known = |suite: &String| suite == ICICLE || names.contains(suite);
-    ensure!(options.suites.iter().all(is_known), "the suites are {ICICLE}, {}", names.join(", "));
-    names.retain(|name| options.wants(name));
+    let (mut targets, mut tests) = (suites::that_use_a_device(sh)?, Vec::new());
+    let names = Vec::from_iter(targets.iter().map(|target| target.name.as_str()).chain([ICICLE]));
+    let is_known = |suite: &String| names.contains(&suite.as_str());
+    ensure!(options.suites.iter().all(is_known), "the suites are {}", names.join(", "));
+    targets.retain(|target| options.wants(&target.name));
     if !options.no_tests {
         copy_stripped(sh, &crate::tools::nextest(sh)?, &root.join("bin/cargo-nextest"))?;
         add_circuits(sh, root)?;
@@ -109,17 +110,11 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
         }
     }
 
-    let compiler = if options.no_tests {
-        crate::cargo::program(sh, "--bin", KERNELS)?
-    } else {
-        let build = Build::Optimised.cargo(sh, "build").args(["--bin", KERNELS]);
-        let built = Built::by(build.args(names.iter().flat_map(|name| ["--test", name])))?;
-        for name in names {
-            tests.push((name.clone(), built.suite(&name)?));
-        }
+    if !options.no_tests {
+        tests.extend(suites::build(sh, &targets)?);
         suites::add(sh, &tests, root)?;
-        built.program(KERNELS)?
-    };
+    }
+    let compiler = cargo::program(sh, "--bin", KERNELS)?;
     copy_stripped(sh, &compiler, &root.join("bin").join(KERNELS))?;
     if !options.no_compile {
         prepare_kernels(sh, false)?;

@@ -7,25 +7,37 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cargo_metadata::{DependencyKind, Package};
+use cargo_metadata::{DependencyKind, Package, Target};
 use serde_json::{Map, json};
 use xshell::{Shell, cmd};
 
 use super::copy_stripped;
-use crate::cargo;
+use crate::cargo::{self, Build, Built};
 
 /// `xtask/bundle/nextest.toml` selects these packages, and gives each sanitizer its options.
 const PACKAGES: [&str; 5] = ["suite", "each", "memcheck", "racecheck", "initcheck"];
 
-/// Returns the integration tests of the packages that use the runtime. The others need no GPU.
-pub(super) fn that_use_a_device(sh: &Shell) -> Result<Vec<String>> {
+/// Returns the integration tests and the tested examples of the packages that use the runtime. The
+/// other packages need no GPU.
+pub(super) fn that_use_a_device(sh: &Shell) -> Result<Vec<Target>> {
     let uses_the_runtime = |package: &Package| {
         let mut dependencies = package.dependencies.iter();
         dependencies.any(|on| on.name == "limbwise-runtime" && on.kind != DependencyKind::Build)
     };
     let packages = cargo::packages(sh, ".")?.into_iter().filter(uses_the_runtime);
     let targets = packages.flat_map(|package| package.targets);
-    Ok(targets.filter(|target| target.is_test()).map(|target| target.name).collect())
+    Ok(targets.filter(|target| target.is_test() || target.is_example() && target.test).collect())
+}
+
+/// Builds these suites, and returns the name and the path of each.
+pub(super) fn build(sh: &Shell, suites: &[Target]) -> Result<Vec<(String, PathBuf)>> {
+    // Selecting no target would build all of them.
+    if suites.is_empty() {
+        return Ok(Vec::new());
+    }
+    let selection = suites.iter().map(|suite| format!("--{}={}", suite.kind[0], suite.name));
+    let built = Built::by(Build::Optimised.cargo(sh, "test").arg("--no-run").args(selection))?;
+    suites.iter().map(|suite| Ok((suite.name.clone(), built.suite(&suite.name)?))).collect()
 }
 
 /// Copies each named suite to `root/tests`, and writes nextest's configuration and metadata.
