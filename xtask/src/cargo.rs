@@ -39,6 +39,13 @@ impl Build {
             ]),
         }
     }
+
+    /// Builds one program of the workspace and returns its path. `kind` is `--bin` or `--example`.
+    pub(crate) fn program(self, sh: &Shell, kind: &str, name: &str) -> Result<PathBuf> {
+        // Selecting any example turns on the features of the dev-dependencies, as in the tests' build.
+        let targets = ["--example", "write-ptau", kind, name];
+        Built::by(self.cargo(sh, "build").args(targets))?.program(name)
+    }
 }
 
 /// The outcome of a successful build.
@@ -90,13 +97,6 @@ impl Built {
         });
         Ok(path.with_context(|| format!("cargo built no program called {name}"))?.into())
     }
-}
-
-/// Builds one program of the workspace and returns its path. `kind` is `--bin` or `--example`.
-pub(crate) fn program(sh: &Shell, kind: &str, name: &str) -> Result<PathBuf> {
-    // Selecting any example turns on the features of the dev-dependencies, as in the tests' build.
-    let targets = ["--example", "write-ptau", kind, name];
-    Built::by(Build::Linted.cargo(sh, "build").args(targets))?.program(name)
 }
 
 /// Returns the packages of the workspace in `folder`.

@@ -7,8 +7,9 @@ use anyhow::Result;
 use limbwise_layout as layout;
 use xshell::{Shell, cmd};
 
+use crate::cargo::Build;
 use crate::tools::{Node, cached};
-use crate::{cargo, witness_programs};
+use crate::witness_programs;
 
 const SOURCE: &str = "circuits/basket.circom";
 const INPUT: &str = "circuits/basket.input.json";
@@ -33,8 +34,8 @@ pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
     cached(sh, "circuits", &recipe, |circuits| {
         witness_programs::build(sh, &node, &circuits.join(layout::WITNESS_PROGRAMS))?;
         let programs = [
-            cargo::program(sh, "--example", "write-ptau")?,
-            cargo::program(sh, "--bin", "limbwise")?,
+            Build::Linted.program(sh, "--example", "write-ptau")?,
+            Build::Linted.program(sh, "--bin", "limbwise")?,
         ];
         for curve in [BN254, BLS12_381] {
             build_on(sh, &node, &programs, curve, true, circuits)?;

@@ -96,7 +96,7 @@ fn demo(sh: &Shell) -> Result<()> {
     let circuit = circuits::build(sh)?.join("groth16-bn254-basket");
     let [r1cs, ptau, input, wasm] =
         [layout::R1CS, layout::PTAU, layout::INPUT, layout::WASM].map(|name| circuit.join(name));
-    let limbwise = cargo::program(sh, "--bin", "limbwise")?;
+    let limbwise = Build::Linted.program(sh, "--bin", "limbwise")?;
     let node = tools::Node::install(sh)?;
 
     let _inside = sh.push_dir(sh.create_dir(layout::target_folder().join("demo"))?);
@@ -148,5 +148,5 @@ fn test(sh: &Shell, filter: Option<&str>, gpu: bool) -> Result<()> {
 
 fn kernels(sh: &Shell, arguments: &[String]) -> Result<()> {
     prepare_kernels(sh, false)?;
-    Ok(sh.cmd(cargo::program(sh, "--bin", "limbwise-kernels")?).args(arguments).run()?)
+    Ok(sh.cmd(Build::Linted.program(sh, "--bin", "limbwise-kernels")?).args(arguments).run()?)
 }

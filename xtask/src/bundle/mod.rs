@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use limbwise_layout as layout;
 use xshell::{Shell, cmd};
 
-use crate::cargo::{self, Built};
+use crate::cargo::{Build, Built};
 use crate::{circuits, icicle, peers, prepare_kernels, semaphore};
 
 const MAX_BYTES: u64 = 60 << 20;
@@ -114,7 +114,9 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
         tests.extend(suites::build(sh, &targets)?);
         suites::add(sh, &tests, root)?;
     }
-    let compiler = cargo::program(sh, "--bin", KERNELS)?;
+    // The compiler takes little room if it is built as the suites are.
+    let build = if options.no_tests { Build::Linted } else { Build::Optimised };
+    let compiler = build.program(sh, "--bin", KERNELS)?;
     copy_stripped(sh, &compiler, &root.join("bin").join(KERNELS))?;
     if !options.no_compile {
         prepare_kernels(sh, false)?;
