@@ -82,10 +82,11 @@ fn every_operation_on_a_few_nibbles() -> Result<()> {
 fn every_operation_on_a_byte_and_a_clear_value() -> Result<()> {
     let keys = Keys::toy()?;
     let (byte, clear) = (Side::encrypted(&keys, [201], 8)?, Side::clear(11));
-    start(&keys, Fewest::Bootstraps, BINARY, 8, vec![[byte.clone(), clear.clone()], [clear, byte]])?(
-    )
+    let pairs = vec![[byte.clone(), clear.clone()], [clear, byte]];
+    start(&keys, Fewest::Bootstraps, BINARY, 8, pairs)?()
 }
 
+/// Which side of a pair is clear.
 #[derive(Clone, Copy)]
 enum Clear {
     Neither,
