@@ -1,6 +1,6 @@
 //! Tests lazy programs on ciphertexts: operators, batches, errors, and what bits depend on.
 
-use limbwise_fhe_pbs::Signedness::Unsigned;
+use limbwise_fhe_pbs::Signedness::{Signed, Unsigned};
 use limbwise_fhe_pbs::{Blocks, Bounds, Encrypted, Export, Fewest, Integers, Shift};
 use limbwise_fixtures::assert_refused;
 use limbwise_runtime::{Result, testing};
@@ -51,8 +51,8 @@ pub(crate) fn check_four_samples(keys: &Keys, count: u64) -> Result<()> {
 
 /// Checks each reduction of `len` distinct integers.
 pub(crate) fn check_reductions(keys: &Keys, len: usize, bits: usize) -> Result<()> {
-    // An odd factor permutes the bit patterns.
     let mask = u64::MAX >> (64 - bits);
+    // Multiplication by an odd constant is a bijection modulo 2^bits, so these are distinct.
     let patterns =
         Vec::from_iter((1..=len as u64).map(|x| x.wrapping_mul(0x9e37_79b9_7f4a_7c15) & mask));
     let batch = keys.lazy(&patterns, bits)?;
@@ -64,10 +64,11 @@ pub(crate) fn check_reductions(keys: &Keys, len: usize, bits: usize) -> Result<(
     }
     let sum = patterns.iter().fold(0, |sum: u64, &term| sum.wrapping_add(term));
     cases.push((batch.sum(), sum & mask));
-    // One flag decides each of these, or none does, or all of them do.
+    // A single comparison decides `contains` and `all`: the first, a middle one, or the last.
     for wanted in [0, len / 2, len - 1].map(|index| batch.get(index)) {
         cases.extend([(batch.contains(&wanted), 1), (batch.ne(&wanted).all(), 0)]);
     }
+    // `all` and `any`, on booleans that are all true and then all false.
     let is_other = batch.slice(1..).ne(batch.get(0));
     cases.extend([(is_other.all(), 1), (is_other.any(), 1)]);
     cases.extend([((!&is_other).all(), 0), ((!&is_other).any(), 0)]);
@@ -113,13 +114,18 @@ fn batches_are_sliced_joined_gathered_and_reduced() -> Result<()> {
 
     let reduced = [
         joined.sum(),
+        joined.reduce_min(),
+        joined.reduce_max(),
+        joined.cast(4, Signed).reduce_min(),
+        joined.contains(b.get(1)),
         joined.contains(7),
         joined.contains(3),
+        joined.gt(1).all(),
         a.slice(..0).sum(),
         a.slice(..0).contains(5),
         a.get(0).match_value_or::<u8, u8>(&[], 6),
     ];
-    assert_eq!(keys.values_of(reduced)?.concat(), [37 % 16, 1, 0, 0, 0, 6]);
+    assert_eq!(keys.values_of(reduced)?.concat(), [37 % 16, 2, 14, 9, 1, 1, 0, 1, 0, 0, 6]);
     check_reductions(&keys, 5, 6)
 }
 
