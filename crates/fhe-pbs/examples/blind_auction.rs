@@ -49,7 +49,7 @@ fn the_earliest_highest_bidder_pays_the_next_bid() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn a_large_auction_settles_under_real_keys() -> Result<()> {
+fn a_large_auction_settles_with_full_size_keys() -> Result<()> {
     let (parties, mut bids) = (Parties::new()?, limbwise_fixtures::torus_words(1, 200, 63));
     (bids[41], bids[170]) = (u64::MAX - 1, u64::MAX);
     assert_eq!(settle(&parties, &bids)?, [170, u64::MAX - 1]);

@@ -81,7 +81,7 @@ mod tests {
 
     #[test]
     #[ignore = "needs a GPU"]
-    fn a_large_batch_settles_under_real_keys() -> Result<()> {
+    fn a_large_batch_settles_with_full_size_keys() -> Result<()> {
         check(&Parties::new()?, 33)
     }
 }

@@ -64,6 +64,6 @@ fn a_transfer_above_the_balance_moves_nothing() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn a_large_batch_settles_under_real_keys() -> Result<()> {
+fn a_large_batch_settles_with_full_size_keys() -> Result<()> {
     settle_and_check(500, limbwise_fixtures::rng(1))
 }

@@ -114,7 +114,7 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
         tests.extend(suites::build(sh, &targets)?);
         suites::add(sh, &tests, root)?;
     }
-    // The compiler takes little room if it is built as the suites are.
+    // In the suites' profile, `limbwise-kernels` shares their machine code, which xz stores once.
     let build = if options.no_tests { Build::Linted } else { Build::Optimised };
     let compiler = build.program(sh, "--bin", KERNELS)?;
     copy_stripped(sh, &compiler, &root.join("bin").join(KERNELS))?;

@@ -31,7 +31,7 @@ pub(super) fn that_use_a_device(sh: &Shell) -> Result<Vec<Target>> {
 
 /// Builds these suites, and returns the name and the path of each.
 pub(super) fn build(sh: &Shell, suites: &[Target]) -> Result<Vec<(String, PathBuf)>> {
-    // Selecting no target would build all of them.
+    // With no target selected, cargo would build every test.
     if suites.is_empty() {
         return Ok(Vec::new());
     }

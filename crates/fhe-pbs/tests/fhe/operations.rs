@@ -139,7 +139,9 @@ operations! {
 }
 
 /// The operations from this index on ignore `b`.
-pub(crate) const FIRST_UNARY: usize = 30;
+const FIRST_UNARY: usize = 30;
+pub(crate) const BINARY: &[Operation] = OPERATIONS.split_at(FIRST_UNARY).0;
+pub(crate) const UNARY: &[Operation] = OPERATIONS.split_at(FIRST_UNARY).1;
 
 fn entry(index: usize) -> i8 {
     (index * index * 37 + index / 3) as i8

@@ -6,11 +6,8 @@ use limbwise_runtime::{Result, testing};
 use tfhe::shortint::parameters::v1_8::V1_8_PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as GROUP_4;
 
 use crate::keys::Keys;
-use crate::operations::{FIRST_UNARY, Kind, OPERATIONS, Operation};
+use crate::operations::{BINARY, Kind, OPERATIONS, Operation, UNARY};
 use crate::programs::CHOICES;
-
-const BINARY: &[Operation] = OPERATIONS.split_at(FIRST_UNARY).0;
-const UNARY: &[Operation] = OPERATIONS.split_at(FIRST_UNARY).1;
 
 /// A batch of operands.
 #[derive(Clone)]
@@ -93,7 +90,7 @@ enum Clear {
     EachInTurn,
 }
 
-/// Checks every byte against each of the 32 from `first`, in up to 90 s on an H100.
+/// Checks every byte paired with each of the 32 bytes from `first` on, in up to 90 s on an H100.
 fn check_pairs_of_bytes(first: u8, clear: Clear, fewest: Fewest) -> Result<()> {
     let keys = Keys::new(&testing::gpu(), GROUP_4)?;
     let (all, others) = (Side::encrypted(&keys, 0..=u8::MAX, 8)?, first..=first + 31);

@@ -6,7 +6,7 @@ use rand::seq::{IteratorRandom, SliceRandom};
 use rayon::prelude::*;
 
 use super::clear::{Machine, Set};
-use super::operations::{FIRST_UNARY, Kind, OPERATIONS, Operation};
+use super::operations::{BINARY, Kind, OPERATIONS, Operation, UNARY};
 use super::{BOOTSTRAPS, WAVES, sets};
 use crate::integer::{Bounds, Encrypted, Fewest};
 
@@ -50,7 +50,7 @@ impl<'a> Case<'a> {
         let masks = sides.each_ref().map(|side| Vec::from_iter(side.bounds().iter().map(mask)));
         let is_masked = masks.each_ref().map(|masks| masks.iter().any(|&mask| mask != 0));
         for (operation, result) in operations.iter().zip(machine.masks(&masks)) {
-            let reads_b = OPERATIONS[..FIRST_UNARY].iter().any(|own| own.name == operation.name);
+            let reads_b = BINARY.iter().any(|own| own.name == operation.name);
             let is_masked = is_masked[0] || is_masked[1] && reads_b;
             assert_eq!(!result.contains(&0), is_masked, "{} of {sides:?}, {set:?}", operation.name);
         }
@@ -107,9 +107,9 @@ fn each_set_and_kind(
 #[test]
 fn every_pair_of_bytes() {
     each_set_and_kind(&[WAVES, BOOTSTRAPS], 8..=8, |set, kind| {
-        let (fresh, (binary, unary)) = (Side::fresh(set, kind), OPERATIONS.split_at(FIRST_UNARY));
-        Case::new(set, binary, kind, [fresh.clone(), fresh.clone()]).check_all();
-        Case::new(set, unary, kind, [fresh, Side::Clear(0)]).check_all();
+        let fresh = Side::fresh(set, kind);
+        Case::new(set, BINARY, kind, [fresh.clone(), fresh.clone()]).check_all();
+        Case::new(set, UNARY, kind, [fresh, Side::Clear(0)]).check_all();
     });
 }
 
@@ -130,7 +130,7 @@ fn check_each_side_clear(set: Set, kind: Kind) {
     for (side, value) in values(kind).flat_map(|value| [(0, value), (1, value)]) {
         let mut sides = [(); 2].map(|()| Side::fresh(set, kind));
         sides[side] = Side::Clear(value);
-        Case::new(set, &OPERATIONS[..FIRST_UNARY], kind, sides).check_all();
+        Case::new(set, BINARY, kind, sides).check_all();
     }
 }
 
