@@ -27,18 +27,23 @@ const UNITS: &[&str] = &[
     "integer/cast",
     "integer/cmux",
     "integer/comparison",
+    "integer/compression/compression",
     "integer/div_rem",
     "integer/integer",
     "integer/multiplication",
     "integer/radix_ciphertext",
+    "integer/rerand",
     "integer/scalar_div",
     "integer/scalar_shifts",
     "integer/subtraction",
     "pbs/bootstrapping_key",
     "pbs/programmable_bootstrap",
     "pbs/programmable_bootstrap_classic",
+    "pbs/programmable_bootstrap_classic_128",
     "pbs/programmable_bootstrap_multibit",
+    "pbs/programmable_bootstrap_multibit_128",
     "utils/helper_multi_gpu",
+    "zk/zk",
 ];
 
 /// Builds the program that times the backend, and returns its path.

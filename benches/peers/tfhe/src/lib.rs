@@ -1,10 +1,16 @@
-//! The TFHE-rs GPU peer. It times one operation or job on a `CudaServerKey`, checks the last result, and
-//! prints the times as JSON.
+//! The TFHE-rs GPU peer. It times one operation or job on a `CudaServerKey`, checks the last
+//! result, and prints the times as JSON.
 
+mod expand;
 mod programs;
+mod set;
+mod squash;
+mod stored;
+mod threads;
+mod timing;
+mod transfer;
 
 use std::ffi::c_int;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use clap::{Parser, ValueEnum};
@@ -12,15 +18,15 @@ use tfhe::core_crypto::gpu::CudaStreams;
 use tfhe::core_crypto::gpu::vec::GpuIndex;
 use tfhe::integer::gpu::CudaServerKey;
 use tfhe::integer::gpu::ciphertext::{CudaSignedRadixCiphertext, CudaUnsignedRadixCiphertext};
-use tfhe::integer::{ClientKey, IntegerCiphertext, RadixCiphertext};
-use tfhe::shortint::parameters::{
-    PARAM_GPU_MULTI_BIT_GROUP_4_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as MULTI_BIT,
-    PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128 as CLASSIC,
-};
+use tfhe::integer::{IntegerCiphertext, RadixCiphertext};
 
 use crate::programs::Job;
+use crate::set::Set;
+use crate::timing::time;
 
 const VALUE: u64 = 0x9e37_79b9_7f4a_7c15;
+/// The number of blocks in a `u64`.
+const BLOCKS: usize = 32;
 
 #[derive(Parser)]
 struct Options {
@@ -32,12 +38,6 @@ struct Options {
     /// Time the upload of the operands and the download of the result too
     #[arg(long)]
     from_host: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Set {
-    Classic,
-    MultiBit,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -53,6 +53,9 @@ enum Work {
     Max,
     Div,
     DivClear,
+    StoredTransfers,
+    Expand,
+    Squash,
 }
 
 /// The entry point is exported by hand, because nvcc links this program instead of rustc.
@@ -62,14 +65,11 @@ extern "C" fn main() -> c_int {
 }
 
 fn run(&Options { set, work, size, runs, from_host }: &Options) -> Result<()> {
-    let client = match set {
-        Set::Classic => ClientKey::new(CLASSIC),
-        Set::MultiBit => ClientKey::new(MULTI_BIT),
-    };
+    let client = set.new_client();
     let streams = &CudaStreams::new_single_gpu(GpuIndex::new(0));
     let key = CudaServerKey::new(&client, streams);
     let upload = |radix: &_| CudaUnsignedRadixCiphertext::from_radix_ciphertext(radix, streams);
-    let operands = || [VALUE, size].map(|value| client.encrypt_radix(value, 32));
+    let operands = || [VALUE, size].map(|value| client.encrypt_radix(value, BLOCKS));
     let time_pair = |pair: [RadixCiphertext; 2],
                      work: &dyn Fn(&_, &_) -> CudaUnsignedRadixCiphertext| {
         if from_host {
@@ -89,6 +89,9 @@ fn run(&Options { set, work, size, runs, from_host }: &Options) -> Result<()> {
         Work::Max => job(Job::Max, size),
         Work::Div => job(Job::Div, 1),
         Work::DivClear => job(Job::DivClear(size), 1),
+        Work::StoredTransfers => stored::time_transfers(set, &client, &key, size as usize, runs),
+        Work::Expand => expand::time_expansion(set, &client, &key, size as usize, runs),
+        Work::Squash => squash::time_squashing(set, &client, &key, size as usize, runs),
         Work::Bootstrap => {
             let pairs = || (0..size).map(|index| [index % 4, index / 4 % 4]);
             let sides = [0, 1].map(|side| {
@@ -103,14 +106,14 @@ fn run(&Options { set, work, size, runs, from_host }: &Options) -> Result<()> {
             bail!("this work has no run from the host")
         }
         Work::ShiftLeft => {
-            let input = upload(&client.encrypt_radix(VALUE, 32));
+            let input = upload(&client.encrypt_radix(VALUE, BLOCKS));
             let (times, last) =
                 time(runs, streams, || key.scalar_left_shift(&input, size, streams));
             let value: u64 = client.decrypt_radix(&last.to_radix_ciphertext(streams));
             (times, value == VALUE << size)
         }
         Work::ShiftRight => {
-            let input = client.encrypt_signed_radix(VALUE as i64, 32);
+            let input = client.encrypt_signed_radix(VALUE as i64, BLOCKS);
             let input = CudaSignedRadixCiphertext::from_signed_radix_ciphertext(&input, streams);
             let (times, last) =
                 time(runs, streams, || key.scalar_right_shift(&input, size, streams));
@@ -137,16 +140,7 @@ fn run(&Options { set, work, size, runs, from_host }: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Returns the time of each run, and the result of the last one.
-fn time<T>(runs: usize, streams: &CudaStreams, work: impl Fn() -> T) -> (Vec<Duration>, T) {
-    let mut times = Vec::new();
-    loop {
-        let start = Instant::now();
-        let result = work();
-        streams.synchronize();
-        times.push(start.elapsed());
-        if times.len() >= runs {
-            return (times, result);
-        }
-    }
+/// Returns the clear inputs of a job. Each third one is small, so most transfers have the funds.
+fn values(count: usize) -> Vec<u64> {
+    (0..count as u64).map(|index| VALUE.wrapping_mul(index + 1) >> (index % 3 * 9)).collect()
 }
