@@ -12,8 +12,9 @@ use crate::tools::{cached, toolkit};
 pub(crate) const PEER: &str = "benches/peers/tfhe";
 
 const ARCHITECTURE: &str = "-gencode=arch=compute_90,code=sm_90";
+/// The bundle's xz packs uncompressed device code into a third of the space that nvcc does.
 const OPTIONS: &str = "-w -O3 -std=c++17 -DCUDA_ARCH=900 -DNDEBUG --no-exceptions -rdc=true \
-                       --expt-relaxed-constexpr --use_fast_math \
+                       --expt-relaxed-constexpr --use_fast_math --no-compress \
                        -Xcompiler -fPIC,-fopenmp,-ffunction-sections";
 
 /// The files of the backend's `cuda/src` that the benchmark rows need.
@@ -78,8 +79,8 @@ pub(crate) fn build(sh: &Shell) -> Result<PathBuf> {
     .run()?;
     cmd!(
         sh,
-        "{cuda}/bin/nvcc {ARCHITECTURE} -Xlinker --gc-sections -L{cuda}/lib {objects...}
-         {target}/release/liblimbwise_tfhe_peer.a -lgomp -o {target}/tfhe"
+        "{cuda}/bin/nvcc {ARCHITECTURE} --no-compress -Xlinker --gc-sections -L{cuda}/lib
+         {objects...} {target}/release/liblimbwise_tfhe_peer.a -lgomp -o {target}/tfhe"
     )
     .run()?;
     Ok(target.join("tfhe"))
