@@ -11,6 +11,7 @@ use ark_ff::FftField;
 use limbwise_airs::{Coefficients, Statement};
 use limbwise_circom::groth16::ProvingKey as Groth16;
 use limbwise_circom::plonk::ProvingKey as Plonk;
+use limbwise_fhe_pbs::Determinism::{self, Everywhere, PerArchitecture};
 use limbwise_fhe_pbs::Fewest;
 use limbwise_field_cuda::{BabyBear, Canonical, Element, Field, Goldilocks};
 use limbwise_msm::Precompute::{self, AllWindows};
@@ -31,7 +32,7 @@ use crate::workloads::circom::Cache::{self, Empty, Warm};
 use crate::workloads::circom::Source::{self, Inputs, Witnesses};
 use crate::workloads::circom::{Batch, Process};
 use crate::workloads::fhe::Set::{self, Classic, MultiBit};
-use crate::workloads::fhe::{Arithmetic, Bootstraps, Job, Program, Work};
+use crate::workloads::fhe::{self, Arithmetic, Bootstraps, Job, Program, Work};
 use crate::workloads::merkle::Commitment;
 use crate::workloads::msm::{Input, Multiplication};
 use crate::workloads::ntt::Transform;
@@ -247,6 +248,15 @@ pub fn program(set: Set, fewest: Fewest, job: Job, count: usize) -> Build {
     Box::new(move |gpu| Ok(Box::new(Program::new(gpu, set, fewest, job, count)?)))
 }
 
+/// A job on stored ciphertexts.
+pub fn stored(set: Set, step: fhe::Step, count: usize) -> Build {
+    Box::new(move |gpu| Ok(Box::new(fhe::Stored::new(gpu, set, step, count)?)))
+}
+
+fn stored_transfers(fewest: Fewest, determinism: Determinism, count: usize) -> Build {
+    stored(Set::Classic, fhe::Step::Transfers(fewest, determinism), count)
+}
+
 /// Another row, run by a new process of this program that starts with an empty kernel cache.
 fn from_cold_cache(row: &'static str) -> Build {
     Box::new(move |_| Ok(Box::new(FromColdCache::new(std::env::current_exe()?, row))))
@@ -375,6 +385,18 @@ pub fn published() -> Vec<Row> {
         ("import-u64-x1500", program(Classic, Fewest::Waves, Job::Import, 1500)),
         ("div-u64", program(MultiBit, Fewest::Waves, Job::Div, 1)),
         ("div-u64-clear", program(MultiBit, Fewest::Waves, Job::DivClear, 1)),
+        ("stored-transfer-u64", stored_transfers(Fewest::Waves, PerArchitecture, 1)),
+        ("stored-transfer-u64-x20", stored_transfers(Fewest::Waves, PerArchitecture, 20)),
+        ("stored-transfer-u64-x500", stored_transfers(Fewest::Bootstraps, PerArchitecture, 500)),
+        ("stored-transfer-u64-everywhere", stored_transfers(Fewest::Waves, Everywhere, 1)),
+        (
+            "stored-transfer-u64-x500-everywhere",
+            stored_transfers(Fewest::Bootstraps, Everywhere, 500),
+        ),
+        ("expand-u64-x256", stored(Classic, fhe::Step::Expand, 256)),
+        ("squash-u64", stored(Classic, fhe::Step::Squash, 1)),
+        ("squash-u64-x256", stored(Classic, fhe::Step::Squash, 256)),
+        ("squash-u64-x256-compressed", stored(Classic, fhe::Step::SquashAndCompress, 256)),
     ];
     rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()
 }

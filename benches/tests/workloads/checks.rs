@@ -13,7 +13,7 @@ use limbwise_benches::circuits::{Instances, Key, write_witness};
 use limbwise_benches::rows;
 use limbwise_benches::workloads::Start::{OnDevice, OnHost};
 use limbwise_benches::workloads::circom::{Batch, Cache, Process, Source};
-use limbwise_benches::workloads::fhe::{Job, Set, Work};
+use limbwise_benches::workloads::fhe::{self, Job, Set, Work};
 use limbwise_benches::workloads::msm::Input;
 use limbwise_benches::workloads::serving::{Load, Requests};
 use limbwise_benches::workloads::setup::{Circuit, SetupCommand, Step};
@@ -23,7 +23,7 @@ use limbwise_benches::workloads::{Workload, time};
 use limbwise_circom::groth16::ProvingKey as Groth16;
 use limbwise_circom::plonk::ProvingKey as Plonk;
 use limbwise_circom::{Protocol, Witness, public_to_json};
-use limbwise_fhe_pbs::Fewest;
+use limbwise_fhe_pbs::{Determinism, Fewest};
 use limbwise_field_cuda::Canonical;
 use limbwise_fixtures::{Circuit as Example, CurveName, submit_key_and_proof};
 use limbwise_msm::Tuning;
@@ -51,6 +51,18 @@ fn each_check_passes_only_after_a_run_with_a_correct_result() -> Result<()> {
     builds.push(rows::program(Set::Toy, Fewest::Bootstraps, Job::Div, 1));
     for (index, build) in builds.iter().enumerate() {
         passes_only_when_right(&gpu, &mut *build(&gpu)?).context(format!("workload {index}"))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn each_check_of_stored_ciphertexts_passes_only_after_a_run_with_a_correct_result() -> Result<()> {
+    let gpu = testing::device();
+    let transfers = fhe::Step::Transfers(Fewest::Bootstraps, Determinism::PerArchitecture);
+    let others = [fhe::Step::Expand, fhe::Step::Squash, fhe::Step::SquashAndCompress];
+    for (step, count) in others.map(|step| (step, 2)).into_iter().chain([(transfers, 1)]) {
+        let mut workload = rows::stored(Set::Toy, step, count)(&gpu)?;
+        passes_only_when_right(&gpu, &mut *workload).context(format!("{step:?}"))?;
     }
     Ok(())
 }

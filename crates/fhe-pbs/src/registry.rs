@@ -2,14 +2,17 @@
 
 use limbwise_runtime::Variant;
 
-use crate::integer::combine;
+use crate::integer::{combine, inputs};
 
 /// Lists the crate's CUDA programs, so that a tool can compile and inspect them without a GPU.
 ///
 /// The list has the FFT at its smallest and largest size, and the PBS for the shapes of TFHE-rs'
 /// usual parameter sets. Other shapes are compiled when a key or an [`Fft`](crate::Fft) needs them.
 pub fn registry() -> Vec<Variant> {
-    let mut variants = vec![combine::Kernels::variant("u64", combine::program())];
+    let mut variants = vec![
+        combine::Kernels::variant("u64", combine::program()),
+        inputs::Kernels::variant("u64", inputs::program()),
+    ];
     variants.extend(crate::core::registry::variants());
     variants
 }

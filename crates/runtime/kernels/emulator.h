@@ -167,8 +167,12 @@ inline unsigned long long __brevll(unsigned long long word) {
     return reversed;
 }
 inline unsigned __brev(unsigned word) { return __brevll(word) >> 32; }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+    return static_cast<unsigned __int128>(a) * b >> 64;
+}
 inline long long __mul64hi(long long a, long long b) { return __int128(a) * b >> 64; }
 
+inline double __dmul_rn(double a, double b) { return a * b; }
 inline double __fma_rn(double a, double b, double c) { return __builtin_fma(a, b, c); }
 inline long long __double2ll_rn(double real) { return __builtin_llrint(real); }
 inline int __double2loint(double real) { return emulator::unaligned<int>(&real); }

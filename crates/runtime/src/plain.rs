@@ -45,7 +45,7 @@ macro_rules! plain_numbers {
         unsafe impl Plain for $number {}
     )*};
 }
-plain_numbers!(u8 u16 u32 u64 i8 i16 i32 i64 f32 f64);
+plain_numbers!(u8 u16 u32 u64 u128 i8 i16 i32 i64 f32 f64);
 
 // SAFETY: an array has no padding between its elements. Buffers refuse a size of zero.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}

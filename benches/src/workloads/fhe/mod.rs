@@ -2,6 +2,7 @@
 //! and decrypts the results.
 
 mod programs;
+mod stored;
 
 use std::process::Command;
 use std::sync::OnceLock;
@@ -22,6 +23,7 @@ use tfhe::shortint::parameters::{
 use tfhe::shortint::{Ciphertext, ClientKey, CompressedServerKey};
 
 pub use self::programs::{Job, Program};
+pub use self::stored::{Step, Stored};
 use super::{RUNS, Start, Workload, bundled_peer, json_output, median_after_warm_up};
 
 const AMOUNT: u64 = 7;
@@ -84,37 +86,37 @@ impl Keys {
         let Some(blocks) = results.map(Results::on_host).transpose()? else { return Ok(false) };
         Ok(blocks.iter().map(|block| self.client.decrypt_message_and_carry(block)).eq(expected))
     }
+}
 
-    /// Runs the program in `peers/tfhe`, which generates its own keys and checks its own result.
-    ///
-    /// A classic row represents a user whose key is already fixed, so the peer uses that set too.
-    /// In a multi-bit row, each library uses its faster set. For large batches, the peer's is the
-    /// classic one.
-    fn peer(
-        &self,
-        work: &str,
-        size: u64,
-        start: Start,
-        runs: usize,
-    ) -> Result<Option<(&'static str, Duration)>> {
-        const CLASSIC: [&str; 2] = ["classic", "TFHE-rs 1.8.2 GPU, classic"];
-        const MULTI_BIT: [&str; 2] = ["multi-bit", "TFHE-rs 1.8.2 GPU, multi-bit"];
-        let Some(program) = bundled_peer("tfhe") else { return Ok(None) };
-        let sets: &[_] = match self.set {
-            Set::Classic => &[CLASSIC],
-            Set::MultiBit => &[CLASSIC, MULTI_BIT],
-            Set::Toy => &[],
-        };
-        let measure = |&[set, name]: &[&'static str; 2]| {
-            let mut command = Command::new(&program);
-            command.args([set, work, &size.to_string(), &(runs + 1).to_string()]);
-            command.args((start == Start::OnHost).then_some("--from-host"));
-            let times = json_output(command.env("CUDA_MODULE_LOADING", "EAGER"))?;
-            Ok((name, median_after_warm_up(times)))
-        };
-        let measured = sets.iter().map(measure).collect::<Result<Vec<_>>>()?;
-        Ok(measured.into_iter().min_by_key(|&(_, time)| time))
-    }
+/// Runs the program in `peers/tfhe`, which generates its own keys and checks its own result.
+///
+/// A classic row represents a user whose key is already fixed, so the peer uses that set too.
+/// In a multi-bit row, each library uses its faster set. For large batches, the peer's is the
+/// classic one.
+fn peer(
+    set: Set,
+    work: &str,
+    size: u64,
+    start: Start,
+    runs: usize,
+) -> Result<Option<(&'static str, Duration)>> {
+    const CLASSIC: [&str; 2] = ["classic", "TFHE-rs 1.8.2 GPU, classic"];
+    const MULTI_BIT: [&str; 2] = ["multi-bit", "TFHE-rs 1.8.2 GPU, multi-bit"];
+    let Some(program) = bundled_peer("tfhe") else { return Ok(None) };
+    let sets: &[_] = match set {
+        Set::Classic => &[CLASSIC],
+        Set::MultiBit => &[CLASSIC, MULTI_BIT],
+        Set::Toy => &[],
+    };
+    let measure = |&[set, name]: &[&'static str; 2]| {
+        let mut command = Command::new(&program);
+        command.args([set, work, &size.to_string(), &(runs + 1).to_string()]);
+        command.args((start == Start::OnHost).then_some("--from-host"));
+        let times = json_output(command.env("CUDA_MODULE_LOADING", "EAGER"))?;
+        Ok((name, median_after_warm_up(times)))
+    };
+    let measured = sets.iter().map(measure).collect::<Result<Vec<_>>>()?;
+    Ok(measured.into_iter().min_by_key(|&(_, time)| time))
 }
 
 /// The output of a run, on the GPU or on the host.
@@ -200,7 +202,7 @@ impl Workload for Bootstraps {
     }
 
     fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
-        self.keys.peer("bootstrap", self.clear[0].len() as u64, self.start, RUNS)
+        peer(self.keys.set, "bootstrap", self.clear[0].len() as u64, self.start, RUNS)
     }
 }
 
@@ -311,7 +313,7 @@ impl Workload for Arithmetic {
             Work::Greater => ("greater", self.clear[1][0]),
             Work::Mul => ("mul", self.clear[1][0]),
         };
-        self.keys.peer(work, second, self.start, RUNS)
+        peer(self.keys.set, work, second, self.start, RUNS)
     }
 }
 

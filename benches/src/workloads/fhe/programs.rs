@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use tfhe::integer::IntegerCiphertext;
 use tfhe::{FheIntegerType, FheUint64};
 
-use super::{Keys, Set, messages};
+use super::{Keys, Set, messages, peer};
 use crate::workloads::{RUNS, Start, Workload};
 
 /// A divisor with no structure: its reciprocal has as many digits as any.
@@ -18,7 +18,7 @@ const DIVISOR: u64 = 1_000_003;
 /// The number of batches in a stream of transfers.
 const STREAMED: u32 = 4;
 /// The number of timed runs of a job that takes seconds.
-const LONG_RUNS: usize = 3;
+pub(super) const LONG_RUNS: usize = 3;
 
 /// A job on a batch of 64-bit integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,13 +94,7 @@ impl Program {
     fn expected(&self) -> Vec<u64> {
         let (first, last) = (&self.clear[0], &self.clear[self.clear.len() - 1]);
         let pairs = first.iter().zip(last);
-        let moved = pairs.clone().map(|(from, &amount)| if *from >= amount { amount } else { 0 });
-        let balances = || {
-            let from = first.iter().zip(moved.clone()).map(|(from, moved)| from - moved);
-            let to =
-                self.clear[1].iter().zip(moved.clone()).map(|(to, moved)| to.wrapping_add(moved));
-            Vec::from_iter(from.chain(to))
-        };
+        let balances = || balances([first, &self.clear[1], last]);
         match self.job {
             Job::Transfers | Job::TransfersApart => balances(),
             Job::TransfersStreamed => balances().repeat(STREAMED as usize),
@@ -113,9 +107,17 @@ impl Program {
     }
 }
 
-fn transfer([from, to, amount]: [Encrypted; 3]) -> [Encrypted; 2] {
+pub(super) fn transfer([from, to, amount]: [Encrypted; 3]) -> [Encrypted; 2] {
     let moved = from.ge(&amount).select(&amount, 0);
     [from - &moved, to + &moved]
+}
+
+/// The balances of the senders after their transfers, and then those of the receivers.
+pub(super) fn balances([from, to, amounts]: [&[u64]; 3]) -> Vec<u64> {
+    let moved =
+        from.iter().zip(amounts).map(|(from, &amount)| if *from >= amount { amount } else { 0 });
+    let from = from.iter().zip(moved.clone()).map(|(from, moved)| from - moved);
+    from.chain(to.iter().zip(moved).map(|(to, moved)| to.wrapping_add(moved))).collect()
 }
 
 impl Workload for Program {
@@ -204,6 +206,6 @@ impl Workload for Program {
             _ => return Ok(None),
         };
         let is_slow = count > 1 || self.job == Job::Div;
-        self.keys.peer(work, size, Start::OnHost, if is_slow { LONG_RUNS } else { RUNS })
+        peer(self.keys.set, work, size, Start::OnHost, if is_slow { LONG_RUNS } else { RUNS })
     }
 }

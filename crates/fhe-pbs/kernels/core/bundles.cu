@@ -16,8 +16,6 @@ using namespace limbwise;
 
 constexpr u32 SUBSETS = 1 << GROUP, BATCH = 4;
 
-// `unit_roots` has exp(i pi t / SIZE) at the bit reversal of t. Neighbouring positions need values
-// of t that differ only in the top bits, so a warp's loads fall in one short run of the table.
 KERNEL(THREADS, 2)
 make_key_bundles(Complex* bundles, const Complex* key, const Complex* unit_roots, const u32* powers,
                  u32 steps, u32 count) {
@@ -35,7 +33,6 @@ make_key_bundles(Complex* bundles, const Complex* key, const Complex* unit_roots
     }
     __syncthreads();
 
-    const u32 exponent = 4 * frequency(position) + 1;
     for (u32 first = warp * BATCH; first < count; first += THREADS / WARP * BATCH) {
         Complex sums[BATCH][TILE];
         const u32* own_powers[BATCH];
@@ -50,8 +47,8 @@ make_key_bundles(Complex* bundles, const Complex* key, const Complex* unit_roots
         for (u32 subset = 1; subset < SUBSETS; subset++) {
             UNROLL
             for (u32 i = 0; i < BATCH; i++) {
-                const u32 t = exponent * load(own_powers[i] + subset - 1);
-                const Complex monomial = load(unit_roots + (__brev(t) >> (31 - LOG_SIZE)));
+                const u32 power = load(own_powers[i] + subset - 1);
+                const Complex monomial = monomial_at(unit_roots, position, power);
                 UNROLL
                 for (u32 entry = 0; entry < TILE; entry++) {
                     sums[i][entry] =

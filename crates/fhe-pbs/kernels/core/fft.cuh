@@ -84,14 +84,14 @@ DEVICE void block_for_each(Work work) {
     }
 }
 
-// Runs the passes between the first one and the leaves, on ARRAYS contiguous arrays. All threads of
-// the block must call it, and it begins and ends with a barrier.
-template <Direction DIRECTION, u32 ARRAYS, u32 STEP = 1>
-DEVICE void run_inner_passes(Complex* arrays, const Complex* roots) {
+// Runs the passes from number FIRST to the leaves, or the reverse, on ARRAYS contiguous arrays. All
+// threads of the block must call it, and it begins and ends with a barrier.
+template <Direction DIRECTION, u32 ARRAYS, u32 FIRST, u32 DONE = 0>
+DEVICE void run_passes(Complex* arrays, const Complex* roots) {
     __syncthreads();
-    if constexpr (STEP < PASSES) {
+    if constexpr (FIRST + DONE < PASSES) {
         constexpr u32 DEPTH =
-            PASS_LAYERS * (DIRECTION == Direction::Forward ? STEP : PASSES - STEP);
+            PASS_LAYERS * (DIRECTION == Direction::Forward ? FIRST + DONE : PASSES - 1 - DONE);
         constexpr u32 STRIDE = LANES >> DEPTH;
         block_for_each<ARRAYS * LANES>([&](u32 item) {
             const u32 lane = item % LANES, node = lane / STRIDE;
@@ -99,10 +99,12 @@ DEVICE void run_inner_passes(Complex* arrays, const Complex* roots) {
                                                node * RADIX * STRIDE + lane % STRIDE);
             Complex values[RADIX];
             place.read(values);
-            run_layers<DIRECTION>(values, Roots<PASS_LAYERS>::below(roots, DEPTH, node));
+            run_layers<DIRECTION>(values, DEPTH == 0
+                                              ? Roots<PASS_LAYERS>{FIRST_ROOTS}
+                                              : Roots<PASS_LAYERS>::below(roots, DEPTH, node));
             place.write(values);
         });
-        run_inner_passes<DIRECTION, ARRAYS, STEP + 1>(arrays, roots);
+        run_passes<DIRECTION, ARRAYS, FIRST, DONE + 1>(arrays, roots);
     }
 }
 

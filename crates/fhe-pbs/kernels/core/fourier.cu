@@ -19,7 +19,7 @@ fft_forward(Complex* spectra, const Word* polynomials, const Complex* roots, Com
     Complex *spectrum = spectra + u64(blockIdx.x) * POINTS, *array = working_array(scratch);
 
     begin_forward(array, threadIdx.x, [&](u32 j) { return double(to_signed(polynomial[j])); });
-    run_inner_passes<Direction::Forward, 1>(array, roots);
+    run_passes<Direction::Forward, 1, 1>(array, roots);
     block_for_each<LEAVES>([&](u32 leaf) {
         Complex values[LEAF];
         Leaf(leaf, roots).end_forward(array, values);
@@ -45,7 +45,7 @@ fft_inverse(Word* polynomials, const Complex* spectra, const Complex* factors, c
         }
         Leaf(leaf, roots).begin_backward(array, values);
     });
-    run_inner_passes<Direction::Backward, 1>(array, roots);
+    run_passes<Direction::Backward, 1, 1>(array, roots);
     end_backward(array, threadIdx.x,
                  [&](u32 j, double value) { polynomial[j] = to_torus<Word>(value * SCALE); });
 }

@@ -41,15 +41,6 @@ DEVICE void start(State& state, const RotatedLut& table) {
     });
 }
 
-// A product is around 2^26 turns of the torus, so its double has few bits below the decomposed
-// ones, and often lies exactly halfway between two representable values. Rounding all those ties up
-// would be a bias, which a binary key sums over its N/2 ones instead of averaging it out. This
-// function makes ties round to even.
-DEVICE Word break_tie(Word word) {
-    constexpr Word HALF_STEP = Word(1) << (BITS<Word> - BASE_LOG * LEVELS - 1);
-    return word - ((word & (4 * HALF_STEP - 1)) == HALF_STEP);
-}
-
 DEVICE int digit(Word word, u32 level) {
     Digits<Word> digits(word, BASE_LOG, LEVELS);
     int digit = digits.next();
@@ -67,7 +58,7 @@ DEVICE void begin_digits(State& state, u32 power) {
         const Word* p = state.accumulator + row % POLYS * SIZE;
         begin_forward(state.spectra + row * POINTS, item % LANES, [&](u32 j) {
             const Word word = CLASSIC ? times_monomial_minus_one(p, SIZE, power, j) : p[j];
-            return to_double(digit(break_tie(word), row / POLYS));
+            return to_double(digit(break_tie(word, BASE_LOG * LEVELS), row / POLYS));
         });
     });
 }
@@ -125,9 +116,9 @@ blind_rotate(u64* outputs, const Job* jobs, const u64* tables, Layout layout, co
         // Each thread reads accumulator coefficients that other threads wrote.
         __syncthreads();
         begin_digits(state, power);
-        run_inner_passes<Direction::Forward, ROWS>(state.spectra, roots);
+        run_passes<Direction::Forward, ROWS, 1>(state.spectra, roots);
         multiply_leaves(state, ggsws, roots);
-        run_inner_passes<Direction::Backward, POLYS>(state.products(), roots);
+        run_passes<Direction::Backward, POLYS, 1>(state.products(), roots);
         end_products(state);
     }
     __syncthreads();

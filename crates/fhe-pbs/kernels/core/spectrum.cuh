@@ -29,8 +29,11 @@ DEVICE Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.i
 DEVICE Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
 DEVICE Complex conjugate(Complex a) { return {a.re, -a.im}; }
 
+// Every product states its rounding, so that no compiler may fuse it with an addition. IEEE 754
+// then fixes each bit of an FFT.
 DEVICE Complex operator*(Complex a, Complex b) {
-    return {__fma_rn(a.re, b.re, -(a.im * b.im)), __fma_rn(a.re, b.im, a.im * b.re)};
+    return {__fma_rn(a.re, b.re, -__dmul_rn(a.im, b.im)),
+            __fma_rn(a.re, b.im, __dmul_rn(a.im, b.re))};
 }
 
 // Returns a * b + c.
@@ -49,5 +52,13 @@ DEVICE u32 frequency(u32 position) { return __brev(position) >> (32 - LOG_POINTS
 
 // The index of a position in a key's spectrum. Threads with adjacent leaves get coalesced loads.
 DEVICE u32 key_index(u32 position) { return position % LEAF * LEAVES + position / LEAF; }
+DEVICE u32 key_position(u32 index) { return index % LEAVES * LEAF + index / LEAVES; }
+
+// The value of X^power at a position. `unit_roots` has exp(i pi t / SIZE) at the bit reversal of t.
+// Neighbouring positions need values of t that differ only in the top bits, so their loads fall in
+// one short run of the table.
+DEVICE Complex monomial_at(const Complex* unit_roots, u32 position, u32 power) {
+    return load(unit_roots + (__brev((4 * frequency(position) + 1) * power) >> (31 - LOG_SIZE)));
+}
 
 }  // namespace limbwise

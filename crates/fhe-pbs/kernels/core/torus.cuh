@@ -59,8 +59,8 @@ DEVICE Word extracted_word(const Word* glwe, u32 size, u32 mask_words, u32 index
 // The signed gadget decomposition of a word, rounded to a multiple of B^-levels. Digits come least
 // significant first, and lie from -B/2 to B/2. So that digits have a mean of zero, a digit of B/2
 // takes its sign from a bit that is effectively random: the next digit's top bit, or for the last
-// digit the bit that was rounded off.
-template <class Word>
+// digit the bit that was rounded off. `Digit` is an unsigned type with more bits than a digit.
+template <class Word, class Digit = u32>
 class Digits {
   public:
     DEVICE Digits(Word word, u32 base_log, u32 levels) : base_log(base_log), left(levels) {
@@ -70,19 +70,31 @@ class Digits {
         if (Word(word - one_half) < half_step) rest = -rest;
     }
 
-    DEVICE int next() {
-        if (--left == 0) return rest;
-        const u32 half = 1u << (base_log - 1), low = u32(rest) & (2 * half - 1);
-        rest >>= base_log;
-        const u32 carry = low > half || (low == half && (rest & half));
-        rest += carry;
-        return low - (carry << base_log);
+    DEVICE auto next() {
+        if (--left == 0) return to_signed(Digit(rest));
+        const Digit half = Digit(1) << (base_log - 1), low = Digit(rest) & (2 * half - 1);
+        rest = rest >> base_log;
+        const Digit carry = low > half || (low == half && (Digit(rest) & half));
+        rest = rest + carry;
+        return to_signed(Digit(low - (carry << base_log)));
     }
 
   private:
     u32 base_log, left;
     decltype(to_signed(Word())) rest;
 };
+
+// Prepares an FFT product for a decomposition of its top `bits` bits.
+//
+// A product is around 2^26 turns of the torus, so its double has few bits below the decomposed
+// ones, and often lies exactly halfway between two representable values. Rounding all those ties up
+// would be a bias, which a binary key sums over its N/2 ones instead of averaging it out. This
+// function makes ties round to even.
+template <class Word>
+DEVICE Word break_tie(Word word, u32 bits) {
+    const Word half_step = Word(1) << (BITS<Word> - bits - 1);
+    return word - Word((word & ((half_step << 2) - 1)) == half_step);
+}
 
 // Adding this constant rounds a double to an integer, and leaves a small integer in the low word of
 // the sum.
@@ -100,7 +112,7 @@ DEVICE Word to_torus(double real) {
     if constexpr (BITS<Word> == 32) {
         return __double2loint(real + ((ROUNDER + ROUNDER * 0x1p-32) - whole));
     } else {
-        return __double2ll_rn((real - (whole - ROUNDER)) * 0x1p64);
+        return __double2ll_rn(__dmul_rn(real - (whole - ROUNDER), 0x1p64));
     }
 }
 

@@ -4,10 +4,12 @@ use limbwise_runtime::{Buffer, Device, Error, Result, View, ViewMut};
 
 use crate::core::check::{at_least, broadcast, count_items, described};
 use crate::core::jobs::{Jobs, Rotate, job};
-use crate::core::key_spectra::{self, KeyLayout};
+use crate::core::key_spectra::{CHUNK, KeyLayout, Transformer};
 use crate::core::rotation::Rotator;
-use crate::core::workspace::{Arena, Chunks, aligned_bytes, chunk_ranges};
-use crate::core::{BootstrapParameters, Complex, Memory, Torus, Word, Workspace, hopper};
+use crate::core::workspace::{Arena, Chunks, aligned_bytes, chunk_ranges, scaled};
+use crate::core::{
+    BootstrapParameters, Complex, Determinism, Memory, Torus, Word, Workspace, hopper,
+};
 
 /// A bootstrapping key on a GPU, in the Fourier domain.
 ///
@@ -63,17 +65,39 @@ impl BootstrapKey {
     ///
     /// # Errors
     ///
-    /// - [`Error::Invalid`] unless `words` has [`BootstrapParameters::key_len`] elements.
+    /// - [`Error::Invalid`] unless `words` has [`BootstrapParameters::key_len`] elements, and the
+    ///   decomposition is within the limits of [`Decomposition::new`](crate::Decomposition::new).
     /// - [`Error::OutOfMemory`] if the key does not fit on the device.
     /// - [`Error::NoNvrtc`] if the kernels are not cached and there is no compiler.
     pub fn new(device: &Device, parameters: BootstrapParameters, words: &[u64]) -> Result<Self> {
+        Self::with_determinism(device, parameters, words, Determinism::default())
+    }
+
+    /// Uploads a key as [`Self::new`] does, with a choice of where its results have the same bits.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Self::new`].
+    pub fn with_determinism(
+        device: &Device,
+        parameters: BootstrapParameters,
+        words: &[u64],
+        determinism: Determinism,
+    ) -> Result<Self> {
+        parameters.decomposition.check_narrow()?;
         Error::check_len("bootstrapping key", parameters.key_len(), words.len())?;
-        let is_tuned = hopper::runs_on(device.info()) && hopper::supports(&parameters);
+        let is_tuned = determinism == Determinism::PerArchitecture
+            && hopper::runs_on(device.info())
+            && hopper::supports(&parameters);
         let (layout, rotator): (_, Box<dyn Rotate>) = match is_tuned {
             true => (KeyLayout::Hopper, hopper::rotator(device, parameters)?),
             false => (KeyLayout::General, Box::new(Rotator::new(device, parameters)?)),
         };
-        let spectra = key_spectra::upload(device, &parameters, layout, words)?;
+        let mut spectra = device.alloc(words.len() / 2)?;
+        let transformer = Transformer::new(device, &parameters, layout)?;
+        for (index, chunk) in words.chunks(CHUNK).enumerate() {
+            transformer.run(spectra.slice_mut(index * CHUNK / 2..)?, device.upload(chunk)?)?;
+        }
         Ok(Self { parameters, spectra, rotator })
     }
 
@@ -129,43 +153,44 @@ impl BootstrapKey {
         let torus = Torus::new(self.device())?;
         self.chunks(count).run(outputs.device(), workspace, |chunk_size, mut arena| {
             chunk_ranges(0..count, chunk_size).try_for_each(|chunk| {
-                let inputs = inputs.slice(chunk.start * input_words..chunk.end * input_words)?;
+                let inputs = inputs.slice(scaled(&chunk, input_words))?;
                 let mut arena = arena.reborrow();
                 let mut uploaded = arena.take(chunk.len())?;
+                let mut powers = arena.take(chunk.len() * self.parameters.powers())?;
+                torus.powers_for((&mut powers).into(), inputs, &self.parameters)?;
                 uploaded.write(&jobs[chunk])?;
                 #[expect(unsafe_code, reason = "the kernel follows the jobs")]
                 // SAFETY: the choices were checked, and each input has its own output.
                 let jobs = unsafe { Jobs::new(uploaded.view(), tables, size, 1) };
-                self.run(&torus, (&mut outputs).into(), inputs, jobs, arena)
+                self.rotate((&mut outputs).into(), powers.view(), jobs, arena)
             })
         })
     }
 
     fn chunks(&self, count: usize) -> Chunks {
-        Chunks::new(self.device(), count, |size| aligned_bytes::<u64>(size) + self.bytes(size))
+        let lists = |size| {
+            aligned_bytes::<u64>(size) + aligned_bytes::<u32>(size * self.parameters.powers())
+        };
+        Chunks::new(self.device(), count, |size| lists(size) + self.bytes(size))
     }
 
     pub(crate) fn device(&self) -> &Device {
         self.spectra.device()
     }
 
-    /// The number of bytes that `run` takes from its arena for `count` ciphertexts.
+    /// The number of bytes that `rotate` takes from its arena for `count` ciphertexts.
     pub(crate) fn bytes(&self, count: usize) -> usize {
-        aligned_bytes::<u32>(count * self.parameters.powers()) + self.rotator.bytes(count)
+        self.rotator.bytes(count)
     }
 
-    pub(crate) fn run<W: Word>(
+    /// Runs the blind rotation and the sample extraction, on the output of a modulus switch.
+    pub(crate) fn rotate(
         &self,
-        torus: &Torus<W>,
         outputs: ViewMut<u64>,
-        inputs: View<W>,
+        powers: View<u32>,
         jobs: Jobs,
-        mut arena: Arena,
+        arena: Arena,
     ) -> Result<()> {
-        let BootstrapParameters { lwe_dimension, log_size, rotation, .. } = self.parameters;
-        let count = inputs.len() / (lwe_dimension + 1);
-        let mut powers = arena.take(count * self.parameters.powers())?;
-        torus.powers((&mut powers).into(), inputs, lwe_dimension, log_size + 1, rotation)?;
-        self.rotator.run(outputs, jobs, powers.view(), self.spectra.view(), arena)
+        self.rotator.run(outputs, jobs, powers, self.spectra.view(), arena)
     }
 }

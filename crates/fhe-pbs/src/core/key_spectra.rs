@@ -1,13 +1,13 @@
 //! Converts a standard bootstrapping key to the Fourier domain, in which the GPU keeps it.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use limbwise_runtime::{Buffer, Device, Launch, Program, Result, kernels, source};
+use limbwise_runtime::{Buffer, Device, Launch, Program, Result, ViewMut, kernels, source};
 
 use crate::core::{BootstrapParameters, Complex, THREADS, roots};
 
 /// A key is uploaded in chunks of this many words, so that the conversion needs little more memory
 /// than its result.
-const CHUNK: usize = 1 << 21;
+pub(crate) const CHUNK: usize = 1 << 21;
 const _: () = assert!(CHUNK.is_multiple_of(16 * 4 * 2048), "whole steps of a key for Hopper");
 
 kernels! {
@@ -31,23 +31,30 @@ pub(crate) fn program(parameters: &BootstrapParameters, layout: KeyLayout) -> Pr
         .define("HOPPER", matches!(layout, KeyLayout::Hopper))
 }
 
-/// Uploads the whole standard key in `words`, and returns its spectra.
-pub(crate) fn upload(
-    device: &Device,
-    parameters: &BootstrapParameters,
-    layout: KeyLayout,
-    words: &[u64],
-) -> Result<Buffer<Complex>> {
-    let log_size = parameters.log_size;
-    let mut spectra = device.alloc(words.len() / 2)?;
-    let kernels = Kernels::load(device, &program(parameters, layout))?;
-    let roots = device.upload(&roots::fixed_heap(log_size))?;
-    for (index, chunk) in words.chunks(CHUNK).enumerate() {
-        let (mut chunk, spectra) = (device.upload(chunk)?, spectra.slice_mut(index * CHUNK / 2..)?);
-        let launch = Launch::new(device, chunk.len() >> log_size, THREADS);
-        // SAFETY: each thread block has a whole polynomial, and `spectra` has room for the chunk.
-        // The Hopper layout interleaves the spectra of a step, and a chunk holds whole steps.
-        unsafe { kernels.transform_key(launch, spectra, &mut chunk, &roots)? };
+/// Transforms the polynomials of a key, one chunk at a time.
+pub(crate) struct Transformer {
+    log_size: u32,
+    roots: Buffer<[i64; 2]>,
+    kernels: Kernels,
+}
+
+impl Transformer {
+    pub(crate) fn new(
+        device: &Device,
+        parameters: &BootstrapParameters,
+        layout: KeyLayout,
+    ) -> Result<Self> {
+        let kernels = Kernels::load(device, &program(parameters, layout))?;
+        let log_size = parameters.log_size;
+        Ok(Self { log_size, roots: device.upload(&roots::fixed_heap(log_size))?, kernels })
     }
-    Ok(spectra)
+
+    /// Writes the spectra of a chunk to the start of `spectra`.
+    pub(crate) fn run(&self, spectra: ViewMut<Complex>, mut chunk: Buffer<u64>) -> Result<()> {
+        let spectra = spectra.into_slice(..chunk.len() / 2)?;
+        let launch = Launch::new(spectra.device(), chunk.len() >> self.log_size, THREADS);
+        // SAFETY: each thread block has a whole polynomial, and room for its spectrum. The Hopper
+        // layout interleaves the spectra of a step, and a chunk holds whole steps.
+        unsafe { self.kernels.transform_key(launch, spectra, &mut chunk, &self.roots) }
+    }
 }

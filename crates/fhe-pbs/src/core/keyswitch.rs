@@ -7,7 +7,7 @@ use limbwise_runtime::{
 
 use crate::core::check::{count_items, in_range};
 use crate::core::parameters::MAX_DIMENSION;
-use crate::core::workspace::{Arena, Chunks, aligned_bytes, chunk_ranges};
+use crate::core::workspace::{Arena, Chunks, aligned_bytes, chunk_ranges, scaled};
 use crate::core::{Decomposition, Memory, THREADS, WARP, Word, Workspace, word};
 
 // One MMA instruction multiplies `STEP` digits of `TILE` ciphertexts into `WORDS` output words, as
@@ -107,6 +107,7 @@ impl<W: Word> KeyswitchKey<W> {
     ) -> Result<Self> {
         in_range("input dimension of a keyswitch", input_dimension, 1..=MAX_DIMENSION)?;
         in_range("output dimension of a keyswitch", output_dimension, 1..=MAX_DIMENSION)?;
+        decomposition.check_narrow()?;
         in_range("bits of a decomposition", decomposition.bits(), 1..=W::BITS)?;
         let (base_log, levels) = (decomposition.base_log as usize, decomposition.levels as usize);
         let output_words = output_dimension + 1;
@@ -170,9 +171,8 @@ impl<W: Word> KeyswitchKey<W> {
 
         self.chunks(count).run(outputs.device(), workspace, |size, mut arena| {
             chunk_ranges(0..count, size).try_for_each(|chunk| {
-                let outputs =
-                    outputs.slice_mut(chunk.start * output_words..chunk.end * output_words)?;
-                let inputs = inputs.slice(chunk.start * input_words..chunk.end * input_words)?;
+                let outputs = outputs.slice_mut(scaled(&chunk, output_words))?;
+                let inputs = inputs.slice(scaled(&chunk, input_words))?;
                 self.run(outputs, inputs, arena.reborrow())
             })
         })

@@ -34,6 +34,24 @@ impl Decomposition {
         Ok(Self { base_log, levels })
     }
 
+    /// Creates a decomposition of 128-bit words, for a [`WideBootstrapKey`](crate::WideBootstrapKey)
+    /// or a [`PackingKey::wide`](crate::PackingKey::wide). Whatever works on narrower words rejects
+    /// one that [`Self::new`] would.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if either number is zero, a digit has over 63 bits, or all digits
+    /// together have over 127.
+    pub fn wide(base_log: u32, levels: u32) -> Result<Self> {
+        in_range("base log of a decomposition", base_log, 1..=63)?;
+        in_range("levels of a decomposition", levels, 1..=127 / base_log)?;
+        Ok(Self { base_log, levels })
+    }
+
+    pub(crate) fn check_narrow(&self) -> Result<()> {
+        Self::new(self.base_log, self.levels).map(drop)
+    }
+
     /// The number of bits in a digit: the base-2 logarithm of the base.
     pub fn base_log(&self) -> u32 {
         self.base_log
@@ -91,6 +109,18 @@ impl BlindRotation {
     pub(crate) fn powers(self, dimension: usize) -> usize {
         dimension / self.group() * ((1 << self.group()) - 1) + 1
     }
+}
+
+/// Where a PBS gives the same bits for the same key and input. Its value is the same everywhere.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Determinism {
+    /// On all GPUs of one architecture, each of which runs its fastest kernels.
+    #[default]
+    PerArchitecture,
+    /// On every GPU, with every version of NVRTC, and on the emulator. All of them run the same
+    /// sequence of IEEE 754 operations, which is slower on a Hopper GPU.
+    Everywhere,
 }
 
 /// The parameters of a [`BootstrapKey`](crate::BootstrapKey).
@@ -169,8 +199,12 @@ impl BootstrapParameters {
     /// The number of words in a bootstrapping key, as
     /// [`BootstrapKey::new`](crate::BootstrapKey::new) takes it.
     pub fn key_len(&self) -> usize {
-        let ggsws = if self.is_classic() { 1 } else { 1 << self.rotation.group() };
-        (self.steps() * ggsws * self.entries()) << self.log_size
+        (self.steps() * self.ggsws() * self.entries()) << self.log_size
+    }
+
+    /// The number of GGSW ciphertexts that a key has for each step.
+    pub(crate) fn ggsws(&self) -> usize {
+        if self.is_classic() { 1 } else { 1 << self.rotation.group() }
     }
 
     /// Checks that a keyswitch between these dimensions turns PBS outputs into PBS inputs.

@@ -7,7 +7,7 @@ use crate::core::key_spectra::KeyLayout;
 use crate::core::rotation::Shape;
 use crate::core::{
     BootstrapParameters, Decomposition, ModulusSwitch, Word, bundles, fourier, hopper, key_spectra,
-    keyswitch, polynomials, rotation, torus,
+    keyswitch, packing, polynomials, rotation, torus, wide,
 };
 
 /// The shared memory per thread block of the smallest supported GPU.
@@ -47,6 +47,19 @@ pub(crate) fn variants() -> Vec<Variant> {
             variants.push(key_spectra::Kernels::variant(label, key(KeyLayout::Hopper)));
         }
     }
+    for (label, base_log, rotation) in [("classic", 24, classic), ("group-4", 23, MultiBit(4))] {
+        let decomposition = Decomposition { base_log, levels: 3 };
+        let parameters = BootstrapParameters {
+            lwe_dimension: rotation.group(),
+            glwe_dimension: 2,
+            log_size: 11,
+            decomposition,
+            rotation,
+        };
+        variants.push(wide::Kernels::variant(label, wide::Shape::new(parameters).program()));
+    }
+    variants.push(packing::Kernels::<u64>::variant("u64", packing::program::<u64>()));
+    variants.push(packing::Kernels::<u128>::variant("u128", packing::program::<u128>()));
     variants
 }
 

@@ -5,7 +5,9 @@ use limbwise_runtime::{Device, Error, Launch, Program, Result, View, ViewMut, ke
 
 use crate::core::check::{count_items, in_range};
 use crate::core::parameters::MAX_DIMENSION;
-use crate::core::{BlindRotation, Decomposition, ModulusSwitch, THREADS, Word, word};
+use crate::core::{
+    BlindRotation, BootstrapParameters, Decomposition, ModulusSwitch, THREADS, Word, word,
+};
 
 kernels! {
     pub(crate) struct Kernels<W: Word> {
@@ -149,6 +151,7 @@ impl<W: Word> Torus<W> {
     ) -> Result<()> {
         let (digits, values) = (digits.into(), values.into());
         let Decomposition { base_log, levels } = decomposition;
+        decomposition.check_narrow()?;
         in_range("bits of a decomposition", decomposition.bits(), 1..=W::BITS - 1)?;
         Error::check_len("digits", values.len() * levels as usize, digits.len())?;
         let (launch, len) =
@@ -180,7 +183,16 @@ impl<W: Word> Torus<W> {
 
     /// Runs the modulus switch of a PBS, which gives the exponents of X for the blind rotation.
     /// `switch_modulus` in `torus.cu` describes their order.
-    pub(crate) fn powers(
+    pub(crate) fn powers_for(
+        &self,
+        powers: ViewMut<u32>,
+        ciphertexts: View<W>,
+        &BootstrapParameters { lwe_dimension, log_size, rotation, .. }: &BootstrapParameters,
+    ) -> Result<()> {
+        self.powers(powers, ciphertexts, lwe_dimension, log_size + 1, rotation)
+    }
+
+    fn powers(
         &self,
         powers: ViewMut<u32>,
         ciphertexts: View<W>,

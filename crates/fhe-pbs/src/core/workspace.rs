@@ -147,3 +147,8 @@ pub(crate) fn chunk_ranges(items: Range<usize>, size: usize) -> impl Iterator<It
     let end = items.end;
     items.step_by(size.max(1)).map(move |start| start..end.min(start + size))
 }
+
+/// The words of a range of items, each of which has `len` words.
+pub(crate) fn scaled(items: &Range<usize>, len: usize) -> Range<usize> {
+    items.start * len..items.end * len
+}

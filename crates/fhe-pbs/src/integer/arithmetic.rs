@@ -192,14 +192,12 @@ impl ServerKey {
     ) -> Result<Operation<'a, ()>> {
         let (is_shared, amounts) = (a.blocks.is_shared(), amounts.into());
         check_broadcast("amounts of a shift", amounts.len()?, a.len())?;
-        let program = self.all_or_none([Encrypted::from(&*a).shift(shift, amounts)])?;
+        let program = self.single(Encrypted::from(&*a).shift(shift, amounts))?;
         let target = Target::Over { blocks: &mut a.blocks, is_shared, result: () };
-        Ok(Operation::new(self, program.schedule, program.operands, target))
+        Ok(Operation::new(self, program.schedule, program.inputs, target))
     }
 
     fn operation(&self, result: Encrypted) -> Result<Operation<'_, Integers>> {
-        Ok(self
-            .all_or_none([result])?
-            .operation(self, |mut only| only.remove(0).expect("a good result")))
+        Ok(self.single(result)?.operation(self, |mut only| only.remove(0).expect("a good result")))
     }
 }

@@ -97,9 +97,12 @@ pub(crate) struct Limits {
 impl Limits {
     /// Checks that the blocks have the key's parameters, and are on its device.
     pub(crate) fn check_format(&self, blocks: &Blocks) -> Result<()> {
-        let Format { words, encoding, pattern, .. } = blocks.format;
-        self.format.check(words, encoding, pattern)?;
-        same_device("batch of ciphertexts", &self.device, blocks.words.device())
+        self.check_origin(&blocks.format, blocks.words.device())
+    }
+
+    pub(crate) fn check_origin(&self, format: &Format, device: &Device) -> Result<()> {
+        self.format.check(format.words, format.encoding, format.pattern)?;
+        same_device("batch of ciphertexts", &self.device, device)
     }
 
     /// Checks that a PBS would evaluate each block correctly.

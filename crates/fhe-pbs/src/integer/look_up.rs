@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::core::check::{broadcast, in_range};
 use crate::integer::circuit::{Circuit, Origin, Value};
+use crate::integer::inputs::Input;
 use crate::integer::operation::Target;
 use crate::integer::plan::Plan;
 use crate::integer::schedule::Scheduler;
@@ -81,7 +82,7 @@ impl ServerKey {
         Ok(Operation::new(
             self,
             scheduler.finish(&circuit),
-            operands.map(Blocks::clone).into(),
+            operands.map(|blocks| Input::Stored(blocks.clone())).into(),
             target,
         ))
     }

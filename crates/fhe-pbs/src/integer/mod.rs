@@ -7,18 +7,21 @@
 //! 2. `radix` records a component as a `circuit` of linear combinations and LUTs.
 //! 3. `plan` keeps the part of the circuit that the outputs need.
 //! 4. `schedule` puts the bootstraps of all plans into waves, and the call returns an [`Operation`].
-//! 5. `waves` uploads the schedule and launches the kernels.
+//! 5. `inputs` derives the blocks that are not on the GPU yet, and `waves` uploads the schedule and
+//!    launches its kernels.
 
 mod arithmetic;
 pub(crate) mod blocks;
 mod circuit;
 pub(crate) mod combine;
 mod encoding;
-mod graph;
+pub(crate) mod graph;
+pub(crate) mod inputs;
 pub(crate) mod integers;
 mod look_up;
 pub(crate) mod operand;
-mod operation;
+pub(crate) mod operation;
+pub(crate) mod pipeline;
 mod plan;
 mod radix;
 mod schedule;
@@ -30,7 +33,7 @@ mod waves;
 pub use self::blocks::{Blocks, Bounds};
 pub use self::circuit::Fewest;
 pub use self::encoding::Encoding;
-pub use self::graph::Encrypted;
+pub use self::graph::{Encrypted, Lazy};
 pub use self::integers::{Integers, Signedness};
 pub use self::operand::{ClearInteger, Operand};
 pub use self::operation::Operation;

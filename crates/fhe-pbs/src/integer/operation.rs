@@ -5,11 +5,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use limbwise_runtime::{Buffer, Result, ViewMut};
+use limbwise_runtime::{Buffer, Device, Result, View, ViewMut};
 
 use crate::core::workspace::{Arena, Chunks, aligned_bytes};
 use crate::core::{Memory, Workspace};
 use crate::integer::blocks::OVERLAPPED_BYTES;
+use crate::integer::inputs::{Batch, Input};
 use crate::integer::schedule::Schedule;
 use crate::integer::{Blocks, ServerKey, waves};
 
@@ -42,7 +43,7 @@ use crate::integer::{Blocks, ServerKey, waves};
 pub struct Operation<'a, T> {
     key: &'a ServerKey,
     schedule: Schedule,
-    operands: Vec<Blocks>,
+    inputs: Vec<Input>,
     chunks: Chunks,
     target: Target<'a, T>,
 }
@@ -55,23 +56,58 @@ pub(crate) enum Target<'a, T> {
     /// so a failure leaves the operand unchanged. An operand that shares its buffer gets a new
     /// buffer.
     Over { blocks: &'a mut Blocks, is_shared: bool, result: T },
+    /// The results are staged in the workspace, end to end, and go through a sink. The function gets
+    /// the sink's output, and the stream on which to download it.
+    #[cfg_attr(not(feature = "tfhe"), expect(dead_code, reason = "only TFHE-rs' keys have sinks"))]
+    Through(Box<dyn Sink>, Box<dyn FnOnce(Buffer<u8>, Device) -> T + Send + Sync>),
+}
+
+/// The steps after the last wave, which take the blocks of all results as one batch.
+pub(crate) trait Sink: Send + Sync {
+    fn output_bytes(&self) -> usize;
+    fn bootstraps(&self) -> usize;
+    /// The number of bytes that `run` takes from its arena, for chunks of `size` blocks.
+    fn bytes(&self, size: usize) -> usize;
+    fn run(&self, output: ViewMut<u8>, blocks: View<u64>, size: usize, arena: Arena) -> Result<()>;
+}
+
+impl<T> Target<'_, T> {
+    fn sink(&self) -> Option<&dyn Sink> {
+        if let Self::Through(sink, _) = self { Some(&**sink) } else { None }
+    }
+}
+
+fn derived(inputs: &[Input]) -> impl Iterator<Item = &Batch> {
+    inputs
+        .iter()
+        .filter_map(|input| if let Input::Derived(batch) = input { Some(batch) } else { None })
 }
 
 impl<'a, T> Operation<'a, T> {
-    /// `schedule` must come from a circuit of `key` on `operands`.
+    /// `schedule` must come from a circuit of `key` on `inputs`.
     pub(crate) fn new(
         key: &'a ServerKey,
         schedule: Schedule,
-        operands: Vec<Blocks>,
+        inputs: Vec<Input>,
         target: Target<'a, T>,
     ) -> Self {
-        let staged = if let Target::Over { blocks, .. } = &target { blocks.words.len() } else { 0 };
-        let bytes = |size| {
-            aligned_bytes::<u64>(staged) + waves::bytes(key, &schedule, operands.len(), size)
+        let staged = if let Target::New(_) = target { 0 } else { schedule.result_blocks() };
+        let batches = Vec::from_iter(derived(&inputs).map(|batch| (batch, batch.fixed_bytes())));
+        let held: usize = derived(&inputs).map(|batch| aligned_bytes::<u64>(batch.words())).sum();
+        // The derivations, the waves and the sink take turns in the rest of the workspace.
+        let bytes = |size: usize| {
+            let before = batches.iter().map(|(batch, fixed)| fixed + batch.bytes(size));
+            let waves =
+                waves::bytes(key, &schedule, inputs.len(), size.min(schedule.widest_wave()));
+            let after = target.sink().map_or(0, |sink| sink.bytes(size.min(staged)));
+            aligned_bytes::<u64>(staged * key.format.words)
+                + held
+                + before.fold(waves.max(after), usize::max)
         };
-        let widest_wave = schedule.waves().map(|wave| wave.len()).max().unwrap_or(0);
-        let chunks = Chunks::new(key.device(), widest_wave, bytes);
-        Self { key, schedule, operands, chunks, target }
+        let widest = schedule.widest_wave().max(target.sink().map_or(0, |_| staged));
+        let widest = derived(&inputs).map(Batch::len).fold(widest, usize::max);
+        let chunks = Chunks::new(key.device(), widest, bytes);
+        Self { key, schedule, inputs, chunks, target }
     }
 
     /// The GPU memory that the operation will need.
@@ -83,13 +119,19 @@ impl<'a, T> Operation<'a, T> {
     /// The number of programmable bootstraps, over the whole batch. A blind rotation that evaluates
     /// several LUTs counts once.
     pub fn bootstraps(&self) -> usize {
-        self.schedule.jobs.len()
+        self.schedule.jobs.len() + self.outer_waves().sum::<usize>()
     }
 
     /// The number of waves. A wave is a batch of independent bootstraps, and waits for the previous
     /// wave, so this is the sequential depth.
     pub fn waves(&self) -> usize {
-        self.schedule.waves().count()
+        self.schedule.waves().count() + self.outer_waves().count()
+    }
+
+    /// The number of bootstraps in each wave that comes before or after the schedule.
+    fn outer_waves(&self) -> impl Iterator<Item = usize> {
+        let sink = self.target.sink().map(Sink::bootstraps);
+        derived(&self.inputs).map(Batch::bootstraps).chain(sink).filter(|&count| count > 0)
     }
 
     /// Runs the operation in a workspace that it allocates: the fastest one, or a smaller one if
@@ -120,19 +162,28 @@ impl<'a, T> Operation<'a, T> {
     }
 
     fn output_bytes(&self) -> usize {
-        let blocks: usize = self.schedule.results.iter().map(Vec::len).sum();
-        blocks * self.key.format.words * size_of::<u64>()
+        let blocks = self.schedule.result_blocks() * self.key.format.words;
+        self.target.sink().map_or(blocks * size_of::<u64>(), Sink::output_bytes)
     }
 
     fn finish(self, given: Option<&mut Workspace>) -> Result<T> {
         let is_large = self.output_bytes() >= OVERLAPPED_BYTES;
-        let Self { key, schedule, operands, chunks, target } = self;
+        let Self { key, schedule, inputs, chunks, target } = self;
         let stream = key.device();
-        let run = |results: &mut [ViewMut<u64>], size, arena: Arena| {
-            let views = Vec::from_iter(operands.iter().map(Blocks::words));
-            // SAFETY: the schedule was made for these operands, and gave the results' lengths.
+        let run = |results: &mut [ViewMut<u64>], size, mut arena: Arena| {
+            let blocks = derived(&inputs).map(|batch| arena.take(batch.words()));
+            let mut blocks = blocks.collect::<Result<Vec<_>>>()?;
+            for (batch, blocks) in derived(&inputs).zip(&mut blocks) {
+                batch.run(blocks.into(), size, arena.reborrow())?;
+            }
+            let mut blocks = blocks.iter();
+            let views = Vec::from_iter(inputs.iter().map(|input| match input {
+                Input::Stored(stored) => stored.words(),
+                Input::Derived(_) => blocks.next().expect("one for each batch").view(),
+            }));
+            // SAFETY: the schedule was made for these inputs, and gave the results' lengths.
             let ran = unsafe { waves::run(key, &schedule, size, &views, results, arena) };
-            drop(operands);
+            drop(inputs);
             ran
         };
         let transfers = || if is_large { stream.fork() } else { Ok(stream.clone()) };
@@ -168,6 +219,21 @@ impl<'a, T> Operation<'a, T> {
                 let words = own.map_or_else(|| blocks.words.clone(), Arc::new);
                 *blocks = Blocks::new(key, words, schedule.results.into_iter().flatten(), stream);
                 Ok(result)
+            }
+            Target::Through(sink, wrap) => {
+                let mut output = stream.alloc(sink.output_bytes())?;
+                chunks.run(stream, given, |size, mut arena| {
+                    let mut staged = arena.take(schedule.result_blocks() * key.format.words)?;
+                    let (mut results, mut rest) = (Vec::new(), ViewMut::from(&mut staged));
+                    for len in lens {
+                        let result;
+                        (result, rest) = rest.split_at(len)?;
+                        results.push(result);
+                    }
+                    run(&mut results, size, arena.reborrow())?;
+                    sink.run(output.view_mut(), staged.view(), size, arena)
+                })?;
+                Ok(wrap(output, transfers()?))
             }
         }
     }

@@ -42,6 +42,15 @@ impl Schedule {
     pub(crate) fn waves(&self) -> impl Iterator<Item = &Range<usize>> {
         self.stages.iter().map(|stage| &stage.wave).filter(|wave| !wave.is_empty())
     }
+
+    pub(crate) fn widest_wave(&self) -> usize {
+        self.waves().map(Range::len).max().unwrap_or(0)
+    }
+
+    /// The number of blocks in all results together.
+    pub(crate) fn result_blocks(&self) -> usize {
+        self.results.iter().map(Vec::len).sum()
+    }
 }
 
 /// A schedule in the making. Until it is finished, a term names a PBS by its index in `bootstraps`.

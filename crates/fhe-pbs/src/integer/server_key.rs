@@ -1,16 +1,14 @@
 //! The server key: a keyswitching key and a bootstrapping key, with the encoding of their blocks.
 
-use std::fmt::Debug;
 use std::sync::Arc;
 
-use limbwise_runtime::{Device, Result, View, ViewMut};
+use limbwise_runtime::{Device, Result};
 
 use crate::core::check::{in_range, same_device};
-use crate::core::jobs::Jobs;
-use crate::core::workspace::{Arena, aligned_bytes};
 use crate::core::{BootstrapKey, KeyswitchKey, Torus, Word};
 use crate::integer::blocks::{AtomicPattern, Format, Limits};
 use crate::integer::circuit::Circuit;
+use crate::integer::pipeline::Pipeline;
 use crate::integer::{Encoding, Fewest, combine};
 
 /// The public keys that compute on [`Blocks`](crate::Blocks) and [`Integers`](crate::Integers), on one GPU.
@@ -46,8 +44,10 @@ pub struct ServerKey {
     fewest: Fewest,
     pub(crate) polynomial_size: u32,
     pub(crate) format: Format,
-    pub(crate) pipeline: Arc<dyn Pipeline>,
+    pub(crate) pipeline: Pipeline,
     pub(crate) combiner: combine::Kernels,
+    #[cfg(feature = "tfhe")]
+    pub(crate) stored: Arc<crate::interop::StoredKeys>,
 }
 
 impl ServerKey {
@@ -87,8 +87,13 @@ impl ServerKey {
                 pattern,
                 tag: [].into(),
             },
-            pipeline: Arc::new(Keys { keyswitch, torus: Torus::new(&device)?, bootstrap }),
+            pipeline: Pipeline {
+                switch: Arc::new((keyswitch, Torus::new(&device)?)),
+                bootstrap: Arc::new(bootstrap),
+            },
             combiner: combine::Kernels::load(&device, &combine::program())?,
+            #[cfg(feature = "tfhe")]
+            stored: Arc::default(),
             device,
         })
     }
@@ -159,40 +164,5 @@ impl ServerKey {
             device: self.device.clone(),
             max_noise: self.max_noise,
         }
-    }
-}
-
-/// A keyswitch followed by a PBS. The trait erases the word type of the ciphertexts between them.
-pub(crate) trait Pipeline: Debug + Send + Sync {
-    /// The number of bytes that `run` takes from its arena for `count` ciphertexts.
-    fn bytes(&self, count: usize) -> usize;
-    fn run(&self, outputs: ViewMut<u64>, inputs: View<u64>, jobs: Jobs, arena: Arena)
-    -> Result<()>;
-}
-
-#[derive(Debug)]
-struct Keys<W> {
-    keyswitch: KeyswitchKey<W>,
-    torus: Torus<W>,
-    bootstrap: BootstrapKey,
-}
-
-impl<W: Word> Pipeline for Keys<W> {
-    fn bytes(&self, count: usize) -> usize {
-        let switched = aligned_bytes::<W>(count * (self.keyswitch.output_dimension() + 1));
-        switched + self.keyswitch.bytes(count).max(self.bootstrap.bytes(count))
-    }
-
-    fn run(
-        &self,
-        outputs: ViewMut<u64>,
-        inputs: View<u64>,
-        jobs: Jobs,
-        mut arena: Arena,
-    ) -> Result<()> {
-        let count = inputs.len() / (self.keyswitch.input_dimension() + 1);
-        let mut switched = arena.take(count * (self.keyswitch.output_dimension() + 1))?;
-        self.keyswitch.run((&mut switched).into(), inputs, arena.reborrow())?;
-        self.bootstrap.run(&self.torus, outputs, switched.view(), jobs, arena)
     }
 }

@@ -1,13 +1,12 @@
 //! Imports and exports TFHE-rs' `shortint` ciphertexts.
 
 use limbwise_runtime::{Error, Result};
-use tfhe::core_crypto::prelude::{CiphertextModulus, LweCiphertext, PBSOrder};
-use tfhe::shortint::atomic_pattern::AtomicPatternKind;
+use tfhe::core_crypto::prelude::{CiphertextModulus, LweCiphertext};
 use tfhe::shortint::ciphertext::{Degree, NoiseLevel};
 use tfhe::shortint::{CarryModulus, Ciphertext, MessageModulus};
 
-use super::{check_native, standard_pattern};
-use crate::integer::blocks::{AtomicPattern, has_mask};
+use super::check_native;
+use crate::integer::blocks::has_mask;
 use crate::integer::{Blocks, Bounds, Encoding, ServerKey};
 
 /// Which degree and noise level an exported block reports to TFHE-rs.
@@ -45,14 +44,12 @@ impl Blocks {
         let (mut words, mut bounds) = (Vec::new(), Vec::new());
         for block in ciphertexts {
             check_native("modulus of a ciphertext", block.ct.ciphertext_modulus())?;
-            let pattern = match block.atomic_pattern {
-                AtomicPatternKind::Standard(order) => {
-                    standard_pattern("pattern of a ciphertext", order)?
-                }
-                AtomicPatternKind::KeySwitch32 => AtomicPattern::Keyswitch32,
-            };
             let encoding = Encoding::new(block.message_modulus.0, block.carry_modulus.0)?;
-            key.format.check(block.ct.as_ref().len(), encoding, pattern)?;
+            key.format.check(
+                block.ct.as_ref().len(),
+                encoding,
+                block.atomic_pattern.try_into()?,
+            )?;
             let noise = match block.noise_level().get() {
                 0 | 1 => has_mask(block.ct.as_ref()).into(),
                 more => more,
@@ -73,10 +70,6 @@ impl Blocks {
     pub fn to_tfhe(&self, export: Export) -> Result<Vec<Ciphertext>> {
         let encoding = self.format.encoding;
         let ciphertexts = self.words().on(&self.transfers).download_chunks(self.format.words)?;
-        let pattern = match self.format.pattern {
-            AtomicPattern::Standard => AtomicPatternKind::Standard(PBSOrder::KeyswitchBootstrap),
-            AtomicPattern::Keyswitch32 => AtomicPatternKind::KeySwitch32,
-        };
         let block = |(words, &bounds): (Vec<u64>, _)| {
             let Bounds { degree, noise } = export.state(&words, bounds, encoding)?;
             Ok(Ciphertext::new(
@@ -85,7 +78,7 @@ impl Blocks {
                 NoiseLevel::NOMINAL * noise,
                 MessageModulus(encoding.message_modulus()),
                 CarryModulus(encoding.carry_modulus()),
-                pattern,
+                self.format.pattern.into(),
             ))
         };
         ciphertexts.into_iter().zip(self.bounds()).map(block).collect()

@@ -9,7 +9,7 @@ use tfhe::prelude::Tagged;
 use tfhe::shortint::Ciphertext;
 use tfhe::shortint::ciphertext::Degree;
 use tfhe::{
-    FheBool, FheInt, FheIntId, FheIntegerType, FheUint, FheUintId, ReRandomizationMetadata, Tag,
+    FheBool, FheInt, FheIntId, FheIntegerType, FheUint, FheUintId, ReRandomizationMetadata,
 };
 
 use crate::Export;
@@ -67,8 +67,7 @@ mod sealed {
                 }
 
                 fn from_parts(blocks: Vec<Ciphertext>, bytes: &[u8]) -> Self {
-                    let (radix, mut tag) = ($radix::from_blocks(blocks), Tag::default());
-                    tag.set_data(bytes);
+                    let (radix, tag) = ($radix::from_blocks(blocks), crate::interop::tag(bytes));
                     Self::from_raw_parts(radix, Id::default(), tag, ReRandomizationMetadata::default())
                 }
             }

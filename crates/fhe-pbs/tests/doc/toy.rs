@@ -29,3 +29,9 @@ pub fn shortint_keys() -> Result<(shortint::ClientKey, ServerKey)> {
     let compressed = shortint::CompressedServerKey::new(&client);
     Ok((client, ServerKey::from_tfhe(&testing::device(), &compressed)?))
 }
+
+pub fn stored_keys() -> Result<(tfhe::ClientKey, ServerKey)> {
+    let client = tfhe::ClientKey::generate(limbwise_fixtures::tfhe::toy(limbwise_fixtures::tfhe::CLASSIC));
+    let key = ServerKey::from_tfhe(&testing::device(), tfhe::CompressedServerKey::new(&client))?;
+    Ok((client, key))
+}

@@ -26,7 +26,7 @@ pub(crate) struct Keys {
 }
 
 /// Seeds TFHE-rs' randomness on this thread.
-fn seed_tfhe(seed: u128) {
+pub(crate) fn seed_tfhe(seed: u128) {
     let mut seeder = DeterministicSeeder::<DefaultRandomGenerator>::new(Seed(seed));
     ShortintEngine::with_thread_local_mut(|engine| {
         *engine = ShortintEngine::new_from_seeder(&mut seeder)

@@ -11,6 +11,7 @@ mod memory;
 mod noise;
 mod operations;
 mod oracle;
+mod packing;
 mod pairs;
 mod polynomials;
 mod programs;
@@ -19,9 +20,11 @@ mod refusals;
 mod sequence;
 mod sets;
 mod shifts;
+mod stored;
 mod tables;
 mod torus;
 mod trust;
+mod wide;
 
 // `operations` is a part of the unit tests too, so it takes these from its parent.
 use limbwise_fhe_pbs::{Encrypted, Shift, Signedness};

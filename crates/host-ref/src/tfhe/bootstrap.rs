@@ -7,7 +7,7 @@ use super::lwe::{extract_sample, switch_modulus};
 use super::polynomial::{mul_monomial, mul_monomial_minus_one, multiply};
 use super::torus::{Word, add_multiple, decompose};
 
-/// A standard (coefficient-domain) bootstrapping key, classic or multi-bit.
+/// A standard (coefficient-domain) bootstrapping key, classic or multi-bit, with words of type `K`.
 ///
 /// # Examples
 ///
@@ -22,7 +22,7 @@ use super::torus::{Word, add_multiple, decompose};
 /// assert_eq!(output[256], 9 * delta);
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Key<'a> {
+pub struct Key<'a, K = u64> {
     /// The GLWE dimension k: the number of polynomials in a GLWE ciphertext's mask.
     pub glwe_dimension: usize,
     /// The polynomial size N.
@@ -34,7 +34,7 @@ pub struct Key<'a> {
     /// The multi-bit grouping factor, or 1 for a classic key.
     pub group: usize,
     /// The GGSW ciphertexts, one after another.
-    pub words: &'a [u64],
+    pub words: &'a [K],
 }
 
 /// Builds the LUT polynomial of a function on `values` values below a padding bit. Each result
@@ -45,13 +45,13 @@ pub fn table(size: usize, values: u64, function: impl Fn(u64) -> u64) -> Vec<u64
     mul_monomial(&boxes, -i128::from(box_len / 2))
 }
 
-impl Key<'_> {
+impl<K: Word> Key<'_, K> {
     /// Runs a plain modulus switch, the blind rotation and the sample extraction. The result
     /// encrypts the constant term of `table` / X^phase.
-    pub fn bootstrap<W: Word>(&self, input: &[W], table: &[u64]) -> Vec<u64> {
+    pub fn bootstrap<W: Word>(&self, input: &[W], table: &[K]) -> Vec<K> {
         let (body, mask) = input.split_last().expect("a body");
         let power = |word: W| i128::from(switch_modulus(&[word], self.size.ilog2() + 1)[0]);
-        let zeros = vec![0; self.glwe_dimension * self.size];
+        let zeros = vec![K::wrap(0); self.glwe_dimension * self.size];
         let mut glwe = [zeros, mul_monomial(table, -power(*body))].concat();
 
         let steps = self.words.chunks(self.words.len() / (mask.len() / self.group));
@@ -60,7 +60,7 @@ impl Key<'_> {
                 let change = self.each(&glwe, |p| mul_monomial_minus_one(p, power(*word)));
                 add_multiple(&glwe, 1, &self.external_product(ggsws, &change))
             } else {
-                let mut bundle = vec![0; ggsws.len() >> self.group];
+                let mut bundle = vec![K::wrap(0); ggsws.len() >> self.group];
                 for (subset, ggsw) in ggsws.chunks(bundle.len()).enumerate() {
                     let chosen =
                         words.iter().rev().zip(0..).filter(|(_, bit)| subset >> bit & 1 == 1);
@@ -74,19 +74,19 @@ impl Key<'_> {
         extract_sample(&glwe, self.size, 0)
     }
 
-    fn external_product(&self, ggsw: &[u64], glwe: &[u64]) -> Vec<u64> {
+    fn external_product(&self, ggsw: &[K], glwe: &[K]) -> Vec<K> {
         let digits: Vec<_> =
             glwe.iter().map(|&word| decompose(word, self.base_log, self.levels)).collect();
-        let by_level =
-            (0..self.levels as usize).flat_map(|level| digits.iter().map(move |d| d[level] as u64));
+        let by_level = (0..self.levels as usize)
+            .flat_map(|level| digits.iter().map(move |d| K::wrap(d[level].into())));
         let by_level: Vec<_> = by_level.collect();
         let rows = by_level.chunks(self.size).zip(ggsw.chunks(glwe.len()));
-        rows.fold(vec![0; glwe.len()], |sum, (digits, row)| {
+        rows.fold(vec![K::wrap(0); glwe.len()], |sum, (digits, row)| {
             add_multiple(&sum, 1, &self.each(row, |p| multiply(p, digits)))
         })
     }
 
-    fn each(&self, polynomials: &[u64], map: impl Fn(&[u64]) -> Vec<u64>) -> Vec<u64> {
+    fn each(&self, polynomials: &[K], map: impl Fn(&[K]) -> Vec<K>) -> Vec<K> {
         polynomials.chunks(self.size).flat_map(map).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! Operations on LWE ciphertexts, each of which is a mask followed by a body.
 
-use super::torus::{Word, add_multiple, decompose, round};
+use super::torus::{Word, add_multiple, decompose, negated, round};
 
 /// The keyswitch: it subtracts from the body each digit of the mask times that digit's ciphertext
 /// in `key`.
@@ -42,7 +42,7 @@ pub fn extract_sample<W: Word>(glwe: &[W], size: usize, index: usize) -> Vec<W> 
     let (mask, body) = glwe.split_at(glwe.len() - size);
     let words = mask.chunks(size).flat_map(|p| {
         let (direct, wrapped) = p.split_at(index + 1);
-        let wrapped = wrapped.iter().rev().map(|word| W::wrap(-word.signed()));
+        let wrapped = wrapped.iter().rev().map(|word| negated(*word));
         direct.iter().rev().copied().chain(wrapped)
     });
     words.chain([body[index]]).collect()

@@ -9,6 +9,7 @@
 
 pub mod bootstrap;
 pub mod lwe;
+pub mod packing;
 pub mod polynomial;
 pub mod radix;
 pub mod torus;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::torus::{Word, add_multiple};
+use super::torus::{Word, add_multiple, multiply_add, negated};
 
 /// Up to this size, schoolbook multiplication is faster than Karatsuba's.
 const SCHOOLBOOK: usize = 64;
@@ -12,7 +12,7 @@ pub fn mul_monomial<W: Word>(p: &[W], power: i128) -> Vec<W> {
     let (size, mut product) = (p.len(), p.to_vec());
     for (index, coefficient) in p.iter().enumerate() {
         let to = (index as i128 + power).rem_euclid(2 * size as i128) as usize;
-        product[to % size] = if to < size { *coefficient } else { W::wrap(-coefficient.signed()) };
+        product[to % size] = if to < size { *coefficient } else { negated(*coefficient) };
     }
     product
 }
@@ -25,19 +25,18 @@ pub fn mul_monomial_minus_one<W: Word>(p: &[W], power: i128) -> Vec<W> {
 /// Returns the exact negacyclic product, by Karatsuba's algorithm.
 pub fn multiply<W: Word>(a: &[W], b: &[W]) -> Vec<W> {
     assert_eq!(a.len(), b.len());
-    let [a, b] = [a, b].map(|p| Vec::from_iter(p.iter().map(|&word| word.into())));
-    let whole = unreduced_product(&a, &b);
+    let whole = unreduced_product(a, b);
     let (low, high) = whole.split_at(a.len());
-    add_multiple(low, -1, high).into_iter().map(|word| W::wrap(word.into())).collect()
+    add_multiple(low, -1, high)
 }
 
 /// Multiplies without reducing modulo X^N + 1. The result has 2N coefficients, of which the last is
 /// zero.
-fn unreduced_product(a: &[u64], b: &[u64]) -> Vec<u64> {
-    let (half, mut product) = (a.len() / 2, vec![0u64; 2 * a.len()]);
-    let mut add = |start: usize, factor: u64, terms: &[u64]| {
+fn unreduced_product<W: Word>(a: &[W], b: &[W]) -> Vec<W> {
+    let (half, mut product) = (a.len() / 2, vec![W::wrap(0); 2 * a.len()]);
+    let mut add = |start: usize, factor: W, terms: &[W]| {
         for (sum, term) in product[start..].iter_mut().zip(terms) {
-            *sum = sum.wrapping_add(factor.wrapping_mul(*term));
+            *sum = multiply_add(factor, *term, *sum);
         }
     };
     if a.len() <= SCHOOLBOOK {
@@ -45,10 +44,10 @@ fn unreduced_product(a: &[u64], b: &[u64]) -> Vec<u64> {
         return product;
     }
     let ((a0, a1), (b0, b1)) = (a.split_at(half), b.split_at(half));
-    add(half, 1, &unreduced_product(&add_multiple(a0, 1, a1), &add_multiple(b0, 1, b1)));
+    add(half, W::wrap(1), &unreduced_product(&add_multiple(a0, 1, a1), &add_multiple(b0, 1, b1)));
     for (start, outer) in [(0, unreduced_product(a0, b0)), (2 * half, unreduced_product(a1, b1))] {
-        add(start, 1, &outer);
-        add(half, u64::MAX, &outer);
+        add(start, W::wrap(1), &outer);
+        add(half, W::wrap(-1), &outer);
     }
     product
 }

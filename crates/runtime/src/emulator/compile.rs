@@ -8,8 +8,10 @@ use libloading::Library;
 use super::block::Entry;
 use crate::{Error, Headers, KernelCache, Program, Result, Signature, source};
 
+/// Without `-ffp-contract=off`, floating-point results would depend on whether the host has an FMA.
 const OPTIONS: &str = "-std=c++17 -O1 -shared -fPIC -fno-strict-aliasing -fno-gnu-unique \
-                       -fvisibility-inlines-hidden -I. -include emulator.h -o program.so program.cc";
+                       -ffp-contract=off -fvisibility-inlines-hidden -I. -include emulator.h \
+                       -o program.so program.cc";
 
 /// Compiles a program to a shared library, checks the declared parameter sizes, and returns the
 /// entry point of each kernel. The library is never unloaded.

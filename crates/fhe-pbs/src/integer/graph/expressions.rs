@@ -6,13 +6,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
-use limbwise_runtime::{Buffer, Error, Result};
+use limbwise_runtime::{Error, Result};
 use num_bigint::BigInt;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::node::{Node, Op, Recipe};
 use crate::integer::blocks::Limits;
+use crate::integer::inputs::{self, Derived, Input};
 use crate::integer::integers::IntegerType;
 use crate::integer::schedule::Place;
 use crate::integer::{Blocks, Bounds};
@@ -37,8 +38,8 @@ pub(super) struct Expressions<'a> {
     pub(super) list: IndexSet<Expression<'a>, FxBuildHasher>,
     /// The integers that depend on a stored one which exceeds the key's limits.
     bad: FxHashMap<usize, Error>,
-    /// The batches in GPU memory, which a [`Place`] refers to.
-    pub(super) stored: IndexMap<*const Buffer<u64>, &'a Blocks, FxBuildHasher>,
+    /// The inputs that a [`Place`] refers to, by the address of their buffer or of their route.
+    pub(super) inputs: IndexMap<usize, Input, FxBuildHasher>,
     /// The integers of each stored batch, which many handles may have.
     of_stored: FxHashMap<(usize, IntegerType), Batch>,
     /// The integers of each node, and how many references to it have not been followed yet.
@@ -49,8 +50,8 @@ type Batch = Rc<[usize]>;
 
 impl<'a> Expressions<'a> {
     pub(super) fn new(limits: &'a Limits) -> Self {
-        let (list, bad, stored, of_stored, of_nodes) = Default::default();
-        Self { limits, list, bad, stored, of_stored, of_nodes }
+        let (list, bad, inputs, of_stored, of_nodes) = Default::default();
+        Self { limits, list, bad, inputs, of_stored, of_nodes }
     }
 
     /// Returns the integers of a node. It fails if the key refuses a stored one that they need.
@@ -89,6 +90,7 @@ impl<'a> Expressions<'a> {
         let mut add = |rule, operands| self.add(Expression { kind: node.kind, rule, operands });
         Ok(match &node.recipe {
             Recipe::Stored(blocks) => self.expand_stored(node, blocks)?,
+            Recipe::Derived(integer) => [self.expand_derived(node.kind, integer)?].into(),
             Recipe::Clear(values) => {
                 values.iter().map(|value| add(Rule::Clear(value), SmallVec::new())).collect()
             }
@@ -120,7 +122,9 @@ impl<'a> Expressions<'a> {
         blocks: &'a Blocks,
     ) -> Result<Batch> {
         self.limits.check_format(blocks)?;
-        let (source, _) = self.stored.insert_full(Arc::as_ptr(&blocks.words), blocks);
+        let entry = self.inputs.entry(Arc::as_ptr(&blocks.words).addr());
+        let source = entry.index();
+        entry.or_insert_with(|| Input::Stored(blocks.clone()));
         if let Some(known) = self.of_stored.get(&(source, kind)) {
             return Ok(known.clone());
         }
@@ -136,6 +140,21 @@ impl<'a> Expressions<'a> {
         let integers: Batch = (0..len).map(integer).collect();
         self.of_stored.insert((source, kind), integers.clone());
         Ok(integers)
+    }
+
+    fn expand_derived(&mut self, kind: IntegerType, integer: &'a Derived) -> Result<usize> {
+        let Derived { route, bounds, .. } = integer;
+        self.limits.check_origin(&route.format, &route.device)?;
+        let entry = self.inputs.entry(Arc::as_ptr(route).addr());
+        let source = entry.index();
+        let Input::Derived(batch) =
+            entry.or_insert_with(|| Input::Derived(inputs::Batch::new(route)))
+        else {
+            unreachable!("a route is not a buffer")
+        };
+        let rule = Rule::Stored { place: [source, batch.len()], bounds, constants: &[] };
+        batch.push(integer);
+        Ok(self.add(Expression { kind, rule, operands: SmallVec::new() }))
     }
 
     fn add(&mut self, expression: Expression<'a>) -> usize {

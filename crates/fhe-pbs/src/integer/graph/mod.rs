@@ -14,8 +14,10 @@ mod methods;
 pub(crate) mod node;
 mod operators;
 mod record;
-mod run;
+pub(crate) mod run;
 #[cfg(test)]
 mod tests;
 
 pub use self::node::Encrypted;
+pub(crate) use self::record::Form;
+pub use self::run::Lazy;

@@ -9,6 +9,7 @@ use limbwise_runtime::{Error, Result};
 use num_bigint::BigInt;
 
 use crate::core::check::{at_least, check_broadcast};
+use crate::integer::inputs::Derived;
 use crate::integer::integers::IntegerType;
 use crate::integer::operand::Source;
 use crate::integer::radix::Count;
@@ -68,6 +69,8 @@ pub(crate) struct Node {
 /// How a batch is made from its operands.
 pub(super) enum Recipe {
     Stored(Blocks),
+    /// A single integer that the run derives.
+    Derived(Derived),
     Clear(Vec<BigInt>),
     /// An operation on the integers at each position.
     Each(Op),
@@ -107,6 +110,9 @@ pub(crate) enum Op {
     ReverseBits,
     Count(Count),
     LookUp(Arc<[BigInt]>),
+    /// Adds its second operand, which is fresh encryptions of zero, to the blocks of its first.
+    #[cfg_attr(not(feature = "tfhe"), expect(dead_code, reason = "only TFHE-rs' keys give zeros"))]
+    ReRandomize,
 }
 
 impl Encrypted {
@@ -124,8 +130,13 @@ impl Encrypted {
         self.0.as_ref().map_err(Error::clone)
     }
 
+    #[cfg_attr(not(feature = "tfhe"), expect(dead_code, reason = "only TFHE-rs' keys have routes"))]
+    pub(crate) fn derived(kind: IntegerType, integer: Derived) -> Self {
+        Self(Ok(Node::new(kind, 1, Recipe::Derived(integer), [])))
+    }
+
     /// Builds a handle from this one's node, or passes its error on.
-    pub(super) fn then(&self, build: impl FnOnce(&Arc<Node>) -> Result<Arc<Node>>) -> Self {
+    pub(crate) fn then(&self, build: impl FnOnce(&Arc<Node>) -> Result<Arc<Node>>) -> Self {
         Self(self.node().and_then(build))
     }
 

@@ -18,6 +18,24 @@ use crate::integer::radix::{Columns, Digits};
 /// The number of propagated sums that an integer remembers among its ancestors.
 const MAX_PROPAGATED: usize = 8;
 
+/// The blocks that a run writes for each integer of its results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "tfhe"), expect(dead_code, reason = "only TFHE-rs' keys store results"))]
+pub(crate) enum Form {
+    Digits,
+    /// Each digit is moved into the carry bits, as compression takes it.
+    Carries,
+    /// Each two digits share a block, as noise squashing takes them.
+    Pairs,
+}
+
+impl Form {
+    /// The number of blocks for an integer of `width` digits.
+    pub(crate) fn blocks(self, width: usize) -> usize {
+        if self == Self::Pairs { width.div_ceil(2) } else { width }
+    }
+}
+
 /// An integer in the circuit.
 struct Recorded {
     sum: Columns,
@@ -43,7 +61,7 @@ struct Recorder<'a> {
 }
 
 impl Shape<'_> {
-    pub(super) fn plan(&self, circuit: &mut Circuit) -> Result<Plan> {
+    pub(super) fn plan(&self, circuit: &mut Circuit, form: Form) -> Result<Plan> {
         let (stored, integers) = Default::default();
         let mut recorder = Recorder { circuit, steps: &self.steps, stored, integers };
         let mut finished =
@@ -57,7 +75,7 @@ impl Shape<'_> {
             // Bootstraps are scheduled in recording order, so finishing an output now frees its
             // pool slots early.
             if let Some(blocks) = finished.get_mut(&index) {
-                *blocks = recorder.output(index)?;
+                *blocks = recorder.output_as(index, form)?;
             }
             // An integer is dropped after its last use, or a long chain of sums would fill the
             // host's memory.
@@ -122,6 +140,10 @@ impl Recorder<'_> {
             Rule::Computed(Op::Rem) => {
                 self.integers[operands[0]].remainder.clone().expect("its operand is a division")
             }
+            Rule::Computed(Op::ReRandomize) => {
+                let (blocks, zeros) = (self.as_stored(operands[0])?, self.digits(operands[1])?);
+                Columns::of(self.circuit.re_randomize(&blocks, &zeros))
+            }
             Rule::Computed(op) => self.on_digits(op, operands, kind)?,
         };
         self.integers.push(Recorded { sum, remainder, digits: None, propagated, masks });
@@ -160,7 +182,9 @@ impl Recorder<'_> {
             Op::ReverseBits => circuit.reverse_bits(&x[0], result)?,
             Op::Count(count) => circuit.count(&x[0], kind(0), *count, result)?,
             Op::LookUp(table) => circuit.look_up(&x[0], kind(0), table, result)?,
-            Op::Add | Op::Sub | Op::Div | Op::Rem => unreachable!("`record` takes these"),
+            Op::Add | Op::Sub | Op::Div | Op::Rem | Op::ReRandomize => {
+                unreachable!("`record` takes these")
+            }
         };
         Ok(Columns::of(digits))
     }
@@ -176,6 +200,27 @@ impl Recorder<'_> {
     fn clean(&mut self, integer: usize) -> Result<Digits> {
         let digits = self.digits(integer)?;
         self.circuit.refresh_all(&digits)
+    }
+
+    fn output_as(&mut self, integer: usize, form: Form) -> Result<Vec<Value>> {
+        if form == Form::Digits {
+            return self.output(integer);
+        }
+        let (digits, circuit) = (self.as_stored(integer)?, &self.circuit);
+        Ok(match form {
+            Form::Pairs => digits.chunks(2).map(|pair| circuit.join(pair)).collect(),
+            _ => digits.iter().map(|digit| digit.times(circuit.base())).collect(),
+        })
+    }
+
+    /// The blocks that TFHE-rs has of an integer: those of an input itself, with any trivial ones, or
+    /// those of an exported result. The steps that equal TFHE-rs bit for bit start from these.
+    fn as_stored(&mut self, integer: usize) -> Result<Digits> {
+        let Expression { kind, rule: Rule::Stored { .. }, .. } = self.steps[integer] else {
+            return self.output(integer);
+        };
+        let digits = self.digits(integer)?;
+        self.circuit.result(&digits, kind, &[])
     }
 
     fn output(&mut self, integer: usize) -> Result<Digits> {

@@ -23,14 +23,14 @@ impl Circuit {
         kind: IntegerType,
     ) -> Vec<Value> {
         let (operand, fresh) = (operand as u32, kind.fresh_degree(self.encoding));
-        let block = |(index, (bounds, constant)): (_, (&Bounds, _))| match constant {
-            &Some(constant) => Value::constant(i64::from(constant)),
-            None => {
+        let block = |(index, bounds): (u16, &Bounds)| match constants.get(usize::from(index)) {
+            Some(&Some(constant)) => Value::constant(i64::from(constant)),
+            _ => {
                 let widened = Bounds::new(bounds.degree.max(fresh), bounds.noise);
                 Value::stored(Origin::Operand { operand, index }, widened)
             }
         };
-        (0..).zip(bounds.iter().zip(constants)).map(block).collect()
+        (0..).zip(bounds).map(block).collect()
     }
 
     /// Turns digits, which may be noisy, into the blocks of a result. They are clean, their spare bits
@@ -62,6 +62,18 @@ impl Circuit {
             Ok(Value { max, ..digit })
         };
         digits.iter().enumerate().map(block).collect()
+    }
+
+    /// Adds a fresh encryption of zero to each block of a result. As in TFHE-rs, the sum counts as
+    /// fresh too: a parameter set for re-randomisation leaves room for the noise of the zeros.
+    pub(crate) fn re_randomize(&self, blocks: &[Value], zeros: &[Value]) -> Digits {
+        let add = |(block, zero): (&Value, _)| Value {
+            min: 0,
+            max: block.max,
+            noise: 1,
+            ..block.plus(zero)
+        };
+        blocks.iter().zip(zeros).map(add).collect()
     }
 
     fn masked(&mut self, digit: &Value, source: &Value) -> Result<Value> {

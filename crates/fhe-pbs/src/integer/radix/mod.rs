@@ -94,7 +94,7 @@ impl Circuit {
     }
 
     /// Reads a few digits as one value.
-    fn join(&self, digits: &[Value]) -> Value {
+    pub(crate) fn join(&self, digits: &[Value]) -> Value {
         digits.iter().rfold(Value::constant(0), |high, low| high.times(self.base()).plus(low))
     }
 }

@@ -10,7 +10,9 @@ use super::operations::Kind;
 use crate::integer::blocks::{AtomicPattern, Format, Limits};
 use crate::integer::circuit::Circuit;
 use crate::integer::combine::{POOL, SAMPLES, Sum};
+use crate::integer::graph::Form;
 use crate::integer::graph::run::Program;
+use crate::integer::inputs::Input;
 use crate::integer::integers::IntegerType;
 use crate::integer::schedule::Stage;
 use crate::integer::{Blocks, Bounds, Encoding, Encrypted, Fewest, Integers};
@@ -90,14 +92,19 @@ impl Machine {
         max_wave: usize,
     ) -> Self {
         let circuit = Circuit::new(set.encoding(), set.0[2], set.1);
+        let results = Vec::from_iter(results.chunks(1));
         let program =
-            Program::new(circuit, max_wave, &Vec::from_iter(results), &set.limits()).unwrap();
+            Program::new(circuit, max_wave, &results, Form::Digits, &set.limits()).unwrap();
+        let operands = Vec::from_iter(program.inputs.iter().map(|input| match input {
+            Input::Stored(blocks) => blocks,
+            Input::Derived(_) => unreachable!("no key is here to derive blocks"),
+        }));
         let index = |blocks: &Blocks| {
             inputs.iter().position(|own| Arc::ptr_eq(&own.blocks.words, &blocks.words))
         };
-        let inputs = program.operands.iter().map(|blocks| index(blocks).unwrap()).collect();
+        let inputs = operands.iter().map(|blocks| index(blocks).unwrap()).collect();
 
-        let Program { schedule, operands, results } = &program;
+        let Program { schedule, results, .. } = &program;
         let noise = |&[first, end, ..]: &Sum| -> u64 {
             let terms = schedule.terms[first as usize..end as usize].iter();
             let level = |&[source, index, _, factor]: &[u32; 4]| {
@@ -110,7 +117,8 @@ impl Machine {
         assert!(schedule.inputs.iter().all(|input| noise(input) <= set.0[2]));
         for output @ &[.., result, index] in &schedule.outputs {
             let bounds = schedule.results[result as usize][index as usize].bounds;
-            let degree = results[result as usize].as_ref().unwrap().fresh_degree(set.encoding());
+            let degree =
+                results[result as usize].as_ref().unwrap()[0].0.fresh_degree(set.encoding());
             assert!(bounds.degree == degree && noise(output) <= bounds.noise && bounds.noise <= 1);
         }
         Self { set, program, inputs }
@@ -166,7 +174,8 @@ impl Machine {
     }
 
     pub(super) fn kind(&self, result: usize) -> Kind {
-        let &IntegerType { bits, signedness } = self.program.results[result].as_ref().unwrap();
+        let (IntegerType { bits, signedness }, _) =
+            self.program.results[result].as_ref().unwrap()[0];
         Kind { bits, signedness }
     }
 

@@ -1,0 +1,177 @@
+//! The worker of a TFHE coprocessor. It reads a block of transactions over stored ciphertexts, runs
+//! them as one graph, and writes stored ciphertexts. Workers on any GPUs print the same hashes.
+//!
+//! ```text
+//! worker set-up private store alice=900 bob=5 amount=100
+//! worker run store block.json
+//! worker decrypt private store alice-2 bob-2 prize bob-3
+//! ```
+//!
+//! `block.json`, beside this file, has a token transfer and a lottery.
+
+mod block;
+mod store;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use limbwise_fhe_pbs::{Determinism, ServerKey};
+use limbwise_runtime::Device;
+use tfhe::prelude::*;
+use tfhe::shortint::parameters::MetaParameters;
+use tfhe::shortint::parameters::v1_8::meta::cpu::V1_8_META_PARAM_CPU_2_2_KS_PBS_PKE_TO_SMALL_ZKV2_TUNIFORM_2M128 as DEFAULT;
+use tfhe::{
+    ClientKey, CompressedCiphertextList, CompressedCiphertextListBuilder, CompressedServerKey,
+    FheBool, FheTypes, FheUint64,
+};
+
+use crate::store::Store;
+
+const PARAMETERS: MetaParameters =
+    MetaParameters { noise_squashing_parameters: None, transciphering_parameters: None, ..DEFAULT };
+const SERVER_KEY: &str = "server-key";
+const CLIENT_KEY: &str = "client-key";
+
+#[derive(Parser)]
+enum Command {
+    /// Client: generates keys in two new folders, and stores values, each given as NAME=NUMBER
+    SetUp { private: PathBuf, store: PathBuf, values: Vec<String> },
+    /// Worker: runs the transactions of a JSON file
+    Run { store: PathBuf, block: PathBuf },
+    /// Client: decrypts and prints stored values
+    Decrypt { private: PathBuf, store: PathBuf, names: Vec<String> },
+}
+
+fn main() -> Result<()> {
+    match Command::parse() {
+        Command::SetUp { private, store, values } => {
+            set_up(&Store(private), &Store(store), PARAMETERS, &values)
+        }
+        Command::Run { store, block } => {
+            let refusals = run(&Device::open(0)?, &Store(store), &block)?;
+            refusals.iter().for_each(|refusal| eprintln!("{refusal}"));
+            ensure!(refusals.is_empty(), "{} transactions were left out", refusals.len());
+            Ok(())
+        }
+        Command::Decrypt { private, store, names } => {
+            let values = decrypt(&Store(private), &Store(store), &names)?;
+            names.iter().zip(values).for_each(|(name, value)| println!("{name}={value}"));
+            Ok(())
+        }
+    }
+}
+
+/// Returns the reason for each transaction that was left out.
+fn run(gpu: &Device, store: &Store, block: &Path) -> Result<Vec<String>> {
+    let read = || anyhow::Ok(serde_json::from_slice::<Vec<_>>(&fs::read(block)?)?);
+    let block = read().with_context(|| format!("cannot read {block:?}"))?;
+    let (key, _) = store.read::<CompressedServerKey>(SERVER_KEY)?;
+    let key = ServerKey::from_tfhe_with(gpu, key, Determinism::Everywhere)?;
+
+    let mut refusals = Vec::new();
+    for (index, outcome) in block::run(&key, store, &block)?.into_iter().enumerate() {
+        match outcome {
+            Ok(files) => {
+                files.iter().for_each(|(name, hash)| println!("{}  {name}", hex::encode(hash)))
+            }
+            Err(reason) => refusals.push(format!("transaction {index}: {reason:#}")),
+        }
+    }
+    Ok(refusals)
+}
+
+fn set_up(
+    private: &Store,
+    store: &Store,
+    parameters: MetaParameters,
+    values: &[impl AsRef<str>],
+) -> Result<()> {
+    let values = values.iter().map(|value| {
+        let parsed = value
+            .as_ref()
+            .split_once('=')
+            .and_then(|(name, number)| Some((name, number.parse::<u64>().ok()?)));
+        parsed.with_context(|| format!("{:?} is not NAME=NUMBER", value.as_ref()))
+    });
+    let values = values.collect::<Result<Vec<_>>>()?;
+    for Store(folder) in [private, store] {
+        fs::create_dir(folder).with_context(|| format!("{folder:?} must be new"))?;
+    }
+    let client = ClientKey::generate(parameters);
+    let server = CompressedServerKey::new(&client);
+    private.write(CLIENT_KEY, &client)?;
+    store.write(SERVER_KEY, &server)?;
+    tfhe::set_server_key(server.decompress());
+    for (name, value) in values {
+        let integer = FheUint64::encrypt(value, &client);
+        store.write(name, &CompressedCiphertextListBuilder::new().push(integer).build()?)?;
+    }
+    Ok(())
+}
+
+fn decrypt(private: &Store, store: &Store, names: &[impl AsRef<str>]) -> Result<Vec<u64>> {
+    let (client, _) = private.read::<ClientKey>(CLIENT_KEY)?;
+    tfhe::set_server_key(store.read::<CompressedServerKey>(SERVER_KEY)?.0.decompress());
+    let value = |name: &str| {
+        let (list, _) = store.read::<CompressedCiphertextList>(name)?;
+        let value = match list.get_kind_of(0) {
+            Some(FheTypes::Bool) => {
+                list.get::<FheBool>(0)?.map(|flag| flag.decrypt(&client).into())
+            }
+            _ => list.get::<FheUint64>(0)?.map(|integer| integer.decrypt(&client)),
+        };
+        value.with_context(|| format!("{name:?} is an empty list"))
+    };
+    names.iter().map(|name| value(name.as_ref())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use limbwise_runtime::testing;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// Runs `block.json`, with bad transactions between its two.
+    fn check(parameters: MetaParameters) -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let [private, store] = ["private", "store"].map(|name| Store(folder.path().join(name)));
+        set_up(&private, &store, parameters, &["alice=900", "bob=5", "amount=100"])?;
+
+        let bad = [
+            (json!({ "name": "x", "div": ["bob", 0] }), "x", "zero"),
+            (json!({ "name": "y", "add": ["x", 1] }), "y", "cannot read \"x\""),
+            (json!({ "name": "bob-2", "add": ["bob", 1] }), "bob-2", "exists already"),
+            (json!({ "name": "../x", "add": ["bob", 1] }), "../x", "not a name"),
+        ];
+        let mut block: Vec<Value> = serde_json::from_str(include_str!("block.json"))?;
+        block.splice(
+            1..1,
+            bad.iter().map(|(step, name, _)| json!({ "steps": [step], "store": [name] })),
+        );
+        let path = folder.path().join("block.json");
+        fs::write(&path, serde_json::to_vec(&block)?)?;
+
+        let refusals = run(&testing::device(), &store, &path)?;
+        assert_eq!(refusals.len(), bad.len());
+        for (refusal, (.., cause)) in refusals.iter().zip(&bad) {
+            assert!(refusal.contains(cause), "{refusal}");
+        }
+        let values = decrypt(&private, &store, &["alice-2", "prize", "bob-3"])?;
+        assert!(values[1] < 16 && values == [800, values[1], 105 + values[1]], "{values:?}");
+        Ok(())
+    }
+
+    #[test]
+    fn a_block_stores_the_results_of_its_good_transactions() -> Result<()> {
+        check(limbwise_fixtures::tfhe::toy(PARAMETERS))
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_block_runs_under_large_keys() -> Result<()> {
+        check(PARAMETERS)
+    }
+}
