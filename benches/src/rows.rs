@@ -393,9 +393,16 @@ pub fn published() -> Vec<Row> {
             "stored-transfer-u64-x500-everywhere",
             stored_transfers(Fewest::Bootstraps, Everywhere, 500),
         ),
-        ("expand-u64-x256", stored(Classic, fhe::Step::Expand, 256)),
+        ("expand-u64-x256", stored(Classic, fhe::Step::Expand(7), 256)),
+        ("expand-u64-x256-one-run", stored(Classic, fhe::Step::Expand(8), 256)),
+        ("expand-u64-x256-1", stored(Classic, fhe::Step::Expand(1), 256)),
+        ("expand-u64-x256-2", stored(Classic, fhe::Step::Expand(2), 256)),
+        ("expand-u64-x256-4", stored(Classic, fhe::Step::Expand(4), 256)),
+        ("expand-u64-x256-6", stored(Classic, fhe::Step::Expand(6), 256)),
+        ("random-u64-x256", stored(Classic, fhe::Step::Random, 256)),
         ("squash-u64", stored(Classic, fhe::Step::Squash, 1)),
         ("squash-u64-x256", stored(Classic, fhe::Step::Squash, 256)),
+        ("squash-u64-x256-multibit", stored(MultiBit, fhe::Step::Squash, 256)),
         ("squash-u64-x256-compressed", stored(Classic, fhe::Step::SquashAndCompress, 256)),
     ];
     rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()

@@ -59,7 +59,8 @@ fn each_check_passes_only_after_a_run_with_a_correct_result() -> Result<()> {
 fn each_check_of_stored_ciphertexts_passes_only_after_a_run_with_a_correct_result() -> Result<()> {
     let gpu = testing::device();
     let transfers = fhe::Step::Transfers(Fewest::Bootstraps, Determinism::PerArchitecture);
-    let others = [fhe::Step::Expand, fhe::Step::Squash, fhe::Step::SquashAndCompress];
+    let others =
+        [fhe::Step::Expand(1), fhe::Step::Random, fhe::Step::Squash, fhe::Step::SquashAndCompress];
     for (step, count) in others.map(|step| (step, 2)).into_iter().chain([(transfers, 1)]) {
         let mut workload = rows::stored(Set::Toy, step, count)(&gpu)?;
         passes_only_when_right(&gpu, &mut *workload).context(format!("{step:?}"))?;

@@ -2,7 +2,7 @@
 
 use limbwise_runtime::Variant;
 
-use crate::integer::{combine, inputs};
+use crate::integer::{combine, route};
 
 /// Lists the crate's CUDA programs, so that a tool can compile and inspect them without a GPU.
 ///
@@ -11,7 +11,7 @@ use crate::integer::{combine, inputs};
 pub fn registry() -> Vec<Variant> {
     let mut variants = vec![
         combine::Kernels::variant("u64", combine::program()),
-        inputs::Kernels::variant("u64", inputs::program()),
+        route::Kernels::variant("u64", route::program()),
     ];
     variants.extend(crate::core::registry::variants());
     variants

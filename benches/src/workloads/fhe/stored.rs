@@ -10,11 +10,12 @@ use limbwise_runtime::Device;
 use rayon::prelude::*;
 use tfhe::prelude::*;
 use tfhe::shortint::ciphertext::ReRandomizationContext;
+use tfhe::shortint::oprf::test_utils::expected_prf_output_cleartexts;
 use tfhe::shortint::parameters::MetaParameters;
 use tfhe::{
     ClientKey, CompactCiphertextList, CompactPublicKey, CompressedCiphertextList,
     CompressedServerKey, CompressedSquashedNoiseCiphertextList, FheUint64, ReRandomizationMode,
-    SquashedNoiseFheUint,
+    Seed, SquashedNoiseFheUint,
 };
 
 use super::programs::{LONG_RUNS, balances, transfer};
@@ -30,8 +31,11 @@ pub enum Step {
     /// Token transfers between compressed lists of one integer each. The three operands of each are
     /// re-randomised.
     Transfers(Fewest, Determinism),
-    /// The expansion of packed compact lists.
-    Expand,
+    /// The expansion of packed compact lists, with up to this many in a run. The runs alternate between
+    /// two streams, and all are queued before the first is exported.
+    Expand(usize),
+    /// Oblivious random integers.
+    Random,
     /// Noise squashing.
     Squash,
     /// Noise squashing, and the compression of each result.
@@ -52,6 +56,8 @@ pub struct Stored {
     step: Step,
     client: &'static ClientKey,
     key: ServerKey,
+    /// The same key on a second stream.
+    beside: ServerKey,
     clear: Vec<u64>,
     inputs: Values,
     results: Option<Values>,
@@ -70,7 +76,9 @@ impl Step {
         }
         match self {
             Self::Transfers(..) => sets::without_squashing(own),
-            Self::Expand => sets::without_squashing(sets::without_compression(own)),
+            Self::Expand(_) | Self::Random => {
+                sets::without_squashing(sets::without_compression(own))
+            }
             Self::Squash | Self::SquashAndCompress => sets::without_compression(own),
         }
     }
@@ -90,6 +98,17 @@ fn host_keys(set: MetaParameters) -> &'static (ClientKey, CompressedServerKey) {
     keys[keys.len() - 1].1
 }
 
+/// What TFHE-rs computes in the clear for the seeds from 0 up.
+fn random_values(client: &ClientKey, count: usize) -> Vec<u64> {
+    let (blocks, .., secret, _, _) = client.clone().into_raw_parts();
+    let (secret, set) =
+        (secret.expect("the default has an OPRF key").into_raw_parts(), blocks.parameters());
+    let digits = |seed| expected_prf_output_cleartexts(&secret, Seed(seed), set.into(), &[64]);
+    (0..count as u128)
+        .map(|seed| digits(seed).iter().rfold(0, |high, low| high << 2 | low))
+        .collect()
+}
+
 impl Stored {
     /// Encrypts the inputs of `count` items.
     pub fn new(gpu: &Device, set: Set, step: Step, count: usize) -> Result<Self> {
@@ -101,7 +120,7 @@ impl Stored {
             ),
             _ => (ServerKey::from_tfhe(gpu, server)?, count),
         };
-        let clear = uniform::<u64>(1, len);
+        let clear = if step == Step::Random { random_values(client, len) } else { uniform(1, len) };
         let encrypt = |clear: &[u64]| {
             clear.par_iter().map(|&x| FheUint64::encrypt(x, client)).collect::<Vec<_>>()
         };
@@ -115,7 +134,7 @@ impl Stored {
                     clear.chunks(64).map(store).collect::<Result<Vec<_>, _>>()?.concat(),
                 )
             }
-            Step::Expand => {
+            Step::Expand(_) => {
                 let public = CompactPublicKey::new(client);
                 let list = |clear: &[u64]| {
                     CompactCiphertextList::builder(&public)
@@ -124,9 +143,11 @@ impl Stored {
                 };
                 Values::Compact(clear.chunks(LIST_LEN).map(list).collect())
             }
+            Step::Random => Values::Plain(Vec::new()),
             Step::Squash | Step::SquashAndCompress => Values::Plain(encrypt(&clear)),
         };
-        Ok(Self { set, step, client, key, clear, inputs, results: None })
+        let beside = key.on(&gpu.new_stream()?)?;
+        Ok(Self { set, step, client, key, beside, clear, inputs, results: None })
     }
 
     fn decompress(&self, lists: &[CompressedCiphertextList]) -> Result<Encrypted> {
@@ -147,6 +168,18 @@ impl Stored {
         let columns = [0, 1, 2].map(|column| operands.slice(column * count..(column + 1) * count));
         let [stored] = self.key.run([Encrypted::concat(transfer(columns)).compress()])?;
         Ok(Values::Compressed(stored.to_tfhe()?))
+    }
+
+    fn expand(&self, lists: &[CompactCiphertextList], per_run: usize) -> Result<Values> {
+        let mut runs = Vec::new();
+        for (lists, key) in lists.chunks(per_run).zip([&self.key, &self.beside].into_iter().cycle())
+        {
+            let values = lists.iter().map(|list| Encrypted::expand(key, list));
+            let values = values.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+            runs.extend(key.run([Encrypted::concat(values)])?);
+        }
+        let exports = runs.iter().map(|run| run.to_tfhe(Export::Conformant));
+        Ok(Values::Plain(exports.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect()))
     }
 
     fn export(&self, batch: Encrypted) -> Result<Vec<FheUint64>> {
@@ -180,28 +213,35 @@ impl Workload for Stored {
     }
 
     fn runs(&self) -> usize {
-        if self.clear.len() > LIST_LEN && self.step != Step::Expand { LONG_RUNS } else { RUNS }
+        if self.clear.len() > LIST_LEN && !matches!(self.step, Step::Expand(_) | Step::Random) {
+            LONG_RUNS
+        } else {
+            RUNS
+        }
     }
 
     fn run(&mut self) -> Result<()> {
         let key = &self.key;
-        self.results = Some(match &self.inputs {
-            Values::Compressed(lists) => self.transfers(lists)?,
-            Values::Compact(lists) => {
-                let values = lists.iter().map(|list| Encrypted::expand(key, list));
-                let values = values.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
-                Values::Plain(self.export(Encrypted::concat(values))?)
+        self.results = Some(match (self.step, &self.inputs) {
+            (Step::Transfers(..), Values::Compressed(lists)) => self.transfers(lists)?,
+            (Step::Expand(per_run), Values::Compact(lists)) => self.expand(lists, per_run)?,
+            (Step::Random, _) => {
+                let draw =
+                    |seed| Encrypted::generate_oblivious_pseudo_random::<u64>(key, Seed(seed));
+                Values::Plain(
+                    self.export(Encrypted::concat((0..self.clear.len() as u128).map(draw)))?,
+                )
             }
-            Values::Plain(integers) => {
-                let squashed = Encrypted::from_tfhe(key, integers).squash_noise();
-                match self.step {
-                    Step::Squash => Values::Squashed(key.run([squashed])?[0].to_tfhe()?),
-                    _ => Values::CompressedSquashed(key.run([squashed.compress()])?[0].to_tfhe()?),
-                }
+            (Step::Squash, Values::Plain(integers)) => {
+                let [squashed] = key.run([Encrypted::from_tfhe(key, integers).squash_noise()])?;
+                Values::Squashed(squashed.to_tfhe()?)
             }
-            Values::Squashed(_) | Values::CompressedSquashed(_) => {
-                unreachable!("no step takes these")
+            (Step::SquashAndCompress, Values::Plain(integers)) => {
+                let [lists] =
+                    key.run([Encrypted::from_tfhe(key, integers).squash_noise().compress()])?;
+                Values::CompressedSquashed(lists.to_tfhe()?)
             }
+            _ => unreachable!("`new` gives each step its inputs"),
         });
         Ok(())
     }
@@ -235,8 +275,8 @@ impl Workload for Stored {
             Step::Transfers(_, Determinism::PerArchitecture) => {
                 ("stored-transfers", self.clear.len() / 3)
             }
-            Step::Expand => ("expand", self.clear.len()),
-            Step::Squash => ("squash", self.clear.len()),
+            Step::Expand(_) => ("expand", self.clear.len()),
+            Step::Squash if matches!(self.set, Set::Classic) => ("squash", self.clear.len()),
             _ => return Ok(None),
         };
         peer(self.set, work, size as u64, Start::OnHost, self.runs())

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use tfhe::ReRandomizationMode;
 use tfhe::shortint::ciphertext::ReRandomizationContext;
 
-use crate::store::{Fingerprint, Store};
+use crate::store::{Fingerprint, Group, Store, check_name};
 
 /// A transaction's steps read stored values, the results of earlier transactions, and each other.
 #[derive(Deserialize, Serialize)]
@@ -56,33 +56,29 @@ struct Graph<'a> {
     values: HashMap<String, Value>,
 }
 
-/// Runs a block, and writes what its transactions store. For each, it returns the hashes of those
-/// files, or the reason why it was left out.
+/// Runs a block. It returns the files that its transactions store, and the reason for each transaction
+/// that was left out.
 pub(crate) fn run(
     key: &ServerKey,
     store: &Store,
     block: &[Transaction],
-) -> Result<Vec<Result<BTreeMap<String, Fingerprint>>>> {
+) -> Result<(Group, Vec<String>)> {
     let mut graph = Graph { key, store, values: HashMap::new() };
-    let added = Vec::from_iter(
-        block.iter().map(|transaction| graph.add(transaction).map(|()| transaction)),
-    );
+    let (mut names, mut refusals) = (Vec::new(), Vec::new());
+    for (index, transaction) in block.iter().enumerate() {
+        match graph.add(transaction) {
+            Ok(()) => names.extend(&transaction.store),
+            Err(reason) => refusals.push(format!("transaction {index}: {reason:#}")),
+        }
+    }
 
-    let names = added.iter().flatten().flat_map(|transaction| &transaction.store);
-    let operation = key.plan(names.map(|name| graph.values[name].0.compress()))?;
+    let operation = key.plan(names.iter().map(|&name| graph.values[name].0.compress()))?;
     eprintln!("{} bootstraps in {} waves", operation.bootstraps(), operation.waves());
-    let mut lists = operation.run()?.into_iter();
-
-    let mut write = |name: &String| {
-        let list = lists.next().context("one list for each name")??.to_tfhe()?.remove(0);
-        anyhow::Ok((name.clone(), store.write(name, &list)?))
-    };
-    // A failure to write is the worker's and not the transaction's, so it stops the block.
-    let outcome = |added: Result<&Transaction>| match added {
-        Ok(transaction) => transaction.store.iter().map(&mut write).collect::<Result<_>>().map(Ok),
-        Err(reason) => Ok(Err(reason)),
-    };
-    added.into_iter().map(outcome).collect()
+    let mut files = Group::default();
+    for (name, compressed) in names.into_iter().zip(operation.run()?) {
+        files.add(name, &compressed?.to_tfhe()?[0])?;
+    }
+    Ok((files, refusals))
 }
 
 impl Graph<'_> {
@@ -117,8 +113,9 @@ impl Graph<'_> {
 
         let mut results = HashMap::new();
         for name in &transaction.store {
+            check_name(name)?;
             ensure!(
-                !self.values.contains_key(name) && !self.store.has(name)?,
+                !self.values.contains_key(name) && !self.store.has(name),
                 "{name:?} exists already"
             );
             let handle =
@@ -133,7 +130,9 @@ impl Graph<'_> {
     fn value(&mut self, name: &str) -> Result<Value> {
         if !self.values.contains_key(name) {
             let (list, fingerprint) = self.store.read(name)?;
-            let handle = Encrypted::decompress(self.key, &list)?.pop().context("an empty list")?;
+            let mut handles = Encrypted::decompress(self.key, &list)?;
+            ensure!(handles.len() == 1, "{name:?} is not a list of one value");
+            let handle = handles.remove(0);
             self.values.insert(name.to_owned(), (handle, fingerprint));
         }
         Ok(self.values[name].clone())

@@ -12,6 +12,7 @@
 mod block;
 mod store;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -27,7 +28,7 @@ use tfhe::{
     FheBool, FheTypes, FheUint64,
 };
 
-use crate::store::Store;
+use crate::store::{Group, Store, check_name};
 
 const PARAMETERS: MetaParameters =
     MetaParameters { noise_squashing_parameters: None, transciphering_parameters: None, ..DEFAULT };
@@ -46,17 +47,15 @@ enum Command {
 
 fn main() -> Result<()> {
     match Command::parse() {
-        Command::SetUp { private, store, values } => {
-            set_up(&Store(private), &Store(store), PARAMETERS, &values)
-        }
+        Command::SetUp { private, store, values } => set_up(&private, &store, PARAMETERS, &values),
         Command::Run { store, block } => {
-            let refusals = run(&Device::open(0)?, &Store(store), &block)?;
+            let refusals = run(&Device::open(0)?, &store, &block)?;
             refusals.iter().for_each(|refusal| eprintln!("{refusal}"));
             ensure!(refusals.is_empty(), "{} transactions were left out", refusals.len());
             Ok(())
         }
         Command::Decrypt { private, store, names } => {
-            let values = decrypt(&Store(private), &Store(store), &names)?;
+            let values = decrypt(&private, &store, &names)?;
             names.iter().zip(values).for_each(|(name, value)| println!("{name}={value}"));
             Ok(())
         }
@@ -64,55 +63,55 @@ fn main() -> Result<()> {
 }
 
 /// Returns the reason for each transaction that was left out.
-fn run(gpu: &Device, store: &Store, block: &Path) -> Result<Vec<String>> {
+fn run(gpu: &Device, store: &Path, block: &Path) -> Result<Vec<String>> {
     let read = || anyhow::Ok(serde_json::from_slice::<Vec<_>>(&fs::read(block)?)?);
-    let block = read().with_context(|| format!("cannot read {block:?}"))?;
+    let (block, store) =
+        (read().with_context(|| format!("cannot read {block:?}"))?, Store::open(store)?);
     let (key, _) = store.read::<CompressedServerKey>(SERVER_KEY)?;
     let key = ServerKey::from_tfhe_with(gpu, key, Determinism::Everywhere)?;
 
-    let mut refusals = Vec::new();
-    for (index, outcome) in block::run(&key, store, &block)?.into_iter().enumerate() {
-        match outcome {
-            Ok(files) => {
-                files.iter().for_each(|(name, hash)| println!("{}  {name}", hex::encode(hash)))
-            }
-            Err(reason) => refusals.push(format!("transaction {index}: {reason:#}")),
-        }
-    }
+    let (files, refusals) = block::run(&key, &store, &block)?;
+    store.publish(&files)?;
+    files.fingerprints().for_each(|(name, hash)| println!("{}  {name}", hex::encode(hash)));
     Ok(refusals)
 }
 
 fn set_up(
-    private: &Store,
-    store: &Store,
+    private: &Path,
+    store: &Path,
     parameters: MetaParameters,
     values: &[impl AsRef<str>],
 ) -> Result<()> {
-    let values = values.iter().map(|value| {
+    let mut numbers = BTreeMap::new();
+    for value in values.iter().map(AsRef::as_ref) {
         let parsed = value
-            .as_ref()
             .split_once('=')
             .and_then(|(name, number)| Some((name, number.parse::<u64>().ok()?)));
-        parsed.with_context(|| format!("{:?} is not NAME=NUMBER", value.as_ref()))
-    });
-    let values = values.collect::<Result<Vec<_>>>()?;
-    for Store(folder) in [private, store] {
-        fs::create_dir(folder).with_context(|| format!("{folder:?} must be new"))?;
+        let (name, number) = parsed.with_context(|| format!("{value:?} is not NAME=NUMBER"))?;
+        check_name(name)?;
+        ensure!(name != SERVER_KEY && numbers.insert(name, number).is_none(), "{name:?} is taken");
     }
+    for folder in [private, store] {
+        fs::create_dir(folder).with_context(|| format!("cannot create {folder:?}"))?;
+    }
+
     let client = ClientKey::generate(parameters);
     let server = CompressedServerKey::new(&client);
-    private.write(CLIENT_KEY, &client)?;
-    store.write(SERVER_KEY, &server)?;
+    let (mut secret, mut public) = (Group::default(), Group::default());
+    secret.add(CLIENT_KEY, &client)?;
+    public.add(SERVER_KEY, &server)?;
     tfhe::set_server_key(server.decompress());
-    for (name, value) in values {
-        let integer = FheUint64::encrypt(value, &client);
-        store.write(name, &CompressedCiphertextListBuilder::new().push(integer).build()?)?;
+    for (name, number) in numbers {
+        let integer = FheUint64::encrypt(number, &client);
+        public.add(name, &CompressedCiphertextListBuilder::new().push(integer).build()?)?;
     }
-    Ok(())
+    Store::open(private)?.publish(&secret)?;
+    Store::open(store)?.publish(&public)
 }
 
-fn decrypt(private: &Store, store: &Store, names: &[impl AsRef<str>]) -> Result<Vec<u64>> {
-    let (client, _) = private.read::<ClientKey>(CLIENT_KEY)?;
+fn decrypt(private: &Path, store: &Path, names: &[impl AsRef<str>]) -> Result<Vec<u64>> {
+    let ((client, _), store) =
+        (Store::open(private)?.read::<ClientKey>(CLIENT_KEY)?, Store::open(store)?);
     tfhe::set_server_key(store.read::<CompressedServerKey>(SERVER_KEY)?.0.decompress());
     let value = |name: &str| {
         let (list, _) = store.read::<CompressedCiphertextList>(name)?;
@@ -137,7 +136,7 @@ mod tests {
     /// Runs `block.json`, with bad transactions between its two.
     fn check(parameters: MetaParameters) -> Result<()> {
         let folder = tempfile::tempdir()?;
-        let [private, store] = ["private", "store"].map(|name| Store(folder.path().join(name)));
+        let [private, store] = ["private", "store"].map(|name| folder.path().join(name));
         set_up(&private, &store, parameters, &["alice=900", "bob=5", "amount=100"])?;
 
         let bad = [
@@ -161,6 +160,9 @@ mod tests {
         }
         let values = decrypt(&private, &store, &["alice-2", "prize", "bob-3"])?;
         assert!(values[1] < 16 && values == [800, values[1], 105 + values[1]], "{values:?}");
+
+        let again = run(&testing::device(), &store, &path)?;
+        assert!(again.len() == block.len() && again[0].contains("exists already"), "{again:?}");
         Ok(())
     }
 

@@ -3,10 +3,9 @@
 
 using namespace limbwise;
 
-// Mirrors `Descriptor` in `inputs.rs`. `mask` and `body` are indices of words.
+// Mirrors `Descriptor` in `route.rs`. `mask` and `body` are indices of words.
 struct Sample {
-    u64 mask, body, constant;
-    u32 size, power;
+    u64 mask, body, size, power;
 };
 
 // Writes one LWE ciphertext for each thread block. Its mask is X^power times each polynomial of
@@ -22,8 +21,8 @@ expand_samples(u64* outputs, const u64* words, const Sample* samples, u32 dimens
     if (threadIdx.x == 0) output[dimension] = words[sample.body];
 }
 
-// Adds each sample's constant to the block that was derived from it.
-KERNEL(THREADS) add_constants(u64* blocks, const Sample* samples, u32 words, u32 count) {
+// Adds a plaintext to the body of each block.
+KERNEL(THREADS) add_constants(u64* blocks, const u64* constants, u32 words, u32 count) {
     const u64 index = thread_index();
-    if (index < count) blocks[(index + 1) * words - 1] += samples[index].constant;
+    if (index < count) blocks[(index + 1) * words - 1] += constants[index];
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use limbwise_runtime::{Buffer, Device, Error, Plain, Result, ViewMut};
+use limbwise_runtime::{Buffer, Device, Error, Plain, Result, View, ViewMut};
 
 use crate::core::check::{at_least, described, same_device};
 
@@ -151,4 +151,18 @@ pub(crate) fn chunk_ranges(items: Range<usize>, size: usize) -> impl Iterator<It
 /// The words of a range of items, each of which has `len` words.
 pub(crate) fn scaled(items: &Range<usize>, len: usize) -> Range<usize> {
     items.start * len..items.end * len
+}
+
+/// Uploads lists in one transfer, and returns a view of each.
+pub(crate) fn upload_lists<'a, T: Plain, const N: usize>(
+    to: &'a mut ViewMut<T>,
+    lists: [&[T]; N],
+) -> Result<[View<'a, T>; N]> {
+    to.write_parts(lists)?;
+    let (all, mut views, mut start) = (to.view(), [to.view(); N], 0);
+    for (view, list) in views.iter_mut().zip(lists) {
+        *view = all.slice(start..start + list.len())?;
+        start += list.len();
+    }
+    Ok(views)
 }

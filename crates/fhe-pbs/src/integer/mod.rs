@@ -24,6 +24,7 @@ pub(crate) mod operation;
 pub(crate) mod pipeline;
 mod plan;
 mod radix;
+pub(crate) mod route;
 mod schedule;
 mod server_key;
 mod spread;

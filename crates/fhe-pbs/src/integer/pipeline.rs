@@ -59,6 +59,30 @@ impl<W: Word> Switch for (KeyswitchKey<W>, Torus<W>) {
     }
 }
 
+impl dyn Switch {
+    /// Takes the exponents of `count` ciphertexts from the arena, and computes them.
+    pub(crate) fn powers<'a>(
+        &self,
+        inputs: View<u64>,
+        count: usize,
+        parameters: &BootstrapParameters,
+        arena: &mut Arena<'a>,
+    ) -> Result<ViewMut<'a, u32>> {
+        let mut powers = arena.take(count * parameters.powers())?;
+        self.run((&mut powers).into(), inputs, parameters, arena.reborrow()).map(|()| powers)
+    }
+
+    /// The number of bytes that `powers` takes, with a blind rotation after it that takes `rotation`.
+    pub(crate) fn bytes_with(
+        &self,
+        count: usize,
+        parameters: &BootstrapParameters,
+        rotation: usize,
+    ) -> usize {
+        aligned_bytes::<u32>(count * parameters.powers()) + self.bytes(count).max(rotation)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Pipeline {
     pub(crate) switch: Arc<dyn Switch>,
@@ -68,8 +92,7 @@ pub(crate) struct Pipeline {
 impl Pipeline {
     /// The number of bytes that `run` takes from its arena for `count` ciphertexts.
     pub(crate) fn bytes(&self, count: usize) -> usize {
-        let powers = aligned_bytes::<u32>(count * self.bootstrap.parameters().powers());
-        powers + self.switch.bytes(count).max(self.bootstrap.bytes(count))
+        self.switch.bytes_with(count, self.bootstrap.parameters(), self.bootstrap.bytes(count))
     }
 
     pub(crate) fn run(
@@ -79,9 +102,8 @@ impl Pipeline {
         jobs: Jobs,
         mut arena: Arena,
     ) -> Result<()> {
-        let parameters = self.bootstrap.parameters();
-        let mut powers = arena.take(jobs.len() * parameters.powers())?;
-        self.switch.run((&mut powers).into(), inputs, parameters, arena.reborrow())?;
+        let powers =
+            self.switch.powers(inputs, jobs.len(), self.bootstrap.parameters(), &mut arena)?;
         self.bootstrap.rotate(outputs, powers.view(), jobs, arena)
     }
 }

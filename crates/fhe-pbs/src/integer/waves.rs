@@ -3,11 +3,11 @@
 
 use std::ops::Range;
 
-use limbwise_runtime::{Launch, Plain, Result, View, ViewMut};
+use limbwise_runtime::{Launch, Result, View, ViewMut};
 
 use crate::core::THREADS;
 use crate::core::jobs::Jobs;
-use crate::core::workspace::{Arena, aligned_bytes, chunk_ranges};
+use crate::core::workspace::{Arena, aligned_bytes, chunk_ranges, upload_lists};
 use crate::integer::ServerKey;
 use crate::integer::combine::{SAMPLES, Sum};
 use crate::integer::schedule::{Schedule, Stage};
@@ -76,8 +76,8 @@ unsafe fn run_stages(
     let (combinations, rotations) = lists(schedule);
     let mut narrow = arena.take(total_len(&combinations))?;
     let mut wide = arena.take(total_len(&rotations))?;
-    let [input_sums, output_sums, terms] = upload(&mut narrow, combinations)?;
-    let [jobs, tables] = upload(&mut wide, rotations)?;
+    let [input_sums, output_sums, terms] = upload_lists(&mut narrow, combinations)?;
+    let [jobs, tables] = upload_lists(&mut wide, rotations)?;
 
     let combine =
         |inputs: Option<ViewMut<u64>>, sums: View<u32>, range: Range<_>, pool: View<_>| {
@@ -129,18 +129,4 @@ fn lists(schedule: &Schedule) -> ([&[u32]; 3], [&[u64]; 2]) {
 
 fn total_len<T>(lists: &[&[T]]) -> usize {
     lists.iter().map(|list| list.len()).sum()
-}
-
-/// Uploads lists in one transfer, and returns a view of each.
-fn upload<'a, T: Plain, const N: usize>(
-    to: &'a mut ViewMut<T>,
-    lists: [&[T]; N],
-) -> Result<[View<'a, T>; N]> {
-    to.write_parts(lists)?;
-    let (all, mut views, mut start) = (to.view(), [to.view(); N], 0);
-    for (view, list) in views.iter_mut().zip(lists) {
-        *view = all.slice(start..start + list.len())?;
-        start += list.len();
-    }
-    Ok(views)
 }

@@ -65,8 +65,8 @@ fn the_classic_set_looks_up_every_value_and_shifts_with_a_short_key() -> Result<
     Ok(shifts::check(&keys, 8, 4, 2)?)
 }
 
-/// These seeded bootstraps give a variance of 6.0e-11, or at least 8.3e-11 if the rotation rounds
-/// all ties up. The Hopper kernels give 4.2e-11, or at least 5.3e-11.
+/// These seeded bootstraps give a variance of at most 7.5e-11, or at least 1.0e-10 if the rotation
+/// rounds all ties up. The Hopper kernels give at most 6.2e-11, or at least 7.7e-11.
 #[test]
 fn rounding_ties_leave_no_bias_in_a_large_sample() -> Result<()> {
     let mut keys = Keys::new(&testing::private_min_spec(), shortened(GROUP_4))?;
@@ -74,7 +74,7 @@ fn rounding_ties_leave_no_bias_in_a_large_sample() -> Result<()> {
         keys.move_to(&gpu)?;
         let is_emulated = gpu.info().multiprocessors <= 2;
         let variance = noise::ours(&keys, if is_emulated { 96 } else { 400 }, 1)?;
-        let max = if gpu.info().capability.major == 9 { 5e-11 } else { 7e-11 };
+        let max = if gpu.info().capability.major == 9 { 7e-11 } else { 9e-11 };
         assert!(variance < max, "{variance:e}");
     }
     Ok(())

@@ -225,9 +225,6 @@ impl WideBootstrapKey {
     /// The largest number of ciphertexts that go through the steps together. Their polynomials fill
     /// the SMs once, and their spectra stay in the L2 cache.
     fn max_round(&self) -> usize {
-        if let Ok(n) = std::env::var("ROUND") {
-            return n.parse().unwrap();
-        }
         (2 * self.spectra.device().info().multiprocessors).div_ceil(self.parameters().polys())
     }
 
@@ -258,9 +255,7 @@ impl WideBootstrapKey {
         let (mut spectra, mut accumulators) = (arena.take(spectra)?, arena.take(accumulators)?);
         let steps = parameters.steps() as u32;
         let launch = |blocks, bytes| {
-            Launch::new(stream, blocks, THREADS)
-                .shared_bytes(bytes)
-                .programmatic_launch(std::env::var("NOPDL").is_err())
+            Launch::new(stream, blocks, THREADS).shared_bytes(bytes).programmatic_launch(true)
         };
         for round in chunk_ranges(0..count, count.div_ceil(count.div_ceil(self.max_round()).max(1)))
         {

@@ -47,23 +47,25 @@ struct Recorded {
     /// addition reuses their digits. Only ancestors count, because other results must not change
     /// this result's bits.
     propagated: SmallVec<[usize; MAX_PROPAGATED]>,
-    /// The stored ancestor with the most encrypted blocks: the number of those blocks, and its
-    /// index in `Recorder::stored`. A result's constant blocks are bootstrapped from it, to get a
-    /// mask.
+    /// The stored or re-randomised ancestor with the most encrypted blocks: the number of those blocks,
+    /// and its index in `Recorder::sources`. A result's constant blocks are bootstrapped from it, to get
+    /// a mask.
     masks: Option<(usize, usize)>,
 }
 
 struct Recorder<'a> {
     circuit: &'a mut Circuit,
     steps: &'a [Expression<'a>],
-    stored: Vec<Vec<Value>>,
+    /// The number of stored integers so far, which are the operands of the circuit.
+    stored: usize,
+    sources: Vec<Vec<Value>>,
     integers: Vec<Recorded>,
 }
 
 impl Shape<'_> {
     pub(super) fn plan(&self, circuit: &mut Circuit, form: Form) -> Result<Plan> {
-        let (stored, integers) = Default::default();
-        let mut recorder = Recorder { circuit, steps: &self.steps, stored, integers };
+        let (stored, sources, integers) = Default::default();
+        let mut recorder = Recorder { circuit, steps: &self.steps, stored, sources, integers };
         let mut finished =
             FxHashMap::from_iter(self.outputs.iter().map(|&step| (step, Vec::new())));
         let mut last_use = Vec::from_iter(0..self.steps.len());
@@ -109,12 +111,9 @@ impl Recorder<'_> {
         let mut remainder = None;
         let sum = match rule {
             Rule::Stored { bounds, constants, .. } => {
-                let blocks = self.circuit.integer(self.stored.len(), bounds, constants, kind);
-                masks = Some((
-                    blocks.iter().filter(|block| block.encrypted).count(),
-                    self.stored.len(),
-                ));
-                self.stored.push(blocks.clone());
+                let blocks = self.circuit.integer(self.stored, bounds, constants, kind);
+                self.stored += 1;
+                masks = Some(self.add_source(&blocks));
                 Columns::of(blocks)
             }
             Rule::Clear(value) => {
@@ -142,12 +141,20 @@ impl Recorder<'_> {
             }
             Rule::Computed(Op::ReRandomize) => {
                 let (blocks, zeros) = (self.as_stored(operands[0])?, self.digits(operands[1])?);
-                Columns::of(self.circuit.re_randomize(&blocks, &zeros))
+                let blocks = self.circuit.re_randomize(&blocks, &zeros);
+                // No later PBS may read the old blocks, not even for a mask.
+                masks = Some(self.add_source(&blocks));
+                Columns::of(blocks)
             }
             Rule::Computed(op) => self.on_digits(op, operands, kind)?,
         };
         self.integers.push(Recorded { sum, remainder, digits: None, propagated, masks });
         Ok(())
+    }
+
+    fn add_source(&mut self, blocks: &[Value]) -> (usize, usize) {
+        self.sources.push(blocks.to_vec());
+        (blocks.iter().filter(|block| block.encrypted).count(), self.sources.len() - 1)
     }
 
     /// Records an operation that needs its operands' carries propagated.
@@ -225,7 +232,7 @@ impl Recorder<'_> {
 
     fn output(&mut self, integer: usize) -> Result<Digits> {
         let (digits, Expression { kind, rule, .. }) = (self.digits(integer)?, &self.steps[integer]);
-        let mut masks = self.integers[integer].masks.map_or(&[][..], |(_, own)| &self.stored[own]);
+        let mut masks = self.integers[integer].masks.map_or(&[][..], |(_, own)| &self.sources[own]);
         if let Rule::Computed(Op::Shift(_)) = rule {
             // TFHE-rs leaves the zeros that fill a shift in the clear, so they can share one mask.
             masks = masks.chunks(1).rfind(|block| block[0].encrypted).unwrap_or(masks);

@@ -54,7 +54,8 @@ impl Circuit {
             if let Some(source) = source.filter(|_| !digit.encrypted) {
                 digit = self.masked(&digit, source)?;
             }
-            if let [(origin, _)] = digit.terms[..]
+            // The last term gives the mask. Before it, a re-randomised block has its old ones.
+            if let Some(&(origin, _)) = digit.terms.last()
                 && *masks.entry(origin).or_insert_with(|| digit.clone()) != digit
             {
                 digit = self.remask(&digit)?;

@@ -43,6 +43,7 @@ impl<'a> Checked<'a> {
         encoding: Encoding,
         device: &Device,
     ) -> Result<Self> {
+        in_range("values of a block", encoding.values(), 1..=main.polynomial_size() as u64)?;
         let large = main.output_dimension();
         let compression = each(&keys.compression, |key| {
             let packing = Packing::new(&key.packing_key_switching_key)?;

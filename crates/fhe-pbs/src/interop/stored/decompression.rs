@@ -14,7 +14,8 @@ use super::wire::{Glwe, List, transcode};
 use super::{Contents, ListShape, Routes, required};
 use crate::core::BootstrapKey;
 use crate::core::parameters::log_size;
-use crate::integer::inputs::{Bootstrap, Compact, Route, Sample};
+use crate::integer::inputs::Compact;
+use crate::integer::route::{Bootstrap, Route, Sample};
 use crate::integer::{Encoding, Encrypted, ServerKey};
 use crate::interop::check_native;
 

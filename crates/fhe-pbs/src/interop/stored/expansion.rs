@@ -10,7 +10,8 @@ use tfhe::shortint::parameters::CompactCiphertextListExpansionKind as Kind;
 use super::wire::{CompactList, transcode};
 use super::{Contents, Routes, required};
 use crate::core::KeyswitchKey;
-use crate::integer::inputs::{Bootstrap, Compact, Route, Sample};
+use crate::integer::inputs::Compact;
+use crate::integer::route::{Bootstrap, Route, Sample};
 use crate::integer::{Encoding, Encrypted, ServerKey};
 use crate::interop::check_native;
 
@@ -18,8 +19,8 @@ use crate::interop::check_native;
 pub(crate) struct Expansion {
     /// The route of a list under a secret key of its own.
     cast: Option<Arc<Route>>,
-    /// The routes of a list under the blocks' secret key, with two digits in a ciphertext or with one.
-    packed: Arc<Route>,
+    /// The routes of a list under the blocks' secret key, with a PBS and with none.
+    bootstrapped: Arc<Route>,
     plain: Arc<Route>,
 }
 
@@ -47,10 +48,10 @@ impl Expansion {
             )
         });
         let plain = routes.route(routes.key.dimension(), None, None);
-        Self { cast, packed: route(None, own.clone()), plain }
+        Self { cast, bootstrapped: route(None, own.clone()), plain }
     }
 
-    fn route(&self, part: &Part, is_packed: bool) -> Result<&Arc<Route>> {
+    fn route(&self, part: &Part, needs_pbs: bool) -> Result<&Arc<Route>> {
         let Kind::NoCasting(pattern) = part.expansion_kind else {
             return required(
                 &self.cast,
@@ -60,7 +61,7 @@ impl Expansion {
         };
         let own = &self.plain.format;
         own.check(own.words, own.encoding, pattern.try_into()?)?;
-        Ok(if is_packed { &self.packed } else { &self.plain })
+        Ok(if needs_pbs { &self.bootstrapped } else { &self.plain })
     }
 }
 
@@ -96,7 +97,7 @@ impl Encrypted {
     /// ```
     pub fn expand(key: &ServerKey, list: &tfhe::CompactCiphertextList) -> Result<Vec<Self>> {
         let CompactList { list, kinds, .. } = transcode(list)?;
-        expand(key, &[list], &kinds)
+        expand(key, &[list], &kinds, false)
     }
 
     /// Has TFHE-rs verify a list's proof of knowledge on the CPU, and then expands the list as
@@ -118,7 +119,7 @@ impl Encrypted {
             transcode(list)?;
         let (parts, kinds) = proven.into_raw_parts();
         let parts = Vec::from_iter(parts.into_raw_parts().into_iter().map(|(part, _)| part));
-        let handles = expand(key, &parts, &kinds)?;
+        let handles = expand(key, &parts, &kinds, true)?;
         let verify = || list.verify(crs, public_key, metadata).is_valid();
         if !crate::interop::catch_malformed("proven list", verify)? {
             return Err(Error::invalid(
@@ -132,11 +133,20 @@ impl Encrypted {
 }
 
 /// Expands one list, whose ciphertexts may be in several parts.
-fn expand(key: &ServerKey, parts: &[Part], kinds: &[DataKind]) -> Result<Vec<Encrypted>> {
+///
+/// A proof shows only that the padding bits are zero. It takes a PBS to bring each block into the range
+/// that the list claims for it.
+fn expand(
+    key: &ServerKey,
+    parts: &[Part],
+    kinds: &[DataKind],
+    is_proven: bool,
+) -> Result<Vec<Encrypted>> {
     let own = required(&key.stored.expansion, "the keys of TFHE-rs", "from_tfhe")?;
     let (contents, base) = (Contents::new(key, kinds)?, key.encoding().message_modulus());
     let is_packed = parts.first().is_some_and(|part| part.degree.get() >= base);
-    let route = parts.first().map_or(Ok(&own.plain), |part| own.route(part, is_packed))?;
+    let route =
+        parts.first().map_or(Ok(&own.plain), |part| own.route(part, is_packed || is_proven))?;
 
     let (mut words, mut samples) = (Vec::new(), Vec::new());
     for part in parts {

@@ -26,9 +26,10 @@ pub use self::pending::Pending;
 pub(super) use self::re_randomization::ReRandomization;
 pub(super) use self::sinks::{Compression, Squashing};
 use crate::core::{BootstrapKey, KeyswitchKey, Torus};
-use crate::integer::inputs::{self, Bootstrap, Compact, Derived, Route, Sample};
+use crate::integer::inputs::{Compact, Derived};
 use crate::integer::integers::IntegerType;
 use crate::integer::pipeline::Pipeline;
+use crate::integer::route::{self, Bootstrap, Route, Sample};
 use crate::integer::{Bounds, Encrypted, ServerKey, Signedness};
 
 /// The keys of the steps, where a key set has them.
@@ -65,12 +66,12 @@ pub(super) struct ListShape {
 pub(super) struct Routes<'a> {
     key: &'a ServerKey,
     torus: Arc<Torus<u64>>,
-    kernels: inputs::Kernels,
+    kernels: route::Kernels,
 }
 
 impl<'a> Routes<'a> {
     pub(super) fn new(key: &'a ServerKey) -> Result<Self> {
-        let kernels = inputs::Kernels::load(key.device(), &inputs::program())?;
+        let kernels = route::Kernels::load(key.device(), &route::program())?;
         Ok(Self { key, torus: Arc::new(Torus::new(key.device())?), kernels })
     }
 

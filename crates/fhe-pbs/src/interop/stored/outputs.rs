@@ -26,14 +26,14 @@ use crate::integer::integers::IntegerType;
 use crate::integer::{Encoding, Signedness};
 use crate::interop::tag;
 
-/// The values of one list.
+/// The values that one list will have.
 #[derive(Clone, Debug)]
-pub(super) struct Contents {
+pub(super) struct ListPlan {
     kinds: Vec<DataKind>,
     pub(super) blocks: usize,
 }
 
-impl Contents {
+impl ListPlan {
     pub(super) fn new(types: Vec<IntegerType>, form: Form, encoding: Encoding) -> Self {
         let data_kind = |&own: &IntegerType| {
             let width = NonZeroUsize::new(own.width(encoding)).expect("an integer has bits");
@@ -61,7 +61,7 @@ pub(super) struct Output {
     /// A stream on which the output is ready, and which has none of the key's later work.
     pub(super) transfers: Device,
     pub(super) format: Format,
-    pub(super) lists: Vec<Contents>,
+    pub(super) lists: Vec<ListPlan>,
 }
 
 impl Output {
@@ -69,8 +69,8 @@ impl Output {
     fn convert<W: Plain, T: Send>(
         &self,
         words: usize,
-        count: impl Fn(&Contents) -> usize,
-        convert: impl Fn(&Contents, Vec<Vec<W>>) -> Result<T> + Sync,
+        count: impl Fn(&ListPlan) -> usize,
+        convert: impl Fn(&ListPlan, Vec<Vec<W>>) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let own = self.buffer.slice(self.bytes.clone())?.on(&self.transfers);
         let mut ciphertexts = own.cast::<W>()?.download_chunks(words)?.into_iter();

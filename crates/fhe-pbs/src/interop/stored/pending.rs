@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use limbwise_runtime::{Buffer, Plain, Result};
 
-use super::outputs::{Contents, Output};
+use super::outputs::{ListPlan, Output};
 use super::sinks::{Compress, Squash};
 use super::{Compressed, CompressedSquashed, Compression, Squashed, Squashing, required};
 use crate::integer::graph::Form;
@@ -50,7 +50,8 @@ impl<T> Debug for Pending<T> {
 /// # Stored forms
 impl Encrypted {
     /// Compresses each integer into a `CompressedCiphertextList` of its own. The bytes are those of
-    /// TFHE-rs, for the integer as it was imported or as it would be exported.
+    /// TFHE-rs, for the integer as it was imported or as it would be exported. A list has only
+    /// whole blocks, so a `u7` comes back as a `u8`.
     ///
     /// # Examples
     ///
@@ -145,7 +146,7 @@ impl Sealed<Squashed> for Pending<Squashed> {
     fn plan<'a>(key: &'a ServerKey, results: &[&Self]) -> Result<Planned<'a, Squashed>> {
         let (own, results) = (squashing(key)?, Results::new(key, results, Form::Pairs)?);
         let (count, words) = (results.program.schedule.result_blocks(), own.output_words());
-        let bytes = move |list: &Contents| list.blocks * words * size_of::<u128>();
+        let bytes = move |list: &ListPlan| list.blocks * words * size_of::<u128>();
         Ok(results
             .through(Squash { key: own, count }, bytes, move |output| Squashed { output, words }))
     }
@@ -169,14 +170,14 @@ fn squashing(key: &ServerKey) -> Result<Arc<Squashing>> {
 struct Results<'a> {
     key: &'a ServerKey,
     program: Program,
-    lists: Vec<Result<Vec<Contents>>>,
+    lists: Vec<Result<Vec<ListPlan>>>,
 }
 
 impl<'a> Results<'a> {
     fn new<T>(key: &'a ServerKey, results: &[&Pending<T>], form: Form) -> Result<Self> {
         let batches = Vec::from_iter(results.iter().map(|result| &result.batches[..]));
         let program = key.program(&batches, form)?;
-        let list = |kinds: Vec<_>| Contents::new(kinds, form, key.encoding());
+        let list = |kinds: Vec<_>| ListPlan::new(kinds, form, key.encoding());
         let lists = program.results.iter().cloned().zip(results).map(|(parts, result)| {
             let kinds = parts?.into_iter().flat_map(|(kind, len)| std::iter::repeat_n(kind, len));
             Ok(match result.is_one_list {
@@ -197,7 +198,7 @@ impl<'a> Results<'a> {
             (compression.shape.per_glwe, compression.key.parameters().output_len());
         let lists = self.lists.iter().flatten().flatten();
         let counts = Vec::from_iter(lists.flat_map(|list| list.glwes(per_glwe)));
-        let bytes = move |list: &Contents| list.glwes(per_glwe).count() * words * size_of::<W>();
+        let bytes = move |list: &ListPlan| list.glwes(per_glwe).count() * words * size_of::<W>();
         Ok(self.through(Compress::new(squashing, compression.clone(), &counts)?, bytes, wrap))
     }
 
@@ -205,14 +206,14 @@ impl<'a> Results<'a> {
     fn through<T>(
         self,
         sink: impl Sink + 'static,
-        bytes: impl Fn(&Contents) -> usize + Send + Sync + 'static,
+        bytes: impl Fn(&ListPlan) -> usize + Send + Sync + 'static,
         wrap: impl Fn(Output) -> T + Send + Sync + 'static,
     ) -> Planned<'a, T> {
         let Self { key, program, lists } = self;
         let (error, format) = (program.first_error(), key.format.clone());
         let split = move |buffer: Buffer<u8>, transfers: limbwise_runtime::Device| {
             let (buffer, mut end) = (Arc::new(buffer), 0);
-            let mut result = |lists: Vec<Contents>| {
+            let mut result = |lists: Vec<ListPlan>| {
                 let start = end;
                 end += lists.iter().map(&bytes).sum::<usize>();
                 let (buffer, transfers, format) =

@@ -18,8 +18,9 @@ use tfhe::{OprfSeed, XofSeed};
 use super::{Routes, derive, required};
 use crate::core::BootstrapKey;
 use crate::core::check::in_range;
-use crate::integer::inputs::{Bootstrap, Compact, Route, Sample};
+use crate::integer::inputs::Compact;
 use crate::integer::integers::IntegerType;
+use crate::integer::route::{Bootstrap, Route, Sample};
 use crate::integer::{ClearInteger, Encoding, Encrypted, ServerKey, Signedness};
 
 /// The statistical distance from uniform that TFHE-rs allows a random integer below a bound by default.

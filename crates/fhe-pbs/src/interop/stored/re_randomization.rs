@@ -13,7 +13,8 @@ use super::expansion::Layout;
 use super::{Routes, derive, required};
 use crate::core::KeyswitchKey;
 use crate::integer::graph::node::Op;
-use crate::integer::inputs::{Compact, Route};
+use crate::integer::inputs::Compact;
+use crate::integer::route::Route;
 use crate::integer::{Encrypted, ServerKey};
 use crate::interop::catch_malformed;
 
@@ -47,6 +48,7 @@ impl ReRandomization {
         };
         let dimension = key.parameters.encryption_lwe_dimension.0;
         Error::check_len("dimension of the compact public key", self.route.dimension, dimension)?;
+        Error::check_len("words of the compact public key", 2 * dimension, key.size_elements())?;
         Ok(key)
     }
 }

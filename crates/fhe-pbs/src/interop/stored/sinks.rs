@@ -50,14 +50,12 @@ impl Squashing {
     }
 
     fn bytes(&self, count: usize) -> usize {
-        let powers = aligned_bytes::<u32>(count * self.key.parameters().powers());
-        powers + self.switch.bytes(count).max(self.key.bytes(count))
+        self.switch.bytes_with(count, self.key.parameters(), self.key.bytes(count))
     }
 
     fn run(&self, outputs: ViewMut<u128>, blocks: View<u64>, mut arena: Arena) -> Result<()> {
-        let parameters = self.key.parameters();
-        let mut powers = arena.take(blocks.len() / self.input_words * parameters.powers())?;
-        self.switch.run((&mut powers).into(), blocks, parameters, arena.reborrow())?;
+        let count = blocks.len() / self.input_words;
+        let powers = self.switch.powers(blocks, count, self.key.parameters(), &mut arena)?;
         self.key.rotate(outputs, powers.view(), self.identity.view(), arena)
     }
 }

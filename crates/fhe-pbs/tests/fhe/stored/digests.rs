@@ -81,7 +81,9 @@ fn job(gpu: &Device, set: MetaParameters) -> Result<String> {
     for fewest in [Fewest::Waves, Fewest::Bootstraps] {
         let [left] = key.with_fewest(fewest).run([&left])?.map(Encrypted::from);
         parts.push(bytes(&key.run([left.compress()])?[0].to_tfhe()?[0]));
-        parts.push(bytes(&key.run([left.squash_noise().compress()])?[0].to_tfhe()?[0]));
+        if set.noise_squashing_parameters.is_some() {
+            parts.push(bytes(&key.run([left.squash_noise().compress()])?[0].to_tfhe()?[0]));
+        }
     }
     Ok(digest(parts))
 }
@@ -96,10 +98,11 @@ fn whole_jobs_have_their_digests() -> Result<()> {
     Ok(())
 }
 
-/// The emulator gives this digest too, if `LIMBWISE_TEST_DEVICE` selects it.
+/// The emulator gives this digest too, if `LIMBWISE_TEST_DEVICE` selects it. The keys for noise squashing
+/// would not fit its memory.
 #[test]
-#[ignore = "needs a GPU, and minutes of CPU time"]
-fn study_a_whole_job_has_its_digest_under_full_size_keys() -> Result<()> {
-    assert_eq!(job(&testing::private_hopper(), CLASSIC)?, "G");
+#[ignore = "needs a GPU, or a minute on the emulator"]
+fn a_whole_job_has_its_digest_under_large_keys() -> Result<()> {
+    assert_eq!(job(&testing::private_hopper(), sets::without_squashing(CLASSIC))?, "G");
     Ok(())
 }

@@ -13,7 +13,10 @@ use tfhe::core_crypto::prelude::NormalizedHammingWeightBound;
 use tfhe::named::Named;
 use tfhe::prelude::*;
 use tfhe::shortint::ciphertext::{ReRandomizationContext, ReRandomizationSeed};
-use tfhe::shortint::parameters::MetaParameters;
+use tfhe::shortint::parameters::{
+    AtomicPatternParameters, CarryModulus, MessageModulus, MetaParameters,
+    NoiseSquashingParameters, PBSParameters,
+};
 use tfhe::xof_key_set::CompressedXofKeySet;
 use tfhe::{ClientKey, CompactPublicKey, CompressedServerKey, Config, Seed, Versionize};
 
@@ -101,6 +104,26 @@ fn light(set: MetaParameters) -> MetaParameters {
     sets::without_squashing(sets::without_compression(set))
 }
 
+/// The set with one message bit and one carry bit in a block.
+fn one_bit_blocks(mut set: MetaParameters) -> MetaParameters {
+    let moduli = (MessageModulus(2), CarryModulus(2));
+    let lists = &mut set.dedicated_compact_public_key_parameters.as_mut().unwrap().pke_params;
+    let squashing = set.noise_squashing_parameters.as_mut().unwrap();
+    let packing = squashing.compression_parameters.as_mut().unwrap();
+    let (
+        AtomicPatternParameters::Standard(PBSParameters::PBS(blocks)),
+        NoiseSquashingParameters::Classic(squashed),
+    ) = (&mut set.compute_parameters, &mut squashing.parameters)
+    else {
+        panic!("a classic set")
+    };
+    (blocks.message_modulus, blocks.carry_modulus) = moduli;
+    (lists.message_modulus, lists.carry_modulus) = moduli;
+    (squashed.message_modulus, squashed.carry_modulus) = moduli;
+    (packing.message_modulus, packing.carry_modulus) = moduli;
+    set
+}
+
 /// Declares one test of the steps for each toy set.
 macro_rules! toy_sets {
     ($($name:ident: $set:expr;)*) => {$(
@@ -134,6 +157,7 @@ toy_sets! {
     classic: CLASSIC;
     ks32: KS32;
     multi_bit: MULTI_BIT;
+    one_bit_blocks: one_bit_blocks(CLASSIC);
 }
 
 #[test]
@@ -177,10 +201,15 @@ fn check_every_step(sides: &Sides) -> Result<()> {
     steps::large_batches(sides)
 }
 
+/// TFHE-rs takes a minute to generate the compression key for squashed noise, so that one is smaller
+/// here. The studies have it whole.
 #[test]
 #[ignore = "needs a GPU"]
 fn every_step_agrees_under_a_large_classic_key_set() -> Result<()> {
-    let sides = Sides::new(&testing::gpu(), CLASSIC)?;
+    let mut set = CLASSIC;
+    let smaller = sets::toy(CLASSIC).noise_squashing_parameters.unwrap().compression_parameters;
+    set.noise_squashing_parameters.as_mut().unwrap().compression_parameters = smaller;
+    let sides = Sides::new(&testing::gpu(), set)?;
     check_every_step(&sides)?;
     steps::proven_expansion(&sides, CLASSIC)
 }

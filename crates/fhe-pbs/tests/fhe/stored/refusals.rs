@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU64;
 
+use limbwise_fhe_pbs::Signedness::Unsigned;
 use limbwise_fhe_pbs::{Encrypted, ServerKey};
 use limbwise_fixtures::assert_refused;
 use limbwise_fixtures::tfhe::{self as sets, CLASSIC, KS32};
@@ -9,7 +10,7 @@ use limbwise_runtime::{Device, Result, testing};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tfhe::prelude::*;
-use tfhe::shortint::parameters::MetaParameters;
+use tfhe::shortint::parameters::{AtomicPatternParameters, PBSParameters};
 use tfhe::{
     CompactCiphertextList, CompactPublicKey, CompressedServerKey, ConfigBuilder, FheUint8,
     FheUint16, ReRandomizationMode, Seed,
@@ -143,9 +144,7 @@ fn a_list_with_any_number_changed_is_refused_or_harmless() -> Result<()> {
         CompactCiphertextList::builder(&sides.public).push(true).push(0xe4u8).build_packed();
     let list = list_of(FheUint16::encrypt(0xe4u16, &sides.client));
     let run = |handles: Result<Vec<Encrypted>>| {
-        let first_bits = handles?
-            .into_iter()
-            .map(|handle| handle.cast(1, limbwise_fhe_pbs::Signedness::Unsigned));
+        let first_bits = handles?.into_iter().map(|handle| handle.cast(1, Unsigned));
         sides.key.plan(first_bits)?.run().map(drop)
     };
     let refused = [
@@ -168,10 +167,9 @@ fn a_key_set_with_any_number_changed_is_refused_or_harmless() -> Result<()> {
 
 #[test]
 fn keys_out_of_different_sets_are_refused() {
-    let mut other: MetaParameters = sets::toy(CLASSIC);
-    if let tfhe::shortint::parameters::AtomicPatternParameters::Standard(
-        tfhe::shortint::PBSParameters::PBS(own),
-    ) = &mut other.compute_parameters
+    let mut other = sets::toy(CLASSIC);
+    if let AtomicPatternParameters::Standard(PBSParameters::PBS(own)) =
+        &mut other.compute_parameters
     {
         (own.lwe_dimension.0, own.glwe_dimension.0) = (2, 2);
     }

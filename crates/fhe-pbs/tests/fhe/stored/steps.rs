@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU64;
 
+use limbwise_fhe_pbs::Signedness::Unsigned;
 use limbwise_fhe_pbs::{Encrypted, Pending};
 use limbwise_fixtures::{assert_refused, uniform};
 use limbwise_runtime::Result;
@@ -167,7 +168,7 @@ pub(super) fn random_integers(sides: &Sides) -> Result<()> {
 pub(super) fn squashing(sides: &Sides) -> Result<()> {
     let (client, (flag, signed, _)) = (&sides.client, values(sides));
     let odd = FheUint2::encrypt(3u8, client);
-    let odd = sides.import(&odd).cast(6, limbwise_fhe_pbs::Signedness::Unsigned) * 19;
+    let odd = sides.import(&odd).cast(6, Unsigned) * 19;
     let handles = [sides.import(&flag), sides.import(&signed), odd].map(|own| own.squash_noise());
     let squashed = sides.key.run(handles.each_ref())?;
     let our_flag = squashed[0].to_tfhe::<SquashedNoiseFheBool>()?.remove(0);
