@@ -31,8 +31,8 @@ pub enum Step {
     /// Token transfers between compressed lists of one integer each. The three operands of each are
     /// re-randomised.
     Transfers(Fewest, Determinism),
-    /// The expansion of packed compact lists, with up to this many in a run. The runs alternate between
-    /// two streams, and all are queued before the first is exported.
+    /// The expansion of packed compact lists, with up to this many integers in a run. All runs are queued
+    /// before the first is exported.
     Expand(usize),
     /// Oblivious random integers.
     Random,
@@ -56,8 +56,6 @@ pub struct Stored {
     step: Step,
     client: &'static ClientKey,
     key: ServerKey,
-    /// The same key on a second stream.
-    beside: ServerKey,
     clear: Vec<u64>,
     inputs: Values,
     results: Option<Values>,
@@ -146,8 +144,7 @@ impl Stored {
             Step::Random => Values::Plain(Vec::new()),
             Step::Squash | Step::SquashAndCompress => Values::Plain(encrypt(&clear)),
         };
-        let beside = key.on(&gpu.new_stream()?)?;
-        Ok(Self { set, step, client, key, beside, clear, inputs, results: None })
+        Ok(Self { set, step, client, key, clear, inputs, results: None })
     }
 
     fn decompress(&self, lists: &[CompressedCiphertextList]) -> Result<Encrypted> {
@@ -171,11 +168,11 @@ impl Stored {
     }
 
     fn expand(&self, lists: &[CompactCiphertextList], per_run: usize) -> Result<Values> {
-        let mut runs = Vec::new();
-        for (lists, key) in lists.chunks(per_run).zip([&self.key, &self.beside].into_iter().cycle())
-        {
-            let values = lists.iter().map(|list| Encrypted::expand(key, list));
-            let values = values.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+        let (key, mut values, mut runs) = (&self.key, Vec::new(), Vec::new());
+        for list in lists {
+            values.extend(Encrypted::expand(key, list)?);
+        }
+        for values in values.chunks(per_run) {
             runs.extend(key.run([Encrypted::concat(values)])?);
         }
         let exports = runs.iter().map(|run| run.to_tfhe(Export::Conformant));

@@ -132,7 +132,7 @@ transform_accumulators(Wide* outputs, Complex* spectra, Wide* accumulators, cons
 
 // Replaces the spectra of the digits by those of their products with a step's GGSW ciphertext. A
 // thread block takes TILE positions of THREADS / TILE ciphertexts.
-KERNEL(THREADS, CLASSIC ? 2 : 1)
+KERNEL(THREADS, 2)
 multiply_spectra(Complex* spectra, const Complex* key, const u32* powers, const Complex* unit_roots,
                  u32 count, u32 step, u32 steps) {
     auto& tile = *shared_memory<Complex[ROWS * COLUMNS][TILE]>();

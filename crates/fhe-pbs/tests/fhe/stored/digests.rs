@@ -101,8 +101,11 @@ fn whole_jobs_have_their_digests() -> Result<()> {
 /// The emulator gives this digest too, if `LIMBWISE_TEST_DEVICE` selects it. The keys for noise squashing
 /// would not fit its memory.
 #[test]
-#[ignore = "needs a GPU, or a minute on the emulator"]
+#[ignore = "needs a GPU, or minutes on the emulator"]
 fn a_whole_job_has_its_digest_under_large_keys() -> Result<()> {
-    assert_eq!(job(&testing::private_hopper(), sets::without_squashing(CLASSIC))?, "G");
+    assert_eq!(
+        job(&testing::private_hopper(), sets::without_squashing(CLASSIC))?,
+        "63523b1708f7b456"
+    );
     Ok(())
 }

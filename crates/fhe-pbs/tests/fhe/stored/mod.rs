@@ -181,6 +181,9 @@ fn an_xof_key_set_takes_its_masks_from_its_own_stream() -> Result<()> {
         steps::random_integers(&sides)?;
         steps::expansion(&sides)?;
         steps::re_randomization(&sides)?;
+        if set.noise_squashing_parameters.is_some() {
+            steps::squashing(&sides)?;
+        }
     }
     Ok(())
 }

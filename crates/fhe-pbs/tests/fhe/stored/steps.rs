@@ -169,7 +169,8 @@ pub(super) fn squashing(sides: &Sides) -> Result<()> {
     let (client, (flag, signed, _)) = (&sides.client, values(sides));
     let odd = FheUint2::encrypt(3u8, client);
     let odd = sides.import(&odd).cast(6, Unsigned) * 19;
-    let handles = [sides.import(&flag), sides.import(&signed), odd].map(|own| own.squash_noise());
+    let handles =
+        [sides.import(&flag), sides.import(&signed), odd.clone()].map(|own| own.squash_noise());
     let squashed = sides.key.run(handles.each_ref())?;
     let our_flag = squashed[0].to_tfhe::<SquashedNoiseFheBool>()?.remove(0);
     let our_signed = squashed[1].to_tfhe::<SquashedNoiseFheInt>()?.remove(0);
@@ -179,9 +180,17 @@ pub(super) fn squashing(sides: &Sides) -> Result<()> {
     assert_eq!((clear, our_odd.num_bits(), our_odd.tag()), ((true, -77, 57), 6, client.tag()));
     assert_refused(squashed[1].to_tfhe::<SquashedNoiseFheUint>(), "a signed integer");
 
-    // Only the words may differ from TFHE-rs' own result, so both end in the same fields.
-    let (ours, theirs) = (bytes(&our_signed), bytes(&signed.squash_noise().unwrap()));
-    assert!(ours.len() == theirs.len() && ours.ends_with(&theirs[theirs.len() - 100..]));
+    // Only the words may differ from TFHE-rs' own result.
+    let fields = |integer: &SquashedNoiseFheUint| {
+        let radix = integer.underlying_squashed_noise_ciphertext();
+        let blocks = radix.packed_blocks().iter();
+        let blocks = blocks.map(|own| (own.degree(), own.message_modulus(), own.carry_modulus()));
+        (Vec::from_iter(blocks), bytes(integer).len())
+    };
+    assert_eq!(
+        fields(&our_odd),
+        fields(&sides.export::<FheUint6>(&odd)?[0].squash_noise().unwrap())
+    );
 
     let [together, alone] =
         sides.key.run([Pending::compress_together(&handles), handles[1].compress()])?;
