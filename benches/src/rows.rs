@@ -393,11 +393,9 @@ pub fn published() -> Vec<Row> {
             "stored-transfer-u64-x500-everywhere",
             stored_transfers(Fewest::Bootstraps, Everywhere, 500),
         ),
-        ("expand-u64-x256", stored(Classic, fhe::Step::Expand(66), 256)),
+        // The first run fills an H100's SMs 28 times, and the rest is long enough to hide its export.
+        ("expand-u64-x256", stored(Classic, fhe::Step::Expand(231), 256)),
         ("expand-u64-x256-one-run", stored(Classic, fhe::Step::Expand(256), 256)),
-        ("expand-33", stored(Classic, fhe::Step::Expand(33), 256)),
-        ("expand-99", stored(Classic, fhe::Step::Expand(99), 256)),
-        ("expand-231", stored(Classic, fhe::Step::Expand(231), 256)),
         ("random-u64-x256", stored(Classic, fhe::Step::Random, 256)),
         ("squash-u64", stored(Classic, fhe::Step::Squash, 1)),
         ("squash-u64-x256", stored(Classic, fhe::Step::Squash, 256)),

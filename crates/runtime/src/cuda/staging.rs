@@ -67,7 +67,7 @@ impl Staging {
     /// The chunk's device range must be valid for writes.
     pub(super) unsafe fn upload(&self, stream: CUstream, chunk: Chunk<&[u8]>) -> Result<()> {
         // SAFETY: the slot is idle and holds any chunk, and is not reused until its event completes.
-        self.with_slot(|slot| unsafe {
+        self.with_slot(None, |slot| unsafe {
             let mut staged = slot.memory.start();
             for piece in chunk.pieces {
                 ptr::copy_nonoverlapping(piece.as_ptr(), staged, piece.len());
@@ -86,8 +86,14 @@ impl Staging {
         stream: CUstream,
         chunk: Chunk<&mut [MaybeUninit<u8>]>,
     ) -> Result<()> {
+        // The oldest slot may hold an upload that waits behind another stream's long kernels.
+        let idle = {
+            let mut slots = self.slots.lock();
+            let index = slots.iter().rposition(|slot| slot.last_copy.is_complete());
+            index.and_then(|index| slots.remove(index))
+        };
         // SAFETY: the slot is idle and holds any chunk, and is read only after its event completes.
-        self.with_slot(|slot| unsafe {
+        self.with_slot(idle, |slot| unsafe {
             call!(cuMemcpyAsync(slot.memory.address, chunk.address, chunk.bytes, stream))?;
             slot.last_copy.record(stream)?;
             slot.last_copy.synchronize()?;
@@ -100,12 +106,17 @@ impl Staging {
         })
     }
 
-    fn with_slot(&self, copy: impl FnOnce(&Slot) -> Result<()>) -> Result<()> {
-        let reused = {
+    /// Copies through the `chosen` slot, or else through the oldest one or a new one.
+    fn with_slot(
+        &self,
+        chosen: Option<Slot>,
+        copy: impl FnOnce(&Slot) -> Result<()>,
+    ) -> Result<()> {
+        let reused = chosen.or_else(|| {
             let mut slots = self.slots.lock();
             let full = slots.len() >= MAX_SLOTS;
             slots.pop_front_if(|oldest| full || oldest.last_copy.is_complete())
-        };
+        });
         let slot = reused.map_or_else(Slot::new, Ok)?;
         slot.last_copy.synchronize()?;
         copy(&slot)?;
