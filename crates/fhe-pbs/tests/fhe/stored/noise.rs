@@ -63,7 +63,7 @@ fn study_decompression_and_expansion_leave_no_more_noise_than_tfhe_rs() -> Resul
 }
 
 /// The key and the decomposition cause all but a few percent of this noise in both libraries, which is
-/// within the standard error of 3.2%. `wide.rs` compares the rest, which is that of the FFTs.
+/// within the standard error of 3.3%. `wide.rs` compares the rest, which is that of the FFTs.
 #[test]
 #[ignore = "needs a GPU, and minutes of CPU time"]
 fn study_squashing_leaves_no_more_noise_than_tfhe_rs() -> Result<()> {
