@@ -10,8 +10,8 @@ use xshell::{Shell, cmd};
 
 use crate::kernel_cache;
 
-/// The cache also holds the cubins of older sources. The registry's current ones take about 10 MiB.
-const MAX_BYTES: u64 = 24 << 20;
+/// The cache also holds the cubins of older sources. The registry's current ones take about 14 MiB.
+const MAX_BYTES: u64 = 15 << 20;
 
 /// Unpacks an archive from `dist/run export-kernels` into the cache, as its most recent entries.
 pub(super) fn import(sh: &Shell, archive: &Path) -> Result<()> {

@@ -15,7 +15,7 @@ use crate::{circuits, icicle, peers, prepare_kernels, semaphore};
 const MAX_BYTES: u64 = 60 << 20;
 /// The test binaries share much code, which a dictionary as large as the whole archive finds.
 const COMPRESS: &str =
-    "--use-compress-program=xz -T1 --lzma2=preset=4,dict=256MiB,mf=hc4,depth=8,nice=32";
+    "--use-compress-program=xz -T1 --lzma2=preset=4,dict=512MiB,mf=hc4,depth=24,nice=64";
 const ICICLE: &str = "icicle";
 const KERNELS: &str = "limbwise-kernels";
 
