@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use encoding_rs::UTF_8;
 use limbwise_fhe_pbs::{Determinism, ServerKey};
 use limbwise_runtime::Device;
 use tfhe::prelude::*;
@@ -64,7 +65,7 @@ fn main() -> Result<()> {
 
 /// Returns the reason for each transaction that was left out.
 fn run(gpu: &Device, store: &Path, block: &Path) -> Result<Vec<String>> {
-    let read = || anyhow::Ok(serde_json::from_slice::<Vec<_>>(&fs::read(block)?)?);
+    let read = || anyhow::Ok(serde_json::from_str::<Vec<_>>(&UTF_8.decode(&fs::read(block)?).0)?);
     let (block, store) =
         (read().with_context(|| format!("cannot read {block:?}"))?, Store::open(store)?);
     let (key, _) = store.read::<CompressedServerKey>(SERVER_KEY)?;
@@ -151,7 +152,8 @@ mod tests {
             bad.iter().map(|(step, name, _)| json!({ "steps": [step], "store": [name] })),
         );
         let path = folder.path().join("block.json");
-        fs::write(&path, serde_json::to_vec(&block)?)?;
+        // Some editors start a file with a byte order mark.
+        fs::write(&path, format!("\u{feff}{}", Value::from(block.clone())))?;
 
         let refusals = run(&testing::device(), &store, &path)?;
         assert_eq!(refusals.len(), bad.len());
