@@ -9,7 +9,8 @@ use tfhe::shortint::parameters::{
 };
 
 const TOY: ClassicPBSParameters = ClassicPBSParameters {
-    lwe_dimension: LweDimension(2),
+    // These keys are unseeded, and a shorter mask would now and then round to zero as a whole.
+    lwe_dimension: LweDimension(4),
     polynomial_size: PolynomialSize(256),
     ..PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128
 };

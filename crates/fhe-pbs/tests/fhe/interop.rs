@@ -19,9 +19,10 @@ use tfhe::{
     FheUint8, FheUint64, FheUint64ConformanceParams, Seed, Tag, integer, set_server_key,
 };
 
-use crate::keys::TOY;
+use crate::keys::{TOY, seed_tfhe};
 
 fn keys(gpu: &Device, set: ClassicPBSParameters) -> Result<(ClientKey, ServerKey)> {
+    seed_tfhe(1);
     let mut client =
         ClientKey::generate_with_seed(ConfigBuilder::with_custom_parameters(set), Seed(1));
     client.tag_mut().set_u64(77);
@@ -128,6 +129,7 @@ fn a_key_from_an_xof_key_set_decompresses_correctly() -> Result<()> {
 
 #[test]
 fn a_key_of_the_integer_api_shifts_its_radix_in_one_wave() -> Result<()> {
+    seed_tfhe(1);
     let client = integer::ClientKey::new(TOY);
     let compressed = integer::CompressedServerKey::new_radix_compressed_server_key(&client);
     let key = ServerKey::from_tfhe(&testing::device(), &compressed)?;

@@ -13,6 +13,9 @@ use tfhe::shortint::parameters::v1_8::V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFO
 use tfhe::shortint::{Ciphertext, ClientKey, CompressedServerKey};
 
 /// An insecure parameter set, for tests of behaviour that does not depend on the sizes.
+///
+/// Seed its tests with [`seed_tfhe`]: once in 2^18 bootstraps, both words of the mask round to zero,
+/// and the result is a trivial ciphertext, which a conformant export refuses.
 pub(crate) const TOY: ClassicPBSParameters = ClassicPBSParameters {
     lwe_dimension: LweDimension(2),
     polynomial_size: PolynomialSize(256),
@@ -25,7 +28,7 @@ pub(crate) struct Keys {
     pub(crate) gpu: ServerKey,
 }
 
-/// Seeds TFHE-rs' randomness on this thread.
+/// Seeds TFHE-rs' server keys and encryptions on this thread. A client key's seed covers neither.
 pub(crate) fn seed_tfhe(seed: u128) {
     let mut seeder = DeterministicSeeder::<DefaultRandomGenerator>::new(Seed(seed));
     ShortintEngine::with_thread_local_mut(|engine| {

@@ -13,7 +13,7 @@ use tfhe::shortint::parameters::v1_8::{
 };
 use tfhe::{ClientKey, CompressedServerKey, ConfigBuilder, Seed};
 
-use crate::keys::TOY;
+use crate::keys::{TOY, seed_tfhe};
 use crate::programs::CHOICES;
 
 /// Both libraries under one key. TFHE-rs has it on the thread that made this.
@@ -24,6 +24,7 @@ struct Sides {
 
 impl Sides {
     fn new(device: &Device, set: impl Into<Set>) -> Result<Self> {
+        seed_tfhe(1);
         let config = ConfigBuilder::with_custom_parameters(set.into());
         let client = ClientKey::generate_with_seed(config, Seed(1));
         let compressed = CompressedServerKey::new(&client);
