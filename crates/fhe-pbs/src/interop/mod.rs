@@ -70,6 +70,9 @@ fn tag(bytes: &[u8]) -> Tag {
 /// Turns a panic of TFHE-rs into an error. TFHE-rs deserialises a value without validating it, and
 /// panics later if its lengths contradict each other.
 fn catch_malformed<T>(what: &'static str, read: impl FnOnce() -> T) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(read))
-        .map_err(|_| Error::invalid(what, "one whose lengths fit its parameters", "a damaged one"))
+    catch_unwind(AssertUnwindSafe(read)).map_err(|_| malformed(what))
+}
+
+fn malformed(what: &'static str) -> Error {
+    Error::invalid(what, "one whose lengths fit its parameters", "a damaged one")
 }

@@ -72,8 +72,8 @@ impl<'a, W: Word + UnsignedTorus> Keyswitch<'a, W> {
         if !key.ciphertext_modulus().is_compatible_with_native_modulus() {
             check_native("modulus of the keyswitching key", key.ciphertext_modulus())?;
         }
-        let digits = decomposition(key.decomposition_base_log(), key.decomposition_level_count())?;
-        digits.check_narrow()?;
+        let digits =
+            decomposition::<W>(key.decomposition_base_log(), key.decomposition_level_count())?;
         let (from, to) = catch_malformed(KEY, || {
             (key.input_key_lwe_dimension().0, key.output_key_lwe_dimension().0)
         })?;
@@ -168,10 +168,7 @@ impl<'a, W: UnsignedTorus> Bootstrap<'a, W> {
     ) -> Result<Self> {
         check_native("modulus of the bootstrapping key", ggsws.ciphertext_modulus())?;
         let digits =
-            decomposition(ggsws.decomposition_base_log(), ggsws.decomposition_level_count())?;
-        if W::BITS == 64 {
-            digits.check_narrow()?;
-        }
+            decomposition::<W>(ggsws.decomposition_base_log(), ggsws.decomposition_level_count())?;
         let (n, k) =
             catch_malformed(KEY, || (dimension().0, ggsws.glwe_size().to_glwe_dimension().0))?;
         let parameters =
@@ -212,10 +209,8 @@ pub(super) struct Packing<'a, W: UnsignedInteger> {
 impl<'a, W: UnsignedTorus> Packing<'a, W> {
     pub(super) fn new(key: &'a SeededLwePackingKeyswitchKey<Vec<W>>) -> Result<Self> {
         check_native("modulus of the packing key", key.ciphertext_modulus())?;
-        let digits = decomposition(key.decomposition_base_log(), key.decomposition_level_count())?;
-        if W::BITS == 64 {
-            digits.check_narrow()?;
-        }
+        let digits =
+            decomposition::<W>(key.decomposition_base_log(), key.decomposition_level_count())?;
         let (n, k) = catch_malformed(KEY, || {
             (key.input_key_lwe_dimension().0, key.output_key_glwe_dimension().0)
         })?;
@@ -263,11 +258,16 @@ impl Public {
     }
 }
 
-fn decomposition(
+/// Checks a decomposition against the limits for a key with words of type `W`.
+fn decomposition<W: UnsignedInteger>(
     base_log: DecompositionBaseLog,
     levels: DecompositionLevelCount,
 ) -> Result<Decomposition> {
-    Decomposition::wide(narrow(base_log.0), narrow(levels.0))
+    let digits = Decomposition::wide(narrow(base_log.0), narrow(levels.0))?;
+    if W::BITS <= 64 {
+        digits.check_narrow()?;
+    }
+    Ok(digits)
 }
 
 /// Converts with saturation, so that an oversized number still fails its range check.

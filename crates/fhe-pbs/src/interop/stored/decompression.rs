@@ -17,7 +17,7 @@ use crate::core::parameters::log_size;
 use crate::integer::inputs::Compact;
 use crate::integer::route::{Bootstrap, Route, Sample};
 use crate::integer::{Encoding, Encrypted, ServerKey};
-use crate::interop::check_native;
+use crate::interop::{check_native, malformed};
 
 #[derive(Debug)]
 pub(crate) struct Decompression {
@@ -84,11 +84,7 @@ impl Decompression {
                 glwe.packed_integers().log_modulus().0,
             )?;
             if !glwe.is_conformant(&expected) {
-                return Err(Error::invalid(
-                    "list",
-                    "one whose lengths fit its parameters",
-                    "a damaged one",
-                ));
+                return Err(malformed("list"));
             }
         }
         Ok(log_size)
