@@ -35,8 +35,8 @@ impl Decomposition {
     }
 
     /// Creates a decomposition of 128-bit words, for a [`WideBootstrapKey`](crate::WideBootstrapKey)
-    /// or a [`PackingKey::wide`](crate::PackingKey::wide). Whatever works on narrower words rejects
-    /// one that [`Self::new`] would.
+    /// or a [`PackingKey::wide`](crate::PackingKey::wide). Keys with 32-bit or 64-bit words still
+    /// enforce the limits of [`Self::new`].
     ///
     /// # Errors
     ///
@@ -111,7 +111,8 @@ impl BlindRotation {
     }
 }
 
-/// Where a PBS gives the same bits for the same key and input. Its value is the same everywhere.
+/// The devices on which a PBS is reproducible bit for bit, for the same key and input. The decrypted
+/// value is the same on all devices in either mode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Determinism {

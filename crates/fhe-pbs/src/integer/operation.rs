@@ -62,7 +62,8 @@ pub(crate) enum Target<'a, T> {
     Through(Box<dyn Sink>, Box<dyn FnOnce(Buffer<u8>, Device) -> T + Send + Sync>),
 }
 
-/// The steps after the last wave, which take the blocks of all results as one batch.
+/// Compression or noise squashing, which takes the blocks of all results as one batch after the last
+/// wave.
 pub(crate) trait Sink: Send + Sync {
     fn output_bytes(&self) -> usize;
     fn bootstraps(&self) -> usize;

@@ -32,7 +32,7 @@ use crate::integer::pipeline::Pipeline;
 use crate::integer::route::{self, Bootstrap, Route, Sample};
 use crate::integer::{Bounds, Encrypted, ServerKey, Signedness};
 
-/// The keys of the steps, where a key set has them.
+/// The optional keys for stored ciphertexts. Each is `None` if the key set lacks it.
 #[derive(Debug, Default)]
 pub(crate) struct StoredKeys {
     pub(super) compression: Option<Arc<Compression<u64>>>,

@@ -19,7 +19,7 @@ use crate::integer::{Encrypted, Lazy, Operation, ServerKey};
 /// A lazy handle to a stored form of encrypted integers, which [`ServerKey::run`] turns into a `T`:
 /// [`Compressed`], [`Squashed`] or [`CompressedSquashed`].
 ///
-/// The results of one run are of one kind, and are compressed or squashed as one batch. To get two
+/// All results of one run have the same `T`, and are compressed or squashed as one batch. To get two
 /// forms of a value for the work of one, run its [`Encrypted`] first, and go on from the result.
 #[must_use = "a handle does nothing until it is run"]
 pub struct Pending<T> {
