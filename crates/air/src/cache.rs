@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use limbwise_field_cuda::Extension;
-use limbwise_runtime::Result;
+use limbwise_runtime::{Result, Variant};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -41,16 +41,33 @@ impl<Kernels: Send> ShapeCache<Kernels> {
         roots: Vec<Id>,
         load: impl Fn(&str) -> Result<Kernels> + Sync,
     ) -> Result<Parts<Kernels>> {
-        let nodes = graph.dag.nodes();
-        if let Some(parts) = self.loaded.lock().get(nodes).and_then(|by_roots| by_roots.get(&roots))
-        {
-            return Ok(parts.clone());
+        if let Some(parts) = self.get(graph, &roots) {
+            return Ok(parts);
         }
         // The lock is not held here, so that several AIRs can compile at once.
         let parts = codegen::split(&graph.dag, E::DEGREE, self.kind, &roots).into_par_iter();
         let parts =
             parts.map(|(part, text)| Ok((part, load(&text)?))).collect::<Result<Vec<_>>>()?;
         let mut loaded = self.loaded.lock();
-        Ok(loaded.entry(nodes.to_vec()).or_default().entry(roots).or_insert(parts.into()).clone())
+        let by_roots = loaded.entry(graph.dag.nodes().to_vec()).or_default();
+        Ok(by_roots.entry(roots).or_insert(parts.into()).clone())
+    }
+
+    /// Returns the programs that [`Self::get_or_load`] would load. `variant` makes one from its text.
+    pub(crate) fn missing<E: Extension>(
+        &self,
+        graph: &Graph<E>,
+        roots: &[Id],
+        variant: impl Fn(&str) -> Variant,
+    ) -> Vec<Variant> {
+        if self.get(graph, roots).is_some() {
+            return Vec::new();
+        }
+        let parts = codegen::split(&graph.dag, E::DEGREE, self.kind, roots);
+        parts.iter().map(|(_, text)| variant(text)).collect()
+    }
+
+    fn get<E>(&self, graph: &Graph<E>, roots: &[Id]) -> Option<Parts<Kernels>> {
+        self.loaded.lock().get(graph.dag.nodes())?.get(roots).cloned()
     }
 }

@@ -1,9 +1,9 @@
 //! Splits a graph into kernels, and writes the CUDA statements of each.
 //!
-//! The text is the `STATEMENTS` macro of `constraints.cu` or `fractions.cu`. It defines one variable
-//! for each node, and passes the values of each statement to `r.take`. Variables, columns and
-//! constants are numbered in order of appearance, so parts of the same shape have the same text and
-//! are compiled once.
+//! The text is the `STATEMENTS` macro of `constraints.cu`, `fractions.cu` or `entries.cu`. It defines
+//! one variable for each node, and passes the values of each statement to `r.take`. Variables,
+//! columns and constants are numbered in order of appearance, so parts of the same shape have the
+//! same text and are compiled once.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,6 +20,9 @@ const PART_COST: usize = 2000;
 /// The estimated cost of an inversion, in base-field operations.
 const INVERSE_COST: usize = 40;
 
+/// What a call of a function that is not inlined adds to the size of a part.
+const CALL_COST: usize = 8;
+
 /// The number of LogUp fractions that share one base-field inversion.
 pub(crate) const FRACTIONS_PER_STATEMENT: usize = 4;
 
@@ -30,6 +33,8 @@ pub(crate) enum Statement {
     Constraint,
     /// The numerator and the denominator of up to [`FRACTIONS_PER_STATEMENT`] fractions.
     Fractions,
+    /// The numerator and the denominator of one lookup entry.
+    Entry,
 }
 
 /// Groups `roots` into statements and those into parts, and returns each part with its text.
@@ -43,6 +48,7 @@ pub(crate) fn split(
     let roots_per_statement = match kind {
         Statement::Constraint => 1,
         Statement::Fractions => 2 * FRACTIONS_PER_STATEMENT,
+        Statement::Entry => 2,
     };
     let mut statements = roots.chunks(roots_per_statement).enumerate().peekable();
     let (mut parts, mut in_earlier_parts) = (Vec::new(), FxHashSet::default());
@@ -112,7 +118,12 @@ impl<'a> Writer<'a> {
                 let width: usize = denominators.map(|&id| self.width(id)).sum();
                 self.new_cost += INVERSE_COST + 3 * self.degree * width;
             }
+            Statement::Entry => {
+                self.text += &format!("r.take({arguments}); ");
+                self.new_cost += CALL_COST;
+            }
         }
+        self.part.statements.end = index + 1;
     }
 
     /// Defines each node just before its first use, which keeps few values live. The traversal uses

@@ -5,7 +5,7 @@
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use limbwise_field_cuda::{Extension, ExtensionOut, MatrixViewMut};
-use limbwise_runtime::{Device, Error, Launch, Program, Result, View, kernels, source};
+use limbwise_runtime::{Device, Error, Launch, Program, Result, Variant, View, kernels, source};
 
 use crate::cache::{Parts, ShapeCache};
 use crate::codegen::Statement;
@@ -91,6 +91,17 @@ impl<E: Extension> Constraints<E> {
     /// compiler, and [`Error::Compile`] if the header of a custom [`RowOrder`] has an error.
     pub fn compile(&self, graph: &Graph<E>, constraints: &[Symbol<E>]) -> Result<()> {
         self.parts(graph, constraints).map(drop)
+    }
+
+    /// Returns the programs that [`Self::compile`] would load, or none if the AIR has been loaded.
+    /// [`Device::load_all`] compiles those of any number of AIRs from one queue, on all cores.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if a symbol is not valid in `graph`.
+    pub fn programs(&self, graph: &Graph<E>, constraints: &[Symbol<E>]) -> Result<Vec<Variant>> {
+        let variant = |text: &str| Kernels::<E>::variant("", program::<E>(self.order, text));
+        Ok(self.cache.missing(graph, &graph.ids(constraints.iter().copied())?, variant))
     }
 
     /// Adds `Σ weights[i] · constraints[i] / Z` to every row of `sums`, where Z is the trace's

@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use limbwise_field_cuda::{Extension, Matrix};
-use limbwise_runtime::{Device, Error, Launch, Program, Result, View, ViewMut, kernels, source};
+use limbwise_runtime::{Device, Error, Launch, Program, Result, Variant, View, ViewMut, kernels, source};
 
 use crate::cache::{Parts, ShapeCache};
 use crate::codegen::{FRACTIONS_PER_STATEMENT, Statement};
@@ -50,11 +50,15 @@ impl<E: Extension> Fractions<E> {
         graph: &Graph<E>,
         fractions: &[Fraction<E>],
     ) -> Result<Parts<Kernels<E>>> {
-        let roots =
-            fractions.iter().flat_map(|fraction| [fraction.numerator, fraction.denominator]);
         let load =
             |text: &str| Kernels::load(&self.device, &program::<E>(self.order, self.layout, text));
-        self.cache.get_or_load(graph, graph.ids(roots)?, load)
+        self.cache.get_or_load(graph, Fraction::roots(graph, fractions)?, load)
+    }
+
+    pub(crate) fn programs(&self, graph: &Graph<E>, fractions: &[Fraction<E>]) -> Result<Vec<Variant>> {
+        let variant =
+            |text: &str| Kernels::<E>::variant("", program::<E>(self.order, self.layout, text));
+        Ok(self.cache.missing(graph, &Fraction::roots(graph, fractions)?, variant))
     }
 
     /// Returns the interaction trace before its running sum, so one of its columns holds the total of
@@ -87,7 +91,7 @@ impl<E: Extension> Fractions<E> {
                     &mut zero_flag,
                     &columns[..],
                     table_bytes(&constants),
-                    (FRACTIONS_PER_STATEMENT * part.first_statement) as u32,
+                    (FRACTIONS_PER_STATEMENT * part.statements.start) as u32,
                     log_size,
                 )?;
             }

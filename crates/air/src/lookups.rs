@@ -7,8 +7,9 @@ use std::sync::OnceLock;
 
 use ark_ff::Zero;
 use limbwise_field_cuda::{Extension, Matrix};
-use limbwise_runtime::{Buffer, Device, Error, InvalidKind, Result, View};
+use limbwise_runtime::{Buffer, Device, Error, InvalidKind, Result, Variant, View};
 
+use crate::dag::Id;
 use crate::fractions::Fractions;
 use crate::running_sums::RunningSums;
 use crate::{ColumnId, Graph, RowOrder, Symbol};
@@ -21,6 +22,13 @@ pub struct Fraction<E> {
     pub numerator: Symbol<E>,
     /// The denominator, in the base field or the extension. It must not be zero in any row.
     pub denominator: Symbol<E>,
+}
+
+impl<E: Extension> Fraction<E> {
+    /// Returns the node of each numerator and each denominator, in turn.
+    pub(crate) fn roots(graph: &Graph<E>, fractions: &[Self]) -> Result<Vec<Id>> {
+        graph.ids(fractions.iter().flat_map(|fraction| [fraction.numerator, fraction.denominator]))
+    }
 }
 
 /// What the extension columns of an interaction trace hold. "Earlier" rows are those with a lower
@@ -140,6 +148,15 @@ impl<E: Extension> Lookups<E> {
             self.running_sums()?;
         }
         Ok(())
+    }
+
+    /// Like [`Constraints::programs`](crate::Constraints::programs), for the lookups of an AIR.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if a symbol is not valid in `graph`.
+    pub fn programs(&self, graph: &Graph<E>, fractions: &[Fraction<E>]) -> Result<Vec<Variant>> {
+        self.fractions.programs(graph, fractions)
     }
 
     /// Queues the generation of an interaction trace of `2^log_size` rows, without waiting for it.

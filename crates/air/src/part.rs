@@ -1,6 +1,8 @@
 //! The columns and constants that one generated kernel reads, and their launch parameters.
 #![expect(unsafe_code, reason = "constants are passed as bytes")]
 
+use std::ops::Range;
+
 use ark_ff::Field;
 use limbwise_field_cuda::Extension;
 use limbwise_runtime::{Error, Headers, Inlined, Plain, Program, Result, Source, View, source};
@@ -45,8 +47,8 @@ pub(crate) fn program<E: Extension>(
 /// The inputs of one kernel, which evaluates a run of consecutive statements.
 #[derive(Debug)]
 pub(crate) struct Part {
-    /// The number of statements in earlier parts.
-    pub(crate) first_statement: usize,
+    /// The positions of the part's statements among those of the AIR.
+    pub(crate) statements: Range<usize>,
     columns: Vec<Column>,
     /// Each constant, with the number of its coordinates that the kernel reads.
     constants: Vec<(Constant, usize)>,
@@ -72,7 +74,8 @@ pub(crate) enum Constant {
 
 impl Part {
     pub(crate) fn new(first_statement: usize) -> Self {
-        Self { first_statement, columns: Vec::new(), constants: Vec::new(), table_len: 0 }
+        let statements = first_statement..first_statement;
+        Self { statements, columns: Vec::new(), constants: Vec::new(), table_len: 0 }
     }
 
     /// Adds a column, and returns its position in the column table.

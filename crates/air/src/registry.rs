@@ -5,7 +5,7 @@ use limbwise_runtime::Variant;
 
 use crate::codegen::{self, Statement};
 use crate::{ColumnId, Graph, LogupLayout, RowOrder, Symbol};
-use crate::{constraints, fractions, running_sums};
+use crate::{constraints, fractions, multiplicities, running_sums};
 
 /// Every program of this crate, for a 31-bit and a 64-bit base field. Between them, the two use both
 /// built-in row orders and both LogUp layouts.
@@ -31,10 +31,13 @@ pub fn registry_of<E: Extension>(
     let text = |kind| codegen::split(&graph.dag, E::DEGREE, kind, &roots).swap_remove(0).1;
     let constraints = constraints::program::<E>(order, &text(Statement::Constraint));
     let fractions = fractions::program::<E>(order, layout, &text(Statement::Fractions));
+    let entries = multiplicities::program::<E>(order, &text(Statement::Entry));
     vec![
         constraints::Kernels::<E>::variant(label, constraints),
         fractions::Kernels::<E>::variant(label, fractions),
         running_sums::Kernels::<E>::variant(label, running_sums::program::<E>(order, layout)),
+        multiplicities::Kernels::<E>::variant(label, entries),
+        multiplicities::Balance::<E>::variant(label, multiplicities::balance_program::<E>()),
     ]
 }
 

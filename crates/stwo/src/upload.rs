@@ -1,6 +1,6 @@
-//! Uploads whole traces from the host.
+//! Makes the columns of a trace, from host memory or from a device matrix.
 
-use limbwise_field_cuda::{Matrix, log_len};
+use limbwise_field_cuda::{M31, Matrix, log_len};
 use limbwise_runtime::{Error, Result};
 use stwo::core::fields::m31::BaseField;
 use stwo::core::poly::circle::{CanonicCoset, CircleDomain};
@@ -36,13 +36,46 @@ impl Gpu {
     /// [`Error::Invalid`] unless each length is a power of two from 2 to 2^30, and
     /// [`Error::OutOfMemory`] if the columns do not fit on the device.
     pub fn upload_slices(&self, trace: &[impl AsRef<[BaseField]>]) -> Result<Vec<Evaluation>> {
-        let columns = trace.iter().map(AsRef::as_ref).map(|values| {
-            match log_len("rows of a column", values.len())? {
-                0 => Err(Error::invalid("rows of a column", "at least 2", 1)),
-                log_size => Ok((CanonicCoset::new(log_size).circle_domain(), values)),
-            }
-        });
+        let columns = trace.iter().map(AsRef::as_ref);
+        let columns = columns.map(|values| Ok((canonic_domain(values.len())?, values)));
         self.upload_on_domains(&columns.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// Takes over a matrix that was filled on the device, such as by your own kernel, without a copy.
+    /// Each column holds the values on the canonic domain of its size, in bit-reversed order. Any
+    /// 32-bit word is valid, and is reduced.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] unless the height is a power of two from 2 to 2^30, and the matrix is on
+    /// this device.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use limbwise_stwo::Gpu;
+    /// use limbwise_stwo::field_cuda::{M31, Matrix};
+    /// use stwo::prover::backend::Column;
+    ///
+    /// # let gpu = Gpu::new(&limbwise_runtime::testing::device())?;
+    /// let buffer = gpu.device().upload(&[1, 2, 3, 4].map(M31::new))?;
+    /// let columns = gpu.adopt(Matrix::from_buffer(buffer, 2, 2)?)?;
+    /// assert_eq!(columns[1].values.to_cpu(), [3.into(), 4.into()]);
+    /// # Ok::<(), limbwise_runtime::Error>(())
+    /// ```
+    pub fn adopt(&self, mut matrix: Matrix<M31>) -> Result<Vec<Evaluation>> {
+        self.0.columns.reduce(matrix.values_mut().on(self.device()))?;
+        self.evaluations(matrix)
+    }
+
+    /// Like [`Self::adopt`], for values that are known to be reduced.
+    pub(crate) fn evaluations(&self, matrix: Matrix<M31>) -> Result<Vec<Evaluation>> {
+        if matrix.width() == 0 {
+            return Ok(Vec::new());
+        }
+        let domain = canonic_domain(matrix.height())?;
+        let columns = GpuColumn::from_matrix(self, matrix)?.into_iter();
+        Ok(columns.map(|values| Evaluation::new(domain, values)).collect())
     }
 
     fn upload_on_domains(&self, columns: &[Borrowed]) -> Result<Vec<Evaluation>> {
@@ -62,5 +95,12 @@ impl Gpu {
         self.0.columns.reduce(matrix.values_mut())?;
         let uploaded = GpuColumn::from_matrix(self, matrix)?.into_iter().zip(columns);
         Ok(uploaded.map(|(values, (domain, _))| Evaluation::new(*domain, values)).collect())
+    }
+}
+
+fn canonic_domain(rows: usize) -> Result<CircleDomain> {
+    match log_len("rows of a column", rows)? {
+        0 => Err(Error::invalid("rows of a column", "at least 2", 1)),
+        log_size => Ok(CanonicCoset::new(log_size).circle_domain()),
     }
 }

@@ -8,20 +8,20 @@ use stwo::prover::{EvaluationMode, Poly, Trace};
 use stwo_constraint_framework::{FrameworkComponent, FrameworkEval, PREPROCESSED_TRACE_IDX};
 
 use crate::ops::{evaluate_all, interpolate_all};
-use crate::{Gpu, GpuBackend, GpuColumn};
+use crate::{Evaluation, Gpu, GpuBackend, GpuColumn};
 
-/// Returns the low-degree extension (LDE) of the component's columns on a canonic domain, tree by tree.
+/// Returns the low-degree extension (LDE) of columns of `2^log_size` rows on a canonic domain, tree by
+/// tree.
 ///
 /// These are the committed evaluations, unless a disabled component or a log blow-up of 0 has made stwo
 /// choose another domain. Then the columns are extended again.
-pub(super) fn on_domain<E: FrameworkEval>(
+pub(super) fn on_domain(
     gpu: &Gpu,
-    component: &FrameworkComponent<E>,
-    trace: &Trace<'_, GpuBackend>,
+    trees: &[Vec<&Poly<GpuBackend>>],
+    log_size: u32,
     domain: CircleDomain,
     mode: EvaluationMode,
 ) -> Result<Vec<Vec<GpuColumn<BaseField>>>> {
-    let (trees, log_size) = (polys(component, trace)?, component.log_size());
     for poly in trees.iter().flatten() {
         let rows = match (&poly.coeffs, mode) {
             (Some(stored), _) => stored.coeffs.len(),
@@ -43,8 +43,25 @@ pub(super) fn on_domain<E: FrameworkEval>(
     trees.iter().map(values).collect()
 }
 
+/// Returns the LDE of columns of `2^log_size` rows that no tree holds.
+pub(super) fn extended(
+    gpu: &Gpu,
+    columns: &[Evaluation],
+    log_size: u32,
+    domain: CircleDomain,
+) -> Result<Vec<GpuColumn<BaseField>>> {
+    let check = |column: &Evaluation| Error::check_len("uncommitted column", 1 << log_size, column.len());
+    columns.iter().try_for_each(check)?;
+    if columns.is_empty() {
+        return Ok(Vec::new());
+    }
+    let values = Vec::from_iter(columns.iter().map(|column| &column.values));
+    let coefficients = interpolate_all(gpu, CircleDomain::canonic(log_size)?, &values)?;
+    evaluate_all(gpu, domain, &Vec::from_iter(&coefficients))
+}
+
 /// Returns the component's committed polynomials, tree by tree.
-fn polys<'a, E: FrameworkEval>(
+pub(super) fn polys<'a, E: FrameworkEval>(
     component: &FrameworkComponent<E>,
     trace: &Trace<'a, GpuBackend>,
 ) -> Result<Vec<Vec<&'a Poly<GpuBackend>>>> {

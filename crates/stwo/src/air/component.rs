@@ -1,5 +1,5 @@
-//! `ComponentProver` for any `FrameworkComponent`, which adds the component's constraint quotients to
-//! the composition polynomial.
+//! Adds a component's constraint quotients to the composition polynomial, for any `FrameworkComponent`
+//! and for hand-written ones.
 
 use std::mem;
 
@@ -8,15 +8,17 @@ use limbwise_field_cuda::{CircleDomain, M31};
 use limbwise_runtime::{Error, Result};
 use stwo::core::air::Component;
 use stwo::core::constraints::coset_vanishing;
+use stwo::core::fields::qm31::SecureField;
 use stwo::core::poly::circle::CanonicCoset;
-use stwo::prover::{ComponentProver, DomainEvaluationAccumulator, EvaluationMode, Trace};
+use stwo::prover::{ComponentProver, DomainEvaluationAccumulator, EvaluationMode, Poly, Trace};
 use stwo_constraint_framework::{FrameworkComponent, FrameworkEval};
 use tracing::debug_span;
 
-use super::tracer::{self, Traced};
-use super::{columns, constraints};
+use super::list::Recorded;
+use super::{columns, constraints, tracer};
 use crate::column::{OnDevice, SecureColumn, rewrite_coordinates};
-use crate::{Gpu, GpuBackend};
+use crate::failure::or_fail;
+use crate::{Evaluation, Gpu, GpuBackend};
 
 /// The quotient domain is twice the trace's size.
 ///
@@ -33,19 +35,48 @@ impl<E: FrameworkEval> ComponentProver<GpuBackend> for FrameworkComponent<E> {
         if self.is_disabled() || self.n_constraints() == 0 {
             return accumulator.skip_coeffs(self.n_constraints());
         }
-        let owner = trace.polys.iter().flatten().find_map(|poly| poly.evals.gpu());
-        Gpu::near(owner, |gpu| accumulate(gpu, self, trace, accumulator));
+        let (own, count) = (or_fail(columns::polys(self, trace)), self.n_constraints());
+        add_constraint_quotients(&**self, self.claimed_sum(), count, &own, &[], accumulator);
     }
 }
 
-fn accumulate<E: FrameworkEval>(
+/// The body of a hand-written `ComponentProver<GpuBackend>`: adds the quotients of the constraints of
+/// `air` to the composition polynomial, as `FrameworkComponent` does.
+///
+/// `air` may be a small type whose `evaluate` calls the component's own constraint function, and which
+/// yields the component's `n_constraints`. It reads `committed[t]` as tree `t`. As the tree after those,
+/// it reads `uncommitted`: columns on the trace domain that the verifier evaluates by itself.
+/// `claimed_sum` is that of the AIR's LogUp columns, if it has any.
+///
+/// Call this function within [`Gpu::run`]. A failure, such as columns that do not fit the AIR, is the
+/// error of that call.
+pub fn add_constraint_quotients(
+    air: &impl FrameworkEval,
+    claimed_sum: SecureField,
+    n_constraints: usize,
+    committed: &[Vec<&Poly<GpuBackend>>],
+    uncommitted: &[Evaluation],
+    accumulator: &mut DomainEvaluationAccumulator<GpuBackend>,
+) {
+    let _span = debug_span!("constraints", count = n_constraints).entered();
+    Gpu::near(committed.iter().flatten().find_map(|poly| poly.evals.gpu()), |gpu| {
+        check_degree_bound(air)?;
+        let recorded = tracer::trace(air, claimed_sum)?;
+        if recorded.traced.constraints.len() != n_constraints {
+            return Err(inconsistent_air());
+        }
+        accumulate(gpu, &recorded, committed, uncommitted, accumulator)
+    });
+}
+
+fn accumulate(
     gpu: &Gpu,
-    component: &FrameworkComponent<E>,
-    trace: &Trace<'_, GpuBackend>,
+    Recorded { traced, graph, log_size: log_trace }: &Recorded,
+    committed: &[Vec<&Poly<GpuBackend>>],
+    uncommitted: &[Evaluation],
     accumulator: &mut DomainEvaluationAccumulator<GpuBackend>,
 ) -> Result<()> {
-    let _span = debug_span!("constraints", count = component.n_constraints()).entered();
-    let log_size = quotient_log_size(component)?;
+    let (roots, log_size) = (&traced.constraints, log_trace + LOG_BLOWUP);
     // The quotient domain is the first `2^log_size` rows of a canonic domain.
     let mode = accumulator.evaluation_mode();
     let log_canonic = match mode {
@@ -53,41 +84,35 @@ fn accumulate<E: FrameworkEval>(
         EvaluationMode::ExtendToEvalDomain => log_size,
     };
     let canonic = CircleDomain::canonic(log_canonic)?;
-    let columns = columns::on_domain(gpu, component, trace, canonic, mode)?;
+    let mut columns = columns::on_domain(gpu, committed, *log_trace, canonic, mode)?;
+    columns.push(columns::extended(gpu, uncommitted, *log_trace, canonic)?);
     let column = |ColumnId { matrix: tree, index }| {
         let found = columns.get(tree).and_then(|tree| tree.get(index));
         found.ok_or_else(inconsistent_air)?.view(gpu)?.slice(..1 << log_size)
     };
 
-    let (Traced { constraints: roots, .. }, graph) =
-        tracer::trace(&**component, component.claimed_sum())?;
-    if roots.len() != component.n_constraints() {
-        return Err(inconsistent_air());
-    }
     let [sums] = accumulator.columns([(log_size, roots.len())]);
     let weights =
         Vec::from_iter(sums.random_coeff_powers.into_iter().rev().map(OnDevice::to_device));
-    let vanishing_inverses = &vanishing_inverses(component.log_size(), log_canonic);
+    let vanishing_inverses = &vanishing_inverses(*log_trace, log_canonic);
     let domain = QuotientDomain { log_blowup: LOG_BLOWUP, vanishing_inverses };
 
     Error::check_len("accumulator", 1 << log_size, sums.col.len())?;
     *sums.col = rewrite_coordinates(gpu, mem::replace(sums.col, SecureColumn::zeros(0)), |sums| {
-        constraints(gpu).add_quotients(sums, &graph, &roots, &weights, domain, column)
+        constraints(gpu).add_quotients(sums, graph, roots, &weights, domain, column)
     })?;
     Ok(())
 }
 
-/// The log size of the quotient domain, after a check of the component's degree bound.
-fn quotient_log_size<E: FrameworkEval>(component: &FrameworkComponent<E>) -> Result<u32> {
-    CircleDomain::canonic(component.log_size())?;
-    let (needed, bound) =
-        (component.log_size() + LOG_BLOWUP, Component::max_constraint_log_degree_bound(component));
+fn check_degree_bound(air: &impl FrameworkEval) -> Result<()> {
+    CircleDomain::canonic(air.log_size())?;
+    let (needed, bound) = (air.log_size() + LOG_BLOWUP, air.max_constraint_log_degree_bound());
     if bound != needed {
         let expected =
             format_args!("log_size + 1 = {needed}, as stwo 2.3.0 proves no degree above 3");
         return Err(Error::invalid("max_constraint_log_degree_bound", expected, bound));
     }
-    Ok(bound)
+    Ok(())
 }
 
 /// One period of the inverses of the trace's vanishing polynomial, by natural index.

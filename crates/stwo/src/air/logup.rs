@@ -1,22 +1,26 @@
 //! LogUp interaction traces, generated on the device from the AIR that constrains them.
 
-use limbwise_air::{ColumnId, PendingSum};
-use limbwise_field_cuda::QM31;
-use limbwise_runtime::{Error, Result};
+use std::ops::Range;
+
+use limbwise_air::{ColumnId, Counted, Entries, PendingSum};
+use limbwise_field_cuda::{M31, QM31};
+use limbwise_runtime::{Error, Result, View};
 use num_traits::Zero;
 use rustc_hash::FxHashMap;
 use stwo::core::fields::qm31::SecureField;
-use stwo::core::poly::circle::CanonicCoset;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
-use stwo_constraint_framework::{FrameworkEval, ORIGINAL_TRACE_IDX, PREPROCESSED_TRACE_IDX};
+use stwo_constraint_framework::{
+    FrameworkEval, INTERACTION_TRACE_IDX, ORIGINAL_TRACE_IDX, PREPROCESSED_TRACE_IDX,
+};
 use tracing::debug_span;
 
-use super::{lookups, tracer};
+use super::list::{Recorded, record_all, span};
+use super::{lookups, multiplicities, tracer};
 use crate::column::OnDevice;
-use crate::{Evaluation, Gpu, GpuColumn};
+use crate::{Evaluation, Gpu, GpuComponent, Stage};
 
-/// Generates the LogUp interaction trace of one component after another, from the entries that each
-/// AIR adds to its relations.
+/// Counts the multiplicities of tables and generates the LogUp interaction trace, from the entries that
+/// each AIR adds to its relations.
 ///
 /// The columns and the claimed sums equal those of stwo's `LogupTraceGenerator`, with lookups batched
 /// as the AIR batches them. The argument is that of Haböck, [Multivariate lookups based on logarithmic
@@ -70,9 +74,11 @@ use crate::{Evaluation, Gpu, GpuColumn};
 pub struct Logup {
     gpu: Gpu,
     preprocessed: FxHashMap<PreProcessedColumnId, Evaluation>,
-    /// The interaction columns and the claimed sum of each AIR added so far.
-    queued: Vec<(Vec<Evaluation>, PendingSum<QM31>)>,
+    queued: Vec<Queued>,
 }
+
+/// The interaction columns and the claimed sum of one AIR.
+type Queued = (Vec<Evaluation>, PendingSum<QM31>);
 
 impl Logup {
     /// Starts an interaction trace, given the preprocessed columns that lookups may read.
@@ -91,11 +97,74 @@ impl Logup {
         Ok(Self { gpu: gpu.clone(), preprocessed, queued: Vec::new() })
     }
 
+    /// Counts how often the lookups of all components use each row of the `tables`, and adds the counts
+    /// to the tables' multiplicity columns in `trace`, which is the whole main trace.
+    ///
+    /// A multiplicity column is any main column of a table that is, alone or negated, the multiplicity
+    /// of one of its entries. It starts as `GpuColumn::zeros`, or with the counts of public lookups. A
+    /// tuple that several rows hold is counted in the first. Lookups that no table holds are ignored.
+    ///
+    /// The proof's relations are drawn only after these columns are committed. So make the components
+    /// with relations that are drawn from any other channel. Do not use `dummy`, under which
+    /// different relations are equal.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`Self::add_all`], and [`Error::Invalid`] if two entries share a multiplicity
+    /// column. `trace` is then unchanged.
+    pub fn count(
+        &self,
+        others: &[&dyn GpuComponent],
+        tables: &[&dyn GpuComponent],
+        trace: &mut [Evaluation],
+    ) -> Result<()> {
+        let _span = debug_span!("count").entered();
+        let components = [others, tables].concat();
+        let (airs, spans) = self.record(&components, trace, Stage::Multiplicities)?;
+        let entries = airs.iter().enumerate().map(|(position, air)| Entries {
+            graph: &air.graph,
+            fractions: &air.traced.entries,
+            log_size: air.log_size,
+            multiplicities: (position >= others.len()).then_some(ORIGINAL_TRACE_IDX),
+        });
+        let column = |air: usize, id| self.column(&airs[air], &trace[spans[air].clone()], id);
+        let counted = multiplicities(&self.gpu).count(&Vec::from_iter(entries), column)?;
+
+        let mut replaced = Vec::new();
+        for (Counted { ids, columns }, span) in counted.into_iter().zip(spans) {
+            let positions = ids.into_iter().map(|id| span.start + id.index);
+            replaced.extend(positions.zip(self.gpu.evaluations(columns)?));
+        }
+        replaced.into_iter().for_each(|(position, column)| trace[position] = column);
+        Ok(())
+    }
+
+    /// Queues the interaction traces of components, which hold the relations that were drawn. `trace`
+    /// is the whole main trace. Missing kernels are first compiled on all cores.
+    ///
+    /// A disabled component gets stwo's `zero_padding` columns, and a claimed sum of zero.
+    ///
+    /// # Errors
+    ///
+    /// The errors of [`Self::add`], and [`Error::Invalid`] if `trace` lacks a component's columns.
+    pub fn add_all(&mut self, components: &[&dyn GpuComponent], trace: &[Evaluation]) -> Result<()> {
+        let _span = debug_span!("logup").entered();
+        let (airs, spans) = self.record(components, trace, Stage::Interaction)?;
+        for ((air, own), &component) in airs.iter().zip(spans).zip(components) {
+            let (mut columns, sum) = self.generate(air, &trace[own])?;
+            if component.is_disabled() {
+                let width = span(component, INTERACTION_TRACE_IDX).len();
+                columns.resize_with(width, Evaluation::zero_padding);
+            }
+            self.queued.push((columns, sum));
+        }
+        Ok(())
+    }
+
     /// Queues the interaction trace of one AIR, which holds the relations that were drawn. `trace` is
     /// the AIR's own columns of the main trace.
     ///
-    /// An AIR without lookups gets no columns and a claimed sum of zero. Do not add a disabled
-    /// component, whose columns are stwo's `zero_padding`.
+    /// An AIR without lookups gets no columns and a claimed sum of zero.
     ///
     /// # Errors
     ///
@@ -104,35 +173,10 @@ impl Logup {
     /// columns. [`Error::OutOfMemory`] if the interaction trace does not fit.
     pub fn add(&mut self, air: &impl FrameworkEval, trace: &[Evaluation]) -> Result<()> {
         let _span = debug_span!("logup").entered();
-        let (gpu, log_size) = (&self.gpu, air.log_size());
-        let (traced, graph) = tracer::trace(air, SecureField::zero())?;
-        let expected_columns = traced.columns(ORIGINAL_TRACE_IDX);
+        let air = tracer::trace(air, SecureField::zero())?;
+        let expected_columns = air.traced.columns(ORIGINAL_TRACE_IDX);
         Error::check_len("columns of a component", expected_columns, trace.len())?;
-        let column = |ColumnId { matrix: tree, index }| match tree {
-            ORIGINAL_TRACE_IDX => trace[index].view(gpu),
-            PREPROCESSED_TRACE_IDX => {
-                let id = &traced.preprocessed[index];
-                let missing = || {
-                    let expected = format_args!("{:?}", id.id);
-                    Error::invalid("preprocessed columns", expected, "none of that name")
-                };
-                self.preprocessed.get(id).ok_or_else(missing)?.view(gpu)
-            }
-            _ => Err(Error::invalid(
-                "column in a lookup",
-                "one of the preprocessed or the main trace",
-                format_args!("one of tree {tree}"),
-            )),
-        };
-
-        let (matrix, sum) = lookups(gpu).generate(&graph, &traced.fractions, log_size, column)?;
-        let (width, mut columns) = (matrix.width(), Vec::new());
-        if width > 0 {
-            let domain = CanonicCoset::new(log_size).circle_domain();
-            let split = GpuColumn::split(gpu, matrix.into_buffer(), width)?.into_iter();
-            columns.extend(split.map(|values| Evaluation::new(domain, values)));
-        }
-        self.queued.push((columns, sum));
+        self.queued.push(self.generate(&air, trace)?);
         Ok(())
     }
 
@@ -147,5 +191,55 @@ impl Logup {
         let (columns, pending): (Vec<_>, Vec<_>) = self.queued.into_iter().unzip();
         let sums = lookups(&self.gpu).claimed_sums(&pending)?;
         Ok(columns.into_iter().zip(sums.into_iter().map(SecureField::from_device)).collect())
+    }
+
+    /// Records components and loads their kernels. Also returns where each one's columns lie in `trace`.
+    fn record(
+        &self,
+        components: &[&dyn GpuComponent],
+        trace: &[Evaluation],
+        stage: Stage,
+    ) -> Result<(Vec<Recorded>, Vec<Range<usize>>)> {
+        let spans = Vec::from_iter(components.iter().map(|&own| span(own, ORIGINAL_TRACE_IDX)));
+        let needed = spans.iter().map(|span| span.end).max().unwrap_or(0);
+        Error::check_range("main columns that the components read", 0..=trace.len(), needed)?;
+        let airs = record_all(components)?;
+        self.gpu.load(&airs, &[stage])?;
+        Ok((airs, spans))
+    }
+
+    fn generate(&self, air: &Recorded, own: &[Evaluation]) -> Result<Queued> {
+        let Recorded { traced, graph, log_size } = air;
+        let column = |id| self.column(air, own, id);
+        let (matrix, sum) = lookups(&self.gpu).generate(graph, &traced.fractions, *log_size, column)?;
+        Ok((self.gpu.evaluations(matrix)?, sum))
+    }
+
+    /// Finds a column that a lookup reads. `own` is the AIR's columns of the main trace.
+    fn column<'a>(
+        &'a self,
+        air: &Recorded,
+        own: &'a [Evaluation],
+        ColumnId { matrix: tree, index }: ColumnId,
+    ) -> Result<View<'a, M31>> {
+        match tree {
+            ORIGINAL_TRACE_IDX => {
+                Error::check_index("column of a component", index, own.len())?;
+                own[index].view(&self.gpu)
+            }
+            PREPROCESSED_TRACE_IDX => {
+                let id = &air.traced.preprocessed[index];
+                let missing = || {
+                    let expected = format_args!("{:?}", id.id);
+                    Error::invalid("preprocessed columns", expected, "none of that name")
+                };
+                self.preprocessed.get(id).ok_or_else(missing)?.view(&self.gpu)
+            }
+            _ => Err(Error::invalid(
+                "column in a lookup",
+                "one of the preprocessed or the main trace",
+                format_args!("one of tree {tree}"),
+            )),
+        }
     }
 }

@@ -16,6 +16,7 @@ use stwo_constraint_framework::{
     EvalAtRow, FrameworkEval, INTERACTION_TRACE_IDX, PREPROCESSED_TRACE_IDX,
 };
 
+use super::list::Recorded;
 use super::symbol::{Symbol, Value};
 
 /// What one run of an AIR's `evaluate` declared.
@@ -26,6 +27,8 @@ use super::symbol::{Symbol, Value};
 pub(super) struct Traced {
     /// The expressions that must vanish, including those of the LogUp columns.
     pub(super) constraints: Vec<Symbol>,
+    /// The multiplicity and the combined tuple of each lookup.
+    pub(super) entries: Vec<limbwise_air::Fraction<QM31>>,
     /// The sum of each batch of lookups.
     pub(super) fractions: Vec<limbwise_air::Fraction<QM31>>,
     /// The names of the component's columns in the preprocessed tree.
@@ -45,7 +48,7 @@ impl Traced {
 pub(super) fn trace(
     air: &impl FrameworkEval,
     claimed_sum: SecureField,
-) -> Result<(Traced, Graph<QM31>)> {
+) -> Result<Recorded> {
     let row_share = claimed_sum / BaseField::from(CircleDomain::canonic(air.log_size())?.size());
     let (Tracer { traced, unbatched, .. }, graph) =
         Graph::record(|| air.evaluate(Tracer { row_share, ..Tracer::default() }));
@@ -56,7 +59,11 @@ pub(super) fn trace(
     if traced.columns(PREPROCESSED_TRACE_IDX) != traced.preprocessed.len() {
         return Err(Error::invalid("preprocessed column", "`get_preprocessed_column`", "a mask"));
     }
-    Ok((traced, graph))
+    Ok(Recorded { traced, graph, log_size: air.log_size() })
+}
+
+fn symbols(fraction: Fraction<Value, Value>) -> limbwise_air::Fraction<QM31> {
+    limbwise_air::Fraction { numerator: fraction.numerator.0, denominator: fraction.denominator.0 }
 }
 
 #[derive(Default)]
@@ -99,6 +106,7 @@ impl EvalAtRow for Tracer {
     }
 
     fn write_logup_frac(&mut self, fraction: Fraction<Value, Value>) {
+        self.traced.entries.push(symbols(fraction));
         self.unbatched.push(fraction);
     }
 
@@ -115,7 +123,7 @@ impl EvalAtRow for Tracer {
             batches.entry(batch).and_modify(|sum| *sum = *sum + fraction).or_insert(fraction);
         }
         let mut previous_sum = Value::zero();
-        while let Some((_, Fraction { numerator, denominator })) = batches.pop_first() {
+        while let Some((_, batch @ Fraction { numerator, denominator })) = batches.pop_first() {
             let sum = if batches.is_empty() {
                 let [previous_row, current_row] =
                     self.next_extension_interaction_mask(INTERACTION_TRACE_IDX, [-1, 0]);
@@ -124,8 +132,7 @@ impl EvalAtRow for Tracer {
                 self.next_extension_interaction_mask(INTERACTION_TRACE_IDX, [0])[0]
             };
             self.traced.constraints.push(((sum - previous_sum) * denominator - numerator).0);
-            let (numerator, denominator) = (numerator.0, denominator.0);
-            self.traced.fractions.push(limbwise_air::Fraction { numerator, denominator });
+            self.traced.fractions.push(symbols(batch));
             previous_sum = sum;
         }
     }

@@ -91,12 +91,6 @@ impl<T: Cell> GpuColumn<T> {
         Ok((0..width).map(|index| Self::within(&slab, index * height, height)).collect())
     }
 
-    /// Like [`Self::from_matrix`], for `count` columns that are stored consecutively in a buffer.
-    pub(crate) fn split(gpu: &Gpu, buffer: Buffer<T::Device>, count: usize) -> Result<Vec<Self>> {
-        let height = buffer.len() / count;
-        Self::from_matrix(gpu, Matrix::from_buffer(buffer, height, count)?)
-    }
-
     pub(crate) fn origin(&self) -> &Origin<T> {
         &self.origin
     }

@@ -10,7 +10,7 @@ use stwo::core::fri::{FriConfig, FriLayerProof, FriProof};
 use stwo::core::poly::line::LinePoly;
 use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
 use stwo::core::vcs_lifted::verifier::{LOG_PACKED_LEAF_SIZE, MerkleDecommitmentLifted};
-use stwo::prover::backend::BackendForChannel;
+use stwo::prover::backend::{BackendForChannel, Col};
 use stwo::prover::fri::FriOps;
 use stwo::prover::poly::twiddles::TwiddleTree;
 use stwo::prover::vcs_lifted::ops::MerkleOpsLifted;
@@ -103,6 +103,11 @@ impl<H: MerkleHasherLifted<Hash: Cell>> Commitment<H>
 where
     GpuBackend: MerkleOpsLifted<H>,
 {
+    /// Returns each layer's values, the layers of its tree, and the number of steps in its fold.
+    pub(super) fn layers(&self) -> impl Iterator<Item = (&SecureColumn, &[Col<GpuBackend, H::Hash>], u32)> {
+        self.layers.iter().map(|layer| (&layer.values, &layer.tree.layers[..], layer.steps))
+    }
+
     /// Requests each layer's cosets and authentication paths.
     pub(super) fn request<'a>(
         &'a self,

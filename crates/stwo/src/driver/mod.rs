@@ -6,6 +6,7 @@
 //!
 //! Haböck, Levit and Papini, "Circle STARKs" (2024).
 
+mod auxiliary;
 mod checks;
 mod fri;
 mod openings;
@@ -16,8 +17,8 @@ use stwo::core::channel::{Channel, MerkleChannel};
 use stwo::core::circle::CirclePoint;
 use stwo::core::fields::qm31::{SECURE_EXTENSION_DEGREE, SecureField};
 use stwo::core::pcs::TreeVec;
-use stwo::core::pcs::quotients::CommitmentSchemeProof;
-use stwo::core::proof::StarkProof;
+use stwo::core::pcs::quotients::{CommitmentSchemeProof, CommitmentSchemeProofAux};
+use stwo::core::proof::{ExtendedStarkProof, StarkProof};
 use stwo::core::proof_of_work::GrindOps;
 use stwo::core::queries::{Queries, draw_queries};
 use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
@@ -27,6 +28,7 @@ use stwo::prover::{CommitmentSchemeProver, ComponentProver, ComponentProvers, Pr
 use stwo_constraint_framework::PREPROCESSED_TRACE_IDX;
 use tracing::debug_span;
 
+use self::auxiliary::AuxTickets;
 use self::openings::TreeTickets;
 use crate::failure::or_fail;
 use crate::{Cell, Gpu, GpuBackend};
@@ -47,8 +49,44 @@ type Digest<MC> = <<MC as MerkleChannel>::H as MerkleHasherLifted>::Hash;
 pub fn prove<MC>(
     components: &[&dyn ComponentProver<GpuBackend>],
     channel: &mut MC::C,
-    mut scheme: CommitmentSchemeProver<'_, GpuBackend, MC>,
+    scheme: CommitmentSchemeProver<'_, GpuBackend, MC>,
 ) -> Result<StarkProof<MC::H>, ProvingError>
+where
+    MC: MerkleChannel<H: MerkleHasherLifted<Hash: Cell>>,
+    GpuBackend: BackendForChannel<MC>,
+{
+    prove_with(components, channel, scheme, false, false).map(|(proof, _)| proof)
+}
+
+/// Like [`prove`], for stwo's `prove_ex`, whose proof comes with auxiliary data for other verifiers.
+///
+/// # Errors
+///
+/// Those of [`prove`].
+pub fn prove_ex<MC>(
+    components: &[&dyn ComponentProver<GpuBackend>],
+    channel: &mut MC::C,
+    scheme: CommitmentSchemeProver<'_, GpuBackend, MC>,
+    include_all_preprocessed_columns: bool,
+) -> Result<ExtendedStarkProof<MC::H>, ProvingError>
+where
+    MC: MerkleChannel<H: MerkleHasherLifted<Hash: Cell>>,
+    GpuBackend: BackendForChannel<MC>,
+{
+    let include_all = include_all_preprocessed_columns;
+    let (proof, aux) = prove_with(components, channel, scheme, include_all, true)?;
+    Ok(ExtendedStarkProof { proof, aux: aux.expect("the auxiliary data was asked for") })
+}
+
+type Proved<H> = (StarkProof<H>, Option<CommitmentSchemeProofAux<H>>);
+
+fn prove_with<MC>(
+    components: &[&dyn ComponentProver<GpuBackend>],
+    channel: &mut MC::C,
+    mut scheme: CommitmentSchemeProver<'_, GpuBackend, MC>,
+    include_all_preprocessed: bool,
+    with_aux: bool,
+) -> Result<Proved<MC::H>, ProvingError>
 where
     MC: MerkleChannel<H: MerkleHasherLifted<Hash: Cell>>,
     GpuBackend: BackendForChannel<MC>,
@@ -72,7 +110,7 @@ where
     let gpu = &Gpu::near(columns[columns.len() - 1][0].gpu(), |gpu| Ok(gpu.clone()));
 
     let (point, airs) = (CirclePoint::get_random_point(channel), provers.components());
-    let mut masks = airs.mask_points(point, log_degree, false);
+    let mut masks = airs.mask_points(point, log_degree, include_all_preprocessed);
     masks.push(vec![vec![point]; 2 * SECURE_EXTENSION_DEGREE]);
     let samples = or_fail(samples::evaluate(gpu, &scheme.polynomials(), masks, log_size));
     let sampled_values: TreeVec<Vec<Vec<_>>> =
@@ -91,8 +129,8 @@ where
 
     let proof_of_work = GpuBackend::grind(channel, config.pow_bits);
     channel.mix_u64(proof_of_work);
-    let queries =
-        Queries::new(&draw_queries(channel, log_size, config.fri_config.n_queries), log_size);
+    let unsorted = draw_queries(channel, log_size, config.fri_config.n_queries);
+    let queries = Queries::new(&unsorted, log_size);
 
     let _span = debug_span!("openings").entered();
     let mut openings = or_fail(Openings::new(&queries, log_size, Lifting::Pairs));
@@ -101,10 +139,15 @@ where
         or_fail(TreeTickets::<Digest<MC>>::request(gpu, &mut openings, layers, columns))
     }));
     let fri_tickets = or_fail(fri.request(gpu, &mut openings));
+    let aux_tickets = with_aux.then(|| {
+        let trees = scheme.trees.iter().map(|tree| &tree.commitment.layers[..]);
+        or_fail(AuxTickets::<Digest<MC>>::request(gpu, &mut openings, trees, fri.layers()))
+    });
     let opened = or_fail(openings.download(&gpu.0.gather));
+    let aux = aux_tickets.map(|tickets| or_fail(tickets.take(&opened, unsorted)));
     let (commitments, queried_values, decommitments) =
         trees.into_iter().map(|tree| or_fail(tree.take::<MC::H>(&opened))).collect();
-    Ok(StarkProof(CommitmentSchemeProof {
+    let proof = CommitmentSchemeProof {
         config,
         commitments: TreeVec(commitments),
         sampled_values,
@@ -112,7 +155,8 @@ where
         queried_values: TreeVec(queried_values),
         proof_of_work,
         fri_proof: or_fail(fri.into_proof(fri_tickets, &opened)),
-    }))
+    };
+    Ok((StarkProof(proof), aux))
 }
 
 /// Computes the composition polynomial's value at the point, from the values of the coordinate

@@ -165,6 +165,34 @@ impl<'a> Openings<'a> {
         })
     }
 
+    /// Requests whole groups of `2^log_group` adjacent elements, each at a query's relative position
+    /// in its array. The answer lists, for each array, the index and the value of every element of
+    /// those groups, once and in ascending order.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if the length of an array is not a power of two.
+    pub fn groups<T: Plain>(
+        &mut self,
+        arrays: &[View<'a, T>],
+        log_group: u32,
+    ) -> Result<Ticket<Vec<Vec<(usize, T)>>>> {
+        let lens = Vec::from_iter(arrays.iter().map(View::len));
+        self.request(arrays, log_group, move |queries, arrays| {
+            let elements = |(array, len): (&Picked, usize)| {
+                let group_len = array.group_len::<T>();
+                let groups = queries.relative((len / group_len).ilog2());
+                let mut groups = Vec::from_iter(groups.enumerate());
+                groups.dedup_by_key(|&mut (_, group)| group);
+                let whole = |(slot, group)| {
+                    (0..group_len).map(move |k| (group * group_len + k, array.get(slot, k)))
+                };
+                groups.into_iter().flat_map(whole).collect()
+            };
+            arrays.iter().zip(lens).map(elements).collect()
+        })
+    }
+
     /// Fetches everything that was requested, and waits for it.
     ///
     /// # Errors

@@ -110,6 +110,12 @@ impl Queries {
         self.sorted.iter().map(|query| scaled(query) | (query & ((1 << kept) - 1))).collect()
     }
 
+    /// For each slot, the group that the device fetches from an array of `2^log_groups` groups.
+    pub(super) fn relative(&self, log_groups: u32) -> impl Iterator<Item = usize> {
+        let (kept, log_positions) = (self.kept_bits, self.log_domain - self.kept_bits);
+        self.sorted.iter().map(move |query| query >> kept << log_groups >> log_positions)
+    }
+
     /// For each slot, the index that folding leads to in an array no larger than the domain.
     pub(super) fn folded(&self, log_size: u32) -> Vec<usize> {
         self.sorted.iter().map(|query| query >> (self.log_domain - log_size)).collect()

@@ -1,0 +1,70 @@
+//! Proofs as files in upstream's formats.
+
+use std::collections::HashSet;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf, absolute};
+
+use anyhow::{Context, Result, bail, ensure};
+use cairo_air::utils::{ProofFormat, deserialize_proof_from_file, serialize_proof_to_file};
+use limbwise_cairo::{CairoChannel, CairoProof, CairoProofForRustVerifier};
+
+/// Refuses outputs that cannot be written, or that would replace an input or each other.
+pub(crate) fn check_outputs<'a>(
+    inputs: impl Iterator<Item = &'a PathBuf>,
+    outputs: &[PathBuf],
+) -> Result<()> {
+    let mut taken = HashSet::<_>::from_iter(inputs.filter_map(|input| input.canonicalize().ok()));
+    for output in outputs {
+        let resolved = resolved(output).with_context(|| output.display().to_string())?;
+        ensure!(!resolved.is_dir(), "{} is a folder", output.display());
+        ensure!(taken.insert(resolved), "{} is also an input or another output", output.display());
+    }
+    Ok(())
+}
+
+/// Follows the links in the path of a file that need not exist.
+fn resolved(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().or_else(|_| {
+        let path = absolute(path)?;
+        let (folder, name) = path.parent().zip(path.file_name()).context("not a file's name")?;
+        Ok(folder.canonicalize()?.join(name))
+    })
+}
+
+/// Replaces a file only once the whole proof is written.
+pub(crate) fn write_proof<MC: CairoChannel>(
+    proof: &CairoProof<MC::H>,
+    path: &Path,
+    format: &ProofFormat,
+) -> Result<()> {
+    let segments = &proof.claim.public_data.public_memory.public_segments;
+    if matches!(format, ProofFormat::CairoSerde) && segments.present_segments().len() < 11 {
+        bail!("{}: cairo-serde needs a program with all 11 builtins", path.display());
+    }
+    let write = || {
+        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            // A pipe or a device cannot be replaced.
+            return Ok(serialize_proof_to_file(proof, path, format.clone())?);
+        }
+        let target = resolved(path)?;
+        let mut builder = tempfile::Builder::new();
+        let draft = builder.permissions(Permissions::from_mode(0o666)).tempfile_in(target.with_file_name(""))?;
+        serialize_proof_to_file(proof, draft.path(), format.clone())?;
+        anyhow::Ok(drop(draft.persist(target)?))
+    };
+    write().with_context(|| path.display().to_string())
+}
+
+pub(crate) fn read_proof<MC: CairoChannel>(
+    path: &Path,
+    format: &ProofFormat,
+) -> Result<CairoProofForRustVerifier<MC::H>> {
+    let other = "not a proof in this --format, on the channel of the parameters";
+    let file = fs::read(path)?;
+    match format {
+        ProofFormat::Json => serde_json::from_str(&encoding_rs::UTF_8.decode(&file).0).context(other),
+        ProofFormat::CairoSerde => bail!("only the verifier that is written in Cairo reads cairo-serde"),
+        binary => deserialize_proof_from_file(path, binary.clone()).context(other),
+    }
+}

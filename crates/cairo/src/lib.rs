@@ -1,0 +1,23 @@
+#![cfg_attr(not(doctest), doc = include_str!("../README.md"))]
+
+mod components;
+mod error;
+mod input;
+mod parameters;
+mod prover;
+mod trace;
+mod verifier;
+
+pub use cairo_air::{CairoProof, CairoProofForRustVerifier};
+pub use error::{Error, Result};
+pub use input::{MAX_STEPS, read_input, read_parameters};
+pub use limbwise_stwo::{Gpu, runtime};
+pub use parameters::{CairoChannel, DEFAULT_PARAMETERS};
+pub use prover::Prover;
+pub use stwo::core::vcs_lifted::blake2_merkle::{Blake2sM31MerkleChannel, Blake2sMerkleChannel};
+pub use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
+pub use stwo_cairo_adapter::ProverInput;
+pub use stwo_cairo_common::preprocessed_columns::preprocessed_trace::PreProcessedTraceVariant;
+pub use stwo_cairo_prover::prover::{ChannelHash, ProverParameters};
+pub use trace::{MainTrace, TraceWriter};
+pub use verifier::verify;

@@ -1,0 +1,166 @@
+//! Compares whole proofs with those of upstream's `prove_cairo`.
+
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use cairo_air::verifier::verify_cairo;
+use limbwise_cairo::PreProcessedTraceVariant::{Canonical, CanonicalWithoutPedersen};
+use limbwise_cairo::{
+    Blake2sM31MerkleChannel, Blake2sMerkleChannel, CairoChannel, CairoProofForRustVerifier,
+    DEFAULT_PARAMETERS, Error, Gpu, Poseidon252MerkleChannel, PreProcessedTraceVariant, Prover,
+    ProverParameters, verify,
+};
+use limbwise_runtime::testing;
+use limbwise_stwo::GpuBackend;
+use stwo::core::fri::FriConfig;
+use stwo::core::pcs::PcsConfig;
+use stwo::prover::backend::BackendForChannel;
+use stwo::prover::backend::simd::SimdBackend;
+use stwo_cairo_prover::prover::prove_cairo;
+
+use crate::programs::{BUILTINS, EC_OP, PEDERSEN, SMALL, comparable, fibonacci, opcodes};
+use crate::{assert_refused, gpu, run};
+
+type Blake2s = Blake2sMerkleChannel;
+
+/// Little grinding, which the CPU is slow at.
+const QUICK: ProverParameters =
+    ProverParameters { pcs_config: PcsConfig { pow_bits: 10, ..SMALL.pcs_config }, ..SMALL };
+
+static PROVER: LazyLock<Prover<Blake2s>> = LazyLock::new(|| Prover::new(&gpu(), QUICK).unwrap());
+
+fn check<MC: CairoChannel>(parameters: ProverParameters, programs: &[&str])
+where
+    GpuBackend: BackendForChannel<MC>,
+    SimdBackend: BackendForChannel<MC>,
+{
+    let parameters = ProverParameters { channel_hash: MC::HASH, ..parameters };
+    let prover = Prover::<MC>::new(&gpu(), parameters).unwrap();
+    let proofs = Vec::from_iter(prover.prove_each(programs.iter().map(|program| Ok(run(program)))));
+    assert_eq!(proofs.len(), programs.len());
+    for (index, (ours, program)) in proofs.into_iter().zip(programs).enumerate() {
+        let (ours, theirs) = (ours.unwrap(), prove_cairo::<MC>(run(program), parameters).unwrap());
+        assert!(comparable::<MC>(&ours) == comparable::<MC>(&theirs), "proof {index} differs");
+        verify::<MC>(ours.into(), &parameters).unwrap();
+    }
+}
+
+/// Upstream's own test programs, if `LIMBWISE_VECTORS` names a folder that has them.
+fn vectors(names: &[&str]) -> Vec<String> {
+    let Some(folder) = env::var_os("LIMBWISE_VECTORS") else { return Vec::new() };
+    let path = |name| std::path::Path::new(&folder).join(format!("cairo/{name}.json"));
+    names.iter().map(|name| fs::read_to_string(path(name)).unwrap()).collect()
+}
+
+#[test]
+fn a_proof_verifies_and_a_changed_one_does_not() {
+    let proof = CairoProofForRustVerifier::from(PROVER.prove(run(&fibonacci(10))).unwrap());
+    assert_eq!(verify::<Blake2s>(proof.clone(), &QUICK).unwrap().output, [55u8.into()]);
+    assert_refused(verify::<Blake2s>(proof.clone(), &SMALL), "pow_bits: 10");
+
+    let mut other_output = proof.clone();
+    other_output.claim.public_data.public_memory.output[0].1[0] += 1;
+    assert_refused(verify::<Blake2s>(other_output, &QUICK), "the proof is rejected");
+    let mut no_memory = proof.clone();
+    no_memory.claim.memory_address_to_id = None;
+    assert_refused(verify::<Blake2s>(no_memory, &QUICK), "the proof is rejected");
+    let mut other_root = proof;
+    other_root.stark_proof.0.commitments[0].0[0] ^= 1;
+    assert_refused(verify::<Blake2s>(other_root, &QUICK), "is not the root of CanonicalSmall");
+}
+
+#[test]
+fn bad_parameters_are_refused() {
+    let with = |log_blowup, lifting_log_size| {
+        let fri_config = FriConfig { log_blowup_factor: log_blowup, ..SMALL.pcs_config.fri_config };
+        let pcs_config = PcsConfig { pow_bits: 0, fri_config, lifting_log_size };
+        Prover::<Blake2s>::new(&gpu(), ProverParameters { pcs_config, ..SMALL })
+    };
+    assert_refused(with(0, None), "`log_blowup_factor` must be from 1 to 10, and is 0");
+    assert_refused(with(2, Some(21)), "`lifting_log_size` must be from 22 to 30, and is 21");
+    assert_refused(Prover::<Poseidon252MerkleChannel>::new(&gpu(), SMALL), "`channel_hash` is Blake2s");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_small_trace_gives_upstreams_proofs() {
+    let own = [opcodes(37), BUILTINS.into(), PEDERSEN.into(), fibonacci(1), fibonacci(70_000)];
+    let programs = [&own[..], &vectors(&["all_opcode_components", "ret_opcode"])].concat();
+    check::<Blake2s>(SMALL, &Vec::from_iter(programs.iter().map(String::as_str)));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_canonical_traces_give_upstreams_proofs() {
+    let programs = [vec![PEDERSEN.into()], vectors(&["all_builtins"])].concat();
+    check::<Blake2s>(DEFAULT_PARAMETERS, &Vec::from_iter(programs.iter().map(String::as_str)));
+    let without = ProverParameters { preprocessed_trace: CanonicalWithoutPedersen, ..QUICK };
+    check::<Blake2s>(without, &[EC_OP]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_other_channels_and_settings_give_upstreams_proofs() {
+    let fri_config = FriConfig::new(2, 2, 35, 3);
+    let unusual = ProverParameters {
+        channel_salt: 7,
+        pcs_config: PcsConfig { pow_bits: 12, fri_config, lifting_log_size: Some(23) },
+        store_polynomials_coefficients: true,
+        include_all_preprocessed_columns: true,
+        ..SMALL
+    };
+    check::<Blake2sM31MerkleChannel>(unusual, &[&opcodes(2)]);
+    check::<Poseidon252MerkleChannel>(QUICK, &[&fibonacci(100)]);
+}
+
+/// Upstream takes minutes for the large traces on Poseidon252, so its verifier alone judges here.
+#[test]
+#[ignore = "needs a GPU"]
+fn every_channel_verifies_with_every_preprocessed_trace() {
+    fn on<MC: CairoChannel>(preprocessed_trace: PreProcessedTraceVariant) -> Option<String>
+    where
+        GpuBackend: BackendForChannel<MC>,
+        SimdBackend: BackendForChannel<MC>,
+    {
+        let parameters = ProverParameters { channel_hash: MC::HASH, preprocessed_trace, ..QUICK };
+        let proof = Prover::<MC>::new(&gpu(), parameters).unwrap().prove(run(&opcodes(2))).unwrap();
+        verify_cairo::<MC>(proof.clone().into()).unwrap();
+        verify::<MC>(proof.into(), &parameters).err().map(|error| format!("{:?}: {error}", MC::HASH))
+    }
+    let channels = [on::<Blake2s>, on::<Blake2sM31MerkleChannel>, on::<Poseidon252MerkleChannel>];
+    let failures = PreProcessedTraceVariant::ALL_VARIANTS.map(|variant| channels.map(|on| on(variant)));
+    assert_eq!(Vec::from_iter(failures.iter().flatten().flatten()), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_false_run_gets_no_proof_and_the_others_get_theirs() {
+    let (mut wrong_sum, mut lost_step) = (run(&fibonacci(400)), run(&fibonacci(400)));
+    wrong_sum.memory.f252_values[50][2] ^= 1;
+    lost_step.state_transitions.casm_states_by_opcode.add_opcode.pop();
+    let inputs = [Ok(wrong_sum), Err(Error::BadFile("lost".into())), Ok(lost_step), Ok(run(BUILTINS))];
+    let mut proofs = PROVER.prove_each(inputs);
+    assert_refused(proofs.next().unwrap(), "breaks its constraints");
+    assert_refused(proofs.next().unwrap(), "lost");
+    assert_refused(proofs.next().unwrap(), "its steps do not match");
+    verify::<Blake2s>(proofs.next().unwrap().unwrap().into(), &QUICK).unwrap();
+    assert!(proofs.next().is_none());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_full_gpu_is_an_error_at_every_step() {
+    let gpu = Gpu::new(&testing::private_device()).unwrap();
+    let prover = Prover::<Blake2s>::new(&gpu, QUICK).unwrap();
+    let expected = comparable::<Blake2s>(&prover.prove(run(&opcodes(9))).unwrap());
+    let (resident, peak) =
+        (testing::bytes_held(gpu.device()).unwrap(), gpu.device().counters().unwrap().peak_memory);
+    for tenths in 0..9 {
+        gpu.device().set_memory_limit(Some(resident + (peak - resident) * tenths / 10));
+        assert!(matches!(prover.prove(run(&opcodes(9))), Err(Error::TooLarge(_))));
+    }
+    let canonical = ProverParameters { preprocessed_trace: Canonical, ..QUICK };
+    assert_refused(Prover::<Blake2s>::new(&gpu, canonical), "too large for this GPU");
+    gpu.device().set_memory_limit(None);
+    assert!(comparable::<Blake2s>(&prover.prove(run(&opcodes(9))).unwrap()) == expected);
+}
