@@ -33,6 +33,7 @@ use crate::workloads::circom::Source::{self, Inputs, Witnesses};
 use crate::workloads::circom::{Batch, Process};
 use crate::workloads::fhe::Set::{self, Classic, MultiBit};
 use crate::workloads::fhe::{self, Arithmetic, Bootstraps, Job, Program, Work};
+use crate::workloads::hashes::Hashes;
 use crate::workloads::merkle::Commitment;
 use crate::workloads::msm::{Input, Multiplication};
 use crate::workloads::ntt::Transform;
@@ -52,7 +53,7 @@ pub type Row = (String, Build);
 
 /// The rows that run only on request. Each of them builds a very large key, writes gigabytes, compiles
 /// its kernels four times, starts servers, or needs a circuit that a bundle has only on request.
-pub const SLOW: [&str; 28] = [
+pub const SLOW: [&str; 29] = [
     "serve-groth16-20",
     "fleet-groth16-20",
     "groth16-bn254-24",
@@ -81,6 +82,7 @@ pub const SLOW: [&str; 28] = [
     "zkey-contribute-sha256-20",
     "zkey-verify-sha256-20",
     "stark-wide-cold",
+    "stark-hash-18-cold",
 ];
 
 /// Keeps the rows that `words` select, in their own order, so that rows which share a key stay together.
@@ -233,6 +235,11 @@ where
     Box::new(move |gpu| Ok(Box::new(StarkProving::<C>::new(gpu, settings.clone())?)))
 }
 
+/// A STARK proof of `2^log_size` BLAKE3 hashes, from their messages.
+pub fn hashes(log_size: u32) -> Build {
+    Box::new(move |gpu| Ok(Box::new(Hashes::new(gpu, log_size)?)))
+}
+
 /// A keyswitch and a programmable bootstrap (PBS) of each of `count` blocks.
 pub fn bootstraps(set: Set, count: usize, start: Start) -> Build {
     Box::new(move |gpu| Ok(Box::new(Bootstraps::new(gpu, set, count, start)?)))
@@ -358,6 +365,8 @@ pub fn published() -> Vec<Row> {
         ("stark-wide", stark::<Blake2s>(wide.clone())),
         ("stark-wide-stock", stark::<Blake2s>(stock(wide))),
         ("stark-wide-cold", from_cold_cache("stark-wide")),
+        ("stark-hash-18-whole", hashes(18)),
+        ("stark-hash-18-cold", from_cold_cache("stark-hash-18-whole")),
         ("pbs-classic-4224", bootstraps(Classic, 4224, OnDevice)),
         ("pbs-multibit-4224", bootstraps(MultiBit, 4224, OnDevice)),
         ("pbs-multibit-4224-upload", bootstraps(MultiBit, 4224, OnHost)),

@@ -21,17 +21,36 @@ pub(crate) fn prove(
     coefficients: Coefficients,
     ours: &Value,
 ) -> Result<Option<Duration>> {
+    let mut arguments = vec![hash.to_owned(), serde_json::to_string(statement)?];
+    arguments.extend((coefficients == Coefficients::Dropped).then(|| "--dropped".to_owned()));
+    measure(arguments, RUNS, ours)
+}
+
+/// Like [`prove`], for the whole job of `2^log_size` BLAKE3 hashes. The peer's time is the better of
+/// storing the coefficients and of dropping them.
+pub(crate) fn prove_hashes(log_size: u32, ours: &Value) -> Result<Option<Duration>> {
+    const SLOW_RUNS: usize = 3;
+    let time = |flags: &[&str]| {
+        let arguments = ["hashes", &log_size.to_string()].map(str::to_owned);
+        measure(
+            arguments.into_iter().chain(flags.iter().map(|&flag| flag.into())).collect(),
+            SLOW_RUNS,
+            ours,
+        )
+    };
+    Ok(time(&[])?.min(time(&["--dropped"])?))
+}
+
+fn measure(arguments: Vec<String>, runs: usize, ours: &Value) -> Result<Option<Duration>> {
     type TimesAndProof = (Vec<Duration>, Value);
     static MEASURED: Mutex<BTreeMap<Vec<String>, TimesAndProof>> = Mutex::new(BTreeMap::new());
     let Some(program) = bundled_peer("stwo") else { return Ok(None) };
-    let mut arguments =
-        vec![hash.to_owned(), serde_json::to_string(statement)?, (RUNS + 1).to_string()];
-    arguments.extend((coefficients == Coefficients::Dropped).then(|| "--dropped".to_owned()));
     let mut measured = MEASURED.lock();
     let (times, proof) = match measured.entry(arguments) {
         Entry::Occupied(known) => known.into_mut(),
         Entry::Vacant(new) => {
-            let output = json_output(Command::new(program).args(new.key()))?;
+            let runs = format!("--runs={}", runs + 1);
+            let output = json_output(Command::new(program).args(new.key()).arg(runs))?;
             new.insert(output)
         }
     };

@@ -21,8 +21,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut modules = String::new();
     for page in glob::glob("../../crates/*/README.md")?.chain(glob::glob("../../docs/*.md")?) {
         let page = page?.display().to_string();
-        // The ICICLE adapter is a separate workspace, and tests its own README.
-        if page.contains("icicle") {
+        // These two are separate workspaces, and test their own READMEs.
+        if page.contains("crates/cairo") || page.contains("crates/icicle") {
             continue;
         }
         println!("cargo::rerun-if-changed={page}");

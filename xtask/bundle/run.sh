@@ -10,6 +10,7 @@ usage: dist/run test [SUITE] [OPTION...]       the test suites on the GPU, one p
        dist/run sanitize [FILTER] [OPTION...]  the `smoke` tests, under compute-sanitizer
        dist/run study [FILTER] [OPTION...]     the long `study` tests
        dist/run bench [ROW...] [--json FILE]   the benchmark rows; --help lists more options
+       dist/run cairo [ROW...] [--json FILE]   Cairo's benchmark rows, if its suite is bundled
        dist/run cli ARG...                     limbwise
        dist/run compile                        only compile the kernels that the bundle lacks
        dist/run export-kernels FILE.tar.xz     save the kernels for `cargo xtask bundle --kernels`
@@ -23,7 +24,7 @@ command=${1:-}
 shift || usage
 export LIMBWISE_CACHE=${LIMBWISE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/limbwise-bundle}
 case $command in
-test | each | sanitize | study | bench | cli | compile) ;;
+test | each | sanitize | study | bench | cairo | cli | compile) ;;
 export-kernels)
     (($# == 1)) || usage
     find "$LIMBWISE_CACHE" -name '*.cubin' -newermt @0 -size +0 -printf '%f\n' |
@@ -40,7 +41,7 @@ tar --extract --no-same-owner --file "$dist/payload.tar.xz" --directory "$work"
 
 export LIMBWISE_TEST_DEVICE=cuda LIMBWISE_CLI=$work/bin/limbwise LIMBWISE_PEERS=$work/peers
 export LIMBWISE_BENCH=$work/bin/limbwise-bench LIMBWISE_CIRCUITS=$work/circuits LIMBWISE_PROOFS=$work/proofs
-export LIMBWISE_QUEUE_SERVER=$work/bin/queue-server
+export LIMBWISE_QUEUE_SERVER=$work/bin/queue-server LIMBWISE_CAIRO=$work/bin/limbwise-cairo
 # The icicle suite links to the CUDA runtime.
 export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/cuda/lib64
 unset LIMBWISE_VECTORS
@@ -88,6 +89,7 @@ run_tests() {
 
 case $command in
 bench) "$LIMBWISE_BENCH" "$@" || status=$? ;;
+cairo) "$work/bin/cairo-rows" "$@" || status=$? ;;
 sanitize | study) run_tests "$@" || status=$? ;;
 test | each)
     run_tests "$@" || status=$?

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use xshell::{Shell, cmd};
 
-use crate::{cargo, icicle};
+use crate::{cairo, cargo, icicle};
 
 /// The third-party crates that are checked besides ours. All code for curves depends on `ark-ec`.
 const WATCHED: [&str; 4] = ["ark-ec", "p3-field", "stwo", "tfhe"];
@@ -26,6 +26,7 @@ const LAYERS: &[(&str, Option<&str>, &str)] = &[
     ("prover", Some("stark"), "field-cuda fields merkle ntt runtime"),
     ("setup", None, "ark-ec circom field-cuda fields host-ref msm ntt runtime"),
     ("stwo", None, "air field-cuda fields merkle ntt prover runtime stwo"),
+    ("cairo", None, "air ark-ec field-cuda fields merkle ntt prover runtime stwo"),
     ("icicle", None, "ark-ec field-cuda fields msm ntt runtime"),
     ("engine", None, "ark-ec circom field-cuda fields host-ref msm ntt prover runtime witness"),
     (
@@ -42,7 +43,9 @@ pub(crate) fn of(package: &str) -> impl Iterator<Item = (Option<&str>, &str)> {
 }
 
 pub(crate) fn check(sh: &Shell) -> Result<()> {
-    for library in [cargo::libraries(sh, ".")?, cargo::libraries(sh, icicle::FOLDER)?].concat() {
+    let workspaces =
+        [".", cairo::FOLDER, icicle::FOLDER].map(|folder| cargo::libraries(sh, folder));
+    for library in workspaces.into_iter().collect::<Result<Vec<_>>>()?.concat() {
         let (name, manifest) = (library.name.as_str(), &library.manifest_path);
         ensure!(of(name).count() > 0, "{name} has no row in xtask/src/layers.rs");
         for (feature, allowed) in of(name) {

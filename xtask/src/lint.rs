@@ -1,10 +1,13 @@
 //! `cargo xtask lint`. Every linter runs even if an earlier one fails, so one run shows all faults.
 
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::cargo::{Build, Built};
-use crate::{icicle, layers, peers, tools};
+use crate::{cairo, icicle, layers, peers, tools};
 
 pub(crate) fn run(sh: &Shell, fix: bool) -> Result<()> {
     let outcomes = [
@@ -27,7 +30,7 @@ fn format(sh: &Shell, fix: bool) -> Result<()> {
     let (rust, cuda) =
         if fix { (None, &["-i"][..]) } else { (Some("--check"), &["--dry-run", "--Werror"][..]) };
     cmd!(sh, "cargo fmt --all {rust...}").run()?;
-    for workspace in [peers::tfhe::PEER, icicle::FOLDER, "fuzz"] {
+    for workspace in [peers::tfhe::PEER, cairo::FOLDER, icicle::FOLDER, "fuzz"] {
         cmd!(sh, "cargo fmt --manifest-path {workspace}/Cargo.toml {rust...}").run()?;
     }
     Ok(cmd!(sh, "{clang_format} {cuda...} {sources...}").quiet().run()?)
@@ -40,7 +43,8 @@ fn lua(sh: &Shell, fix: bool) -> Result<()> {
     Ok(cmd!(sh, "{selene} {sources...}").run()?)
 }
 
-fn sources(sh: &Shell, patterns: &[&str]) -> Result<Vec<String>> {
+/// Returns the files that match these patterns, and that git does not ignore.
+pub(crate) fn sources(sh: &Shell, patterns: &[impl AsRef<OsStr>]) -> Result<Vec<String>> {
     let listed =
         cmd!(sh, "git ls-files --cached --others --exclude-standard {patterns...}").read()?;
     Ok(listed.lines().filter(|source| sh.path_exists(source)).map(str::to_owned).collect())
@@ -64,9 +68,12 @@ fn features(sh: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// `cargo doc` would type-check every dependency again. The script has rustdoc use the tests' build.
 fn rustdoc(sh: &Shell) -> Result<()> {
-    let script = sh.current_dir().join("xtask/rustdoc.sh");
     let doctests = Build::Linted.cargo(sh, "test").args(["--doc", "--no-fail-fast"]);
-    Ok(doctests.env("RUSTDOC", script).run()?)
+    Ok(doctests.env("RUSTDOC", rustdoc_script(sh)).run()?)
+}
+
+/// `cargo doc` would type-check every dependency again. The script has rustdoc use the tests' build.
+pub(crate) fn rustdoc_script(sh: &Shell) -> PathBuf {
+    sh.current_dir().join("xtask/rustdoc.sh")
 }

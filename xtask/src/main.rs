@@ -1,6 +1,7 @@
 //! `cargo xtask`: every task that a developer runs. Tools are installed in the build folder.
 
 mod bundle;
+mod cairo;
 mod cargo;
 mod circuits;
 mod figures;
@@ -51,6 +52,8 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Lints and tests the Cairo prover, with the older Rust that it needs
+    Cairo(cairo::Options),
     /// Lints and tests the ICICLE adapter, which needs a CUDA toolkit and libclang
     Icicle(icicle::Options),
     /// Installs and tries the last commit as a user would, outside the checkout
@@ -83,6 +86,7 @@ fn main() -> Result<()> {
         Task::Test { filter, gpu } => test(&sh, filter.as_deref(), gpu),
         Task::Lint { fix } => lint::run(&sh, fix),
         Task::Kernels { arguments } => kernels(&sh, &arguments),
+        Task::Cairo(options) => cairo::run(&sh, &options),
         Task::Icicle(options) => icicle::run(&sh, &options),
         Task::Installs { parts } => installs::run(&sh, &parts),
         Task::Bundle(options) => bundle::write(&sh, &options),

@@ -73,12 +73,26 @@ fn own_or_conda(sh: &Shell, package: &str) -> Result<PathBuf> {
     if let Ok(path) = cmd!(sh, "sh -c 'command -v \"$0\"' {name}").read() {
         return Ok(path.into());
     }
+    Ok(conda(sh, name, package)?.join(name))
+}
+
+/// Installs a package of conda-forge, and returns the folder of its programs.
+fn conda(sh: &Shell, name: &str, package: &str) -> Result<PathBuf> {
     let folder = cached(sh, &format!("tools/{name}"), package, |folder| {
         cmd!(sh, "micromamba create --yes --quiet -p {folder}/env -c conda-forge {package}")
             .run()
-            .with_context(|| format!("install {name}, or micromamba to have it installed"))
+            .with_context(|| format!("install {package}, or micromamba to have it installed"))
     })?;
-    Ok(folder.join("env/bin").join(name))
+    Ok(folder.join("env/bin"))
+}
+
+/// Returns the folder of the programs of one version of Rust: rustup's, or else conda-forge's.
+pub(crate) fn rust(sh: &Shell, version: &str) -> Result<PathBuf> {
+    let own = cmd!(sh, "rustup which --toolchain {version} cargo").env("RUSTUP_AUTO_INSTALL", "0");
+    match own.ignore_stderr().read() {
+        Ok(cargo) => Ok(Path::new(&cargo).with_file_name("")),
+        Err(_) => conda(sh, "rust", &format!("rust={version}")),
+    }
 }
 
 pub(crate) fn nextest(sh: &Shell) -> Result<PathBuf> {

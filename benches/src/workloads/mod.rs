@@ -3,6 +3,7 @@
 pub mod circle;
 pub mod circom;
 pub mod fhe;
+pub mod hashes;
 pub mod merkle;
 pub mod msm;
 pub mod ntt;

@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use limbwise_airs::{
-    Air, Coefficients, Proof, Prover, Statement, Trace, benchmark_config, verify, with_columns,
+    Air, Coefficients, Proof, Prover, Statement, Trace, benchmark_config, commit, verify,
 };
 use limbwise_runtime::Device;
-use limbwise_stwo::{Cell, Gpu, GpuBackend, Logup};
-use rayon::prelude::*;
+use limbwise_stwo::{Cell, Gpu, GpuBackend, GpuComponent, GpuHasher, Logup, Stage};
 use serde::Serialize;
 use stwo::core::channel::MerkleChannel;
 use stwo::core::pcs::PcsConfig;
 use stwo::core::vcs_lifted::blake2_merkle::Blake2sMerkleChannel;
 use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
 use stwo::core::vcs_lifted::poseidon252_merkle::Poseidon252MerkleChannel;
+use stwo::prover::CommitmentSchemeProver;
 use stwo::prover::backend::BackendForChannel;
 use tempfile::TempDir;
 
@@ -24,7 +24,9 @@ use super::{Start, Workload};
 use crate::simd;
 
 /// A Merkle channel that the CPU peer supports too.
-pub trait Channel: MerkleChannel<H: Serialize + MerkleHasherLifted<Hash: Cell>> + 'static {
+pub trait Channel:
+    MerkleChannel<H: Serialize + GpuHasher + MerkleHasherLifted<Hash: Cell>> + 'static
+{
     /// The channel's name on the peer's command line.
     const NAME: &str;
 }
@@ -101,7 +103,8 @@ where
     pub fn new(device: &Device, settings: Settings) -> Result<Self> {
         let (gpu, Settings { statement, config, coefficients, .. }) =
             (Gpu::new(device)?, &settings);
-        statement.airs(&mut C::C::default()).par_iter().try_for_each(|air| gpu.compile(air))?;
+        let components = statement.components(&[], statement.airs(&mut C::C::default()), &[]);
+        gpu.compile_all(&listed(&components), &[Stage::Constraints, Stage::Interaction])?;
         let prover =
             gpu.run(|| Prover::new(statement, *config, *coefficients, Box::new(|_| Vec::new())))?;
         let prover = match settings.prove {
@@ -124,18 +127,23 @@ where
     }
 
     fn run(&mut self) -> Result<()> {
-        let uploaded = self.uploaded.take().map_or_else(|| self.gpu.upload(&self.trace), Ok)?;
-        // Only lookups need a clone of the trace. Without one, the commitment interpolates in place.
-        let kept = if self.settings.statement.looks_up() { uploaded.clone() } else { Vec::new() };
-        let interaction = |airs: &[Air]| -> Result<_> {
-            let mut logup = Logup::new(&self.gpu, [])?;
-            with_columns(airs, &{ kept })
-                .into_iter()
-                .try_for_each(|(air, own)| logup.add(air, own))?;
+        let (uploaded, Self { gpu, trace, settings, .. }) = (self.uploaded.take(), &*self);
+        let commit_trace =
+            |scheme: &mut CommitmentSchemeProver<_, C>, channel: &mut _| match uploaded {
+                Some(uploaded) => {
+                    commit(uploaded.clone(), scheme, channel);
+                    Ok(uploaded)
+                }
+                None => anyhow::Ok(gpu.commit(trace, scheme, channel)?),
+            };
+        let interaction = |airs: &[Air], trace: Trace<GpuBackend>| {
+            let components = settings.statement.components(&[], airs.to_vec(), &[]);
+            let mut logup = Logup::new(gpu, [])?;
+            logup.add_all(&listed(&components), &trace)?;
             let (columns, sums): (Vec<_>, _) = logup.finish()?.into_iter().unzip();
             Ok((columns.into_iter().flatten().collect(), sums))
         };
-        self.proof = Some(self.gpu.run(|| self.prover.prove_with(uploaded, 0, interaction))??);
+        self.proof = Some(gpu.run(|| self.prover.prove_committing(commit_trace, 0, interaction))??);
         Ok(())
     }
 
@@ -163,6 +171,10 @@ where
             simd::prove(C::NAME, &self.settings.statement, self.settings.coefficients, &ours)?;
         Ok(time.map(|time| (simd::NAME, time)))
     }
+}
+
+fn listed(components: &[impl GpuComponent]) -> Vec<&dyn GpuComponent> {
+    components.iter().map(|component| component as &dyn GpuComponent).collect()
 }
 
 /// Times a child process that starts with an empty kernel cache, compiles the kernels of one benchmark

@@ -17,6 +17,10 @@ use crate::part::{Column, Constant, Part};
 /// its new work is as much as its repeated work. Otherwise the total could be quadratic.
 const PART_COST: usize = 2000;
 
+/// A part of this cost would hold up the compilation of all others. It ends once its new work is a
+/// quarter of its repeated work.
+const LONG_PART_COST: usize = 2 * PART_COST;
+
 /// The estimated cost of an inversion, in base-field operations.
 const INVERSE_COST: usize = 40;
 
@@ -24,15 +28,15 @@ const INVERSE_COST: usize = 40;
 const CALL_COST: usize = 8;
 
 /// The number of LogUp fractions that share one base-field inversion.
-pub(crate) const FRACTIONS_PER_STATEMENT: usize = 4;
+const FRACTIONS_PER_INVERSION: usize = 4;
 
 /// What a kernel's statements compute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Statement {
     /// One constraint, which is multiplied by its weight.
     Constraint,
-    /// The numerator and the denominator of up to [`FRACTIONS_PER_STATEMENT`] fractions.
-    Fractions,
+    /// The numerator and the denominator of one LogUp fraction.
+    Fraction,
     /// The numerator and the denominator of one lookup entry.
     Entry,
 }
@@ -45,11 +49,7 @@ pub(crate) fn split(
     kind: Statement,
     roots: &[Id],
 ) -> Vec<(Part, String)> {
-    let roots_per_statement = match kind {
-        Statement::Constraint => 1,
-        Statement::Fractions => 2 * FRACTIONS_PER_STATEMENT,
-        Statement::Entry => 2,
-    };
+    let roots_per_statement = if kind == Statement::Constraint { 1 } else { 2 };
     let mut statements = roots.chunks(roots_per_statement).enumerate().peekable();
     let (mut parts, mut in_earlier_parts) = (Vec::new(), FxHashSet::default());
     while let Some(&(first_statement, _)) = statements.peek() {
@@ -57,6 +57,7 @@ pub(crate) fn split(
         while let Some((index, values)) = statements.next_if(|_| !writer.is_full()) {
             writer.statement(kind, index, values);
         }
+        writer.take_fractions();
         let Writer { part, text, variables, .. } = writer;
         parts.push((part, text));
         in_earlier_parts.extend(variables.into_keys());
@@ -75,6 +76,8 @@ struct Writer<'a> {
     variables: FxHashMap<Id, usize>,
     /// The position of each column in the part's table.
     column_slots: FxHashMap<Column, usize>,
+    /// The numerators and denominators that wait for their shared inversion.
+    fractions: Vec<Id>,
     new_cost: usize,
     repeated_cost: usize,
 }
@@ -94,13 +97,16 @@ impl<'a> Writer<'a> {
             text: String::new(),
             variables: FxHashMap::default(),
             column_slots: FxHashMap::default(),
+            fractions: Vec::new(),
             new_cost: 0,
             repeated_cost: 0,
         }
     }
 
     fn is_full(&self) -> bool {
-        self.new_cost >= PART_COST.max(self.repeated_cost)
+        let Self { new_cost, repeated_cost, .. } = *self;
+        new_cost >= PART_COST.max(repeated_cost)
+            || new_cost + repeated_cost >= LONG_PART_COST && 4 * new_cost >= repeated_cost
     }
 
     fn statement(&mut self, kind: Statement, index: usize, values: &[Id]) {
@@ -112,11 +118,12 @@ impl<'a> Writer<'a> {
                 self.text += &format!("r.take({weight}, {arguments}); ");
                 self.new_cost += self.degree * self.width(values[0]);
             }
-            Statement::Fractions => {
-                self.text += &format!("r.take({arguments}); ");
-                let denominators = values.iter().skip(1).step_by(2);
-                let width: usize = denominators.map(|&id| self.width(id)).sum();
-                self.new_cost += INVERSE_COST + 3 * self.degree * width;
+            Statement::Fraction => {
+                self.new_cost += 3 * self.degree * self.width(values[1]);
+                self.fractions.extend(values);
+                if self.fractions.len() == 2 * FRACTIONS_PER_INVERSION {
+                    self.take_fractions();
+                }
             }
             Statement::Entry => {
                 self.text += &format!("r.take({arguments}); ");
@@ -124,6 +131,15 @@ impl<'a> Writer<'a> {
             }
         }
         self.part.statements.end = index + 1;
+    }
+
+    fn take_fractions(&mut self) {
+        if !self.fractions.is_empty() {
+            self.text +=
+                &format!("r.take({}); ", self.variable_list(self.fractions.iter().copied()));
+            self.new_cost += INVERSE_COST;
+            self.fractions.clear();
+        }
     }
 
     /// Defines each node just before its first use, which keeps few values live. The traversal uses

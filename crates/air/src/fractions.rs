@@ -2,10 +2,12 @@
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use limbwise_field_cuda::{Extension, Matrix};
-use limbwise_runtime::{Device, Error, Launch, Program, Result, Variant, View, ViewMut, kernels, source};
+use limbwise_runtime::{
+    Device, Error, Launch, Program, Result, Variant, View, ViewMut, kernels, source,
+};
 
 use crate::cache::{Parts, ShapeCache};
-use crate::codegen::{FRACTIONS_PER_STATEMENT, Statement};
+use crate::codegen::Statement;
 use crate::part::{self, ColumnTable, ConstantTable, table_bytes};
 use crate::{ColumnId, Fraction, Graph, LogupLayout, MAX_LOG_SIZE, RowOrder, THREADS};
 
@@ -42,7 +44,7 @@ pub(crate) struct Fractions<E> {
 
 impl<E: Extension> Fractions<E> {
     pub(crate) fn new(device: &Device, order: RowOrder, layout: LogupLayout) -> Self {
-        Self { device: device.clone(), order, layout, cache: ShapeCache::new(Statement::Fractions) }
+        Self { device: device.clone(), order, layout, cache: ShapeCache::new(Statement::Fraction) }
     }
 
     pub(crate) fn parts(
@@ -55,7 +57,11 @@ impl<E: Extension> Fractions<E> {
         self.cache.get_or_load(graph, Fraction::roots(graph, fractions)?, load)
     }
 
-    pub(crate) fn programs(&self, graph: &Graph<E>, fractions: &[Fraction<E>]) -> Result<Vec<Variant>> {
+    pub(crate) fn programs(
+        &self,
+        graph: &Graph<E>,
+        fractions: &[Fraction<E>],
+    ) -> Result<Vec<Variant>> {
         let variant =
             |text: &str| Kernels::<E>::variant("", program::<E>(self.order, self.layout, text));
         Ok(self.cache.missing(graph, &Fraction::roots(graph, fractions)?, variant))
@@ -91,7 +97,7 @@ impl<E: Extension> Fractions<E> {
                     &mut zero_flag,
                     &columns[..],
                     table_bytes(&constants),
-                    (FRACTIONS_PER_STATEMENT * part.statements.start) as u32,
+                    part.statements.start as u32,
                     log_size,
                 )?;
             }

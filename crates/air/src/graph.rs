@@ -102,6 +102,16 @@ impl<E: Extension> Graph<E> {
             };
             return self.constant(value, self.dag.field(a).max(self.dag.field(b)));
         }
+        // A tuple that ends in many constants adds them to its combination one by one.
+        if operator != Mul
+            && self.constant_value(b).is_some()
+            && let Node::Binary(Add, x, y) = self.dag.node(a)
+            && let Some([constant, rest]) =
+                [[x, y], [y, x]].into_iter().find(|&[id, _]| self.constant_value(id).is_some())
+        {
+            let constant = self.binary(operator, constant, b);
+            return self.binary(Add, rest, constant);
+        }
         // Sorting the operands of a commutative operation lets `a * b` and `b * a` share a node.
         let (a, b) = if operator == Sub { (a, b) } else { (a.min(b), a.max(b)) };
         self.dag.insert(Node::Binary(operator, a, b))

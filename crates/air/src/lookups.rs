@@ -11,7 +11,7 @@ use limbwise_runtime::{Buffer, Device, Error, InvalidKind, Result, Variant, View
 
 use crate::dag::Id;
 use crate::fractions::Fractions;
-use crate::running_sums::RunningSums;
+use crate::running_sums::{self, RunningSums};
 use crate::{ColumnId, Graph, RowOrder, Symbol};
 
 /// The LogUp term of one interaction column: a multiplicity over a combined tuple, or the sum of a
@@ -156,7 +156,13 @@ impl<E: Extension> Lookups<E> {
     ///
     /// [`Error::Invalid`] if a symbol is not valid in `graph`.
     pub fn programs(&self, graph: &Graph<E>, fractions: &[Fraction<E>]) -> Result<Vec<Variant>> {
-        self.fractions.programs(graph, fractions)
+        let Fractions { order, layout, .. } = self.fractions;
+        let mut programs = self.fractions.programs(graph, fractions)?;
+        if !programs.is_empty() {
+            let program = running_sums::program::<E>(order, layout);
+            programs.push(running_sums::Kernels::<E>::variant("", program));
+        }
+        Ok(programs)
     }
 
     /// Queues the generation of an interaction trace of `2^log_size` rows, without waiting for it.

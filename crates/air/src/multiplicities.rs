@@ -218,7 +218,8 @@ impl<E: Extension> Multiplicities<E> {
             let load = |text: &str| Kernels::load(&self.device, &program::<E>(self.order, text));
             let roots = Fraction::roots(air.graph, air.fractions)?;
             for (part, kernels) in &*self.cache.get_or_load(air.graph, roots, load)? {
-                let entries = first_entry + part.statements.start..first_entry + part.statements.end;
+                let entries =
+                    first_entry + part.statements.start..first_entry + part.statements.end;
                 let columns = part.columns(air.log_size, 0, |id| column(position, id))?;
                 let constants = part.constants(air.graph, &[]);
                 launches.push((kernels.clone(), entries, columns, constants, air.log_size));
@@ -288,6 +289,10 @@ impl<E: Extension> Entries<'_, E> {
             _ => (numerator, false),
         };
         let Node::Cell { column, offset: 0 } = self.graph.dag.node(cell) else { return None };
-        (Some(column.matrix) == self.multiplicities).then_some(Table { column, is_negated, first_cell })
+        (Some(column.matrix) == self.multiplicities).then_some(Table {
+            column,
+            is_negated,
+            first_cell,
+        })
     }
 }

@@ -30,7 +30,7 @@ pub fn registry_of<E: Extension>(
     let roots = graph.ids(roots.into_iter()).expect("the sample's symbols belong to its graph");
     let text = |kind| codegen::split(&graph.dag, E::DEGREE, kind, &roots).swap_remove(0).1;
     let constraints = constraints::program::<E>(order, &text(Statement::Constraint));
-    let fractions = fractions::program::<E>(order, layout, &text(Statement::Fractions));
+    let fractions = fractions::program::<E>(order, layout, &text(Statement::Fraction));
     let entries = multiplicities::program::<E>(order, &text(Statement::Entry));
     vec![
         constraints::Kernels::<E>::variant(label, constraints),

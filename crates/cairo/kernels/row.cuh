@@ -32,7 +32,9 @@ struct Memory {
     const SmallValue* small_values;
     u32 id_count, big_count, small_count;
 
-    DEVICE u32 id(u32 address) const { return address - 1 < id_count ? load(ids + address - 1) : 0; }
+    DEVICE u32 id(u32 address) const {
+        return address - 1 < id_count ? load(ids + address - 1) : 0;
+    }
 
     DEVICE Felt value(u32 id) const {
         if (id < small_count) return load(small_values + id).widened();

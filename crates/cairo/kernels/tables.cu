@@ -4,8 +4,8 @@
 
 using namespace limbwise;
 
-// `memory_id_to_big` if `big_values` is not null, and otherwise `memory_id_to_small`. The rows after
-// the first `count` are zeros.
+// `memory_id_to_big` if `big_values` is not null, and otherwise `memory_id_to_small`. The rows
+// after the first `count` are zeros.
 KERNEL(THREADS)
 write_values(u32* trace, u32 log_size, u32 width, const Felt* big_values,
              const SmallValue* small_values, u32 count) {

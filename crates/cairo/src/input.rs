@@ -48,7 +48,8 @@ pub fn read_input(file: &[u8]) -> Result<ProverInput> {
             format!("a prover input that is damaged, or not of stwo-cairo 1.3.0: {error}")
         }
         Ok(Kind { entrypoints: Some(_), .. }) => {
-            "a Cairo 1 executable; run it with its own tools, and give their prover input".to_owned()
+            "a Cairo 1 executable; run it with its own tools, and give their prover input"
+                .to_owned()
         }
         Ok(_) => "neither a compiled Cairo program nor a prover input".to_owned(),
         Err(error) => format!("neither a compiled Cairo program nor a prover input: {error}"),
@@ -94,7 +95,8 @@ fn run(json: &str) -> Result<ProverInput> {
         ..CairoRunConfig::default()
     };
     let mut hints = BuiltinHintProcessor::new(Default::default(), RunResources::new(MAX_STEPS));
-    let runner = guarded(Error::ProgramFailed, || cairo_run_program(&program, &config, &mut hints))?;
+    let runner =
+        guarded(Error::ProgramFailed, || cairo_run_program(&program, &config, &mut hints))?;
     let runner = runner.map_err(|error| match hints.consumed() {
         true => Error::ProgramFailed(format!("it did not end within {MAX_STEPS} steps")),
         false => Error::ProgramFailed(error.to_string().trim_end().to_owned()),

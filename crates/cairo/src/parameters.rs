@@ -71,7 +71,9 @@ pub(crate) fn check<MC: CairoChannel>(parameters: &ProverParameters) -> Result<(
     } else if let Some(lifting) = pcs_config.lifting_log_size
         && !(least_lifting..=MAX_LOG_DOMAIN).contains(&lifting)
     {
-        format!("`lifting_log_size` must be from {least_lifting} to {MAX_LOG_DOMAIN}, and is {lifting}")
+        format!(
+            "`lifting_log_size` must be from {least_lifting} to {MAX_LOG_DOMAIN}, and is {lifting}"
+        )
     } else {
         return Ok(());
     };

@@ -26,7 +26,6 @@ use crate::{
     TraceWriter,
 };
 
-/// The slowest kernels to compile come first.
 const STAGES: [Stage; 3] = [Stage::Constraints, Stage::Interaction, Stage::Multiplicities];
 
 /// Proves any number of runs under one set of parameters, and keeps their preprocessed tree on the
@@ -53,8 +52,10 @@ where
     /// lacks, and [`Error::TooLarge`] if the tree does not fit on the GPU.
     pub fn new(gpu: &Gpu, parameters: ProverParameters) -> Result<Self> {
         parameters::check::<MC>(&parameters)?;
-        let (writer, config) = (TraceWriter::new(gpu, parameters.preprocessed_trace)?, parameters.pcs_config);
-        let twiddles = GpuBackend::precompute_twiddles(CanonicCoset::new(MAX_LOG_DOMAIN).half_coset());
+        let (writer, config) =
+            (TraceWriter::new(gpu, parameters.preprocessed_trace)?, parameters.pcs_config);
+        let twiddles =
+            GpuBackend::precompute_twiddles(CanonicCoset::new(MAX_LOG_DOMAIN).half_coset());
         let preprocessed = gpu.run(|| {
             CommitmentTreeProver::new(
                 GpuBackend::interpolate_columns(writer.preprocessed.clone(), &twiddles),
@@ -89,7 +90,8 @@ where
         inputs: impl IntoIterator<Item = Result<ProverInput>, IntoIter: Send>,
     ) -> impl Iterator<Item = Result<CairoProof<MC::H>>> {
         let writer = &self.writer;
-        let (mut plans, mut ahead) = (inputs.into_iter().fuse().map(|input| writer.plan(input?)), None);
+        let (mut plans, mut ahead) =
+            (inputs.into_iter().fuse().map(|input| writer.plan(input?)), None);
         iter::from_fn(move || {
             let plan = ahead.take().or_else(|| plans.next())?;
             thread::scope(|scope| {
@@ -127,23 +129,30 @@ where
         channel.mix_u64(interaction_pow);
         let relations = CommonLookupElements::draw(channel);
 
-        let (unsummed, mut logup) = (components::build(&claim, &relations, None, ids)?, self.writer.logup()?);
+        let (unsummed, mut logup) =
+            (components::build(&claim, &relations, None, ids)?, self.writer.logup()?);
         logup.add_all(&unnamed(components::list(&unsummed)), &{ columns })?;
         let (interaction, sums): (Vec<_>, Vec<_>) = logup.finish()?.into_iter().unzip();
         let mut sums = sums.into_iter();
-        let interaction_claim =
-            components::interaction_claim(&claim, || sums.next().expect("each component has a sum"));
+        let interaction_claim = components::interaction_claim(&claim, || {
+            sums.next().expect("each component has a sum")
+        });
         if !lookup_sum(&claim, &relations, &interaction_claim).is_zero() {
-            return Err(Error::InvalidRun("its steps do not match its memory, or each other".to_owned()));
+            return Err(Error::InvalidRun(
+                "its steps do not match its memory, or each other".to_owned(),
+            ));
         }
         interaction_claim.mix_into(channel);
         commit(interaction.into_iter().flatten().collect(), channel);
 
         let all = components::build(&claim, &relations, Some(&interaction_claim), ids)?;
-        let provers = components::list(&all).into_iter().map(|one| one.component as &dyn ComponentProver<_>);
+        let provers =
+            components::list(&all).into_iter().map(|one| one.component as &dyn ComponentProver<_>);
         let include_all = self.parameters.include_all_preprocessed_columns;
         let extended_stark_proof = prove_ex(&Vec::from_iter(provers), channel, scheme, include_all)
-            .map_err(|_| Error::InvalidRun("a step or a builtin breaks its constraints".to_owned()))?;
+            .map_err(|_| {
+                Error::InvalidRun("a step or a builtin breaks its constraints".to_owned())
+            })?;
         Ok(CairoProof {
             claim,
             interaction_pow,

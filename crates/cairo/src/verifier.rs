@@ -34,7 +34,9 @@ where
     let (config, variant) = (parameters.pcs_config, proof.preprocessed_trace_variant);
     if proof.stark_proof.config != config {
         let found = proof.stark_proof.config;
-        return Err(Error::Rejected(format!("it has {found:?}, but the parameters have {config:?}")));
+        return Err(Error::Rejected(format!(
+            "it has {found:?}, but the parameters have {config:?}"
+        )));
     }
     parameters::check::<MC>(&ProverParameters { preprocessed_trace: variant, ..*parameters })?;
     let true_root = match (config.fri_config.log_blowup_factor, config.lifting_log_size) {
@@ -61,13 +63,29 @@ fn usual_root(channel: ChannelHash, variant: PreProcessedTraceVariant) -> &'stat
     use PreProcessedTraceVariant::{Canonical, CanonicalSmall, CanonicalWithoutPedersen};
     match (channel, variant) {
         (Blake2s, Canonical) => "a98e22423bf5d235981f0b36d939ae56ef3be2751c58b032b2831e6e24ba0364",
-        (Blake2s, CanonicalWithoutPedersen) => "@1",
-        (Blake2s, CanonicalSmall) => "068d1166c9f9f0ec247641ca391ee8396170e69343dfcacc632f9638670d2bec",
-        (Blake2sM31, Canonical) => "@3",
-        (Blake2sM31, CanonicalWithoutPedersen) => "@4",
-        (Blake2sM31, CanonicalSmall) => "@5",
-        (Poseidon252, Canonical) => "@6",
-        (Poseidon252, CanonicalWithoutPedersen) => "@7",
-        (Poseidon252, CanonicalSmall) => "@8",
+        (Blake2s, CanonicalWithoutPedersen) => {
+            "4f36cc05752d9c55aa77938952c96e1b437b62edac6ff063ffea661c5a3f14a6"
+        }
+        (Blake2s, CanonicalSmall) => {
+            "068d1166c9f9f0ec247641ca391ee8396170e69343dfcacc632f9638670d2bec"
+        }
+        (Blake2sM31, Canonical) => {
+            "5b49002997ffac06c63a9616f701687e8cc3eb55726b0c08a494312826d54c0a"
+        }
+        (Blake2sM31, CanonicalWithoutPedersen) => {
+            "f39f017ea305963c5c8a0e5eddf8c061cd14a4723065d732831c352c871fec58"
+        }
+        (Blake2sM31, CanonicalSmall) => {
+            "bfaf9a4ec4375775fdf1164133e5b40e5c7bd02d0316416ac4013d61dedbf358"
+        }
+        (Poseidon252, Canonical) => {
+            "1064825013228926985662652367467608388539274946470386177556589947205334736516"
+        }
+        (Poseidon252, CanonicalWithoutPedersen) => {
+            "56282378102226498694171136561137290952633425603370291842332190527872474336"
+        }
+        (Poseidon252, CanonicalSmall) => {
+            "2634446733829112408723188588979616128765661326699798105575897309203360356546"
+        }
     }
 }

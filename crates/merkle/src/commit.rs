@@ -6,14 +6,12 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use limbwise_field_cuda::log_len;
-use limbwise_runtime::{
-    Buffer, Device, Error, Inlined, Launch, Plain, Result, View, ViewMut, kernels,
-};
+use limbwise_runtime::{Device, Error, Inlined, Launch, Plain, Result, View, ViewMut, kernels};
 use tracing::debug_span;
 
 use crate::shape::{INLINED_COLUMNS, MAX_LOG_LEAVES, Shape};
 use crate::tree::Kind;
-use crate::{Gather, Hasher, LaunchShape, Tree, grind};
+use crate::{Gather, Hasher, LaunchShape, Leaves, Tree, grind};
 
 /// The length of a row in bytes must fit 32 bits on the device.
 const MAX_COLUMNS: usize = 1 << 28;
@@ -76,7 +74,7 @@ pub struct Merkle<H: Hasher> {
     pub(crate) device: Device,
     pub(crate) hasher: H,
     pub(crate) shape: Shape,
-    kernels: Kernels<H::Field, H::Output>,
+    pub(crate) kernels: Kernels<H::Field, H::Output>,
     pub(crate) gather: Gather,
     /// This stays empty for a hasher that has no proof of work.
     pub(crate) grind_kernels: OnceLock<grind::Kernels<H::Output>>,
@@ -112,10 +110,35 @@ impl<H: Hasher> Merkle<H> {
         self.check_lifted(columns, log_size)?;
         let mut columns = columns.to_vec();
         columns.sort_by_key(View::len);
-        let mut tree = Tree::<H>::alloc(&self.device, log_size, Kind::Lifted)?;
-        self.hash_leaves(tree.layer_and_children(log_size)?.0, &columns)?;
-        self.hash_subtrees(&mut tree, 0..log_size)?;
-        Ok(tree)
+        let mut leaves = self.start_lifted(columns.len(), log_size)?;
+        leaves.absorb(&columns)?;
+        leaves.finish()
+    }
+
+    /// Starts the tree of [`Self::commit_lifted`] over `width` columns that need not exist yet.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use limbwise_merkle::field_cuda::M31;
+    /// use limbwise_merkle::{Blake2s, Merkle};
+    ///
+    /// # let gpu = limbwise_runtime::testing::device();
+    /// let merkle = Merkle::with_hasher(&gpu, Blake2s)?;
+    /// let column = gpu.upload(&[1, 2, 3, 4].map(M31::from))?;
+    /// let columns = [column.view(); 20];
+    ///
+    /// let mut leaves = merkle.start_lifted(columns.len(), 2)?;
+    /// for batch in columns.chunks(leaves.rate()) {
+    ///     leaves.absorb(batch)?;
+    /// }
+    /// assert_eq!(leaves.finish()?.root()?, merkle.commit_lifted(&columns, 2)?.root()?);
+    /// # Ok::<(), limbwise_runtime::Error>(())
+    /// ```
+    pub fn start_lifted(&self, width: usize, log_size: u32) -> Result<Leaves<'_, H>> {
+        Error::check_range("columns of a tree", 0..=MAX_COLUMNS, width)?;
+        self.check_lifted(&[], log_size)?;
+        Leaves::new(self, width, log_size)
     }
 
     /// Builds a *mixed-degree* tree, as stwo's `vcs` and Plonky3's `MerkleTreeMmcs` do.
@@ -180,46 +203,8 @@ impl<H: Hasher> Merkle<H> {
         log_sizes(columns)?.into_iter().try_for_each(check)
     }
 
-    /// The columns must have passed `check_lifted`, and be sorted by length.
-    fn hash_leaves(
-        &self,
-        mut leaves: ViewMut<H::Output>,
-        columns: &[View<H::Field>],
-    ) -> Result<()> {
-        let length = column_count(columns)?;
-        // Hasher states are kept in a buffer of digests, so that one kernel parameter takes both.
-        let state_len = self.shape.state_bytes.div_ceil(size_of::<H::Output>());
-        let mut previous: Option<Buffer<H::Output>> = None;
-        for (stage, rows) in self.shape.stages(columns.len(), |i| columns[i].len(), leaves.len()) {
-            let last = stage.end == columns.len();
-            let mut states = (!last).then(|| self.device.alloc(rows * state_len)).transpose()?;
-            let results = states.as_mut().map_or(ViewMut::from(&mut leaves), Buffer::view_mut);
-            let log_ratio = |len: usize| (rows / len).ilog2();
-            let (offset, columns) = (stage.start as u32, &columns[stage]);
-            let log_ratios: Vec<u32> =
-                columns.iter().map(|column| log_ratio(column.len())).collect();
-            // SAFETY: each row has room for a result, and lifts from a row within every input.
-            unsafe {
-                self.kernels.hash_leaves(
-                    Launch::covering(&self.device, rows, self.shape.launch.threads),
-                    results,
-                    previous.as_ref().map(Buffer::view),
-                    previous.as_ref().map_or(0, |states| log_ratio(states.len() / state_len)),
-                    columns,
-                    if log_ratios.iter().any(|&ratio| ratio > 0) { &log_ratios[..] } else { &[] },
-                    offset,
-                    columns.len() as u32,
-                    length,
-                    rows as u32,
-                )?;
-            }
-            previous = states;
-        }
-        Ok(())
-    }
-
     /// Fills the layers of these log sizes, from the finished layer below them.
-    fn hash_subtrees(&self, tree: &mut Tree<H>, mut layers: Range<u32>) -> Result<()> {
+    pub(crate) fn hash_subtrees(&self, tree: &mut Tree<H>, mut layers: Range<u32>) -> Result<()> {
         let LaunchShape { threads, max_log_small_layer, layers_per_launch } = self.shape.launch;
         while !layers.is_empty() {
             let lowest = layers.end - 1;

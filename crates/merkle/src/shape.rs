@@ -57,17 +57,19 @@ impl Shape {
 
     /// Splits the columns of a lifted tree, sorted by length, into stages of whole blocks. Returns
     /// each stage's columns, and the number of rows that it hashes. A block is hashed at the length
-    /// of its longest column, except that the last block is hashed for every leaf.
+    /// of its longest column, except that the last block of a tree is hashed for each of its `leaves`.
+    /// Without them, more columns are to come.
     pub(crate) fn stages(
         &self,
         columns: usize,
         column_len: impl Fn(usize) -> usize,
-        leaves: usize,
+        leaves: Option<usize>,
     ) -> Vec<(Range<usize>, usize)> {
-        let last_block = columns.saturating_sub(1) / self.rate * self.rate;
+        let last_block =
+            columns.saturating_sub(usize::from(leaves.is_some())) / self.rate * self.rate;
         let blocks = (0..last_block).step_by(self.rate).map(|first| first..first + self.rate);
         let blocks = blocks.map(|block| (block.clone(), column_len(block.end - 1)));
-        let blocks: Vec<_> = blocks.chain([(last_block..columns, leaves)]).collect();
+        let blocks = Vec::from_iter(blocks.chain(leaves.map(|rows| (last_block..columns, rows))));
         let runs = blocks.chunk_by(|(_, rows), (_, next)| rows == next);
         runs.map(|run| (run[0].0.start..run[run.len() - 1].0.end, run[0].1)).collect()
     }

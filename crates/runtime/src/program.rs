@@ -107,6 +107,12 @@ impl Program {
         self.main.name
     }
 
+    /// Returns the length of the main file and the macros, in bytes. Among generated programs, the
+    /// longer ones take longer to compile.
+    pub fn source_len(&self) -> usize {
+        self.main.text.len() + self.headers.defines.values().map(String::len).sum::<usize>()
+    }
+
     /// The text to compile: the macro definitions, then the main file.
     pub(crate) fn text(&self) -> String {
         let defines = self.headers.defines.iter();

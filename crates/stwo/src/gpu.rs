@@ -1,14 +1,12 @@
 //! The backend's handle to a GPU, and the choice of the GPU that an operation runs on.
 
 use std::cell::RefCell;
-use std::panic::resume_unwind;
 use std::sync::{Arc, OnceLock, Weak};
-use std::thread;
 
 use limbwise_field_cuda::{Columns, M31, Vectors};
-use limbwise_merkle::{Blake2s, Blake2sM31, Merkle, Poseidon252};
+use limbwise_merkle::{Blake2s, Blake2sM31, Merkle, Poseidon252, tree_variant};
 use limbwise_ntt::CircleFft;
-use limbwise_prover::stark::{Fri, Gather, Multilinear, Quotients, Sampler};
+use limbwise_prover::stark::{Fri, Gather, Multilinear, Quotients, Sampler, circle_programs};
 use limbwise_runtime::{Device, Result};
 use parking_lot::Mutex;
 
@@ -53,6 +51,8 @@ pub(crate) struct Kernels {
     pub(crate) gather: Gather,
     pub(crate) quotients: Quotients,
     pub(crate) sampler: Sampler,
+    /// A second stream, whose uploads overlap the kernels of the first.
+    pub(crate) bus: Lazy<Device>,
     pub(crate) multilinear: Lazy<Multilinear>,
     pub(crate) vectors: Lazy<Vectors<M31>>,
     pub(crate) blake2s: Lazy<Merkle<Blake2s>>,
@@ -60,7 +60,7 @@ pub(crate) struct Kernels {
     pub(crate) poseidon252: Lazy<Merkle<Poseidon252>>,
 }
 
-/// Kernels that are loaded on first use, because not every proof needs them.
+/// What is loaded on first use, because not every proof needs it.
 #[derive(Debug)]
 pub(crate) struct Lazy<T> {
     device: Device,
@@ -85,27 +85,25 @@ impl Gpu {
     /// [`Error::NoNvrtc`](limbwise_runtime::Error::NoNvrtc) if the kernels are not cached and there
     /// is no compiler.
     pub fn new(device: &Device) -> Result<Self> {
+        let usual_tree = vec![tree_variant("blake2s", &Blake2s)?];
+        device.load_all(&[CircleFft::programs(), circle_programs(), usual_tree].concat())?;
         let fft = CircleFft::new(device)?;
-        // FRI's program takes as long to compile as all the others below, so it gets a thread. With
-        // rayon, a waiting worker could steal a job that re-enters the initialiser in `near`.
-        let kernels = thread::scope(|scope| -> Result<_> {
-            let fri = scope.spawn(|| Fri::new(device, &fft));
-            Ok(Arc::new(Kernels {
-                device: device.clone(),
-                airs: Airs::default(),
-                columns: Columns::new(device)?,
-                gather: Gather::new(device)?,
-                quotients: Quotients::new(device, &fft)?,
-                sampler: Sampler::new(device, &fft)?,
-                fri: fri.join().unwrap_or_else(|panic| resume_unwind(panic))?,
-                fft: fft.clone(),
-                multilinear: Lazy::new(device, Multilinear::new),
-                vectors: Lazy::new(device, Vectors::new),
-                blake2s: Lazy::new(device, Merkle::new),
-                blake2s_m31: Lazy::new(device, Merkle::new),
-                poseidon252: Lazy::new(device, Merkle::new),
-            }))
-        })?;
+        let kernels = Arc::new(Kernels {
+            device: device.clone(),
+            airs: Airs::default(),
+            columns: Columns::new(device)?,
+            gather: Gather::new(device)?,
+            quotients: Quotients::new(device, &fft)?,
+            sampler: Sampler::new(device, &fft)?,
+            fri: Fri::new(device, &fft)?,
+            fft,
+            bus: Lazy::new(device, Device::new_stream),
+            multilinear: Lazy::new(device, Multilinear::new),
+            vectors: Lazy::new(device, Vectors::new),
+            blake2s: Lazy::new(device, Merkle::new),
+            blake2s_m31: Lazy::new(device, Merkle::new),
+            poseidon252: Lazy::new(device, Merkle::new),
+        });
         *LATEST.lock() = Arc::downgrade(&kernels);
         Ok(Self(kernels))
     }

@@ -2,6 +2,7 @@
 
 mod air;
 mod column;
+mod commit;
 mod convert;
 mod driver;
 mod failure;
@@ -15,4 +16,4 @@ pub use driver::{prove, prove_ex};
 pub use gpu::Gpu;
 pub use limbwise_field_cuda as field_cuda;
 pub use limbwise_runtime as runtime;
-pub use ops::{Evaluation, GpuBackend, GpuTwiddles};
+pub use ops::{Evaluation, GpuBackend, GpuHasher, GpuTwiddles};

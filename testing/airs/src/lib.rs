@@ -2,6 +2,7 @@
 //! for any backend, and nothing here depends on a GPU.
 
 mod air;
+pub mod blake3;
 mod fibonacci;
 mod prover;
 mod range;
@@ -11,7 +12,7 @@ mod wide;
 
 pub use air::{Air, simd_interaction, with_columns};
 pub use fibonacci::Fibonacci;
-pub use prover::{Coefficients, Driver, Proof, Prover, Upload, benchmark_config, verify};
+pub use prover::{Coefficients, Driver, Proof, Prover, Upload, benchmark_config, commit, verify};
 pub use range::RangeTable;
 pub use statement::Statement;
 use stwo::core::fields::m31::M31;

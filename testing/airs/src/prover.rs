@@ -138,6 +138,25 @@ where
         salt: u64,
         interaction: impl FnOnce(&[Air]) -> Result<(Trace<B>, Vec<QM31>), E>,
     ) -> Result<Proof<MC::H>, E> {
+        let commit_trace = |scheme: &mut CommitmentSchemeProver<B, MC>, channel: &mut MC::C| {
+            commit(trace, scheme, channel);
+            Ok(())
+        };
+        self.prove_committing(commit_trace, salt, |airs, ()| interaction(airs))
+    }
+
+    /// Like [`Self::prove_with`], for a trace that `commit_trace` commits to. What that returns is
+    /// passed on to `interaction`.
+    ///
+    /// # Errors
+    ///
+    /// Those of `commit_trace` and of [`Self::prove_with`].
+    pub fn prove_committing<Kept, E: From<ProvingError>>(
+        &self,
+        commit_trace: impl FnOnce(&mut CommitmentSchemeProver<B, MC>, &mut MC::C) -> Result<Kept, E>,
+        salt: u64,
+        interaction: impl FnOnce(&[Air], Kept) -> Result<(Trace<B>, Vec<QM31>), E>,
+    ) -> Result<Proof<MC::H>, E> {
         let channel = &mut MC::C::default();
         channel.mix_u64(salt);
         let mut scheme =
@@ -146,19 +165,14 @@ where
             scheme.set_store_polynomials_coefficients();
         }
         scheme.commit_tree(MaybeOwned::Borrowed(&self.preprocessed), channel);
-        let mut commit = |columns, channel: &mut MC::C| {
-            let mut tree = scheme.tree_builder();
-            tree.extend_evals(columns);
-            tree.commit(channel);
-        };
-        commit(trace, channel);
+        let kept = self.statement.looks_up().then_some(commit_trace(&mut scheme, channel)?);
 
         let (airs, mut sums) = (self.statement.airs(channel), Vec::new());
-        if self.statement.looks_up() {
+        if let Some(kept) = kept {
             let columns;
-            (columns, sums) = interaction(&airs)?;
+            (columns, sums) = interaction(&airs, kept)?;
             channel.mix_felts(&sums);
-            commit(columns, channel);
+            commit(columns, &mut scheme, channel);
         }
 
         let components = self.statement.components(&self.ids, airs, &sums);
@@ -166,6 +180,17 @@ where
         let stark = (self.driver)(&provers, channel, scheme)?;
         Ok(Proof { salt, sums, stark, next_draw: channel.draw_secure_felt() })
     }
+}
+
+/// Commits to columns as the scheme's next tree.
+pub fn commit<B: BackendForChannel<MC>, MC: MerkleChannel>(
+    columns: Trace<B>,
+    scheme: &mut CommitmentSchemeProver<B, MC>,
+    channel: &mut MC::C,
+) {
+    let mut tree = scheme.tree_builder();
+    tree.extend_evals(columns);
+    tree.commit(channel);
 }
 
 /// Runs stwo's verifier, and checks that the claimed sums of the lookups cancel.

@@ -101,7 +101,7 @@ impl Statement {
     }
 
     /// `sums` has the claimed sum of each AIR, or is empty if the statement has no lookups.
-    pub(crate) fn components(
+    pub fn components(
         &self,
         preprocessed: &[PreProcessedColumnId],
         airs: Vec<Air>,

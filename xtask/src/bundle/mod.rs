@@ -10,12 +10,13 @@ use limbwise_layout as layout;
 use xshell::{Shell, cmd};
 
 use crate::cargo::{Build, Built};
-use crate::{circuits, icicle, peers, prepare_kernels, semaphore};
+use crate::{cairo, circuits, icicle, peers, prepare_kernels, semaphore};
 
 const MAX_BYTES: u64 = 60 << 20;
 /// The test binaries share much code, which a dictionary as large as the whole archive finds.
 const COMPRESS: &str =
     "--use-compress-program=xz -T1 --lzma2=preset=4,dict=512MiB,mf=hc4,depth=24,nice=64";
+const CAIRO: &str = "cairo";
 const ICICLE: &str = "icicle";
 const KERNELS: &str = "limbwise-kernels";
 
@@ -24,7 +25,7 @@ pub(crate) struct Options {
     /// Leave out the tests and their circuits
     #[arg(long)]
     no_tests: bool,
-    /// Bundle only these test suites, such as msm,prover
+    /// Bundle only these test suites, such as msm,prover. Cairo's suite, command and rows must be named
     #[arg(long, value_name = "NAMES", value_delimiter = ',', conflicts_with = "no_tests")]
     suites: Vec<String>,
     /// Leave out the tests of the ICICLE adapter, which need a CUDA toolkit and libclang to build
@@ -74,7 +75,8 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
     }
     copy_stripped(sh, &crate::tools::queue_server(sh)?, &root.join("bin/queue-server"))?;
     let (mut targets, mut tests) = (suites::that_use_a_device(sh)?, Vec::new());
-    let names = Vec::from_iter(targets.iter().map(|target| target.name.as_str()).chain([ICICLE]));
+    let names =
+        Vec::from_iter(targets.iter().map(|target| target.name.as_str()).chain([CAIRO, ICICLE]));
     let is_known = |suite: &String| names.contains(&suite.as_str());
     ensure!(options.suites.iter().all(is_known), "the suites are {}", names.join(", "));
     targets.retain(|target| options.wants(&target.name));
@@ -85,6 +87,9 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
             let suite = icicle::build_tests(sh).context("--no-icicle leaves out what failed")?;
             tests.push((ICICLE.to_owned(), suite));
         }
+    }
+    if options.suites.iter().any(|named| named == CAIRO) {
+        tests.push((CAIRO.to_owned(), add_cairo(sh, root)?));
     }
     let sha256 = options.sha256.then(|| circuits::build_sha256(sh)).transpose()?;
     let semaphore = options.semaphore.then(|| semaphore::download(sh)).transpose()?;
@@ -136,6 +141,17 @@ fn add_circuits(sh: &Shell, root: &Path) -> Result<()> {
         cmd!(sh, "cp -r --no-preserve=mode {folders...} {bundled}").quiet().run()?;
     }
     Ok(())
+}
+
+/// Adds the command, the rows and the vectors, and returns the path of the suite.
+fn add_cairo(sh: &Shell, root: &Path) -> Result<PathBuf> {
+    let cairo::Programs { suite, command, rows } = cairo::build(sh)?;
+    copy_stripped(sh, &command, &root.join("bin/limbwise-cairo"))?;
+    copy_stripped(sh, &rows, &root.join("bin/cairo-rows"))?;
+    if let Some(vectors) = sh.var_os(layout::VECTORS_VAR) {
+        cmd!(sh, "cp -r --no-preserve=mode {vectors}/cairo {root}/vectors").run()?;
+    }
+    Ok(suite)
 }
 
 fn pack(sh: &Shell, root: &Path) -> Result<()> {

@@ -3,6 +3,7 @@
 mod constraints;
 mod fibonacci;
 mod lookups;
+mod multiplicities;
 mod random_air;
 mod refusals;
 mod table;

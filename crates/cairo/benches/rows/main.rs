@@ -74,7 +74,9 @@ fn program(row: &str) -> Result<String> {
         "cairo-fib-4m" => fibonacci(1_000_000),
         "cairo-all-opcodes" => opcodes(37),
         "cairo-builtins" => BUILTINS.to_owned(),
-        path => fs::read_to_string(path).with_context(|| format!("{path} is no row and no file"))?,
+        path => {
+            fs::read_to_string(path).with_context(|| format!("{path} is no row and no file"))?
+        }
     })
 }
 
@@ -91,7 +93,8 @@ fn resident(gpu: &Gpu, program: &str, options: &Options) -> Result<Value> {
         "resident_mib": free_before.saturating_sub(gpu.device().free_memory()?) >> 20,
     });
     if options.profile {
-        let steps = tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_ansi(false);
+        let steps =
+            tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_ansi(false);
         let steps = steps.with_span_events(FmtSpan::CLOSE).with_target(false).finish();
         tracing::subscriber::with_default(steps, || prover.prove(input.clone()))?;
         gpu.device().reset_counters()?;
@@ -103,7 +106,10 @@ fn resident(gpu: &Gpu, program: &str, options: &Options) -> Result<Value> {
     }
     if options.peers {
         let (time, theirs) = peer::prove(&input)?;
-        ensure!(comparable::<Channel>(&theirs) == comparable::<Channel>(&proof), "the proofs differ");
+        ensure!(
+            comparable::<Channel>(&theirs) == comparable::<Channel>(&proof),
+            "the proofs differ"
+        );
         record["peer"] = json!(peer::NAME);
         record["peer_ms"] = json!(milliseconds(time));
     }
@@ -112,16 +118,22 @@ fn resident(gpu: &Gpu, program: &str, options: &Options) -> Result<Value> {
 
 /// Times the whole process of `limbwise-cairo prove`, from an empty kernel cache.
 fn first_run(program: &str) -> Result<Value> {
-    let command = env::var_os("LIMBWISE_CAIRO").unwrap_or(env!("CARGO_BIN_EXE_limbwise-cairo").into());
+    let command =
+        env::var_os("LIMBWISE_CAIRO").unwrap_or(env!("CARGO_BIN_EXE_limbwise-cairo").into());
     let (time, folder) = median(3, tempfile::tempdir, |folder| {
         let folder = folder?;
         fs::write(folder.path().join("program"), program)?;
         let mut prove = Command::new(&command);
-        prove.args(["prove", "program", "--output=proof", "--preprocessed=small"]).current_dir(&folder);
+        prove
+            .args(["prove", "program", "--output=proof", "--preprocessed=small"])
+            .current_dir(&folder);
         ensure!(prove.env("LIMBWISE_CACHE", folder.path().join("cache")).status()?.success());
         Ok(folder)
     })?;
-    verify::<Channel>(deserialize_proof_from_file(&folder.path().join("proof"), ProofFormat::Json)?, &SMALL)?;
+    verify::<Channel>(
+        deserialize_proof_from_file(&folder.path().join("proof"), ProofFormat::Json)?,
+        &SMALL,
+    )?;
     Ok(json!({ "ours_ms": milliseconds(time), "checked": true, "peak_mib": 0, "resident_mib": 0 }))
 }
 

@@ -26,16 +26,30 @@ const LOG_TWIDDLES: u32 = 25;
 /// Returns the better median of storing the coefficients and of dropping them, with its proof.
 pub(crate) fn prove(input: &ProverInput) -> Result<(Duration, CairoProof<Blake2sMerkleHasher>)> {
     let twiddles = SimdBackend::precompute_twiddles(CanonicCoset::new(LOG_TWIDDLES).half_coset());
-    let (trace, pool) = (Arc::new(SMALL.preprocessed_trace.to_preprocessed_trace()), BaseColumnPool::new());
+    let (trace, pool) =
+        (Arc::new(SMALL.preprocessed_trace.to_preprocessed_trace()), BaseColumnPool::new());
     let [dropped, stored] = [false, true].map(|stored| {
         let polys = SimdBackend::interpolate_columns(gen_trace(trace.clone()), &twiddles);
         let log_blowup = SMALL.pcs_config.fri_config.log_blowup_factor;
-        let tree = CommitmentTreeProver::<_, Channel>::new(polys, log_blowup, &twiddles, stored, None, &pool);
+        let tree = CommitmentTreeProver::<_, Channel>::new(
+            polys, log_blowup, &twiddles, stored, None, &pool,
+        );
         let parameters = ProverParameters { store_polynomials_coefficients: stored, ..SMALL };
-        median(RUNS, || input.clone(), |input| {
-            let tree = MaybeOwned::Borrowed(&tree);
-            Ok(prove_cairo_with_precompute(&pool, &twiddles, trace.clone(), tree, input, parameters)?)
-        })
+        median(
+            RUNS,
+            || input.clone(),
+            |input| {
+                let tree = MaybeOwned::Borrowed(&tree);
+                Ok(prove_cairo_with_precompute(
+                    &pool,
+                    &twiddles,
+                    trace.clone(),
+                    tree,
+                    input,
+                    parameters,
+                )?)
+            },
+        )
     });
     Ok(std::cmp::min_by_key(dropped?, stored?, |&(time, _)| time))
 }

@@ -6,7 +6,8 @@ use std::mem::offset_of;
 use cairo_air::components::memory_address_to_id::MEMORY_ADDRESS_TO_ID_SPLIT;
 use cairo_air::components::{memory_id_to_big, memory_id_to_small, verify_instruction};
 use limbwise_runtime::{
-    Buffer, Device, Headers, Launch, Program, Result, Source, Variant, View, ViewMut, kernels, source,
+    Buffer, Device, Headers, Launch, Program, Result, Source, Variant, View, ViewMut, kernels,
+    source,
 };
 use limbwise_stwo::field_cuda::{Element, M31, Matrix};
 use limbwise_stwo::{Evaluation, Gpu, GpuColumn};
@@ -96,7 +97,8 @@ pub(super) struct DeviceMemory<'a> {
 impl<'a> DeviceMemory<'a> {
     /// No table of `memory` may have 2^32 rows.
     pub(super) fn upload(gpu: &'a Gpu, memory: &Memory) -> Result<Self> {
-        let (device, raw_ids) = (gpu.device(), raw_ids(memory.address_to_id.get(1..).unwrap_or(&[])));
+        let (device, raw_ids) =
+            (gpu.device(), raw_ids(memory.address_to_id.get(1..).unwrap_or(&[])));
         let mut ids = Matrix::zeros(device, 1 << ids_log_size(memory), MEMORY_ADDRESS_TO_ID_SPLIT)?;
         ids.values_mut().cast()?.into_slice(..raw_ids.len())?.write(raw_ids)?;
         Ok(Self {
@@ -117,7 +119,17 @@ impl<'a> DeviceMemory<'a> {
             let (ids, big, small) = (self.ids.values(), &self.big_values, &self.small_values);
             let count = steps.len() as u32;
             kernels.write_steps(
-                launch, trace, log_size, width, &steps, count, ids, big, small, id_count, big_count,
+                launch,
+                trace,
+                log_size,
+                width,
+                &steps,
+                count,
+                ids,
+                big,
+                small,
+                id_count,
+                big_count,
                 small_count,
             )
         })
@@ -133,7 +145,17 @@ impl<'a> DeviceMemory<'a> {
             let (ids, big, small) = (self.ids.values(), &self.big_values, &self.small_values);
             let count = pcs.len() as u32;
             self.tables.write_instructions(
-                launch, trace, log_size, width, pcs, count, ids, big, small, id_count, big_count,
+                launch,
+                trace,
+                log_size,
+                width,
+                pcs,
+                count,
+                ids,
+                big,
+                small,
+                id_count,
+                big_count,
                 small_count,
             )
         })
@@ -188,7 +210,8 @@ impl<'a> DeviceMemory<'a> {
     }
 
     fn counts(&self) -> [u32; 3] {
-        [self.ids.values().len(), self.big_values.len(), self.small_values.len()].map(|len| len as u32)
+        [self.ids.values().len(), self.big_values.len(), self.small_values.len()]
+            .map(|len| len as u32)
     }
 
     fn device(&self) -> &'a Device {

@@ -46,7 +46,13 @@ impl Generators {
     ) -> HashMap<&'static str, Columns> {
         let _span = tracing::debug_span!("host trace").entered();
         let fill = |generator: &mut CairoClaimGenerator, names: &IndexSet<_>, steps| {
-            generator.fill_components(names, steps, segments, memory.clone(), self.preprocessed.clone());
+            generator.fill_components(
+                names,
+                steps,
+                segments,
+                memory.clone(),
+                self.preprocessed.clone(),
+            );
         };
         let names = roots.iter().flat_map(|root| get_sub_components(root));
         let (tables, others): (IndexSet<_>, _) = names.partition(|name| components::is_fixed(name));

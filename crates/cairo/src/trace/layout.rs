@@ -40,10 +40,23 @@ pub(super) fn take_opcodes(all: &mut CasmStatesByOpcode, claim: &mut CairoClaim)
         )*};
     }
     take!(
-        add_opcode, add_opcode_small, add_ap_opcode, assert_eq_opcode, assert_eq_opcode_imm,
-        assert_eq_opcode_double_deref, call_opcode_abs, call_opcode_rel_imm, jnz_opcode_non_taken,
-        jnz_opcode_taken, jump_opcode_abs, jump_opcode_double_deref, jump_opcode_rel,
-        jump_opcode_rel_imm, mul_opcode, mul_opcode_small, ret_opcode
+        add_opcode,
+        add_opcode_small,
+        add_ap_opcode,
+        assert_eq_opcode,
+        assert_eq_opcode_imm,
+        assert_eq_opcode_double_deref,
+        call_opcode_abs,
+        call_opcode_rel_imm,
+        jnz_opcode_non_taken,
+        jnz_opcode_taken,
+        jump_opcode_abs,
+        jump_opcode_double_deref,
+        jump_opcode_rel,
+        jump_opcode_rel_imm,
+        mul_opcode,
+        mul_opcode_small,
+        ret_opcode
     );
     opcodes
 }
@@ -78,7 +91,8 @@ pub(super) fn claim_instructions(
     let seen = Vec::from_iter((0..cells.div_ceil(BITS as usize)).map(|_| AtomicU64::new(0)));
     let mark = |CasmState { pc, .. }: &CasmState| {
         let outside = || Error::InvalidRun(format!("the pc {pc} lies outside the memory"));
-        let (word, bit) = (seen.get((pc.0 / BITS) as usize).ok_or_else(outside)?, 1 << (pc.0 % BITS));
+        let (word, bit) =
+            (seen.get((pc.0 / BITS) as usize).ok_or_else(outside)?, 1 << (pc.0 % BITS));
         // Most pcs repeat, and a read leaves the cache line shared between the cores.
         if word.load(Relaxed) & bit == 0 {
             word.fetch_or(bit, Relaxed);
@@ -88,13 +102,15 @@ pub(super) fn claim_instructions(
     let chunks = Vec::from_iter(steps.iter().flat_map(|steps| steps.chunks(1 << 16)));
     chunks.par_iter().try_for_each(|chunk| chunk.iter().try_for_each(mark))?;
 
-    let words = (0..).zip(seen.into_iter().map(AtomicU64::into_inner)).filter(|&(_, word)| word != 0);
+    let words =
+        (0..).zip(seen.into_iter().map(AtomicU64::into_inner)).filter(|&(_, word)| word != 0);
     let pcs = Vec::from_iter(words.flat_map(|(index, word): (u32, _)| {
         (0..BITS).filter(move |bit| word >> bit & 1 == 1).map(move |bit| index * BITS + bit)
     }));
     if pcs.is_empty() {
         return Err(Error::InvalidRun("it has no steps".to_owned()));
     }
-    claim.verify_instruction = Some(airs::verify_instruction::Claim { log_size: log_size(pcs.len()) });
+    claim.verify_instruction =
+        Some(airs::verify_instruction::Claim { log_size: log_size(pcs.len()) });
     Ok(pcs)
 }

@@ -1,5 +1,6 @@
 //! A run's main trace, which is planned on the host and then written on the GPU.
 
+mod checks;
 mod device;
 mod host;
 mod layout;
@@ -36,8 +37,12 @@ use crate::error::guarded;
 use crate::{Error, PreProcessedTraceVariant, ProverInput, Result};
 
 /// Besides the range checks, upstream has these tables in every proof, whether it uses them or not.
-const XOR_TABLES: [&str; 4] =
-    ["verify_bitwise_xor_4", "verify_bitwise_xor_7", "verify_bitwise_xor_8", "verify_bitwise_xor_9"];
+const XOR_TABLES: [&str; 4] = [
+    "verify_bitwise_xor_4",
+    "verify_bitwise_xor_7",
+    "verify_bitwise_xor_8",
+    "verify_bitwise_xor_9",
+];
 
 /// The preprocessed columns are generated this many at a time, which bounds the host's memory.
 const COLUMNS_PER_UPLOAD: usize = 16;
@@ -79,7 +84,8 @@ impl TraceWriter {
     /// [`Error::TooLarge`] if it does not fit on the GPU.
     pub fn new(gpu: &Gpu, variant: PreProcessedTraceVariant) -> Result<Self> {
         let _span = debug_span!("preprocessed trace").entered();
-        let (description, mut preprocessed) = (Arc::new(variant.to_preprocessed_trace()), Vec::new());
+        let (description, mut preprocessed) =
+            (Arc::new(variant.to_preprocessed_trace()), Vec::new());
         // The first Pedersen column builds the table of all on rayon's pool, behind a lock. A worker
         // that started on another such column meanwhile would wait for itself.
         let is_pedersen = |id: &PreProcessedColumnId| id.id.starts_with("pedersen");
@@ -87,7 +93,8 @@ impl TraceWriter {
             description.get_column(&id).packed_at(0);
         }
         for columns in description.columns.chunks(COLUMNS_PER_UPLOAD) {
-            let columns: Vec<_> = columns.par_iter().map(|column| column.gen_column_simd()).collect();
+            let columns: Vec<_> =
+                columns.par_iter().map(|column| column.gen_column_simd()).collect();
             preprocessed.extend(gpu.upload(&columns)?);
         }
         Ok(Self {
@@ -112,7 +119,8 @@ impl TraceWriter {
     pub(crate) fn plan(&self, input: ProverInput) -> Result<Plan> {
         let _span = debug_span!("plan").entered();
         let (public_data, builtins) = (public::data(&input)?, self.builtins(&input)?);
-        let (mut steps, memory) = (input.state_transitions.casm_states_by_opcode, Arc::new(input.memory));
+        let (mut steps, memory) =
+            (input.state_transitions.casm_states_by_opcode, Arc::new(input.memory));
         let roots = [get_opcodes(&steps), builtins.clone()].concat();
         let used = roots.into_iter().flat_map(get_sub_components).chain(get_range_checks());
         let used = HashSet::<_>::from_iter(used.chain(XOR_TABLES));
@@ -120,10 +128,14 @@ impl TraceWriter {
         self.check_rows("a memory", layout::claim_memory(&memory, &mut claim))?;
 
         let opcodes = layout::take_opcodes(&mut steps, &mut claim);
-        let rare = [&steps.blake_compress_opcode, &steps.generic_opcode, &steps.qm_31_add_mul_opcode];
+        let rare =
+            [&steps.blake_compress_opcode, &steps.generic_opcode, &steps.qm_31_add_mul_opcode];
         let all = opcodes.iter().map(|opcode| &opcode.steps).chain(rare).map(Vec::as_slice);
         let pcs = layout::claim_instructions(&Vec::from_iter(all), &memory, &mut claim)?;
         let roots = [get_opcodes(&steps), builtins].concat();
+        if !roots.is_empty() {
+            checks::run(&memory, &steps.generic_opcode, &input.builtin_segments)?;
+        }
         let on_host = guarded(Error::InvalidRun, || {
             self.generators.write(&roots, steps, &input.builtin_segments, &memory, &mut claim)
         })?;
@@ -131,7 +143,12 @@ impl TraceWriter {
     }
 
     /// `salt` varies the challenges of the count. The kernels of all `stages` are compiled together.
-    pub(crate) fn write_planned(&self, plan: Plan, salt: u32, stages: &[Stage]) -> Result<MainTrace> {
+    pub(crate) fn write_planned(
+        &self,
+        plan: Plan,
+        salt: u32,
+        stages: &[Stage],
+    ) -> Result<MainTrace> {
         let _span = debug_span!("main trace").entered();
         let mut channel = Blake2sChannel::default();
         channel.mix_u64(salt.into());
@@ -147,7 +164,8 @@ impl TraceWriter {
         let reads = PublicReads { log_size: columns[width].domain.log_size(), relations };
         let reads = FrameworkComponent::new(places, reads, 0.into());
 
-        let (work, tables): (Vec<_>, Vec<_>) = list.into_iter().partition(|one| one.kind == Kind::Work);
+        let (work, tables): (Vec<_>, Vec<_>) =
+            list.into_iter().partition(|one| one.kind == Kind::Work);
         let others = [unnamed(work), vec![&reads as &dyn GpuComponent]].concat();
         self.logup()?.count(&others, &unnamed(tables), &mut columns)?;
         columns.truncate(width);
@@ -161,7 +179,8 @@ impl TraceWriter {
     /// Returns the columns of all components, with zeros for the tables' multiplicities.
     fn uncounted(&self, plan: &Plan, list: &[Listed]) -> Result<Vec<Evaluation>> {
         let _span = debug_span!("write").entered();
-        let (memory, mut written) = (DeviceMemory::upload(&self.gpu, &plan.memory)?, HashMap::new());
+        let (memory, mut written) =
+            (DeviceMemory::upload(&self.gpu, &plan.memory)?, HashMap::new());
         for opcode in &plan.opcodes {
             written.insert(opcode.name, memory.opcode(opcode)?);
         }
@@ -174,10 +193,15 @@ impl TraceWriter {
         written.insert("memory_address_to_id", memory.into_ids()?);
 
         let zeros = |&log_size: &u32| {
-            Evaluation::new(CanonicCoset::new(log_size).circle_domain(), GpuColumn::zeros(1 << log_size))
+            Evaluation::new(
+                CanonicCoset::new(log_size).circle_domain(),
+                GpuColumn::zeros(1 << log_size),
+            )
         };
         let own = |Listed { name, kind, component }: &Listed| match kind {
-            Kind::Fixed => component.trace_log_degree_bounds()[ORIGINAL_TRACE_IDX].iter().map(zeros).collect(),
+            Kind::Fixed => {
+                component.trace_log_degree_bounds()[ORIGINAL_TRACE_IDX].iter().map(zeros).collect()
+            }
             // The first component of big values brings the columns of all.
             _ => written.remove(name).unwrap_or_default(),
         };
@@ -186,7 +210,9 @@ impl TraceWriter {
 
     /// Loads the kernels of the components that no earlier run had.
     fn compile(&self, list: &[Listed], opcodes: &[Opcode], stages: &[Stage]) -> Result<()> {
-        let new = Vec::from_iter(list.iter().copied().filter(|one| !self.compiled.lock().contains(one.name)));
+        let new = Vec::from_iter(
+            list.iter().copied().filter(|one| !self.compiled.lock().contains(one.name)),
+        );
         if new.is_empty() {
             return Ok(());
         }
@@ -217,7 +243,8 @@ impl TraceWriter {
         for (name, count) in counts.into_iter().filter(|(name, _)| name.to_str() != "output") {
             self.check_rows(&format!("the {} builtin", name.to_str()), layout::log_size(count))?;
         }
-        let compressions = input.state_transitions.casm_states_by_opcode.blake_compress_opcode.len();
+        let compressions =
+            input.state_transitions.casm_states_by_opcode.blake_compress_opcode.len();
         self.check_rows("the Blake2s opcode", layout::log_size(compressions))?;
         Ok(names)
     }
@@ -226,7 +253,10 @@ impl TraceWriter {
     fn check_rows(&self, what: &str, log_size: u32) -> Result<()> {
         let variant = self.description.variant;
         if log_size > variant.max_log_trace_size() {
-            return Err(Error::MissingTable { variant, needed: format!("{what} of 2^{log_size} rows") });
+            return Err(Error::MissingTable {
+                variant,
+                needed: format!("{what} of 2^{log_size} rows"),
+            });
         }
         Ok(())
     }
@@ -234,6 +264,8 @@ impl TraceWriter {
 
 impl fmt::Debug for TraceWriter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TraceWriter").field("variant", &self.description.variant).finish_non_exhaustive()
+        f.debug_struct("TraceWriter")
+            .field("variant", &self.description.variant)
+            .finish_non_exhaustive()
     }
 }

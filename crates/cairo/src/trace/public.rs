@@ -9,12 +9,12 @@ use cairo_air::relations::{
     CommonLookupElements, MEMORY_ADDRESS_TO_ID_RELATION_ID, MEMORY_ID_TO_BIG_RELATION_ID,
 };
 use stwo::core::fields::m31::M31;
-use stwo_cairo_adapter::memory::{Memory, MemoryValueId};
-use stwo_cairo_common::memory::LARGE_MEMORY_VALUE_ID_BASE;
+use stwo_cairo_adapter::memory::Memory;
 use stwo_cairo_common::prover_types::cpu::FELT252_N_WORDS;
 use stwo_cairo_common::prover_types::felt::split_f252;
 use stwo_constraint_framework::{EvalAtRow, FrameworkEval, RelationEntry};
 
+use super::checks::has_id;
 use crate::{Error, ProverInput, Result};
 
 /// Collects the registers at both ends of the run, the program, the builtins' pointers and the output.
@@ -47,7 +47,9 @@ pub(super) fn data(input: &ProverInput) -> Result<PublicData> {
     };
     for (name, range) in [("ecdsa", public_segments.ecdsa), ("keccak", public_segments.keccak)] {
         if range.is_some_and(|range| !range.is_empty()) {
-            return Err(Error::ProgramFailed(format!("stwo-cairo cannot prove the {name} builtin")));
+            return Err(Error::ProgramFailed(format!(
+                "stwo-cairo cannot prove the {name} builtin"
+            )));
         }
     }
 
@@ -64,14 +66,8 @@ pub(super) fn data(input: &ProverInput) -> Result<PublicData> {
 
 /// Returns the id and the value of a cell.
 fn cell(memory: &Memory, address: u32) -> Result<(u32, [u32; 8])> {
-    let id = memory.address_to_id.get(address as usize);
-    let has_value = id.filter(|id| id.0 < 2 * LARGE_MEMORY_VALUE_ID_BASE).map(|id| match id.decode() {
-        MemoryValueId::Small(index) => (index as usize) < memory.small_values.len(),
-        MemoryValueId::F252(index) => (index as usize) < memory.f252_values.len(),
-        MemoryValueId::Empty => false,
-    });
-    match has_value {
-        Some(true) => Ok((memory.get_raw_id(address), memory.get(address).as_u256())),
+    match memory.address_to_id.get(address as usize) {
+        Some(id) if has_id(memory, id.0) => Ok((id.0, memory.get(address).as_u256())),
         _ => Err(Error::InvalidRun(format!("the public cell at address {address} is empty"))),
     }
 }
@@ -123,7 +119,11 @@ impl FrameworkEval for PublicReads {
         let mut to_value = vec![MEMORY_ID_TO_BIG_RELATION_ID.into(), id];
         to_value.extend((0..FELT252_N_WORDS).map(|_| eval.next_trace_mask()));
         for tuple in [to_id, to_value] {
-            eval.add_to_relation(RelationEntry::new(&self.relations, is_read.clone().into(), &tuple));
+            eval.add_to_relation(RelationEntry::new(
+                &self.relations,
+                is_read.clone().into(),
+                &tuple,
+            ));
         }
         eval.finalize_logup();
         eval

@@ -34,7 +34,8 @@ impl Folder {
         let built = env!("CARGO_BIN_EXE_limbwise-cairo");
         let mut command = Command::new(env::var_os("LIMBWISE_CAIRO").unwrap_or(built.into()));
         let output = command.args(line.split(' ')).current_dir(&self.0).output().unwrap();
-        let [out, error] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+        let [out, error] =
+            [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
         assert!(!error.contains("panicked"), "{error}");
         if output.status.success() { Ok(out) } else { Err(error) }
     }

@@ -78,7 +78,10 @@ fn bad_parameters_are_refused() {
     };
     assert_refused(with(0, None), "`log_blowup_factor` must be from 1 to 10, and is 0");
     assert_refused(with(2, Some(21)), "`lifting_log_size` must be from 22 to 30, and is 21");
-    assert_refused(Prover::<Poseidon252MerkleChannel>::new(&gpu(), SMALL), "`channel_hash` is Blake2s");
+    assert_refused(
+        Prover::<Poseidon252MerkleChannel>::new(&gpu(), SMALL),
+        "`channel_hash` is Blake2s",
+    );
 }
 
 #[test]
@@ -125,10 +128,13 @@ fn every_channel_verifies_with_every_preprocessed_trace() {
         let parameters = ProverParameters { channel_hash: MC::HASH, preprocessed_trace, ..QUICK };
         let proof = Prover::<MC>::new(&gpu(), parameters).unwrap().prove(run(&opcodes(2))).unwrap();
         verify_cairo::<MC>(proof.clone().into()).unwrap();
-        verify::<MC>(proof.into(), &parameters).err().map(|error| format!("{:?}: {error}", MC::HASH))
+        verify::<MC>(proof.into(), &parameters)
+            .err()
+            .map(|error| format!("{:?}: {error}", MC::HASH))
     }
     let channels = [on::<Blake2s>, on::<Blake2sM31MerkleChannel>, on::<Poseidon252MerkleChannel>];
-    let failures = PreProcessedTraceVariant::ALL_VARIANTS.map(|variant| channels.map(|on| on(variant)));
+    let failures =
+        PreProcessedTraceVariant::ALL_VARIANTS.map(|variant| channels.map(|on| on(variant)));
     assert_eq!(Vec::from_iter(failures.iter().flatten().flatten()), [""; 0]);
 }
 
@@ -138,7 +144,8 @@ fn a_false_run_gets_no_proof_and_the_others_get_theirs() {
     let (mut wrong_sum, mut lost_step) = (run(&fibonacci(400)), run(&fibonacci(400)));
     wrong_sum.memory.f252_values[50][2] ^= 1;
     lost_step.state_transitions.casm_states_by_opcode.add_opcode.pop();
-    let inputs = [Ok(wrong_sum), Err(Error::BadFile("lost".into())), Ok(lost_step), Ok(run(BUILTINS))];
+    let inputs =
+        [Ok(wrong_sum), Err(Error::BadFile("lost".into())), Ok(lost_step), Ok(run(BUILTINS))];
     let mut proofs = PROVER.prove_each(inputs);
     assert_refused(proofs.next().unwrap(), "breaks its constraints");
     assert_refused(proofs.next().unwrap(), "lost");
@@ -153,11 +160,11 @@ fn a_full_gpu_is_an_error_at_every_step() {
     let gpu = Gpu::new(&testing::private_device()).unwrap();
     let prover = Prover::<Blake2s>::new(&gpu, QUICK).unwrap();
     let expected = comparable::<Blake2s>(&prover.prove(run(&opcodes(9))).unwrap());
-    let (resident, peak) =
-        (testing::bytes_held(gpu.device()).unwrap(), gpu.device().counters().unwrap().peak_memory);
+    let counters = gpu.device().counters().unwrap();
+    let (resident, peak) = (counters.memory_in_use, counters.peak_memory);
     for tenths in 0..9 {
         gpu.device().set_memory_limit(Some(resident + (peak - resident) * tenths / 10));
-        assert!(matches!(prover.prove(run(&opcodes(9))), Err(Error::TooLarge(_))));
+        assert_refused(prover.prove(run(&opcodes(9))), "too large for this GPU");
     }
     let canonical = ProverParameters { preprocessed_trace: Canonical, ..QUICK };
     assert_refused(Prover::<Blake2s>::new(&gpu, canonical), "too large for this GPU");

@@ -60,7 +60,8 @@ fn arithmetic_on_seeded_numbers_of_every_size_matches_upstream() {
     let mut number = || {
         let bits = [0, 1, 9, 27, 28, 29, 30, 35, 36, 37, 72, 73, 128, 251][rng.gen_range(0..14)];
         let power = cairo_vm::Felt252::TWO.pow(bits as u32);
-        let random = (0..bits).fold(cairo_vm::Felt252::ZERO, |sum, _| sum + sum + rng.gen_range(0..2u64));
+        let random =
+            (0..bits).fold(cairo_vm::Felt252::ZERO, |sum, _| sum + sum + rng.gen_range(0..2u64));
         let size = [random, power, power - 1][rng.gen_range(0..3)];
         format!("{:#x}", if rng.gen_bool(0.4) { -size } else { size })
     };
@@ -103,4 +104,43 @@ fn a_damaged_run_is_refused_by_its_cause() {
         }),
         "not a power of two",
     );
+}
+
+#[test]
+fn a_run_that_would_index_upstreams_tables_out_of_bounds_is_refused() {
+    let damaged = |program: &str, damage: &dyn Fn(&mut ProverInput)| {
+        let mut input = run(program);
+        damage(&mut input);
+        SMALL.write(input)
+    };
+    let set = |input: &mut ProverInput, segment: Option<MemorySegmentAddresses>, value| {
+        input.memory.address_to_id[segment.unwrap().begin_addr].0 =
+            input.memory.small_values.len() as u32;
+        input.memory.small_values.extend(value);
+    };
+    for (value, cause) in
+        [(Some(1 << 96), "range_check96 builtin"), (None, "an id without a value")]
+    {
+        let damage = |input: &mut ProverInput| {
+            set(input, input.builtin_segments.range_check96_builtin, value)
+        };
+        assert_refused(damaged(BUILTINS, &damage), cause);
+    }
+    let wide_modulus =
+        |input: &mut ProverInput| set(input, input.builtin_segments.mul_mod_builtin, Some(1 << 96));
+    assert_refused(damaged(BUILTINS, &wide_modulus), "mul_mod builtin is wrong");
+    let other_factor = |input: &mut ProverInput| {
+        let first = input.builtin_segments.mul_mod_builtin.unwrap().begin_addr;
+        let values = input.memory.get(first as u32 + 4).as_small() as usize;
+        set(input, Some(MemorySegmentAddresses { begin_addr: values, stop_ptr: values }), Some(5));
+    };
+    assert_refused(damaged(BUILTINS, &other_factor), "mul_mod builtin is wrong");
+    assert_refused(
+        damaged(BUILTINS, &|input| input.memory.f252_values[0][7] = 1 << 27 | 1),
+        "below the prime",
+    );
+    let far = |input: &mut ProverInput| {
+        input.state_transitions.casm_states_by_opcode.generic_opcode[0].ap.0 = 1 << 30
+    };
+    assert_refused(damaged(&opcodes(1), &far), "moves ap out of the memory");
 }

@@ -72,6 +72,27 @@ fn a_layer_spans_several_blocks() -> Result<()> {
     Twins::new(Blake2s, host::Blake2s)?.check(&[11, 1, 10], 11)
 }
 
+#[test]
+fn columns_in_batches_give_the_same_tree_and_bad_batches_are_refused() -> Result<()> {
+    let gpu = testing::device();
+    let (merkle, cells) = (Merkle::<Blake2s>::new(&gpu)?, gpu.upload(&uniform::<M31>(0, 100))?);
+    let column = |index: usize| cells.slice(index..index + (2 << (index / 20)));
+    let columns = (0..64).map(column).collect::<Result<Vec<_>>>()?;
+    for (width, batch) in [(64, 16), (64, 48), (33, 32), (0, 16)] {
+        let mut leaves = merkle.start_lifted(width, 5)?;
+        columns[..width].chunks(batch).try_for_each(|batch| leaves.absorb(batch))?;
+        assert_eq!(leaves.finish()?.root()?, merkle.commit_lifted(&columns[..width], 5)?.root()?);
+    }
+
+    let mut leaves = merkle.start_lifted(40, 5)?;
+    leaves.absorb(&columns[16..32])?;
+    for batch in [0..16, 32..35, 32..64] {
+        assert_refused(leaves.absorb(&columns[batch]), "batch");
+    }
+    assert_refused(leaves.finish(), "columns of a tree: expected 40");
+    Ok(())
+}
+
 /// `Hash` alone must be enough to make a `Merkle`, pass M31 columns, and name the digest both ways.
 fn open_first_leaf<H: Hash>(
     gpu: &Device,

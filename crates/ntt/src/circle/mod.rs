@@ -92,6 +92,15 @@ impl CircleFft {
         Ok(Self { device: device.clone(), short, butterflies, cache })
     }
 
+    /// Returns the programs that [`Self::new`] loads, for [`Device::load_all`].
+    pub fn programs() -> Vec<Variant> {
+        vec![
+            butterflies::Kernels::variant("m31 small", Tiling::SMALL.program()),
+            short::Kernels::variant("m31", short::program()),
+            table::Kernels::variant("m31", table::program()),
+        ]
+    }
+
     /// Sets the tile shape for columns of up to 2^21 coefficients, for tuning. A tile has
     /// `2^tile_bits` rows, clamped to 2^13 or 2^14. A strided pass runs `strided_layers` layers,
     /// clamped to between 1 and 10.
@@ -209,10 +218,6 @@ impl CircleFft {
 }
 
 pub(crate) fn variants() -> Vec<Variant> {
-    vec![
-        butterflies::Kernels::variant("m31 small", Tiling::SMALL.program()),
-        butterflies::Kernels::variant("m31 large", Tiling::LARGE.program()),
-        short::Kernels::variant("m31", short::program()),
-        table::Kernels::variant("m31", table::program()),
-    ]
+    let large = butterflies::Kernels::variant("m31 large", Tiling::LARGE.program());
+    [CircleFft::programs(), vec![large]].concat()
 }

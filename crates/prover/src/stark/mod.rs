@@ -51,7 +51,7 @@ use limbwise_field_cuda::{Extension, Goldilocks2, KoalaBear4, MAX_LOG_ROWS, QM31
 pub use limbwise_merkle::Gather;
 use limbwise_runtime::{Device, Launch, Program, Source, Variant, source};
 pub use multilinear::{Layer, Multilinear, Values};
-pub use openings::{Lifting, Opened, Openings, Ticket};
+pub use openings::{Indexed, Lifting, Opened, Openings, Ticket};
 pub use two_adic::TwoAdicFri;
 
 const THREADS: usize = 256;
@@ -72,15 +72,19 @@ fn thread_each(device: &Device, items: usize) -> Launch<'_> {
 /// Lists this module's programs, for tools that compile them ahead of time. The generic programs
 /// are listed for a 31-bit and for a 64-bit field.
 pub fn registry() -> Vec<Variant> {
-    let mersenne = vec![
+    let gkr = vec![multilinear::Kernels::variant("qm31", multilinear::program())];
+    let koala_bear = two_adic_variants::<KoalaBear4>("koalabear4");
+    [circle_programs(), gkr, koala_bear, two_adic_variants::<Goldilocks2>("goldilocks2")].concat()
+}
+
+/// Returns the programs of [`Fri`], [`Quotients`] and [`Sampler`], for [`Device::load_all`].
+pub fn circle_programs() -> Vec<Variant> {
+    vec![
         fold::Kernels::<QM31, u32>::variant("qm31", circle::fold_program()),
         circle::Kernels::variant("qm31", circle::program()),
         deep::Kernels::<QM31>::variant("qm31", deep::program::<QM31>()),
-        multilinear::Kernels::variant("qm31", multilinear::program()),
         tensor::Kernels::<QM31>::variant("qm31", tensor::program::<QM31>()),
-    ];
-    let koala_bear = two_adic_variants::<KoalaBear4>("koalabear4");
-    [mersenne, koala_bear, two_adic_variants::<Goldilocks2>("goldilocks2")].concat()
+    ]
 }
 
 fn two_adic_variants<E: Extension>(label: &str) -> Vec<Variant> {

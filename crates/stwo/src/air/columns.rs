@@ -50,7 +50,8 @@ pub(super) fn extended(
     log_size: u32,
     domain: CircleDomain,
 ) -> Result<Vec<GpuColumn<BaseField>>> {
-    let check = |column: &Evaluation| Error::check_len("uncommitted column", 1 << log_size, column.len());
+    let check =
+        |column: &Evaluation| Error::check_len("uncommitted column", 1 << log_size, column.len());
     columns.iter().try_for_each(check)?;
     if columns.is_empty() {
         return Ok(Vec::new());

@@ -1,5 +1,6 @@
 //! Lists of components of different types, and the compilation of all their kernels at once.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use limbwise_air::Graph;
@@ -45,7 +46,11 @@ pub struct Recorded {
 impl<E: FrameworkEval> Record for FrameworkComponent<E> {
     fn record(&self) -> Result<Recorded> {
         match self.is_disabled() {
-            true => Ok(Recorded { traced: Traced::default(), graph: Graph::record(|| ()).1, log_size: 0 }),
+            true => Ok(Recorded {
+                traced: Traced::default(),
+                graph: Graph::record(|| ()).1,
+                log_size: 0,
+            }),
             false => tracer::trace(&**self, self.claimed_sum()),
         }
     }
@@ -105,6 +110,8 @@ impl Gpu {
                 programs.extend(air.programs(self, stage)?);
             }
         }
+        // A long program that started last would keep one core busy after all others.
+        programs.sort_by_key(|variant| Reverse(variant.program.source_len()));
         self.device().load_all(&programs)
     }
 }

@@ -147,7 +147,11 @@ impl Logup {
     /// # Errors
     ///
     /// The errors of [`Self::add`], and [`Error::Invalid`] if `trace` lacks a component's columns.
-    pub fn add_all(&mut self, components: &[&dyn GpuComponent], trace: &[Evaluation]) -> Result<()> {
+    pub fn add_all(
+        &mut self,
+        components: &[&dyn GpuComponent],
+        trace: &[Evaluation],
+    ) -> Result<()> {
         let _span = debug_span!("logup").entered();
         let (airs, spans) = self.record(components, trace, Stage::Interaction)?;
         for ((air, own), &component) in airs.iter().zip(spans).zip(components) {
@@ -211,7 +215,8 @@ impl Logup {
     fn generate(&self, air: &Recorded, own: &[Evaluation]) -> Result<Queued> {
         let Recorded { traced, graph, log_size } = air;
         let column = |id| self.column(air, own, id);
-        let (matrix, sum) = lookups(&self.gpu).generate(graph, &traced.fractions, *log_size, column)?;
+        let (matrix, sum) =
+            lookups(&self.gpu).generate(graph, &traced.fractions, *log_size, column)?;
         Ok((self.gpu.evaluations(matrix)?, sum))
     }
 

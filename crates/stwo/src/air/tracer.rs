@@ -45,10 +45,7 @@ impl Traced {
 
 /// Records an AIR. It checks the AIR itself, because `Logup` and `Gpu::compile` may run before stwo
 /// has seen the AIR.
-pub(super) fn trace(
-    air: &impl FrameworkEval,
-    claimed_sum: SecureField,
-) -> Result<Recorded> {
+pub(super) fn trace(air: &impl FrameworkEval, claimed_sum: SecureField) -> Result<Recorded> {
     let row_share = claimed_sum / BaseField::from(CircleDomain::canonic(air.log_size())?.size());
     let (Tracer { traced, unbatched, .. }, graph) =
         Graph::record(|| air.evaluate(Tracer { row_share, ..Tracer::default() }));

@@ -1,7 +1,7 @@
 //! The auxiliary data of `prove_ex`: every tree node and FRI value around the queries.
 
 use limbwise_field_cuda::{M31, from_coordinates};
-use limbwise_prover::stark::{Opened, Openings, Ticket};
+use limbwise_prover::stark::{Indexed, Opened, Openings, Ticket};
 use limbwise_runtime::Result;
 use stwo::core::fields::qm31::SecureField;
 use stwo::core::fri::{FriLayerProofAux, FriProofAux};
@@ -16,7 +16,7 @@ use crate::column::{OnDevice, SecureColumn, coordinates};
 use crate::{Cell, Gpu, GpuBackend};
 
 /// The index and the value of some elements of each of several arrays.
-type Elements<T> = Ticket<Vec<Vec<(usize, T)>>>;
+type Elements<T> = Ticket<Vec<Indexed<T>>>;
 
 /// The requests for all the auxiliary data of a proof, whose digests are of type `D`.
 pub(super) struct AuxTickets<D: Cell> {
@@ -33,9 +33,11 @@ impl<D: Cell> AuxTickets<D> {
         trees: impl Iterator<Item = &'a [Col<GpuBackend, D>]>,
         fri: impl Iterator<Item = (&'a SecureColumn, &'a [Col<GpuBackend, D>], u32)>,
     ) -> Result<Self> {
-        let trees = trees.map(|layers| Nodes::request(gpu, openings, layers, layers.len() as u32 - 1));
+        let trees =
+            trees.map(|layers| Nodes::request(gpu, openings, layers, layers.len() as u32 - 1));
         let trees = trees.collect::<Result<_>>()?;
-        let fri = fri.map(|(values, tree, steps)| FriLayer::request(gpu, openings, values, tree, steps));
+        let fri =
+            fri.map(|(values, tree, steps)| FriLayer::request(gpu, openings, values, tree, steps));
         Ok(Self { trees, fri: fri.collect::<Result<_>>()? })
     }
 
@@ -107,10 +109,7 @@ impl<D: Cell> FriLayer<D> {
         })
     }
 
-    fn take<H: MerkleHasherLifted<Hash = D>>(
-        self,
-        opened: &Opened,
-    ) -> Result<FriLayerProofAux<H>> {
+    fn take<H: MerkleHasherLifted<Hash = D>>(self, opened: &Opened) -> Result<FriLayerProofAux<H>> {
         let columns = opened.take(self.coordinates)?;
         let values = columns[0].iter().enumerate().map(|(position, &(row, _))| {
             let value = from_coordinates(std::array::from_fn(|k| columns[k][position].1));

@@ -104,7 +104,9 @@ where
     GpuBackend: MerkleOpsLifted<H>,
 {
     /// Returns each layer's values, the layers of its tree, and the number of steps in its fold.
-    pub(super) fn layers(&self) -> impl Iterator<Item = (&SecureColumn, &[Col<GpuBackend, H::Hash>], u32)> {
+    pub(super) fn layers(
+        &self,
+    ) -> impl Iterator<Item = (&SecureColumn, &[Col<GpuBackend, H::Hash>], u32)> {
         self.layers.iter().map(|layer| (&layer.values, &layer.tree.layers[..], layer.steps))
     }
 

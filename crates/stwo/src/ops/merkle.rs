@@ -7,13 +7,32 @@ use limbwise_merkle::{Hash, Merkle};
 use limbwise_runtime::{Error, Result};
 use starknet_ff::FieldElement;
 use stwo::core::vcs::blake2_hash::Blake2sHash;
+use stwo::core::vcs_lifted::merkle_hasher::MerkleHasherLifted;
 use stwo::core::{vcs, vcs_lifted};
 use stwo::prover::backend::Column;
 use stwo::prover::vcs::ops::MerkleOps;
 use stwo::prover::vcs_lifted::ops::{MerkleOpsLifted, PackLeavesOps};
+use stwo::prover::vcs_lifted::prover::MerkleProverLifted;
 
 use crate::column::{BaseColumn, Layout, Place, Slab, views};
 use crate::{Cell, Gpu, GpuBackend, GpuColumn};
+
+/// A Merkle hasher of stwo that the backend has kernels for: that of each of its three channels.
+pub trait GpuHasher: Batched {}
+
+/// Returns the next columns of a tree, given the number that their count must be a multiple of unless
+/// they are the last. An empty batch ends the tree.
+type NextBatch<'a> = &'a mut dyn FnMut(usize) -> Result<Vec<BaseColumn>>;
+
+/// Other crates cannot name this trait, which seals [`GpuHasher`].
+pub trait Batched: MerkleHasherLifted {
+    /// Builds a lifted tree of `width` columns, which come in batches, the shortest first.
+    fn tree(gpu: &Gpu, width: usize, log_size: u32, next: NextBatch) -> Result<LiftedTree<Self>>
+    where
+        GpuBackend: MerkleOpsLifted<Self>;
+}
+
+type LiftedTree<H> = MerkleProverLifted<GpuBackend, H>;
 
 macro_rules! trees {
     ($($module:ident::$hasher:ident: $digest:ty, $kernels:ident, $empty:expr;)*) => {$(
@@ -27,6 +46,15 @@ macro_rules! trees {
 
             fn build_next_layer(children: &GpuColumn<$digest>) -> GpuColumn<$digest> {
                 Gpu::near(children.gpu(), |gpu| parents(gpu, gpu.0.$kernels.get()?, children))
+            }
+        }
+
+        impl GpuHasher for vcs_lifted::$module::$hasher {}
+
+        impl Batched for vcs_lifted::$module::$hasher {
+            fn tree(gpu: &Gpu, width: usize, log_size: u32, next: NextBatch) -> Result<LiftedTree<Self>> {
+                let layers = batched_layers(gpu, gpu.0.$kernels.get()?, width, log_size, next)?;
+                Ok(MerkleProverLifted { layers })
             }
         }
 
@@ -86,6 +114,22 @@ fn leaves<H: Hash, D: Cell<Device = H::Digest>>(
     let heap = merkle.commit_lifted(&views(gpu, columns)?, log_size)?.into_heap();
     let slab = Slab::new(gpu, heap, Layout::Tree(TypeId::of::<H>()))?;
     Ok(GpuColumn::within(&slab, 1 << log_size, 1 << log_size))
+}
+
+/// Returns the layers of a lifted tree, from the root down.
+fn batched_layers<H: Hash, D: Cell<Device = H::Digest>>(
+    gpu: &Gpu,
+    merkle: &Merkle<H>,
+    width: usize,
+    log_size: u32,
+    next_batch: NextBatch,
+) -> Result<Vec<GpuColumn<D>>> {
+    let mut leaves = merkle.start_lifted(width, log_size)?;
+    while let batch @ [_, ..] = &next_batch(leaves.rate())?[..] {
+        leaves.absorb(&views(gpu, &Vec::from_iter(batch))?)?;
+    }
+    let slab = Slab::new(gpu, leaves.finish()?.into_heap(), Layout::Tree(TypeId::of::<H>()))?;
+    Ok((0..=log_size).map(|log| GpuColumn::within(&slab, 1 << log, 1 << log)).collect())
 }
 
 /// Returns the layer above `children`. If `leaves` built their tree, that layer already exists.

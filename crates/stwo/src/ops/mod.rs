@@ -15,6 +15,8 @@ pub(crate) use fri::{CircleValues, fold_canonic_circle};
 use limbwise_field_cuda::log_len;
 use limbwise_ntt::{Batch, bit_reverse};
 use limbwise_runtime::Result;
+pub(crate) use merkle::Batched;
+pub use merkle::GpuHasher;
 pub use poly::GpuTwiddles;
 pub(crate) use poly::{evaluate_all, interpolate_all};
 pub(crate) use sampling::SampleCache;

@@ -6,7 +6,7 @@ use limbwise_airs::{
 use limbwise_fixtures::assert_refused;
 use limbwise_host_ref::stark::logup;
 use limbwise_runtime::{Result, testing};
-use limbwise_stwo::{Evaluation, Gpu, GpuBackend, Logup};
+use limbwise_stwo::{Evaluation, Gpu, GpuBackend, GpuColumn, GpuComponent, Logup, Stage};
 use num_traits::One;
 use stwo::core::Fraction;
 use stwo::core::channel::Blake2sChannel;
@@ -17,7 +17,7 @@ use stwo::core::utils::bit_reverse_coset_to_circle_domain_order;
 use stwo::core::vcs_lifted::blake2_merkle::{Blake2sMerkleChannel, Blake2sMerkleHasher};
 use stwo::prover::backend::Column;
 use stwo_constraint_framework::preprocessed_columns::PreProcessedColumnId;
-use stwo_constraint_framework::{EvalAtRow, FrameworkEval};
+use stwo_constraint_framework::{EvalAtRow, FrameworkComponent, FrameworkEval};
 
 use crate::{config, drivers, gpu, prover, random};
 
@@ -47,6 +47,61 @@ pub(crate) fn prove(
     gpu.run(|| prover().driven_by(driver).prove_with(trace.clone(), 0, interaction))
         .unwrap()
         .unwrap()
+}
+
+/// The components of a statement, with the relations of a new channel.
+fn components(statement: &Statement) -> Vec<FrameworkComponent<Air>> {
+    statement.components(
+        &statement.preprocessed().0,
+        statement.airs(&mut Blake2sChannel::default()),
+        &[],
+    )
+}
+
+fn listed(components: &[FrameworkComponent<Air>]) -> Vec<&dyn GpuComponent> {
+    components.iter().map(|component| component as _).collect()
+}
+
+fn values(columns: &[Evaluation]) -> Vec<Vec<BaseField>> {
+    columns.iter().map(|column| column.values.to_cpu()).collect()
+}
+
+#[test]
+fn a_list_of_components_finds_its_own_columns_and_multiplicities() -> Result<()> {
+    let statement = Statement { walks: vec![4, 3, 7], disabled: 1, ..Statement::fibonacci(4, 3) };
+    let (gpu, components, (ids, preprocessed)) =
+        (gpu(), components(&statement), statement.preprocessed());
+    let mut logup = Logup::new(&gpu, ids.into_iter().zip(gpu.upload(&preprocessed)?))?;
+    let (all, expected) = (listed(&components), gpu.upload(&statement.trace(1))?);
+
+    let (mut others, mut trace) = (all.clone(), expected.clone());
+    let (table, counts) = (others.remove(3), components[3].trace_locations()[1].col_start);
+    trace[counts].values = GpuColumn::zeros(16);
+    assert_refused(logup.count(&others, &[table], &mut trace[..counts]), "main columns");
+    logup.count(&others, &[table], &mut trace)?;
+    assert_eq!(values(&trace), values(&expected));
+
+    logup.add_all(&all, &trace)?;
+    let (columns, mut sums): (Vec<_>, Vec<_>) = logup.finish()?.into_iter().unzip();
+    assert_eq!(sums.pop(), Some(SecureField::default()), "the disabled component has a sum");
+    let (one_by_one, their_sums) =
+        interaction(&gpu, &statement, &statement.airs(&mut Blake2sChannel::default()), &trace)?;
+    assert_eq!((values(&columns.concat()), sums), (values(&one_by_one), their_sums));
+    Ok(())
+}
+
+#[test]
+fn only_the_named_stages_are_compiled() -> Result<()> {
+    let gpu = Gpu::new(&testing::private_device())?;
+    let components = components(&Statement { walks: vec![5], ..Statement::default() });
+    for stage in [Stage::Constraints, Stage::Interaction, Stage::Multiplicities] {
+        for is_new in [true, false] {
+            gpu.device().reset_counters()?;
+            gpu.compile_all(&listed(&components), &[stage])?;
+            assert_eq!(gpu.device().counters()?.programs_loaded > 0, is_new, "{stage:?}");
+        }
+    }
+    Ok(())
 }
 
 fn check_against_stwos_generator(statement: &Statement) -> Result<()> {
@@ -207,7 +262,8 @@ fn a_proof_compiles_nothing_for_airs_that_were_compiled_ahead() -> Result<()> {
     // A proof of another AIR loads the kernels that all AIRs share.
     let other = Statement { walks: vec![5], ..Statement::default() };
     prove(&gpu, &other, config(1, 1), limbwise_stwo::prove);
-    statement.airs(&mut Blake2sChannel::default()).iter().try_for_each(|air| gpu.compile(air))?;
+    let components = components(&statement);
+    gpu.compile_all(&listed(&components), &[Stage::Interaction, Stage::Constraints])?;
     gpu.device().reset_counters()?;
     for driver in drivers() {
         prove(&gpu, &statement, config(1, 1), driver);

@@ -1,7 +1,9 @@
 //! Tests `GpuBackend` against stwo's own `SimdBackend` and `CpuBackend`.
 
 mod airs;
+mod commit;
 mod driver;
+mod examples;
 mod gkr;
 mod logup;
 mod operations;

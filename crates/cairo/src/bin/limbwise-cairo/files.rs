@@ -49,7 +49,9 @@ pub(crate) fn write_proof<MC: CairoChannel>(
         }
         let target = resolved(path)?;
         let mut builder = tempfile::Builder::new();
-        let draft = builder.permissions(Permissions::from_mode(0o666)).tempfile_in(target.with_file_name(""))?;
+        let draft = builder
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(target.with_file_name(""))?;
         serialize_proof_to_file(proof, draft.path(), format.clone())?;
         anyhow::Ok(drop(draft.persist(target)?))
     };
@@ -63,8 +65,12 @@ pub(crate) fn read_proof<MC: CairoChannel>(
     let other = "not a proof in this --format, on the channel of the parameters";
     let file = fs::read(path)?;
     match format {
-        ProofFormat::Json => serde_json::from_str(&encoding_rs::UTF_8.decode(&file).0).context(other),
-        ProofFormat::CairoSerde => bail!("only the verifier that is written in Cairo reads cairo-serde"),
+        ProofFormat::Json => {
+            serde_json::from_str(&encoding_rs::UTF_8.decode(&file).0).context(other)
+        }
+        ProofFormat::CairoSerde => {
+            bail!("only the verifier that is written in Cairo reads cairo-serde")
+        }
         binary => deserialize_proof_from_file(path, binary.clone()).context(other),
     }
 }

@@ -113,7 +113,12 @@ where
     match command {
         Command::Prove(options) => prove::<MC>(options, parameters),
         Command::Verify { proof, settings } => {
-            let check = || anyhow::Ok(verify::<MC>(files::read_proof::<MC>(proof, &settings.format)?, &parameters)?);
+            let check = || {
+                anyhow::Ok(verify::<MC>(
+                    files::read_proof::<MC>(proof, &settings.format)?,
+                    &parameters,
+                )?)
+            };
             let output = check().with_context(|| proof.display().to_string())?;
             println!("{}", serde_json::to_string_pretty(&output)?);
             Ok(())
@@ -126,7 +131,11 @@ where
     GpuBackend: BackendForChannel<MC>,
 {
     let Prove { inputs, outputs, settings, .. } = options;
-    ensure!(inputs.len() == outputs.len(), "give one --output for each of the {} inputs", inputs.len());
+    ensure!(
+        inputs.len() == outputs.len(),
+        "give one --output for each of the {} inputs",
+        inputs.len()
+    );
     files::check_outputs(inputs.iter().chain(&settings.parameters), outputs)?;
     parameters.preprocessed_trace = match options.preprocessed {
         None => parameters.preprocessed_trace,
@@ -138,9 +147,12 @@ where
     // The GPU is set up while the first program runs. A lone input that is bad does not wait for it.
     let ordinal = options.gpu;
     let set_up = thread::spawn(move || Prover::<MC>::new(&Gpu::open(ordinal)?, parameters));
-    let read = |path| read_input(&fs::read(path).map_err(|error| Error::BadFile(error.to_string()))?);
+    let read =
+        |path| read_input(&fs::read(path).map_err(|error| Error::BadFile(error.to_string()))?);
     let first = match read(&inputs[0]) {
-        Err(error) if inputs.len() == 1 => return Err(error).context(inputs[0].display().to_string()),
+        Err(error) if inputs.len() == 1 => {
+            return Err(error).context(inputs[0].display().to_string());
+        }
         first => first,
     };
     let prover = set_up.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
@@ -149,7 +161,8 @@ where
     let mut failures = Vec::new();
     for ((proof, input), output) in proofs.zip(inputs).zip(outputs) {
         let proof = proof.with_context(|| input.display().to_string());
-        let written = proof.and_then(|proof| files::write_proof::<MC>(&proof, output, &settings.format));
+        let written =
+            proof.and_then(|proof| files::write_proof::<MC>(&proof, output, &settings.format));
         failures.extend(written.err().map(|error| format!("{error:#}")));
     }
     ensure!(failures.is_empty(), failures.join("\nerror: "));

@@ -15,6 +15,9 @@ use ticket::{Picked, Queries};
 
 use super::MAX_LOG_ROWS;
 
+/// Some elements of an array, each with its index.
+pub type Indexed<T> = Vec<(usize, T)>;
+
 /// How a query selects a row of a column, or a leaf of a tree, whose size differs from the
 /// domain's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -176,7 +179,7 @@ impl<'a> Openings<'a> {
         &mut self,
         arrays: &[View<'a, T>],
         log_group: u32,
-    ) -> Result<Ticket<Vec<Vec<(usize, T)>>>> {
+    ) -> Result<Ticket<Vec<Indexed<T>>>> {
         let lens = Vec::from_iter(arrays.iter().map(View::len));
         self.request(arrays, log_group, move |queries, arrays| {
             let elements = |(array, len): (&Picked, usize)| {

@@ -81,6 +81,27 @@ fn lifting_by_pairs_keeps_the_lowest_bit_in_smaller_and_larger_trees() -> Result
 }
 
 #[test]
+fn whole_groups_come_once_and_in_order() -> Result<()> {
+    let gpu = testing::device();
+    for (log_size, log_group) in [(6, 1), (6, 3), (4, 2), (2, 2)] {
+        let array = uniform::<M31>(0, 1 << log_size);
+        let (uploaded, mut openings) =
+            (gpu.upload(&array)?, Openings::new(&QUERIES, LOG_DOMAIN, Lifting::Pairs)?);
+        let ticket = openings.groups(&[uploaded.view()], log_group)?;
+        let queried = QUERIES.map(|query| query >> (LOG_DOMAIN - log_size + log_group));
+        let expected = array
+            .into_iter()
+            .enumerate()
+            .filter(|(index, _)| queried.contains(&(index >> log_group)));
+        assert_eq!(
+            openings.download(&Gather::new(&gpu)?)?.take(ticket)?,
+            [Vec::from_iter(expected)]
+        );
+    }
+    Ok(())
+}
+
+#[test]
 fn fri_layers_open_the_rest_of_each_coset() -> Result<()> {
     let gpu = testing::device();
     for (log_size, log_arity) in [(6, 1), (6, 2), (4, 3), (2, 2)] {
