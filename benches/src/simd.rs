@@ -30,15 +30,9 @@ pub(crate) fn prove(
 /// storing the coefficients and of dropping them.
 pub(crate) fn prove_hashes(log_size: u32, ours: &Value) -> Result<Option<Duration>> {
     const SLOW_RUNS: usize = 3;
-    let time = |flags: &[&str]| {
-        let arguments = ["hashes", &log_size.to_string()].map(str::to_owned);
-        measure(
-            arguments.into_iter().chain(flags.iter().map(|&flag| flag.into())).collect(),
-            SLOW_RUNS,
-            ours,
-        )
-    };
-    Ok(time(&[])?.min(time(&["--dropped"])?))
+    let stored = vec!["hashes".to_owned(), log_size.to_string()];
+    let dropped = [&stored[..], &["--dropped".to_owned()]].concat();
+    Ok(measure(stored, SLOW_RUNS, ours)?.min(measure(dropped, SLOW_RUNS, ours)?))
 }
 
 fn measure(arguments: Vec<String>, runs: usize, ours: &Value) -> Result<Option<Duration>> {

@@ -128,14 +128,15 @@ where
 
     fn run(&mut self) -> Result<()> {
         let (uploaded, Self { gpu, trace, settings, .. }) = (self.uploaded.take(), &*self);
-        let commit_trace =
-            |scheme: &mut CommitmentSchemeProver<_, C>, channel: &mut _| match uploaded {
-                Some(uploaded) => {
-                    commit(uploaded.clone(), scheme, channel);
-                    Ok(uploaded)
-                }
-                None => anyhow::Ok(gpu.commit(trace, scheme, channel)?),
+        let commit_trace = |scheme: &mut CommitmentSchemeProver<_, C>, channel: &mut _| {
+            let Some(uploaded) = uploaded else {
+                return anyhow::Ok(gpu.commit(trace, scheme, channel)?);
             };
+            // Only lookups need a clone of the trace. Without one, it is interpolated in place.
+            let kept = if settings.statement.looks_up() { uploaded.clone() } else { Vec::new() };
+            commit(uploaded, scheme, channel);
+            Ok(kept)
+        };
         let interaction = |airs: &[Air], trace: Trace<GpuBackend>| {
             let components = settings.statement.components(&[], airs.to_vec(), &[]);
             let mut logup = Logup::new(gpu, [])?;

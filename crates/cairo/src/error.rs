@@ -22,7 +22,7 @@ pub enum Error {
     ProgramFailed(String),
 
     /// The run needs a table that the preprocessed trace lacks.
-    #[error("the preprocessed trace {variant:?} has no table for {needed}; use Canonical")]
+    #[error("the preprocessed trace {variant:?} has no table for {needed}; Canonical has the most")]
     #[non_exhaustive]
     MissingTable {
         /// The preprocessed trace of the parameters.

@@ -15,7 +15,7 @@ use stwo_cairo_adapter::adapter::adapt;
 use tracing::debug_span;
 
 use crate::error::guarded;
-use crate::{Error, ProverInput, ProverParameters, Result};
+use crate::{Error, ProgramId, ProverInput, ProverParameters, Result};
 
 /// [`read_input`] stops a program after this many steps, so that an endless loop ends in an error.
 pub const MAX_STEPS: usize = 1 << 26;
@@ -43,7 +43,7 @@ pub fn read_input(file: &[u8]) -> Result<ProverInput> {
         Err(error) => error,
     };
     let fault = match serde_json::from_str(&text) {
-        Ok(Kind { prime: Some(_), .. }) => return run(&text),
+        Ok(Kind { prime: Some(_), .. }) => return run(&program(&text)?),
         Ok(Kind { state_transitions: Some(_), .. }) => {
             format!("a prover input that is damaged, or not of stwo-cairo 1.3.0: {error}")
         }
@@ -72,19 +72,34 @@ fn text(file: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(file).0
 }
 
-fn run(json: &str) -> Result<ProverInput> {
-    let _span = debug_span!("run").entered();
-    let program = Program::from_bytes(json.as_bytes(), Some("main"))
-        .map_err(|error| Error::BadFile(format!("a damaged Cairo program: {error}")))?;
-    let builtins = Vec::from_iter(program.iter_builtins().copied());
+/// Identifies a compiled program, without running it.
+///
+/// # Errors
+///
+/// [`Error::BadFile`] unless the file is a program from `cairo-compile --proof_mode`.
+pub fn read_program_id(file: &[u8]) -> Result<ProgramId> {
+    let program = program(&text(file))?;
+    let words = program.iter_data().filter_map(|word| word.get_int());
+    let code = words.map(|word| (0, bytemuck::cast(word.to_bytes_le()))).collect();
+    Ok(ProgramId::new(&code, program.iter_builtins().copied().collect()))
+}
+
+fn program(json: &str) -> Result<Program> {
+    let damaged = |cause: String| Error::BadFile(format!("a damaged Cairo program: {cause}"));
+    let program = guarded(damaged, || Program::from_bytes(json.as_bytes(), Some("main")))?;
+    let program = program.map_err(|error| damaged(error.to_string()))?;
     let needs = |what: &str| Err(Error::BadFile(format!("stwo-cairo needs a program {what}")));
     if program.get_identifier("__main__.__start__").is_none() {
         return needs("that is compiled with --proof_mode");
     }
-    if !builtins.contains(&BuiltinName::output) {
+    if !program.iter_builtins().any(|&name| name == BuiltinName::output) {
         return needs("with `output` among its %builtins");
     }
+    Ok(program)
+}
 
+fn run(program: &Program) -> Result<ProverInput> {
+    let _span = debug_span!("run").entered();
     let config = CairoRunConfig {
         layout: LayoutName::all_cairo_stwo,
         proof_mode: true,
@@ -95,8 +110,7 @@ fn run(json: &str) -> Result<ProverInput> {
         ..CairoRunConfig::default()
     };
     let mut hints = BuiltinHintProcessor::new(Default::default(), RunResources::new(MAX_STEPS));
-    let runner =
-        guarded(Error::ProgramFailed, || cairo_run_program(&program, &config, &mut hints))?;
+    let runner = guarded(Error::ProgramFailed, || cairo_run_program(program, &config, &mut hints))?;
     let runner = runner.map_err(|error| match hints.consumed() {
         true => Error::ProgramFailed(format!("it did not end within {MAX_STEPS} steps")),
         false => Error::ProgramFailed(error.to_string().trim_end().to_owned()),
@@ -104,5 +118,6 @@ fn run(json: &str) -> Result<ProverInput> {
     let input = guarded(Error::ProgramFailed, || adapt(&runner))?;
     let input = input.map_err(|error| Error::ProgramFailed(format!("{error:#}")))?;
     // The adapter assumes the bootloader's list of builtins.
+    let builtins = Vec::from_iter(program.iter_builtins().copied());
     Ok(ProverInput { public_segment_context: PublicSegmentContext::new(&builtins), ..input })
 }

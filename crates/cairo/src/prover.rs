@@ -1,6 +1,7 @@
 //! stwo-cairo's transcript, on the GPU backend.
 
-use std::{fmt, iter, panic, thread};
+use std::sync::mpsc;
+use std::{fmt, thread};
 
 use cairo_air::claims::lookup_sum;
 use cairo_air::relations::CommonLookupElements;
@@ -21,9 +22,10 @@ use tracing::debug_span;
 use crate::components::{self, unnamed};
 use crate::parameters::{self, MAX_LOG_DOMAIN};
 use crate::trace::Plan;
+use crate::verifier::verify_with_root;
 use crate::{
-    CairoChannel, CairoProof, Error, Gpu, MainTrace, ProverInput, ProverParameters, Result,
-    TraceWriter,
+    CairoChannel, CairoProof, CairoProofForRustVerifier, Error, Gpu, MainTrace, ProverInput,
+    ProverParameters, Result, Statement, TraceWriter,
 };
 
 const STAGES: [Stage; 3] = [Stage::Constraints, Stage::Interaction, Stage::Multiplicities];
@@ -84,23 +86,38 @@ where
     /// Proves one input after another. While the GPU proves one, another thread takes the next from
     /// `inputs` and does the host's part of its trace. So `inputs` may read files or run programs.
     ///
-    /// Each input yields its proof, its own error, or an error of [`Self::prove`].
-    pub fn prove_each(
+    /// `take` gets each result as soon as it exists: the input's proof, its own error, or an error of
+    /// [`Self::prove`].
+    ///
+    /// # Errors
+    ///
+    /// The first error of `take`, after which nothing more is proved.
+    pub fn prove_each<E>(
         &self,
         inputs: impl IntoIterator<Item = Result<ProverInput>, IntoIter: Send>,
-    ) -> impl Iterator<Item = Result<CairoProof<MC::H>>> {
-        let writer = &self.writer;
-        let (mut plans, mut ahead) =
-            (inputs.into_iter().fuse().map(|input| writer.plan(input?)), None);
-        iter::from_fn(move || {
-            let plan = ahead.take().or_else(|| plans.next())?;
-            thread::scope(|scope| {
-                let next = scope.spawn(|| plans.next());
-                let proof = plan.and_then(|plan| self.prove_planned(plan));
-                ahead = next.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
-                Some(proof)
-            })
+        take: impl FnMut(Result<CairoProof<MC::H>>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (writer, mut inputs) = (&self.writer, inputs.into_iter());
+        thread::scope(|scope| {
+            let (sender, plans) = mpsc::sync_channel(0);
+            scope.spawn(move || {
+                inputs.try_for_each(|input| {
+                    sender.send(input.and_then(|input| writer.plan(input))).ok()
+                })
+            });
+            plans.into_iter().map(|plan| self.prove_planned(plan?)).try_for_each(take)
         })
+    }
+
+    /// Like [`verify`](crate::verify), for a proof under this prover's parameters. It takes the root of
+    /// the preprocessed tree from the GPU.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Rejected`] for a false proof.
+    pub fn verify(&self, proof: CairoProofForRustVerifier<MC::H>) -> Result<Statement> {
+        let root = self.writer.gpu.run(|| self.preprocessed.commitment.root())?;
+        verify_with_root::<MC>(proof, &self.parameters, || root.to_string())
     }
 
     fn prove_planned(&self, plan: Plan) -> Result<CairoProof<MC::H>> {

@@ -1,24 +1,31 @@
-//! Upstream's verifier, with the two checks that it leaves to its caller.
+//! Upstream's verifier, with the checks that it leaves to its caller.
 
-use cairo_air::utils::{VerificationOutput, get_verification_output};
+use std::sync::Arc;
+
 use cairo_air::verifier::verify_cairo_ex;
+use stwo::core::pcs::PcsConfig;
+use stwo::core::poly::circle::CanonicCoset;
+use stwo::prover::CommitmentTreeProver;
 use stwo::prover::backend::BackendForChannel;
 use stwo::prover::backend::simd::SimdBackend;
-use stwo_cairo_prover::witness::preprocessed_trace::generate_preprocessed_commitment_root;
+use stwo::prover::mempool::BaseColumnPool;
+use stwo::prover::poly::circle::PolyOps;
+use stwo_cairo_prover::witness::preprocessed_trace::gen_trace;
 
 use crate::error::guarded;
 use crate::{
     CairoChannel, CairoProofForRustVerifier, ChannelHash, Error, PreProcessedTraceVariant,
-    ProverParameters, Result, parameters,
+    ProverParameters, Result, Statement, parameters,
 };
 
-/// Verifies a proof on the CPU, and returns the hash of its program and the program's output. The
-/// caller must still compare that hash with the one that it expects.
+/// Verifies a proof on the CPU, and returns what it shows. The caller must still compare the
+/// statement's program with the one that it expects.
 ///
 /// Upstream's `verify_cairo` believes what a proof says about its own security level and about the
-/// root of the preprocessed tree. This function requires the `pcs_config` of `parameters`, and the true
-/// root of whichever preprocessed trace the proof names. At a blow-up of 2 without lifting, the roots
-/// are constants. Any other root is computed, which takes up to minutes.
+/// root of the preprocessed tree, and does not tie the output to the output segment. This function
+/// requires the `pcs_config` of `parameters`, the true root of whichever preprocessed trace the proof
+/// names, and the whole output. At a blow-up of 2 without lifting, the roots are constants. Any other
+/// root is computed, which takes up to minutes.
 ///
 /// # Errors
 ///
@@ -27,34 +34,62 @@ use crate::{
 pub fn verify<MC: CairoChannel>(
     proof: CairoProofForRustVerifier<MC::H>,
     parameters: &ProverParameters,
-) -> Result<VerificationOutput>
+) -> Result<Statement>
 where
     SimdBackend: BackendForChannel<MC>,
 {
     let (config, variant) = (parameters.pcs_config, proof.preprocessed_trace_variant);
-    if proof.stark_proof.config != config {
-        let found = proof.stark_proof.config;
+    let parameters = ProverParameters { preprocessed_trace: variant, ..*parameters };
+    parameters::check::<MC>(&parameters)?;
+    verify_with_root::<MC>(proof, &parameters, || {
+        match (config.fri_config.log_blowup_factor, config.lifting_log_size) {
+            (1, None) => usual_root(MC::HASH, variant).to_owned(),
+            _ => computed_root::<MC>(config, variant),
+        }
+    })
+}
+
+/// `true_root` prints the root of the preprocessed tree of `parameters`.
+pub(crate) fn verify_with_root<MC: CairoChannel>(
+    proof: CairoProofForRustVerifier<MC::H>,
+    parameters: &ProverParameters,
+    true_root: impl FnOnce() -> String,
+) -> Result<Statement> {
+    let found = (proof.stark_proof.config, proof.preprocessed_trace_variant);
+    let expected = (parameters.pcs_config, parameters.preprocessed_trace);
+    if found != expected {
         return Err(Error::Rejected(format!(
-            "it has {found:?}, but the parameters have {config:?}"
+            "it has {found:?}, but the parameters have {expected:?}"
         )));
     }
-    parameters::check::<MC>(&ProverParameters { preprocessed_trace: variant, ..*parameters })?;
-    let true_root = match (config.fri_config.log_blowup_factor, config.lifting_log_size) {
-        (1, None) => usual_root(MC::HASH, variant).to_owned(),
-        (log_blowup, lifting) => {
-            generate_preprocessed_commitment_root::<MC>(log_blowup, variant, lifting).to_string()
-        }
-    };
+    let statement = Statement::of(&proof.claim.public_data);
+    let statement = statement.map_err(|fault| Error::Rejected(fault.to_owned()))?;
     let root = proof.stark_proof.commitments.first().map(ToString::to_string).unwrap_or_default();
-    if root != true_root {
-        return Err(Error::Rejected(format!("{root:?} is not the root of {variant:?}")));
+    if root != true_root() {
+        return Err(Error::Rejected(format!("{root:?} is not the root of {:?}", expected.1)));
     }
-
-    let public_memory = proof.claim.public_data.public_memory.clone();
     let include_all = parameters.include_all_preprocessed_columns;
     guarded(Error::Rejected, || verify_cairo_ex::<MC>(proof, include_all))?
         .map_err(|error| Error::Rejected(error.to_string()))?;
-    guarded(Error::Rejected, || get_verification_output(&public_memory))
+    Ok(statement)
+}
+
+/// Upstream's function for this takes twiddles for the lifted size, which the circle may lack.
+fn computed_root<MC: CairoChannel>(config: PcsConfig, variant: PreProcessedTraceVariant) -> String
+where
+    SimdBackend: BackendForChannel<MC>,
+{
+    let (log_blowup, lifting) = (config.fri_config.log_blowup_factor, config.lifting_log_size);
+    let extended = CanonicCoset::new(variant.max_log_trace_size() + log_blowup);
+    let (twiddles, pool) =
+        (SimdBackend::precompute_twiddles(extended.half_coset()), BaseColumnPool::new());
+    let polys = SimdBackend::interpolate_columns(
+        gen_trace(Arc::new(variant.to_preprocessed_trace())),
+        &twiddles,
+    );
+    let tree =
+        CommitmentTreeProver::<_, MC>::new(polys, log_blowup, &twiddles, false, lifting, &pool);
+    tree.commitment.root().to_string()
 }
 
 /// The root of a preprocessed tree at a blow-up of 2 without lifting, as its type prints it.

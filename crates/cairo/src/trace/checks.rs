@@ -5,14 +5,15 @@
 
 use cairo_vm::Felt252;
 use num_bigint::BigUint;
-use num_traits::{ToPrimitive, Zero};
+use num_traits::{CheckedSub, ToPrimitive, Zero};
 use rayon::prelude::*;
 use stwo_cairo_adapter::builtins::{BuiltinSegments, MemorySegmentAddresses};
 use stwo_cairo_adapter::decode::Instruction;
-use stwo_cairo_adapter::memory::{DEFAULT_ID, Memory, P_MIN_1};
+use stwo_cairo_adapter::memory::{DEFAULT_ID, Memory};
 use stwo_cairo_common::memory::{LARGE_MEMORY_VALUE_ID_BASE, MEMORY_ADDRESS_BOUND};
 use stwo_cairo_common::prover_types::cpu::CasmState;
 
+use crate::statement::is_reduced;
 use crate::{Error, Result};
 
 /// A number of `mul_mod` has four words of this many bits, which is the range of `range_check96`.
@@ -29,7 +30,6 @@ pub(super) fn run(
     let cells = |segment: Option<MemorySegmentAddresses>| {
         segment.map_or(0..0, |own| own.begin_addr..own.stop_ptr).into_par_iter()
     };
-    let is_reduced = |value: &[u32; 8]| value.iter().rev().le(P_MIN_1.iter().rev());
     let reader = Reader(memory);
     let fault = if !memory.f252_values.par_iter().all(is_reduced) {
         "a value of its memory is not below the prime"
@@ -87,7 +87,7 @@ impl Reader<'_> {
         let (modulus, values, offsets) = (self.number(first)?, pointer(4)?, pointer(5)?);
         let operand = |k| self.number(address(Felt252::from(values) + self.felt(offsets + k)?)?);
         let (product, result) = (operand(0)? * operand(1)?, operand(2)?);
-        let multiple = (product >= result && !modulus.is_zero()).then(|| product - result)?;
+        let multiple = product.checked_sub(&result).filter(|_| !modulus.is_zero())?;
         Some((&multiple % &modulus).is_zero() && multiple < modulus << (4 * WORD_BITS))
     }
 

@@ -16,7 +16,7 @@ use stwo_cairo_adapter::memory::{EncodedMemoryValueId, Memory};
 use stwo_cairo_common::memory::LARGE_MEMORY_VALUE_ID_BASE;
 use stwo_cairo_common::prover_types::cpu::CasmState;
 
-use super::layout::{MAX_BIG_VALUES, Opcode, ids_log_size, log_size};
+use super::layout::{MAX_BIG_VALUES, OPCODES, Opcode, ids_log_size, log_size};
 
 const THREADS: usize = 128;
 
@@ -74,14 +74,19 @@ fn program(main: Source) -> Program {
     program.define("FIRST_BIG_ID", LARGE_MEMORY_VALUE_ID_BASE)
 }
 
-fn opcode_program(opcode: &Opcode) -> Program {
-    program(source!("opcodes.cu")).define("OPCODE", opcode.name)
+fn opcode_program(name: &str) -> Program {
+    program(source!("opcodes.cu")).define("OPCODE", name)
 }
 
 /// The programs that a run with these opcodes needs.
-pub(super) fn programs(opcodes: &[Opcode]) -> Vec<Variant> {
-    let steps = opcodes.iter().map(|opcode| Steps::variant(opcode.name, opcode_program(opcode)));
+pub(super) fn programs<'a>(opcodes: impl Iterator<Item = &'a str>) -> Vec<Variant> {
+    let steps = opcodes.map(|name| Steps::variant(name, opcode_program(name)));
     steps.chain([Tables::variant("", program(source!("tables.cu")))]).collect()
+}
+
+/// The trace kernels of this crate, for tools that check them ahead of time.
+pub fn registry() -> Vec<Variant> {
+    programs(OPCODES.iter().copied())
 }
 
 /// A run's memory on the GPU, from which the components' columns are written.
@@ -111,7 +116,7 @@ impl<'a> DeviceMemory<'a> {
     }
 
     pub(super) fn opcode(&self, opcode: &Opcode) -> Result<Vec<Evaluation>> {
-        let kernels = Steps::load(self.device(), &opcode_program(opcode))?;
+        let kernels = Steps::load(self.device(), &opcode_program(opcode.name))?;
         let steps = self.device().upload(registers(&opcode.steps))?;
         let [id_count, big_count, small_count] = self.counts();
         // SAFETY: an `Opcode` has a step, and the kernel reads no table beyond its count.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use cairo_air::claims::CairoClaim;
 use indexmap::IndexSet;
-use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
+use parking_lot::Mutex;
+use rayon::prelude::*;
 use stwo::core::fields::m31::M31;
 use stwo::prover::backend::simd::SimdBackend;
 use stwo::prover::poly::BitReversedOrder;
@@ -26,12 +27,16 @@ pub(super) type Columns = Vec<CircleEvaluation<SimdBackend, M31, BitReversedOrde
 /// than a short proof takes, so they are built on first use and kept.
 pub(super) struct Generators {
     preprocessed: Arc<PreProcessedTrace>,
-    fixed: RwLock<(IndexSet<&'static str>, CairoClaimGenerator)>,
+    /// The lock is never held across a call to rayon, whose waiting worker may start another run.
+    fixed: Mutex<Tables>,
 }
+
+/// Each value holds only the generator of its name.
+type Tables = HashMap<&'static str, Arc<CairoClaimGenerator>>;
 
 impl Generators {
     pub(super) fn new(preprocessed: Arc<PreProcessedTrace>) -> Self {
-        Self { preprocessed, fixed: RwLock::default() }
+        Self { preprocessed, fixed: Mutex::default() }
     }
 
     /// Returns the columns of the opcodes and builtins that `roots` names, and of all the work that
@@ -45,32 +50,28 @@ impl Generators {
         claim: &mut CairoClaim,
     ) -> HashMap<&'static str, Columns> {
         let _span = tracing::debug_span!("host trace").entered();
-        let fill = |generator: &mut CairoClaimGenerator, names: &IndexSet<_>, steps| {
-            generator.fill_components(
-                names,
-                steps,
-                segments,
-                memory.clone(),
-                self.preprocessed.clone(),
-            );
+        let build = |names: &IndexSet<_>, steps| {
+            let (mut built, preprocessed) =
+                (CairoClaimGenerator::default(), self.preprocessed.clone());
+            built.fill_components(names, steps, segments, memory.clone(), preprocessed);
+            built
         };
         let names = roots.iter().flat_map(|root| get_sub_components(root));
-        let (tables, others): (IndexSet<_>, _) = names.partition(|name| components::is_fixed(name));
-        let mut own = CairoClaimGenerator::default();
-        fill(&mut own, &others, steps);
-
-        let mut fixed = self.fixed.write();
-        let (built, generator) = &mut *fixed;
-        fill(generator, &(&tables - built), CasmStatesByOpcode::default());
-        built.extend(tables);
-        write_all(own, &RwLockWriteGuard::downgrade(fixed).1, claim)
+        let (mut tables, others): (IndexSet<_>, _) =
+            names.partition(|name| components::is_fixed(name));
+        tables.retain(|name| !self.fixed.lock().contains_key(name));
+        let table = |name| (name, Arc::new(build(&[name].into(), CasmStatesByOpcode::default())));
+        let new: Vec<_> = Vec::from_iter(tables).into_par_iter().map(table).collect();
+        self.fixed.lock().extend(new);
+        let fixed = self.fixed.lock().clone();
+        write_all(build(&others, steps), &fixed, claim)
     }
 }
 
 /// Runs each generator after those that feed it. Chains that share only tables run side by side.
 fn write_all(
     mut own: CairoClaimGenerator,
-    fixed: &CairoClaimGenerator,
+    fixed: &Tables,
     claim: &mut CairoClaim,
 ) -> HashMap<&'static str, Columns> {
     const BUILT: &str = "`get_sub_components` names each generator that another one calls";
@@ -85,7 +86,7 @@ fn write_all(
             arguments!($call, [$($done,)* own.$name.as_ref().expect(BUILT)] $($rest)*)
         };
         ($call:expr, [$($done:expr),*] $name:ident, $($rest:tt)*) => {
-            arguments!($call, [$($done,)* fixed.$name.as_ref().expect(BUILT)] $($rest)*)
+            arguments!($call, [$($done,)* fixed[stringify!($name)].$name.as_ref().expect(BUILT)] $($rest)*)
         };
     }
     macro_rules! chains {

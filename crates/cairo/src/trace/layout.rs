@@ -27,39 +27,45 @@ pub(super) fn log_size(rows: usize) -> u32 {
     rows.max(N_LANES).next_power_of_two().ilog2()
 }
 
-/// Moves the steps of the opcodes that the GPU writes out of `all`, and enters them in the claim.
-pub(super) fn take_opcodes(all: &mut CasmStatesByOpcode, claim: &mut CairoClaim) -> Vec<Opcode> {
-    let mut opcodes = Vec::new();
-    macro_rules! take {
-        ($($name:ident),*) => {$(
-            let (steps, width) = (mem::take(&mut all.$name), airs::$name::N_TRACE_COLUMNS);
-            if !steps.is_empty() {
-                claim.$name = Some(airs::$name::Claim { log_size: log_size(steps.len()) });
-                opcodes.push(Opcode { name: stringify!($name), width, steps });
-            }
-        )*};
-    }
-    take!(
-        add_opcode,
-        add_opcode_small,
-        add_ap_opcode,
-        assert_eq_opcode,
-        assert_eq_opcode_imm,
-        assert_eq_opcode_double_deref,
-        call_opcode_abs,
-        call_opcode_rel_imm,
-        jnz_opcode_non_taken,
-        jnz_opcode_taken,
-        jump_opcode_abs,
-        jump_opcode_double_deref,
-        jump_opcode_rel,
-        jump_opcode_rel_imm,
-        mul_opcode,
-        mul_opcode_small,
-        ret_opcode
-    );
-    opcodes
+macro_rules! opcodes {
+    ($($name:ident),*) => {
+        /// The opcodes that the GPU writes.
+        pub(super) const OPCODES: &[&str] = &[$(stringify!($name)),*];
+
+        /// Moves the steps of those opcodes out of `all`, and enters them in the claim.
+        pub(super) fn take_opcodes(all: &mut CasmStatesByOpcode, claim: &mut CairoClaim) -> Vec<Opcode> {
+            let mut opcodes = Vec::new();
+            $(
+                let (steps, width) = (mem::take(&mut all.$name), airs::$name::N_TRACE_COLUMNS);
+                if !steps.is_empty() {
+                    claim.$name = Some(airs::$name::Claim { log_size: log_size(steps.len()) });
+                    opcodes.push(Opcode { name: stringify!($name), width, steps });
+                }
+            )*
+            opcodes
+        }
+    };
 }
+
+opcodes!(
+    add_opcode,
+    add_opcode_small,
+    add_ap_opcode,
+    assert_eq_opcode,
+    assert_eq_opcode_imm,
+    assert_eq_opcode_double_deref,
+    call_opcode_abs,
+    call_opcode_rel_imm,
+    jnz_opcode_non_taken,
+    jnz_opcode_taken,
+    jump_opcode_abs,
+    jump_opcode_double_deref,
+    jump_opcode_rel,
+    jump_opcode_rel_imm,
+    mul_opcode,
+    mul_opcode_small,
+    ret_opcode
+);
 
 /// The big values are split among components of at most this many rows.
 pub(super) const MAX_BIG_VALUES: usize = 1 << MAX_SEQUENCE_LOG_SIZE;

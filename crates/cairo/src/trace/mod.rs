@@ -30,6 +30,7 @@ use stwo_constraint_framework::{FrameworkComponent, ORIGINAL_TRACE_IDX, TraceLoc
 use tracing::debug_span;
 
 use self::device::DeviceMemory;
+pub use self::device::registry;
 use self::layout::Opcode;
 use self::public::PublicReads;
 use crate::components::{self, Kind, Listed, unnamed};
@@ -217,7 +218,11 @@ impl TraceWriter {
             return Ok(());
         }
         thread::scope(|scope| {
-            let own = scope.spawn(|| self.gpu.device().load_all(&device::programs(opcodes)));
+            let own = scope.spawn(|| {
+                self.gpu
+                    .device()
+                    .load_all(&device::programs(opcodes.iter().map(|opcode| opcode.name)))
+            });
             let generated = self.gpu.compile_all(&unnamed(new.iter().copied()), stages);
             own.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(generated)
         })?;

@@ -15,7 +15,7 @@ use stwo_cairo_common::prover_types::felt::split_f252;
 use stwo_constraint_framework::{EvalAtRow, FrameworkEval, RelationEntry};
 
 use super::checks::has_id;
-use crate::{Error, ProverInput, Result};
+use crate::{Error, ProverInput, Result, Statement};
 
 /// Collects the registers at both ends of the run, the program, the builtins' pointers and the output.
 pub(super) fn data(input: &ProverInput) -> Result<PublicData> {
@@ -61,7 +61,9 @@ pub(super) fn data(input: &ProverInput) -> Result<PublicData> {
         output: section(memory, output.start_ptr.value..output.stop_ptr.value)?,
         public_segments,
     };
-    Ok(PublicData { public_memory, initial_state, final_state })
+    let data = PublicData { public_memory, initial_state, final_state };
+    Statement::of(&data).map_err(|fault| Error::InvalidRun(fault.to_owned()))?;
+    Ok(data)
 }
 
 /// Returns the id and the value of a cell.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use stwo_cairo_prover::prover::prove_cairo;
 use tempfile::TempDir;
 
-use crate::programs::{SMALL, fibonacci};
+use crate::programs::{BUILTINS, SMALL, fibonacci};
 use crate::{assert_refused, run};
 
 /// A folder with `program.json`, its saved run `run.json`, and the parameters `small.json`.
@@ -57,6 +57,7 @@ fn bad_arguments_are_refused_before_any_file_is_written() {
         ("prove program.json -o absent/proof", "absent/proof: No such file"),
         ("prove program.json -o .", "is a folder"),
         ("prove program.json -o proof --parameters run.json", "run.json: not stwo-cairo's"),
+        ("verify absent --program run.json", "run.json: a damaged Cairo program"),
         ("verify program.json", "program.json: not a proof in this --format"),
         ("verify program.json --format binary", "not a proof in this --format"),
         ("verify program.json --format cairo-serde", "only the verifier that is written in Cairo"),
@@ -80,6 +81,18 @@ fn the_files_equal_upstreams_and_verify() {
         let verified = folder.command(&format!("verify a --format {name}")).unwrap();
         assert_eq!(serde_json::from_str::<Value>(&verified).unwrap()["output"], json!(["832040"]));
     }
+    let verify = "verify a --format binary --program";
+    folder.command(&format!("{verify} program.json")).unwrap();
+    fs::write(folder.0.path().join("other.json"), fibonacci(31)).unwrap();
+    assert_refused(folder.command(&format!("{verify} other.json")), "of another program");
+
+    let mut unverifiable = run(BUILTINS);
+    unverifiable.builtin_segments.range_check_builtin = None;
+    fs::write(folder.0.path().join("other.json"), serde_json::to_vec(&unverifiable).unwrap())
+        .unwrap();
+    assert_refused(folder.command("prove other.json -o a --preprocessed small"), "range_check");
+    assert!(folder.read("a") == folder.read("c"));
+
     let extended = "--parameters small.json --format extended-binary";
     folder.command(&format!("prove run.json -o a {extended}")).unwrap();
     folder.command(&format!("verify a {extended}")).unwrap();

@@ -1,17 +1,20 @@
 //! Compares whole proofs with those of upstream's `prove_cairo`.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, mpsc};
 use std::{env, fs};
 
+use cairo_air::air::PublicMemory;
 use cairo_air::verifier::verify_cairo;
 use limbwise_cairo::PreProcessedTraceVariant::{Canonical, CanonicalWithoutPedersen};
 use limbwise_cairo::{
-    Blake2sM31MerkleChannel, Blake2sMerkleChannel, CairoChannel, CairoProofForRustVerifier,
-    DEFAULT_PARAMETERS, Error, Gpu, Poseidon252MerkleChannel, PreProcessedTraceVariant, Prover,
-    ProverParameters, verify,
+    Blake2sM31MerkleChannel, Blake2sMerkleChannel, CairoChannel, CairoProof,
+    CairoProofForRustVerifier, DEFAULT_PARAMETERS, Error, Gpu, Poseidon252MerkleChannel,
+    PreProcessedTraceVariant, Prover, ProverInput, ProverParameters, Result, read_program_id,
+    verify,
 };
 use limbwise_runtime::testing;
 use limbwise_stwo::GpuBackend;
+use rayon::prelude::*;
 use stwo::core::fri::FriConfig;
 use stwo::core::pcs::PcsConfig;
 use stwo::prover::backend::BackendForChannel;
@@ -29,6 +32,18 @@ const QUICK: ProverParameters =
 
 static PROVER: LazyLock<Prover<Blake2s>> = LazyLock::new(|| Prover::new(&gpu(), QUICK).unwrap());
 
+fn prove_each<MC: CairoChannel>(
+    prover: &Prover<MC>,
+    inputs: Vec<Result<ProverInput>>,
+) -> Vec<Result<CairoProof<MC::H>>>
+where
+    GpuBackend: BackendForChannel<MC>,
+{
+    let (sender, proofs) = mpsc::channel();
+    prover.prove_each(inputs, |proof| sender.send(proof)).unwrap();
+    proofs.try_iter().collect()
+}
+
 fn check<MC: CairoChannel>(parameters: ProverParameters, programs: &[&str])
 where
     GpuBackend: BackendForChannel<MC>,
@@ -36,12 +51,13 @@ where
 {
     let parameters = ProverParameters { channel_hash: MC::HASH, ..parameters };
     let prover = Prover::<MC>::new(&gpu(), parameters).unwrap();
-    let proofs = Vec::from_iter(prover.prove_each(programs.iter().map(|program| Ok(run(program)))));
+    let proofs = prove_each(&prover, programs.iter().map(|program| Ok(run(program))).collect());
     assert_eq!(proofs.len(), programs.len());
     for (index, (ours, program)) in proofs.into_iter().zip(programs).enumerate() {
         let (ours, theirs) = (ours.unwrap(), prove_cairo::<MC>(run(program), parameters).unwrap());
         assert!(comparable::<MC>(&ours) == comparable::<MC>(&theirs), "proof {index} differs");
-        verify::<MC>(ours.into(), &parameters).unwrap();
+        let statement = verify::<MC>(ours.into(), &parameters).unwrap();
+        assert_eq!(statement.program, read_program_id(program.as_bytes()).unwrap());
     }
 }
 
@@ -55,18 +71,56 @@ fn vectors(names: &[&str]) -> Vec<String> {
 #[test]
 fn a_proof_verifies_and_a_changed_one_does_not() {
     let proof = CairoProofForRustVerifier::from(PROVER.prove(run(&fibonacci(10))).unwrap());
-    assert_eq!(verify::<Blake2s>(proof.clone(), &QUICK).unwrap().output, [55u8.into()]);
+    let statement = verify::<Blake2s>(proof.clone(), &QUICK).unwrap();
+    assert_eq!(statement.output, [55u8.into()]);
+    assert_eq!(statement.program, read_program_id(fibonacci(10).as_bytes()).unwrap());
+    assert_ne!(statement.program, read_program_id(fibonacci(11).as_bytes()).unwrap());
+    assert_eq!(PROVER.verify(proof.clone()).unwrap(), statement);
     assert_refused(verify::<Blake2s>(proof.clone(), &SMALL), "pow_bits: 10");
 
-    let mut other_output = proof.clone();
-    other_output.claim.public_data.public_memory.output[0].1[0] += 1;
-    assert_refused(verify::<Blake2s>(other_output, &QUICK), "the proof is rejected");
+    let changed = |change: fn(&mut PublicMemory)| {
+        let mut proof = proof.clone();
+        change(&mut proof.claim.public_data.public_memory);
+        verify::<Blake2s>(proof, &QUICK)
+    };
+    assert_refused(changed(|memory| memory.output[0].1[0] += 1), "the proof is rejected");
+    assert_refused(changed(|memory| memory.output[0].1[7] |= 1 << 28), "not below the prime");
+    assert_refused(changed(|memory| memory.program[7].1[7] |= 1 << 28), "not below the prime");
+    assert_refused(changed(|memory| memory.output.clear()), "does not fill its segment");
+    let elsewhere = |memory: &mut PublicMemory| {
+        let output = &mut memory.public_segments.output;
+        (output.start_ptr.value, output.stop_ptr.value) = (7, 8);
+    };
+    assert_refused(changed(elsewhere), "does not start at the last ap");
+
     let mut no_memory = proof.clone();
     no_memory.claim.memory_address_to_id = None;
     assert_refused(verify::<Blake2s>(no_memory, &QUICK), "the proof is rejected");
     let mut other_root = proof;
     other_root.stark_proof.0.commitments[0].0[0] ^= 1;
     assert_refused(verify::<Blake2s>(other_root, &QUICK), "is not the root of CanonicalSmall");
+}
+
+#[test]
+fn each_result_comes_before_the_next_input_is_needed() {
+    let (sender, inputs) = mpsc::channel();
+    let send = |length| sender.send(Err(Error::BadFile("x".repeat(length))));
+    send(1).unwrap();
+    let mut lengths = Vec::new();
+    let answered = PROVER.prove_each(inputs.into_iter().take(3), |proof| {
+        lengths.extend(proof.err().map(|error| error.to_string().len()));
+        send(lengths.len() + 1).or(Ok::<_, ()>(()))
+    });
+    assert!(answered.is_ok() && lengths == [1, 2, 3]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn rayons_workers_share_a_prover() {
+    let prover = Prover::<Blake2s>::new(&gpu(), QUICK).unwrap();
+    [BUILTINS, PEDERSEN, &opcodes(1)].repeat(6).into_par_iter().for_each(|program| {
+        prover.verify(prover.prove(run(program)).unwrap().into()).unwrap();
+    });
 }
 
 #[test]
@@ -146,7 +200,7 @@ fn a_false_run_gets_no_proof_and_the_others_get_theirs() {
     lost_step.state_transitions.casm_states_by_opcode.add_opcode.pop();
     let inputs =
         [Ok(wrong_sum), Err(Error::BadFile("lost".into())), Ok(lost_step), Ok(run(BUILTINS))];
-    let mut proofs = PROVER.prove_each(inputs);
+    let mut proofs = prove_each(&PROVER, inputs.into()).into_iter();
     assert_refused(proofs.next().unwrap(), "breaks its constraints");
     assert_refused(proofs.next().unwrap(), "lost");
     assert_refused(proofs.next().unwrap(), "its steps do not match");

@@ -3,7 +3,8 @@
 use std::sync::{Arc, LazyLock};
 
 use limbwise_cairo::PreProcessedTraceVariant::{self, CanonicalSmall, CanonicalWithoutPedersen};
-use limbwise_cairo::{ProverInput, TraceWriter};
+use limbwise_cairo::{ProverInput, TraceWriter, registry};
+use limbwise_runtime::{Nvrtc, Variant, Version};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use serde_json::{Value, json};
@@ -95,7 +96,7 @@ fn a_damaged_run_is_refused_by_its_cause() {
     );
     assert_refused(
         damaged(|input| input.memory.small_values.resize((1 << 20) + 1, 0)),
-        "has no table for a memory of 2^21 rows; use Canonical",
+        "has no table for a memory of 2^21 rows",
     );
     assert_refused(
         damaged(|input| {
@@ -143,4 +144,14 @@ fn a_run_that_would_index_upstreams_tables_out_of_bounds_is_refused() {
         input.state_transitions.casm_states_by_opcode.generic_opcode[0].ap.0 = 1 << 30
     };
     assert_refused(damaged(&opcodes(1), &far), "moves ap out of the memory");
+}
+
+/// The other tests may run on the emulator, which takes code that NVRTC does not.
+#[test]
+fn the_kernels_compile_for_the_oldest_gpu_without_a_warning() {
+    let nvrtc = Nvrtc::find().unwrap();
+    for Variant { program, .. } in registry() {
+        let compiled = nvrtc.compile_unoptimised(&program, Version { major: 8, minor: 0 }).unwrap();
+        assert!(!compiled.log.contains("warning"), "{}", compiled.log);
+    }
 }

@@ -35,6 +35,10 @@ pub fn components(
 
 /// Whether the proof shows a trace of `2^log_size` hashes.
 pub fn verify(log_size: u32, config: PcsConfig, (sum, stark): Proof) -> bool {
+    // LogUp is sound only for fewer lookups than the prime, and a row has 1,216.
+    if !(1..=20).contains(&log_size) || stark.commitments.len() != 4 {
+        return false;
+    }
     let (hashes, table) = components(log_size, Xor::dummy(), [sum, -sum]);
     let sizes = [hashes.trace_log_degree_bounds(), table.trace_log_degree_bounds()];
     let sizes = TreeVec::concat_cols(sizes.into_iter());

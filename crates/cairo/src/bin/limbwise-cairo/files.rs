@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf, absolute};
 use anyhow::{Context, Result, bail, ensure};
 use cairo_air::utils::{ProofFormat, deserialize_proof_from_file, serialize_proof_to_file};
 use limbwise_cairo::{CairoChannel, CairoProof, CairoProofForRustVerifier};
+use tempfile::NamedTempFile;
 
 /// Refuses outputs that cannot be written, or that would replace an input or each other.
 pub(crate) fn check_outputs<'a>(
@@ -18,6 +19,9 @@ pub(crate) fn check_outputs<'a>(
     for output in outputs {
         let resolved = resolved(output).with_context(|| output.display().to_string())?;
         ensure!(!resolved.is_dir(), "{} is a folder", output.display());
+        if !is_stream(output) {
+            draft_of(&resolved).with_context(|| output.display().to_string())?;
+        }
         ensure!(taken.insert(resolved), "{} is also an input or another output", output.display());
     }
     Ok(())
@@ -32,6 +36,17 @@ fn resolved(path: &Path) -> Result<PathBuf> {
     })
 }
 
+/// Whether the path is a pipe or a device, which is written and cannot be replaced.
+fn is_stream(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| !found.is_file())
+}
+
+/// Creates a temporary file beside `target`, with the usual permissions unless it will replace a file.
+fn draft_of(target: &Path) -> Result<NamedTempFile> {
+    let permissions = Permissions::from_mode(if target.exists() { 0o600 } else { 0o666 });
+    Ok(tempfile::Builder::new().permissions(permissions).tempfile_in(target.with_file_name(""))?)
+}
+
 /// Replaces a file only once the whole proof is written.
 pub(crate) fn write_proof<MC: CairoChannel>(
     proof: &CairoProof<MC::H>,
@@ -43,17 +58,18 @@ pub(crate) fn write_proof<MC: CairoChannel>(
         bail!("{}: cairo-serde needs a program with all 11 builtins", path.display());
     }
     let write = || {
-        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-            // A pipe or a device cannot be replaced.
+        if is_stream(path) {
             return Ok(serialize_proof_to_file(proof, path, format.clone())?);
         }
         let target = resolved(path)?;
-        let mut builder = tempfile::Builder::new();
-        let draft = builder
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(target.with_file_name(""))?;
+        let draft = draft_of(&target)?;
         serialize_proof_to_file(proof, draft.path(), format.clone())?;
-        anyhow::Ok(drop(draft.persist(target)?))
+        if let Ok(replaced) = fs::metadata(&target) {
+            draft.as_file().set_permissions(replaced.permissions())?;
+        }
+        draft.as_file().sync_all()?;
+        draft.persist(target)?;
+        anyhow::Ok(())
     };
     write().with_context(|| path.display().to_string())
 }

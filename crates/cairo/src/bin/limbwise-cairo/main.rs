@@ -2,19 +2,21 @@
 
 mod files;
 
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, panic, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use cairo_air::utils::ProofFormat;
 use clap::{Args, Parser, ValueEnum};
 use limbwise_cairo::{
     Blake2sM31MerkleChannel, Blake2sMerkleChannel, CairoChannel, ChannelHash, DEFAULT_PARAMETERS,
     Error, Gpu, Poseidon252MerkleChannel, PreProcessedTraceVariant, Prover, ProverParameters,
-    read_input, read_parameters, verify,
+    read_input, read_parameters, read_program_id, verify,
 };
 use limbwise_stwo::GpuBackend;
+use parking_lot::Mutex;
 use stwo::prover::backend::BackendForChannel;
 use stwo::prover::backend::simd::SimdBackend;
 
@@ -26,12 +28,15 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 #[command(version)]
 enum Command {
-    /// Runs programs or reads saved runs, and writes their proofs
+    /// Runs programs or reads saved runs, and writes their proofs after verifying them
     Prove(Prove),
-    /// Verifies a proof on the CPU, and prints the program's hash and its output as JSON
+    /// Verifies a proof on the CPU, and prints the program's hash, its builtins and its output as JSON
     Verify {
         /// A proof that was made under the same parameters
         proof: PathBuf,
+        /// Require that the proof is of this compiled program
+        #[arg(long, value_name = "FILE")]
+        program: Option<PathBuf>,
         #[command(flatten)]
         settings: Settings,
     },
@@ -76,14 +81,12 @@ enum Preprocessed {
 }
 
 fn main() -> ExitCode {
-    // Upstream reports bad input by panics, which become errors. Any other is reported below.
-    let report_panic = panic::take_hook();
-    panic::set_hook(Box::new(move |info| {
-        if info.location().is_none_or(|location| !location.file().contains("cairo-")) {
-            report_panic(info);
-        }
-    }));
-    match run(&Command::parse()) {
+    // Upstream reports bad input by panics, which the library makes errors of. So a panic is printed
+    // only if nothing has caught it.
+    static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+    panic::set_hook(Box::new(|info| *LAST_PANIC.lock() = info.to_string()));
+    let outcome = panic::catch_unwind(|| run(&Command::parse()));
+    match outcome.unwrap_or_else(|_| Err(anyhow!("{}", LAST_PANIC.lock()))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -92,12 +95,17 @@ fn main() -> ExitCode {
     }
 }
 
+/// Reads and parses a file, and names it in an error.
+fn read<T>(path: &Path, parse: fn(&[u8]) -> Result<T, Error>) -> Result<T> {
+    let parsed = || anyhow::Ok(parse(&fs::read(path)?)?);
+    parsed().with_context(|| path.display().to_string())
+}
+
 fn run(command: &Command) -> Result<()> {
     let (Command::Prove(Prove { settings, .. }) | Command::Verify { settings, .. }) = command;
-    let parameters = settings.parameters.as_ref().map_or(Ok(DEFAULT_PARAMETERS), |path| {
-        let read = || anyhow::Ok(read_parameters(&fs::read(path)?)?);
-        read().with_context(|| path.display().to_string())
-    })?;
+    let parameters = settings.parameters.as_ref();
+    let parameters =
+        parameters.map_or(Ok(DEFAULT_PARAMETERS), |path| read(path, read_parameters))?;
     match parameters.channel_hash {
         ChannelHash::Blake2s => run_on::<Blake2sMerkleChannel>(command, parameters),
         ChannelHash::Blake2sM31 => run_on::<Blake2sM31MerkleChannel>(command, parameters),
@@ -112,16 +120,17 @@ where
 {
     match command {
         Command::Prove(options) => prove::<MC>(options, parameters),
-        Command::Verify { proof, settings } => {
+        Command::Verify { proof, program, settings } => {
+            let expected = program.as_ref().map(|path| read(path, read_program_id)).transpose()?;
             let check = || {
-                anyhow::Ok(verify::<MC>(
-                    files::read_proof::<MC>(proof, &settings.format)?,
-                    &parameters,
-                )?)
+                let proof = files::read_proof::<MC>(proof, &settings.format)?;
+                let statement = verify::<MC>(proof, &parameters)?;
+                let is_expected = expected.is_none_or(|program| program == statement.program);
+                ensure!(is_expected, "the proof is of another program");
+                Ok(statement)
             };
-            let output = check().with_context(|| proof.display().to_string())?;
-            println!("{}", serde_json::to_string_pretty(&output)?);
-            Ok(())
+            let statement = check().with_context(|| proof.display().to_string())?;
+            Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(&statement)?)?)
         }
     }
 }
@@ -157,14 +166,17 @@ where
     };
     let prover = set_up.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
 
-    let proofs = prover.prove_each([first].into_iter().chain(inputs[1..].iter().map(read)));
-    let mut failures = Vec::new();
-    for ((proof, input), output) in proofs.zip(inputs).zip(outputs) {
-        let proof = proof.with_context(|| input.display().to_string());
-        let written =
-            proof.and_then(|proof| files::write_proof::<MC>(&proof, output, &settings.format));
+    let (mut paths, mut failures) = (inputs.iter().zip(outputs), Vec::new());
+    prover.prove_each([first].into_iter().chain(inputs[1..].iter().map(read)), |proof| {
+        let (input, output) = paths.next().context("there are more proofs than inputs")?;
+        // Some faults of a saved run, such as a builtin that is left out, show only to the verifier.
+        let verified = proof.and_then(|proof| prover.verify(proof.clone().into()).map(|_| proof));
+        let written = verified
+            .with_context(|| input.display().to_string())
+            .and_then(|proof| files::write_proof::<MC>(&proof, output, &settings.format));
         failures.extend(written.err().map(|error| format!("{error:#}")));
-    }
+        anyhow::Ok(())
+    })?;
     ensure!(failures.is_empty(), failures.join("\nerror: "));
     Ok(())
 }
