@@ -147,16 +147,17 @@ components! {
 }
 
 /// Builds the components of a claim. Without an interaction claim, their claimed sums are zero.
+/// They are boxed because they take 150 KiB, and a few copies of that would overflow a thread's stack.
 pub(crate) fn build(
     claim: &CairoClaim,
     relations: &CommonLookupElements,
     sums: Option<&CairoInteractionClaim>,
     preprocessed: &[PreProcessedColumnId],
-) -> Result<CairoComponents> {
+) -> Result<Box<CairoComponents>> {
     let _span = tracing::debug_span!("components").entered();
     let zeros = interaction_claim(claim, SecureField::default);
     guarded(Error::InvalidRun, || {
-        CairoComponents::new(claim, relations, sums.unwrap_or(&zeros), preprocessed)
+        Box::new(CairoComponents::new(claim, relations, sums.unwrap_or(&zeros), preprocessed))
     })
 }
 

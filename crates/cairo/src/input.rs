@@ -110,11 +110,12 @@ fn run(program: &Program) -> Result<ProverInput> {
         ..CairoRunConfig::default()
     };
     let mut hints = BuiltinHintProcessor::new(Default::default(), RunResources::new(MAX_STEPS));
-    let runner = guarded(Error::ProgramFailed, || cairo_run_program(program, &config, &mut hints))?;
-    let runner = runner.map_err(|error| match hints.consumed() {
-        true => Error::ProgramFailed(format!("it did not end within {MAX_STEPS} steps")),
-        false => Error::ProgramFailed(error.to_string().trim_end().to_owned()),
-    })?;
+    let runner = guarded(Error::ProgramFailed, || {
+        cairo_run_program(program, &config, &mut hints).map_err(|error| match hints.consumed() {
+            true => Error::ProgramFailed(format!("it did not end within {MAX_STEPS} steps")),
+            false => Error::ProgramFailed(error.to_string().trim_end().to_owned()),
+        })
+    })??;
     let input = guarded(Error::ProgramFailed, || adapt(&runner))?;
     let input = input.map_err(|error| Error::ProgramFailed(format!("{error:#}")))?;
     // The adapter assumes the bootloader's list of builtins.

@@ -1,5 +1,6 @@
 //! Compares whole proofs with those of upstream's `prove_cairo`.
 
+use std::convert::Infallible;
 use std::sync::{LazyLock, mpsc};
 use std::{env, fs};
 
@@ -39,9 +40,12 @@ fn prove_each<MC: CairoChannel>(
 where
     GpuBackend: BackendForChannel<MC>,
 {
-    let (sender, proofs) = mpsc::channel();
-    prover.prove_each(inputs, |proof| sender.send(proof)).unwrap();
-    proofs.try_iter().collect()
+    let mut proofs = Vec::new();
+    let Ok(()) = prover.prove_each::<Infallible>(inputs, |proof| {
+        proofs.push(proof);
+        Ok(())
+    });
+    proofs
 }
 
 fn check<MC: CairoChannel>(parameters: ProverParameters, programs: &[&str])
@@ -103,15 +107,18 @@ fn a_proof_verifies_and_a_changed_one_does_not() {
 
 #[test]
 fn each_result_comes_before_the_next_input_is_needed() {
-    let (sender, inputs) = mpsc::channel();
-    let send = |length| sender.send(Err(Error::BadFile("x".repeat(length))));
-    send(1).unwrap();
-    let mut lengths = Vec::new();
-    let answered = PROVER.prove_each(inputs.into_iter().take(3), |proof| {
-        lengths.extend(proof.err().map(|error| error.to_string().len()));
-        send(lengths.len() + 1).or(Ok::<_, ()>(()))
+    let (sender, faults) = mpsc::channel();
+    sender.send("x".to_owned()).unwrap();
+    let inputs = faults.into_iter().take(3).map(|fault| Err(Error::BadFile(fault)));
+    let mut answers = Vec::new();
+    let Ok(()) = PROVER.prove_each::<Infallible>(inputs, |proof| {
+        let answer = proof.err().unwrap().to_string();
+        // Nothing receives the answer to the last input.
+        _ = sender.send(format!("{answer}x"));
+        answers.push(answer);
+        Ok(())
     });
-    assert!(answered.is_ok() && lengths == [1, 2, 3]);
+    assert_eq!(answers, ["x", "xx", "xxx"]);
 }
 
 #[test]
