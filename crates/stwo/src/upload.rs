@@ -1,7 +1,7 @@
 //! Makes the columns of a trace, from host memory or from a device matrix.
 
 use limbwise_field_cuda::{M31, Matrix, log_len};
-use limbwise_runtime::{Device, Error, Result};
+use limbwise_runtime::{Buffer, Error, Result};
 use stwo::core::fields::m31::BaseField;
 use stwo::core::poly::circle::{CanonicCoset, CircleDomain};
 use stwo::prover::backend::simd::SimdBackend;
@@ -24,17 +24,8 @@ impl Gpu {
         &self,
         trace: &[CircleEvaluation<SimdBackend, BaseField, BitReversedOrder>],
     ) -> Result<Vec<Evaluation>> {
-        self.upload_over(self.device(), trace)
-    }
-
-    /// Like [`Self::upload`], with the copies on the stream of `bus`.
-    pub(crate) fn upload_over<'a>(
-        &self,
-        bus: &Device,
-        trace: impl IntoIterator<Item = &'a CircleEvaluation<SimdBackend, BaseField, BitReversedOrder>>,
-    ) -> Result<Vec<Evaluation>> {
-        let columns = trace.into_iter().map(|column| (column.domain, column.values.as_slice()));
-        self.upload_on_domains(bus, &Vec::from_iter(columns))
+        let columns = trace.iter().map(|column| (column.domain, column.values.as_slice()));
+        self.upload_on_domains(&Vec::from_iter(columns))
     }
 
     /// Copies columns to the device, each as the values on the canonic domain of its size, in
@@ -47,7 +38,7 @@ impl Gpu {
     pub fn upload_slices(&self, trace: &[impl AsRef<[BaseField]>]) -> Result<Vec<Evaluation>> {
         let columns = trace.iter().map(AsRef::as_ref);
         let columns = columns.map(|values| Ok((canonic_domain(values.len())?, values)));
-        self.upload_on_domains(self.device(), &columns.collect::<Result<Vec<_>>>()?)
+        self.upload_on_domains(&columns.collect::<Result<Vec<_>>>()?)
     }
 
     /// Takes over a matrix that was filled on the device, such as by your own kernel, without a copy.
@@ -87,28 +78,28 @@ impl Gpu {
         Ok(columns.map(|values| Evaluation::new(domain, values)).collect())
     }
 
-    fn upload_on_domains(&self, bus: &Device, columns: &[Borrowed]) -> Result<Vec<Evaluation>> {
-        let _span = debug_span!("upload", columns = columns.len()).entered();
-        in_batches(
-            columns,
-            |(domain, _)| domain.size(),
-            |rows, batch| self.upload_slab(bus, rows, batch),
-        )
-    }
-
-    fn upload_slab(
+    /// Takes over the words of uploaded columns, which lie end to end and have domains of one size.
+    pub(crate) fn on_domains(
         &self,
-        bus: &Device,
-        rows: usize,
-        columns: &[&Borrowed],
+        words: Buffer<u32>,
+        domains: &[CircleDomain],
     ) -> Result<Vec<Evaluation>> {
-        let mut matrix = Matrix::alloc(bus, rows, columns.len())?;
-        let parts = columns.iter().map(|(_, values)| bytemuck::cast_slice(values));
-        matrix.values_mut().cast::<u32>()?.write_parts(parts)?;
+        let mut matrix = Matrix::from_buffer(words.cast()?, domains[0].size(), domains.len())?;
         // stwo's SIMD arithmetic may store zero as p.
         self.0.columns.reduce(matrix.values_mut().on(self.device()))?;
-        let uploaded = GpuColumn::from_matrix(self, matrix)?.into_iter().zip(columns);
-        Ok(uploaded.map(|(values, (domain, _))| Evaluation::new(*domain, values)).collect())
+        let columns = domains.iter().zip(GpuColumn::from_matrix(self, matrix)?);
+        Ok(columns.map(|(&domain, values)| Evaluation::new(domain, values)).collect())
+    }
+
+    fn upload_on_domains(&self, columns: &[Borrowed]) -> Result<Vec<Evaluation>> {
+        let _span = debug_span!("upload", columns = columns.len()).entered();
+        let upload = |rows: usize, batch: &[&Borrowed]| {
+            let mut words = self.device().alloc(rows.saturating_mul(batch.len()))?;
+            let parts = batch.iter().map(|(_, values)| bytemuck::cast_slice(values));
+            words.view_mut().write_parts(parts)?;
+            self.on_domains(words, &Vec::from_iter(batch.iter().map(|(domain, _)| *domain)))
+        };
+        in_batches(columns, |(domain, _)| domain.size(), upload)
     }
 }
 

@@ -27,7 +27,8 @@ use self::pinned::PinnedPool;
 use self::pool::Pool;
 pub use self::probe::driver_version;
 pub(crate) use self::probe::{count, info};
-use self::staging::{Chunk, SLOT_BYTES, Staging};
+use self::staging::Staging;
+use crate::chunk::{Chunk, SLOT_BYTES};
 use crate::driver::{Address, Driver, Grid, KernelId, Memory, Peer, Span, StreamId};
 use crate::{DeviceInfo, Nvrtc, Program, Result, Signature, Timing, Version};
 

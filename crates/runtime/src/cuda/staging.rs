@@ -2,12 +2,10 @@
 //!
 //! The driver copies pageable memory at a seventh of the bus bandwidth, and one core's `memcpy`
 //! cannot saturate the bus either. So a transfer is split into chunks, and several threads copy the
-//! chunks through pinned staging slots. Small host slices share a chunk, so scattered data needs
-//! neither a copy call for each slice nor a contiguous copy on the host.
+//! chunks through pinned staging slots.
 
 use std::collections::VecDeque;
 use std::mem::MaybeUninit;
-use std::ops::Deref;
 use std::ptr;
 
 use cudarc::driver::sys::CUstream;
@@ -16,12 +14,11 @@ use parking_lot::Mutex;
 use super::call::call;
 use super::event::Event;
 use super::pinned::PinnedBlock;
-use crate::driver::Address;
+use crate::chunk::{Chunk, SLOT_BYTES};
 use crate::{Error, Result};
 
-pub(super) const SLOT_BYTES: usize = 2 << 20;
 /// Once this many slots are in flight, a transfer waits for the oldest instead of pinning another.
-const MAX_SLOTS: usize = 32;
+const MAX_SLOTS: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Staging {
@@ -32,33 +29,6 @@ pub(super) struct Staging {
 struct Slot {
     memory: PinnedBlock,
     last_copy: Event,
-}
-
-/// A range of device memory that fits in one slot, and the host slices that match it end to end.
-pub(super) struct Chunk<Piece> {
-    address: Address,
-    bytes: usize,
-    pieces: Vec<Piece>,
-}
-
-impl<Byte, Piece: Deref<Target = [Byte]>> Chunk<Piece> {
-    /// Groups consecutive pieces, of at most `SLOT_BYTES` each, into chunks from `address` on.
-    pub(super) fn pack(mut address: Address, pieces: impl Iterator<Item = Piece>) -> Vec<Self> {
-        let mut chunks = Vec::<Self>::new();
-        for piece in pieces {
-            let bytes = size_of_val(&*piece);
-            assert!(bytes <= SLOT_BYTES, "a piece must fit in a slot");
-            match chunks.last_mut() {
-                Some(last) if last.bytes + bytes <= SLOT_BYTES => {
-                    last.bytes += bytes;
-                    last.pieces.push(piece);
-                }
-                _ => chunks.push(Self { address, bytes, pieces: vec![piece] }),
-            }
-            address += bytes as Address;
-        }
-        chunks
-    }
 }
 
 impl Staging {
@@ -132,27 +102,5 @@ impl Slot {
             memory: PinnedBlock::pin(SLOT_BYTES)?.ok_or(full)?,
             last_copy: Event::untimed()?,
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn pieces_share_a_chunk_while_they_fit_in_a_slot() {
-        let (bytes, full) = (vec![0u8; SLOT_BYTES], SLOT_BYTES as Address);
-        let pieces = [3, SLOT_BYTES - 3, 1, SLOT_BYTES, 2, 5].map(|len| &bytes[..len]);
-        let chunks = Chunk::pack(64, pieces.into_iter());
-        let shapes = chunks.iter().map(|chunk| (chunk.address, chunk.bytes, chunk.pieces.len()));
-        assert_eq!(
-            Vec::from_iter(shapes),
-            [
-                (64, SLOT_BYTES, 2),
-                (64 + full, 1, 1),
-                (65 + full, SLOT_BYTES, 1),
-                (65 + 2 * full, 7, 2)
-            ]
-        );
     }
 }

@@ -10,15 +10,55 @@ use crate::{counting, invalid_kind};
 fn transfers_of_any_size_round_trip() {
     let gpu = testing::device();
     // The longest transfer has more chunks than there are staging slots.
-    for len in [0, 1, 1000, 1 << 19, (1 << 19) + 1, 20_000_003] {
+    for len in [0, 1, 1000, 1 << 18, (1 << 18) + 1, 20_000_003] {
         let values = counting(len);
         assert!(gpu.upload(&values).unwrap().download().unwrap() == values, "{len}");
     }
 }
 
 #[test]
+fn a_sequence_of_uploads_arrives_in_order_on_any_pool() -> Result<(), Error> {
+    let (gpu, values) = (testing::device(), counting(1_000_003));
+    let (bus, lens) = (gpu.new_stream()?, [values.len(), 0, 1, 1 << 18, 700_000, 5]);
+    let lists = lens.map(|len| Vec::from_iter(values[..len].chunks(300_001)));
+    let upload = || {
+        let mut copies = Vec::new();
+        bus.upload_each(&lists, |index, buffer| {
+            assert_eq!(index, copies.len());
+            copies.push(buffer.view().on(&gpu).to_buffer()?);
+            Ok(())
+        })?;
+        assert_eq!(copies.len(), lens.len());
+        for (copy, len) in copies.iter().zip(lens) {
+            assert!(copy.download()? == values[..len], "{len}");
+        }
+        Ok(())
+    };
+    for threads in [1, 8] {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(upload)?;
+    }
+    upload()
+}
+
+#[test]
+fn a_sequence_of_uploads_ends_at_an_error_and_frees_its_buffers() -> Result<(), Error> {
+    let (gpu, values) = (testing::private_device(), counting(1 << 19));
+    let (lists, mut taken) = (vec![vec![&values[..]]; 5], 0);
+    let failed = gpu.upload_each(&lists, |index, _| {
+        taken += 1;
+        Error::check_index("buffer", index, 2)
+    });
+    assert_eq!((failed, taken), (Error::check_index("buffer", 2, 2), 3));
+    gpu.set_memory_limit(Some(5 << 20));
+    let failed = gpu.upload_each(&lists, |_, _| panic!("the buffers do not all fit"));
+    assert!(matches!(failed, Err(Error::OutOfMemory { .. })));
+    assert_eq!(gpu.counters()?.memory_in_use, 0);
+    Ok(())
+}
+
+#[test]
 fn scattered_transfers_equal_contiguous_ones() -> Result<(), Error> {
-    const SLOT: usize = 1 << 19;
+    const SLOT: usize = 1 << 18;
     let (gpu, mut rng) = (testing::device(), rng(0));
     for max_part in [2, 3000, SLOT, 3 * SLOT] {
         // Parts may be empty, share a staging slot, or span several.

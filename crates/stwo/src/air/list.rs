@@ -117,7 +117,8 @@ impl Gpu {
 }
 
 impl Recorded {
-    fn programs(&self, gpu: &Gpu, stage: Stage) -> Result<Vec<Variant>> {
+    /// Returns the programs of a stage that are not loaded yet.
+    pub(super) fn programs(&self, gpu: &Gpu, stage: Stage) -> Result<Vec<Variant>> {
         let Self { traced, graph, .. } = self;
         match stage {
             Stage::Multiplicities => multiplicities(gpu).programs(graph, &traced.entries),

@@ -120,7 +120,8 @@ impl Logup {
     ) -> Result<()> {
         let _span = debug_span!("count").entered();
         let components = [others, tables].concat();
-        let (airs, spans) = self.record(&components, trace, Stage::Multiplicities)?;
+        let (spans, airs) = (main_spans(&components, trace)?, record_all(&components)?);
+        self.gpu.load(&airs, &[Stage::Multiplicities])?;
         let entries = airs.iter().enumerate().map(|(position, air)| Entries {
             graph: &air.graph,
             fractions: &air.traced.entries,
@@ -153,9 +154,15 @@ impl Logup {
         trace: &[Evaluation],
     ) -> Result<()> {
         let _span = debug_span!("logup").entered();
-        let (airs, spans) = self.record(components, trace, Stage::Interaction)?;
-        for ((air, own), &component) in airs.iter().zip(spans).zip(components) {
-            let (mut columns, sum) = self.generate(air, &trace[own])?;
+        let mut is_compiled = false;
+        for (position, own) in main_spans(components, trace)?.into_iter().enumerate() {
+            // The GPU works on one component while the next is recorded.
+            let (component, air) = (components[position], components[position].record()?);
+            if !is_compiled && !air.programs(&self.gpu, Stage::Interaction)?.is_empty() {
+                self.gpu.compile_all(&components[position..], &[Stage::Interaction])?;
+                is_compiled = true;
+            }
+            let (mut columns, sum) = self.generate(&air, &trace[own])?;
             if component.is_disabled() {
                 let width = span(component, INTERACTION_TRACE_IDX).len();
                 columns.resize_with(width, Evaluation::zero_padding);
@@ -197,21 +204,6 @@ impl Logup {
         Ok(columns.into_iter().zip(sums.into_iter().map(SecureField::from_device)).collect())
     }
 
-    /// Records components and loads their kernels. Also returns where each one's columns lie in `trace`.
-    fn record(
-        &self,
-        components: &[&dyn GpuComponent],
-        trace: &[Evaluation],
-        stage: Stage,
-    ) -> Result<(Vec<Recorded>, Vec<Range<usize>>)> {
-        let spans = Vec::from_iter(components.iter().map(|&own| span(own, ORIGINAL_TRACE_IDX)));
-        let needed = spans.iter().map(|span| span.end).max().unwrap_or(0);
-        Error::check_range("main columns that the components read", 0..=trace.len(), needed)?;
-        let airs = record_all(components)?;
-        self.gpu.load(&airs, &[stage])?;
-        Ok((airs, spans))
-    }
-
     fn generate(&self, air: &Recorded, own: &[Evaluation]) -> Result<Queued> {
         let Recorded { traced, graph, log_size } = air;
         let column = |id| self.column(air, own, id);
@@ -247,4 +239,12 @@ impl Logup {
             )),
         }
     }
+}
+
+/// Returns where each component's columns lie in the main trace.
+fn main_spans(components: &[&dyn GpuComponent], trace: &[Evaluation]) -> Result<Vec<Range<usize>>> {
+    let spans = Vec::from_iter(components.iter().map(|&own| span(own, ORIGINAL_TRACE_IDX)));
+    let needed = spans.iter().map(|span| span.end).max().unwrap_or(0);
+    Error::check_range("main columns that the components read", 0..=trace.len(), needed)?;
+    Ok(spans)
 }

@@ -1,6 +1,7 @@
 //! stwo's traits for lifted and mixed-degree Merkle trees, on `limbwise-merkle`.
 
 use std::any::TypeId;
+use std::mem;
 
 use limbwise_field_cuda::{QM31, log_len};
 use limbwise_merkle::{Hash, Merkle};
@@ -20,14 +21,15 @@ use crate::{Cell, Gpu, GpuBackend, GpuColumn};
 /// A Merkle hasher of stwo that the backend has kernels for: that of each of its three channels.
 pub trait GpuHasher: Batched {}
 
-/// Returns the next columns of a tree, given the number that their count must be a multiple of unless
-/// they are the last. An empty batch ends the tree.
-type NextBatch<'a> = &'a mut dyn FnMut(usize) -> Result<Vec<BaseColumn>>;
+/// Hashes the next columns of a tree.
+pub(crate) type Absorb<'a> = &'a mut dyn FnMut(Vec<BaseColumn>) -> Result<()>;
+/// Gives all columns of a tree to its argument.
+type Feed<'a> = &'a mut dyn FnMut(Absorb) -> Result<()>;
 
 /// Other crates cannot name this trait, which seals [`GpuHasher`].
 pub trait Batched: MerkleHasherLifted {
     /// Builds a lifted tree of `width` columns, which come in batches, the shortest first.
-    fn tree(gpu: &Gpu, width: usize, log_size: u32, next: NextBatch) -> Result<LiftedTree<Self>>
+    fn tree(gpu: &Gpu, width: usize, log_size: u32, feed: Feed) -> Result<LiftedTree<Self>>
     where
         GpuBackend: MerkleOpsLifted<Self>;
 }
@@ -52,8 +54,8 @@ macro_rules! trees {
         impl GpuHasher for vcs_lifted::$module::$hasher {}
 
         impl Batched for vcs_lifted::$module::$hasher {
-            fn tree(gpu: &Gpu, width: usize, log_size: u32, next: NextBatch) -> Result<LiftedTree<Self>> {
-                let layers = batched_layers(gpu, gpu.0.$kernels.get()?, width, log_size, next)?;
+            fn tree(gpu: &Gpu, width: usize, log_size: u32, feed: Feed) -> Result<LiftedTree<Self>> {
+                let layers = batched_layers(gpu, gpu.0.$kernels.get()?, width, log_size, feed)?;
                 Ok(MerkleProverLifted { layers })
             }
         }
@@ -122,12 +124,20 @@ fn batched_layers<H: Hash, D: Cell<Device = H::Digest>>(
     merkle: &Merkle<H>,
     width: usize,
     log_size: u32,
-    next_batch: NextBatch,
+    feed: Feed,
 ) -> Result<Vec<GpuColumn<D>>> {
-    let mut leaves = merkle.start_lifted(width, log_size)?;
-    while let batch @ [_, ..] = &next_batch(leaves.rate())?[..] {
-        leaves.absorb(&views(gpu, &Vec::from_iter(batch))?)?;
-    }
+    let (mut leaves, mut waiting, mut fed) = (merkle.start_lifted(width, log_size)?, Vec::new(), 0);
+    feed(&mut |columns| {
+        fed += columns.len();
+        waiting.extend(columns);
+        // Only the last columns may end within a block of the hash.
+        let rest =
+            waiting.split_off(waiting.len() - if fed < width { fed % leaves.rate() } else { 0 });
+        match &mem::replace(&mut waiting, rest)[..] {
+            [] => Ok(()),
+            blocks => leaves.absorb(&views(gpu, &Vec::from_iter(blocks))?),
+        }
+    })?;
     let slab = Slab::new(gpu, leaves.finish()?.into_heap(), Layout::Tree(TypeId::of::<H>()))?;
     Ok((0..=log_size).map(|log| GpuColumn::within(&slab, 1 << log, 1 << log)).collect())
 }

@@ -73,7 +73,7 @@ fn smoke_a_commitment_equals_stwos_on_each_channel() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn large_commitments_of_several_batches_equal_stwos() -> Result<()> {
     commits_as_stwo::<Blake2s>(&[20, 7, 18].repeat(21), config(1, 1))?;
-    commits_as_stwo::<Blake2s>(&[19; 48], config(1, 1))
+    commits_as_stwo::<Blake2s>(&[19; 72], config(1, 1))
 }
 
 #[test]
