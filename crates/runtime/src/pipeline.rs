@@ -53,12 +53,14 @@ impl Device {
     }
 }
 
+/// The index of a buffer, and a chunk whose address is an offset in that buffer.
+type Pending<'a> = (usize, Chunk<&'a [u8]>);
+
 struct Pipeline<'a, T> {
     /// A thread holds the read lock while it copies a chunk, so the write lock waits for those copies.
     buffers: Vec<RwLock<Option<Buffer<T>>>>,
-    /// The chunks that no thread has started, in order. Each has the index of its buffer, and its
-    /// address is an offset in that buffer.
-    chunks: Mutex<VecDeque<(usize, Chunk<&'a [u8]>)>>,
+    /// The chunks that no thread has started, in order.
+    chunks: Mutex<VecDeque<Pending<'a>>>,
     failure: Mutex<Option<Error>>,
 }
 

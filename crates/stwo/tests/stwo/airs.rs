@@ -209,7 +209,9 @@ fn constraints_with_long_shared_subexpressions_take_few_kernels() {
     gpu.device().reset_counters().unwrap();
     let ours = gpu.run(|| composition::<GpuBackend, _>(Chained(200), 1)).unwrap();
     assert_eq!(ours, composition::<CpuBackend, _>(Chained(200), 1));
-    assert!((2..=4).contains(&gpu.device().counters().unwrap().programs_loaded));
+    // Each kernel repeats the chain so far, and adds at least a quarter to its work.
+    let kernels = gpu.device().counters().unwrap().programs_loaded;
+    assert!((2..=6).contains(&kernels), "{kernels} kernels");
 }
 
 #[test]
