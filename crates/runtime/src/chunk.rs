@@ -7,9 +7,9 @@ use std::ops::Deref;
 
 use crate::driver::Address;
 
-/// The size of a staging slot. A slot that fits in a core's L2 cache fills faster than a larger one,
-/// and the driver's calls bound the speed of a smaller one.
-pub(crate) const SLOT_BYTES: usize = 1 << 20;
+/// The size of a staging slot. The driver's calls bound the speed of a smaller one, and a larger one
+/// fills more slowly, as it exceeds a core's L2 cache.
+pub(crate) const SLOT_BYTES: usize = 2 << 20;
 
 /// A range of device memory that fits in one slot, and the host slices that match it end to end.
 pub(crate) struct Chunk<Piece> {

@@ -18,7 +18,7 @@ use crate::chunk::{Chunk, SLOT_BYTES};
 use crate::{Error, Result};
 
 /// Once this many slots are in flight, a transfer waits for the oldest instead of pinning another.
-const MAX_SLOTS: usize = 64;
+const MAX_SLOTS: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Staging {

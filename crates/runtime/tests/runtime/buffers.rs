@@ -10,7 +10,7 @@ use crate::{counting, invalid_kind};
 fn transfers_of_any_size_round_trip() {
     let gpu = testing::device();
     // The longest transfer has more chunks than there are staging slots.
-    for len in [0, 1, 1000, 1 << 18, (1 << 18) + 1, 20_000_003] {
+    for len in [0, 1, 1000, 1 << 19, (1 << 19) + 1, 20_000_003] {
         let values = counting(len);
         assert!(gpu.upload(&values).unwrap().download().unwrap() == values, "{len}");
     }
@@ -19,7 +19,7 @@ fn transfers_of_any_size_round_trip() {
 #[test]
 fn a_sequence_of_uploads_arrives_in_order_on_any_pool() -> Result<(), Error> {
     let (gpu, values) = (testing::device(), counting(1_000_003));
-    let (bus, lens) = (gpu.new_stream()?, [values.len(), 0, 1, 1 << 18, 700_000, 5]);
+    let (bus, lens) = (gpu.new_stream()?, [values.len(), 0, 1, 1 << 19, 700_000, 5]);
     let lists = lens.map(|len| Vec::from_iter(values[..len].chunks(300_001)));
     let upload = || {
         let mut copies = Vec::new();
@@ -58,7 +58,7 @@ fn a_sequence_of_uploads_ends_at_an_error_and_frees_its_buffers() -> Result<(), 
 
 #[test]
 fn scattered_transfers_equal_contiguous_ones() -> Result<(), Error> {
-    const SLOT: usize = 1 << 18;
+    const SLOT: usize = 1 << 19;
     let (gpu, mut rng) = (testing::device(), rng(0));
     for max_part in [2, 3000, SLOT, 3 * SLOT] {
         // Parts may be empty, share a staging slot, or span several.
