@@ -53,7 +53,7 @@ pub type Row = (String, Build);
 
 /// The rows that run only on request. Each of them builds a very large key, writes gigabytes, compiles
 /// its kernels four times, starts servers, or needs a circuit that a bundle has only on request.
-pub const SLOW: [&str; 29] = [
+pub const SLOW: [&str; 28] = [
     "serve-groth16-20",
     "fleet-groth16-20",
     "groth16-bn254-24",
@@ -82,7 +82,6 @@ pub const SLOW: [&str; 29] = [
     "zkey-contribute-sha256-20",
     "zkey-verify-sha256-20",
     "stark-wide-cold",
-    "stark-hash-18-cold",
 ];
 
 /// Keeps the rows that `words` select, in their own order, so that rows which share a key stay together.
@@ -366,7 +365,6 @@ pub fn published() -> Vec<Row> {
         ("stark-wide-stock", stark::<Blake2s>(stock(wide))),
         ("stark-wide-cold", from_cold_cache("stark-wide")),
         ("stark-hash-18-whole", hashes(18)),
-        ("stark-hash-18-cold", from_cold_cache("stark-hash-18-whole")),
         ("pbs-classic-4224", bootstraps(Classic, 4224, OnDevice)),
         ("pbs-multibit-4224", bootstraps(MultiBit, 4224, OnDevice)),
         ("pbs-multibit-4224-upload", bootstraps(MultiBit, 4224, OnHost)),
