@@ -209,9 +209,10 @@ fn constraints_with_long_shared_subexpressions_take_few_kernels() {
     gpu.device().reset_counters().unwrap();
     let ours = gpu.run(|| composition::<GpuBackend, _>(Chained(200), 1)).unwrap();
     assert_eq!(ours, composition::<CpuBackend, _>(Chained(200), 1));
-    // Each kernel repeats the chain so far, and adds at least a quarter to its work.
+    // Each kernel recomputes the chain so far, and adds a quarter or more of new work. Fewer kernels
+    // would be long enough to hold up the compilation.
     let kernels = gpu.device().counters().unwrap().programs_loaded;
-    assert!((2..=6).contains(&kernels), "{kernels} kernels");
+    assert!((5..=6).contains(&kernels), "{kernels} kernels");
 }
 
 #[test]
