@@ -7,8 +7,8 @@ use std::ops::Deref;
 
 use crate::driver::Address;
 
-/// The size of a staging slot. The driver's calls bound the speed of a smaller one, and a larger one
-/// fills more slowly, as it exceeds a core's L2 cache.
+/// The size of a staging slot. Uploads are slower with 1 MiB, which doubles the driver calls, and
+/// with 4 MiB too.
 pub(crate) const SLOT_BYTES: usize = 2 << 20;
 
 /// A range of device memory that fits in one slot, and the host slices that match it end to end.
