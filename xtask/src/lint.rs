@@ -30,7 +30,8 @@ fn format(sh: &Shell, fix: bool) -> Result<()> {
     let (rust, cuda) =
         if fix { (None, &["-i"][..]) } else { (Some("--check"), &["--dry-run", "--Werror"][..]) };
     cmd!(sh, "cargo fmt --all {rust...}").run()?;
-    for workspace in [peers::tfhe::PEER, cairo::FOLDER, icicle::FOLDER, "fuzz"] {
+    for workspace in [peers::openvm::PEER, peers::tfhe::PEER, cairo::FOLDER, icicle::FOLDER, "fuzz"]
+    {
         cmd!(sh, "cargo fmt --manifest-path {workspace}/Cargo.toml {rust...}").run()?;
     }
     Ok(cmd!(sh, "{clang_format} {cuda...} {sources...}").quiet().run()?)

@@ -33,7 +33,7 @@ pub(crate) struct Options {
     no_icicle: bool,
     /// Add peers for `dist/run bench --peers`: the named ones, or all. Their first build takes minutes
     #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 0..)]
-    #[arg(default_missing_value = "sppark,stwo,tfhe")]
+    #[arg(default_missing_value = "openvm,sppark,stwo,tfhe")]
     peers: Vec<Peer>,
     /// Add the SHA-256 circuit, for the rows that set it up and prove it. Its first build takes minutes
     #[arg(long)]
@@ -54,6 +54,7 @@ pub(crate) struct Options {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Peer {
+    Openvm,
     Sppark,
     Stwo,
     Tfhe,
@@ -106,6 +107,7 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
     for peer in &options.peers {
         let folder = sh.create_dir(root.join("peers"))?;
         match peer {
+            Peer::Openvm => copy_stripped(sh, &peers::openvm::build(sh)?, &folder.join("openvm"))?,
             Peer::Sppark => {
                 let sppark = peers::sppark::build(sh)?;
                 cmd!(sh, "cp -r {sppark}/. {folder}").run()?;

@@ -1,5 +1,6 @@
 //! Compiles the peers that the benchmark runner loads.
 
+pub(crate) mod openvm;
 pub(crate) mod sppark;
 pub(crate) mod tfhe;
 
