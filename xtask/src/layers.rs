@@ -26,6 +26,7 @@ const LAYERS: &[(&str, Option<&str>, &str)] = &[
     ("prover", Some("stark"), "field-cuda fields merkle ntt runtime"),
     ("setup", None, "ark-ec circom field-cuda fields host-ref msm ntt runtime"),
     ("stwo", None, "air field-cuda fields merkle ntt prover runtime stwo"),
+    ("plonky3", None, "air field-cuda fields merkle ntt p3-field prover runtime"),
     ("cairo", None, "air ark-ec field-cuda fields merkle ntt prover runtime stwo"),
     ("icicle", None, "ark-ec field-cuda fields msm ntt runtime"),
     ("engine", None, "ark-ec circom field-cuda fields host-ref msm ntt prover runtime witness"),

@@ -7,6 +7,7 @@ pub mod hashes;
 pub mod merkle;
 pub mod msm;
 pub mod ntt;
+pub mod plonky3;
 pub mod products;
 pub mod serving;
 pub mod setup;

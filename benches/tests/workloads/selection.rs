@@ -20,8 +20,8 @@ fn slow_rows_run_only_on_request() -> anyhow::Result<()> {
 #[test]
 fn a_name_selects_one_row_and_a_part_of_a_name_selects_several() -> anyhow::Result<()> {
     assert_eq!(
-        selected(&["add-u64", "x128"], false)?,
-        ["cfft-20x128", "cfft-22x128", "blake2s-22x128", "add-u64"]
+        selected(&["add-u64", "22x128"], false)?,
+        ["cfft-22x128", "blake2s-22x128", "add-u64", "poseidon2-22x128"]
     );
     assert_refused(selected(&["add-u64", "add-u65"], false), "no row matches \"add-u65\"");
     Ok(())

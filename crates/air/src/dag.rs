@@ -163,6 +163,16 @@ impl Dag {
     }
 }
 
+impl Operator {
+    pub(crate) fn apply<F: ark_ff::Field>(self, a: F, b: F) -> F {
+        match self {
+            Self::Add => a + b,
+            Self::Sub => a - b,
+            Self::Mul => a * b,
+        }
+    }
+}
+
 impl Node {
     pub(crate) fn operands(self) -> impl Iterator<Item = Id> {
         let mut ids = [ZERO; MAX_DEGREE];

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use limbwise_field_cuda::Extension;
 use limbwise_runtime::{Error, Result};
 
-use crate::Symbol;
 use crate::dag::{Dag, Field, Id, Node, ONE, Operator, ZERO};
+use crate::{ColumnId, Symbol};
 
 thread_local! {
     /// The `Graph<E>` that this thread is recording. An AIR creates values without any context, as
@@ -62,6 +62,50 @@ impl<E: Extension> Graph<E> {
         (result, *graph.expect("every nested recording restores the enclosing one"))
     }
 
+    /// Evaluates symbols on the host, as a verifier does at an out-of-domain point. `cell` returns the
+    /// value of a column at an offset, which is 0 for a periodic column.
+    ///
+    /// # Errors
+    ///
+    /// The errors of `cell`, and [`Error::Invalid`] if a symbol is not valid in this graph.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use limbwise_air::{ColumnId, Graph, Symbol};
+    /// use limbwise_field_cuda::KoalaBear4;
+    ///
+    /// let (product, graph) = Graph::<KoalaBear4>::record(|| {
+    ///     let column = ColumnId { matrix: 0, index: 0 };
+    ///     Symbol::cell(column, 0) * Symbol::cell(column, 1)
+    /// });
+    /// let values = graph.evaluate(&[product], |_, offset| Ok(KoalaBear4::from(6 + offset as i32)))?;
+    /// assert_eq!(values, [KoalaBear4::from(42)]);
+    /// # Ok::<(), limbwise_runtime::Error>(())
+    /// ```
+    pub fn evaluate(
+        &self,
+        symbols: &[Symbol<E>],
+        cell: impl Fn(ColumnId, isize) -> Result<E>,
+    ) -> Result<Vec<E>> {
+        let roots = self.ids(symbols.iter().copied())?;
+        let mut values = Vec::<E>::with_capacity(self.dag.nodes().len());
+        for &node in self.dag.nodes() {
+            let value = |id: Id| values[id as usize];
+            values.push(match node {
+                Node::Zero => E::ZERO,
+                Node::One => E::ONE,
+                Node::Cell { column, offset } => cell(column, offset as i32 as isize)?,
+                Node::Periodic { column, .. } => cell(column, 0)?,
+                Node::Constant(index, _) => self.constants[index],
+                Node::Binary(operator, a, b) => operator.apply(value(a), value(b)),
+                Node::Inverse(a) => value(a).inverse().unwrap_or(E::ZERO),
+                Node::FromCoordinates(..) => E::from_coordinate_values(node.operands().map(value)),
+            });
+        }
+        Ok(roots.into_iter().map(|id| values[id as usize]).collect())
+    }
+
     /// Calls `work` on the graph that this thread is recording, if there is one over `E`.
     pub(crate) fn with_current<T>(work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         RECORDING.with_borrow_mut(|graph| work(graph.as_mut()?.downcast_mut()?))
@@ -95,12 +139,7 @@ impl<E: Extension> Graph<E> {
             _ => (),
         }
         if let (Some(x), Some(y)) = (self.constant_value(a), self.constant_value(b)) {
-            let value = match operator {
-                Add => x + y,
-                Sub => x - y,
-                Mul => x * y,
-            };
-            return self.constant(value, self.dag.field(a).max(self.dag.field(b)));
+            return self.constant(operator.apply(x, y), self.dag.field(a).max(self.dag.field(b)));
         }
         // A tuple that ends in many constants adds them to its combination one by one.
         if operator != Mul

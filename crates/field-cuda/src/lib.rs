@@ -15,6 +15,7 @@ mod random;
 mod registry;
 mod roots;
 mod scan;
+mod transpose;
 mod vectors;
 mod words;
 
@@ -29,4 +30,5 @@ pub use matrix::{Matrix, MatrixRef, MatrixView, MatrixViewMut};
 pub use pending::Pending;
 pub use registry::registry;
 pub use roots::check_root_of_unity;
+pub use transpose::Transposer;
 pub use vectors::Vectors;

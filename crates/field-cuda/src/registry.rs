@@ -4,7 +4,7 @@ use limbwise_runtime::Variant;
 
 use crate::{
     BabyBear, CM31, Canonical, Element, Field, Goldilocks, KoalaBear, KoalaBear4, M31, QM31,
-    Stark252,
+    Stark252, Transposer,
 };
 use crate::{columns, convert, elementwise, random, scan};
 
@@ -25,6 +25,7 @@ pub fn registry() -> Vec<Variant> {
         variants::<CM31>("cm31").into(),
         variants::<QM31>("qm31").into(),
         vec![columns::Kernels::variant("m31", columns::program())],
+        vec![Transposer::<KoalaBear>::program(), Transposer::<Goldilocks>::program()],
     ]
     .concat()
 }

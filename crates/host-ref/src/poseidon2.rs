@@ -7,7 +7,7 @@ use std::array;
 
 use ark_ff::PrimeField;
 
-use crate::merkle::Hasher;
+use crate::merkle::{Hasher, inject};
 
 /// A Poseidon2 permutation, given by its parameters. Its width is the length of its diagonal, and
 /// is a multiple of 4.
@@ -139,10 +139,6 @@ impl<F: PrimeField, const DIGEST: usize> Hasher for Poseidon2Hasher<F, DIGEST> {
     type Output = [F; DIGEST];
 
     fn hash_node(&self, children: Option<[[F; DIGEST]; 2]>, row: &[F]) -> [F; DIGEST] {
-        match children {
-            None => self.hash_row(row),
-            Some(children) if row.is_empty() => self.compress(children),
-            Some(children) => self.compress([self.compress(children), self.hash_row(row)]),
-        }
+        inject(children, row, |row| self.hash_row(row), |pair| self.compress(pair))
     }
 }

@@ -42,6 +42,40 @@ pub fn fold_two_adic<E: Field>(values: &[E], beta: E, log_arity: u32) -> Vec<E> 
     fold(values, &Vec::from_iter((0..log_arity).map(twiddles)), beta)
 }
 
+/// Returns the `2^log_size` points of the coset `g · H` of a two-adic subgroup, where `g` is the field's
+/// generator.
+pub fn coset_points<F: FftField>(log_size: u32) -> Vec<F> {
+    let root = F::get_root_of_unity(1 << log_size).expect("a subgroup's size");
+    let mut points = vector::powers(F::GENERATOR, root, 1 << log_size);
+    ntt::bit_reverse(&mut points);
+    points
+}
+
+/// Returns Plonky3's selectors of the first row, of the last row and of transitions, for a trace of
+/// `2^log_height` rows and at a point outside its domain.
+pub fn selectors<F: FftField>(log_height: u32, x: F) -> [F; 3] {
+    let last = F::ONE / F::get_root_of_unity(1 << log_height).expect("a subgroup's size");
+    let vanishing = x.pow([1 << log_height]) - F::ONE;
+    [vanishing / (x - F::ONE), vanishing / (x - last), x - last]
+}
+
+/// Computes `Σ αⁱ · (yᵢ − pᵢ(x)) / (zᵢ − x)` at each of the [`coset_points`]. Claim `i` is the column
+/// of `pᵢ`, the point `zᵢ` and the value `yᵢ`.
+pub fn coset_quotient<E: Field>(
+    log_size: u32,
+    claims: &[(&[E::BasePrimeField], E, E)],
+    alpha: E,
+) -> Vec<E> {
+    let lift = E::from_base_prime_field;
+    let at = |(row, x)| {
+        let term = |&(column, point, value): &(&[_], E, E)| {
+            (value - lift(column[row])) / (point - lift(x))
+        };
+        claims.iter().rev().fold(E::ZERO, |sum, claim| sum * alpha + term(claim))
+    };
+    coset_points(log_size).into_iter().enumerate().map(at).collect()
+}
+
 /// Folds values on a circle domain into values on its line, which is the x-coordinates of its pairs
 /// of rows. As in stwo, the result is not halved.
 pub fn fold_circle(domain: CircleDomain, values: &[QM31], alpha: QM31) -> Vec<QM31> {

@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "hashers supply device code")]
 
 use limbwise_field_cuda::{Element, M31};
-use limbwise_runtime::source;
+use limbwise_runtime::{Source, source};
 
 use crate::{DeviceType, Hasher, Injection, ProofOfWork, stwo};
 
@@ -18,6 +18,9 @@ pub struct Blake2s;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Blake2sM31;
 
+/// The header of the rounds, which BLAKE3 has too.
+pub(crate) const ROUNDS: Source = source!("blake.cuh" in "limbwise");
+
 macro_rules! blake2s {
     ($($hash:ty: $name:literal;)*) => {$(
         // SAFETY: `blake2s.cuh` only computes on its arguments.
@@ -26,7 +29,7 @@ macro_rules! blake2s {
             type Output = [u8; 32];
 
             fn device_type(&self) -> DeviceType {
-                let files = [source!("blake2s.cuh" in "limbwise"), stwo::NONCE_HEADER];
+                let files = [source!("blake2s.cuh" in "limbwise"), ROUNDS, stwo::NONCE_HEADER];
                 let headers = M31::headers().include(files);
                 DeviceType { name: $name.into(), header: "limbwise/blake2s.cuh", headers }
             }

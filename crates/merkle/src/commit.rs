@@ -2,6 +2,7 @@
 //! (1987).
 #![expect(unsafe_code, reason = "kernel launches")]
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -12,9 +13,6 @@ use tracing::debug_span;
 use crate::shape::{INLINED_COLUMNS, MAX_LOG_LEAVES, Shape};
 use crate::tree::Kind;
 use crate::{Gather, Hasher, LaunchShape, Leaves, Tree, grind};
-
-/// The length of a row in bytes must fit 32 bits on the device.
-const MAX_COLUMNS: usize = 1 << 28;
 
 kernels! {
     pub(crate) struct Kernels<F: Plain, D: Plain> {
@@ -48,8 +46,8 @@ kernels! {
 /// # Errors
 ///
 /// A method that takes columns returns [`Error::Invalid`] if a length is not a power of two up to
-/// 2^30, or if it is to hash more than 2^28 columns into one node. Every method may return an error
-/// of the device, such as [`Error::OutOfMemory`] or [`Error::Faulted`].
+/// 2^30, or if it is to hash more columns into one node than [`Hasher::max_columns`]. Every method may
+/// return an error of the device, such as [`Error::OutOfMemory`] or [`Error::Faulted`].
 ///
 /// # Examples
 ///
@@ -136,7 +134,7 @@ impl<H: Hasher> Merkle<H> {
     /// # Ok::<(), limbwise_runtime::Error>(())
     /// ```
     pub fn start_lifted(&self, width: usize, log_size: u32) -> Result<Leaves<'_, H>> {
-        Error::check_range("columns of a tree", 0..=MAX_COLUMNS, width)?;
+        Error::check_range("columns of a tree", 0..=self.shape.max_columns, width)?;
         self.check_lifted(&[], log_size)?;
         Leaves::new(self, width, log_size)
     }
@@ -148,23 +146,12 @@ impl<H: Hasher> Merkle<H> {
     /// Columns of equal length are hashed in their given order.
     pub fn commit_mixed(&self, columns: &[View<H::Field>]) -> Result<Tree<H>> {
         let _span = debug_span!("commit_mixed", columns = columns.len()).entered();
-        let mut sizes = log_sizes(columns)?;
-        sizes.sort_unstable();
-        sizes.dedup();
-        if sizes.is_empty() {
-            sizes.push(0);
-        }
-        let mut below = sizes[sizes.len() - 1];
-        let mut tree = Tree::<H>::alloc(&self.device, below, Kind::Mixed)?;
-        for &log_size in sizes.iter().rev() {
-            self.hash_subtrees(&mut tree, log_size + 1..below)?;
-            let mut injected = columns.to_vec();
-            injected.retain(|column| column.len() == 1 << log_size);
-            let (nodes, children) = tree.layer_and_children(log_size)?;
-            self.hash_layer(nodes, children.as_ref().map(ViewMut::view), &injected)?;
-            below = log_size;
-        }
-        self.hash_subtrees(&mut tree, 0..below)?;
+        let log_size = log_sizes(columns)?.into_iter().max().unwrap_or(0);
+        let (longest, shorter): (Vec<_>, Vec<_>) =
+            columns.iter().partition(|column| column.len() == 1 << log_size);
+        let mut tree = Tree::<H>::alloc(&self.device, log_size, Kind::Mixed)?;
+        self.hash_layer(tree.layer_and_children(log_size)?.0, None, &longest)?;
+        self.hash_inner_layers(&mut tree, &shorter)?;
         Ok(tree)
     }
 
@@ -182,7 +169,8 @@ impl<H: Hasher> Merkle<H> {
         columns: &[View<H::Field>],
     ) -> Result<()> {
         let nodes = nodes.into();
-        let (rows, count) = (nodes.len(), column_count(columns)?);
+        let (rows, count) = (nodes.len(), columns.len() as u32);
+        Error::check_range("columns", 0..=self.shape.max_columns, columns.len())?;
         log_len("nodes of a layer", rows)?;
         if let Some(children) = children {
             Error::check_len("layer of children", 2 * rows, children.len())?;
@@ -203,8 +191,33 @@ impl<H: Hasher> Merkle<H> {
         log_sizes(columns)?.into_iter().try_for_each(check)
     }
 
+    /// Fills the layers above the finished leaves, and injects each column into the layer of its length.
+    pub(crate) fn hash_inner_layers(
+        &self,
+        tree: &mut Tree<H>,
+        columns: &[View<H::Field>],
+    ) -> Result<()> {
+        let (sizes, mut below) = (BTreeSet::from_iter(log_sizes(columns)?), tree.log_size());
+        for log_size in sizes.into_iter().rev() {
+            if log_size >= below {
+                return Err(Error::invalid(
+                    "rows to inject",
+                    "fewer than the leaves",
+                    1 << log_size,
+                ));
+            }
+            self.hash_subtrees(tree, log_size + 1..below)?;
+            let mut injected = columns.to_vec();
+            injected.retain(|column| column.len() == 1 << log_size);
+            let (nodes, children) = tree.layer_and_children(log_size)?;
+            self.hash_layer(nodes, children.as_ref().map(ViewMut::view), &injected)?;
+            below = log_size;
+        }
+        self.hash_subtrees(tree, 0..below)
+    }
+
     /// Fills the layers of these log sizes, from the finished layer below them.
-    pub(crate) fn hash_subtrees(&self, tree: &mut Tree<H>, mut layers: Range<u32>) -> Result<()> {
+    fn hash_subtrees(&self, tree: &mut Tree<H>, mut layers: Range<u32>) -> Result<()> {
         let LaunchShape { threads, max_log_small_layer, layers_per_launch } = self.shape.launch;
         while !layers.is_empty() {
             let lowest = layers.end - 1;
@@ -223,8 +236,4 @@ impl<H: Hasher> Merkle<H> {
 
 pub(crate) fn log_sizes<F: Plain>(columns: &[View<F>]) -> Result<Vec<u32>> {
     columns.iter().map(|column| log_len("rows of a column", column.len())).collect()
-}
-
-fn column_count<F>(columns: &[View<F>]) -> Result<u32> {
-    Error::check_range("columns", 0..=MAX_COLUMNS, columns.len()).map(|()| columns.len() as u32)
 }

@@ -114,6 +114,11 @@ pub unsafe trait Hasher: Clone + Debug + Send + Sync + 'static {
     /// Returns the size of the C++ type, or an upper bound of it, up to 4,096 bytes.
     fn state_bytes(&self) -> usize;
 
+    /// Returns the length of the longest row that the hasher takes. No tree takes more than 2^28.
+    fn max_columns(&self) -> usize {
+        usize::MAX
+    }
+
     /// Returns how a mixed-degree tree hashes shorter columns into its inner nodes.
     fn injection(&self) -> Injection {
         Injection::Compress

@@ -18,13 +18,22 @@ pub struct Leaves<'a, H: Hasher> {
     /// The hasher state of each row of the last stage. A buffer of digests holds them, so that one
     /// kernel parameter takes both.
     states: Option<Buffer<H::Output>>,
+    has_lifted: bool,
     is_complete: bool,
 }
 
 impl<'a, H: Hasher> Leaves<'a, H> {
     pub(crate) fn new(merkle: &'a Merkle<H>, width: usize, log_size: u32) -> Result<Self> {
         let tree = Tree::alloc(&merkle.device, log_size, Kind::Lifted)?;
-        Ok(Self { merkle, tree, width, absorbed: 0, states: None, is_complete: false })
+        Ok(Self {
+            merkle,
+            tree,
+            width,
+            absorbed: 0,
+            states: None,
+            has_lifted: false,
+            is_complete: false,
+        })
     }
 
     /// Every batch but the last must have a multiple of this many columns.
@@ -52,6 +61,7 @@ impl<'a, H: Hasher> Leaves<'a, H> {
             return Err(Error::invalid("batch of columns", "whole blocks, by length", "others"));
         }
 
+        self.has_lifted |= columns.first().is_some_and(|shortest| shortest.len() < 1 << log_size);
         let leaves = is_last.then_some(1 << log_size);
         for (stage, rows) in shape.stages(columns.len(), |i| columns[i].len(), leaves) {
             let (is_last, columns) = (is_last && stage.end == columns.len(), &columns[stage]);
@@ -88,13 +98,31 @@ impl<'a, H: Hasher> Leaves<'a, H> {
     /// # Errors
     ///
     /// [`Error::Invalid`] if columns are missing.
-    pub fn finish(mut self) -> Result<Tree<H>> {
+    pub fn finish(self) -> Result<Tree<H>> {
+        self.finish_with(&[])
+    }
+
+    /// Finishes the tree of [`Merkle::commit_mixed`] instead. The absorbed columns are its longest,
+    /// and the `shorter` ones are injected above the leaves.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if columns are missing, if an absorbed column was shorter than the tree, or
+    /// if one of `shorter` is not.
+    pub fn finish_mixed(mut self, shorter: &[View<H::Field>]) -> Result<Tree<H>> {
+        if self.has_lifted {
+            return Err(Error::invalid("absorbed columns", "as long as the tree", "shorter ones"));
+        }
+        self.tree.kind = Kind::Mixed;
+        self.finish_with(shorter)
+    }
+
+    fn finish_with(mut self, injected: &[View<H::Field>]) -> Result<Tree<H>> {
         Error::check_len("columns of a tree", self.width, self.absorbed)?;
         if !self.is_complete {
             self.absorb(&[])?;
         }
-        let log_size = self.tree.log_size();
-        self.merkle.hash_subtrees(&mut self.tree, 0..log_size)?;
+        self.merkle.hash_inner_layers(&mut self.tree, injected)?;
         Ok(self.tree)
     }
 }

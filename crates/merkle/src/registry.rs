@@ -7,11 +7,11 @@ use limbwise_runtime::{Result, Variant};
 
 use crate::shape::Shape;
 use crate::{Blake2s, Blake2sM31, Hasher, Poseidon2, Poseidon2Hasher, Poseidon252, ProofOfWork};
-use crate::{commit, gather, grind, segments};
+use crate::{Blake3, Keccak, Keccak256, Poseidon2Work, commit, gather, grind, segments};
 
 /// Returns every program of this crate, for each built-in hasher.
 ///
-/// A Poseidon2 program depends on its caller's constants, so the two here have sample constants.
+/// A Poseidon2 program depends on its caller's constants, so those here have sample constants.
 /// They serve to check that the code compiles, and to report its registers.
 pub fn registry() -> Vec<Variant> {
     variants().expect("the built-in parameters are valid")
@@ -25,12 +25,19 @@ fn variants() -> Result<Vec<Variant>> {
     )?;
     let goldilocks = sample_poseidon2::<Goldilocks, 8>(7)?;
     let goldilocks = Poseidon2Hasher::<_, 4>::new(goldilocks.clone(), 4, goldilocks)?;
+    let duplex = Poseidon2Work::<KoalaBear, 24>::new(sample_poseidon2::<_, 24>(3)?, 16)?;
     Ok(vec![
         tree_variant("blake2s", &Blake2s)?,
         tree_variant("blake2s-m31", &Blake2sM31)?,
         tree_variant("poseidon252", &Poseidon252)?,
         tree_variant("poseidon2-koala-bear", &koala_bear)?,
         tree_variant("poseidon2-goldilocks", &goldilocks)?,
+        tree_variant("keccak-koala-bear", &Keccak::<KoalaBear>::default())?,
+        tree_variant("keccak256-goldilocks", &Keccak256::<Goldilocks>::default())?,
+        tree_variant("blake3-koala-bear", &Blake3::<KoalaBear>::default())?,
+        grind_variant("poseidon2-koala-bear", &duplex),
+        grind_variant("keccak256-koala-bear", &Keccak256::<KoalaBear>::default()),
+        grind_variant("blake3-goldilocks", &Blake3::<Goldilocks>::default()),
         grind_variant("blake2s", &Blake2s),
         grind_variant("blake2s-m31", &Blake2sM31),
         grind_variant("poseidon252", &Poseidon252),

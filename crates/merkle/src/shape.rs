@@ -10,6 +10,8 @@ use crate::{DeviceType, Hasher, Injection, LaunchShape, THREADS};
 pub(crate) const INLINED_COLUMNS: usize = 16;
 /// Node indices are 32 bits wide on the device.
 pub(crate) const MAX_LOG_LEAVES: u32 = 30;
+/// The length of a row in bytes must fit 32 bits on the device.
+const MAX_COLUMNS: usize = 1 << 28;
 const MAX_RATE: usize = 256;
 const MAX_STATE_BYTES: usize = 4096;
 
@@ -18,6 +20,7 @@ const MAX_STATE_BYTES: usize = 4096;
 pub(crate) struct Shape {
     pub(crate) rate: usize,
     pub(crate) state_bytes: usize,
+    pub(crate) max_columns: usize,
     pub(crate) log_lift_group: u32,
     pub(crate) launch: LaunchShape,
 }
@@ -35,7 +38,8 @@ impl Shape {
             return Err(Error::invalid("threads of a hasher", "a power of two", threads));
         }
         Error::check_range("layers per launch", 1..=threads.ilog2() + 1, layers_per_launch)?;
-        Ok(Self { rate, state_bytes, log_lift_group, launch })
+        let max_columns = hasher.max_columns().min(MAX_COLUMNS);
+        Ok(Self { rate, state_bytes, max_columns, log_lift_group, launch })
     }
 
     /// Returns `tree.cu` for the hasher that this shape came from.

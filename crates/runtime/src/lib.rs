@@ -46,6 +46,7 @@ pub use kernel::{Module, Signature, Variant};
 pub use launch::Launch;
 pub use link::Route;
 pub use nvrtc::{Compiled, Nvrtc};
+pub use pipeline::Band;
 pub use plain::Plain;
 pub use program::{Headers, Program, Source};
 pub use threads::map_on_threads;

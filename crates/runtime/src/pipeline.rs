@@ -4,12 +4,24 @@
 //! chunks are copied, and while the caller queues work on it.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use parking_lot::{Mutex, RwLock};
 
 use crate::chunk::{Chunk, SLOT_BYTES};
 use crate::plain::bytes_of;
 use crate::{Buffer, Device, Error, Plain, Result, ViewMut};
+
+/// Some adjacent columns of a row-major matrix in host memory, for [`Device::upload_bands`].
+#[derive(Clone, Debug)]
+pub struct Band<'a, T> {
+    /// The rows of the whole matrix, one after another.
+    pub matrix: &'a [T],
+    /// The number of columns of the whole matrix.
+    pub width: usize,
+    /// The columns to upload.
+    pub columns: Range<usize>,
+}
 
 impl Device {
     /// Uploads a buffer for each list of parts, which it joins. `take` gets the buffers in order, each
@@ -36,56 +48,127 @@ impl Device {
     pub fn upload_each<T: Plain>(
         &self,
         buffers: &[Vec<&[T]>],
-        mut take: impl FnMut(usize, Buffer<T>) -> Result<()>,
+        take: impl FnMut(usize, Buffer<T>) -> Result<()>,
     ) -> Result<()> {
-        let pipeline = Pipeline::new(self, buffers)?;
-        let helpers = rayon::current_num_threads().min(pipeline.chunks.lock().len());
-        // This thread copies too, so it never waits for a worker of a busy pool to start on a buffer.
-        rayon::in_place_scope(|scope| {
-            for _ in 1..helpers {
-                scope.spawn(|_| pipeline.copy_before(buffers.len()));
-            }
-            let taken =
-                (0..buffers.len()).try_for_each(|index| take(index, pipeline.finish(index)?));
-            pipeline.chunks.lock().clear();
-            taken
-        })
+        let mut pipeline = Pipeline::default();
+        for parts in buffers {
+            let len = parts.iter().map(|part| part.len()).fold(0, usize::saturating_add);
+            let pieces = parts.iter().flat_map(|&part| bytes_of(part).chunks(SLOT_BYTES));
+            let chunks = Chunk::pack(0, pieces).into_iter();
+            pipeline.push(self.alloc(len)?, chunks.map(|c| (c.bytes, c.pieces.into_iter())));
+        }
+        pipeline.run(take)
+    }
+
+    /// Like [`Self::upload_each`], with one band of columns in each buffer. A buffer is a row-major
+    /// matrix of that band alone.
+    ///
+    /// # Errors
+    ///
+    /// Also [`Error::Invalid`] if a band is empty or outside its matrix, or a matrix has a partial row.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use limbwise_runtime::Band;
+    ///
+    /// # let gpu = limbwise_runtime::testing::device();
+    /// let band = Band { matrix: &[1u32, 2, 3, 4, 5, 6], width: 3, columns: 1..3 };
+    /// gpu.upload_bands(&[band], |_, buffer| {
+    ///     buffer.download().map(|values| assert_eq!(values, [2, 3, 5, 6]))
+    /// })?;
+    /// # Ok::<(), limbwise_runtime::Error>(())
+    /// ```
+    pub fn upload_bands<T: Plain, E: From<Error>>(
+        &self,
+        bands: &[Band<T>],
+        take: impl FnMut(usize, Buffer<T>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut pipeline = Pipeline::default();
+        for &Band { matrix, width, ref columns } in bands {
+            Error::check_range("end of a band", 1..=width, columns.end)?;
+            Error::check_index("start of a band", columns.start, columns.end)?;
+            let height = matrix.len() / width;
+            Error::check_len("row-major matrix", height * width, matrix.len())?;
+            let buffer = self.alloc(height * columns.len())?;
+            let row_bytes = columns.len().saturating_mul(size_of::<T>());
+            let chunks = matrix.chunks((SLOT_BYTES / row_bytes).max(1).saturating_mul(width));
+            let chunks = chunks.map(|rows| {
+                // The rows of a whole matrix are adjacent, so a chunk is one piece.
+                let (stride, piece) = match columns.len() == width {
+                    true => (rows.len(), 0..rows.len()),
+                    false => (width, columns.clone()),
+                };
+                let pieces = rows.chunks(stride).map(move |row| bytes_of(&row[piece.clone()]));
+                (rows.len() / width * row_bytes, pieces)
+            });
+            pipeline.push(buffer, chunks);
+        }
+        pipeline.run(take)
     }
 }
 
-/// The index of a buffer, and a chunk whose address is an offset in that buffer.
-type Pending<'a> = (usize, Chunk<&'a [u8]>);
+/// A range of a buffer that no thread has started to copy. The thread that takes it lists its pieces,
+/// as a band may have millions.
+struct Pending<'a> {
+    buffer: usize,
+    bytes: Range<usize>,
+    pieces: Box<dyn Iterator<Item = &'a [u8]> + Send + 'a>,
+}
 
 struct Pipeline<'a, T> {
     /// A thread holds the read lock while it copies a chunk, so the write lock waits for those copies.
     buffers: Vec<RwLock<Option<Buffer<T>>>>,
-    /// The chunks that no thread has started, in order.
     chunks: Mutex<VecDeque<Pending<'a>>>,
     failure: Mutex<Option<Error>>,
+}
+
+impl<T> Default for Pipeline<'_, T> {
+    fn default() -> Self {
+        Self { buffers: Vec::new(), chunks: Mutex::default(), failure: None.into() }
+    }
 }
 
 impl<'a, T: Plain> Pipeline<'a, T> {
     const IS_PRESENT: &'static str = "a buffer is taken once, after its last chunk has started";
 
-    fn new(device: &Device, lists: &[Vec<&'a [T]>]) -> Result<Self> {
-        let (mut buffers, mut chunks) = (Vec::new(), VecDeque::new());
-        for (index, parts) in lists.iter().enumerate() {
-            let len = parts.iter().map(|part| part.len()).fold(0, usize::saturating_add);
-            buffers.push(RwLock::new(Some(device.alloc(len)?)));
-            let pieces = parts.iter().flat_map(|&part| bytes_of(part).chunks(SLOT_BYTES));
-            chunks.extend(Chunk::pack(0, pieces).into_iter().map(|chunk| (index, chunk)));
-        }
-        Ok(Self { buffers, chunks: chunks.into(), failure: None.into() })
+    /// Adds a buffer, with the size and the pieces of each of its chunks.
+    fn push(
+        &mut self,
+        buffer: Buffer<T>,
+        chunks: impl Iterator<Item = (usize, impl Iterator<Item = &'a [u8]> + Send + 'a)>,
+    ) {
+        let mut end = 0;
+        self.chunks.get_mut().extend(chunks.map(|(size, pieces)| {
+            end += size;
+            Pending { buffer: self.buffers.len(), bytes: end - size..end, pieces: Box::new(pieces) }
+        }));
+        self.buffers.push(RwLock::new(Some(buffer)));
+    }
+
+    fn run<E: From<Error>>(
+        &self,
+        mut take: impl FnMut(usize, Buffer<T>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let helpers = rayon::current_num_threads().min(self.chunks.lock().len());
+        // This thread copies too, so it never waits for a worker of a busy pool to start on a buffer.
+        rayon::in_place_scope(|scope| {
+            for _ in 1..helpers {
+                scope.spawn(|_| self.copy_before(self.buffers.len()));
+            }
+            let taken =
+                (0..self.buffers.len()).try_for_each(|index| take(index, self.finish(index)?));
+            self.chunks.lock().clear();
+            taken
+        })
     }
 
     /// Copies chunks until none is left of the first `end` buffers.
     fn copy_before(&self, end: usize) {
         loop {
             let mut chunks = self.chunks.lock();
-            let Some((index, chunk)) = chunks.pop_front_if(|(index, _)| *index < end) else {
-                return;
-            };
-            let buffer = self.buffers[index].read();
+            let Some(chunk) = chunks.pop_front_if(|chunk| chunk.buffer < end) else { return };
+            let buffer = self.buffers[chunk.buffer].read();
             drop(chunks);
             if let Err(error) = write(buffer.as_ref().expect(Self::IS_PRESENT), chunk) {
                 self.failure.lock().get_or_insert(error);
@@ -101,9 +184,7 @@ impl<'a, T: Plain> Pipeline<'a, T> {
     }
 }
 
-fn write<T: Plain>(buffer: &Buffer<T>, chunk: Chunk<&[u8]>) -> Result<()> {
-    let start = chunk.address as usize;
+fn write<T: Plain>(buffer: &Buffer<T>, chunk: Pending) -> Result<()> {
     // The view is exclusive, because chunks do not overlap and no one else has the buffer yet.
-    ViewMut(buffer.view().cast::<u8>()?.slice(start..start + chunk.bytes)?)
-        .write_parts(chunk.pieces)
+    ViewMut(buffer.view().cast::<u8>()?.slice(chunk.bytes)?).write_parts(chunk.pieces)
 }

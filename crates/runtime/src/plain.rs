@@ -8,7 +8,8 @@ use crate::{Error, Result};
 /// A type that is copied to and from a device byte for byte.
 ///
 /// Primitive numbers and arrays are plain. The feature `ark-ff` adds arkworks' field
-/// elements, and `ark-ec` adds its affine points that have no infinity flag.
+/// elements, and `ark-ec` adds its affine points that have no infinity flag. The feature
+/// `plonky3` adds Plonky3's 31-bit Montgomery fields, its Goldilocks, and their binomial extensions.
 ///
 /// # Safety
 ///
@@ -80,6 +81,25 @@ mod arkworks {
     // SAFETY: without an infinity flag, the struct has two fields of one plain type. A `bool` flag
     // would add padding and invalid bit patterns.
     unsafe impl<C: SWCurveConfig<ZeroFlag = (), BaseField: Plain>> Plain for Affine<C> {}
+}
+
+#[cfg(feature = "plonky3")]
+mod plonky3 {
+    use p3_field::extension::BinomialExtensionField;
+    use p3_goldilocks::Goldilocks;
+    use p3_monty_31::{MontyField31, MontyParameters};
+
+    use super::Plain;
+
+    // SAFETY: the struct is a transparent wrapper of a `u32`. An unreduced value gives wrong results,
+    // but is memory-safe.
+    unsafe impl<P: MontyParameters> Plain for MontyField31<P> {}
+
+    // SAFETY: the struct is a transparent wrapper of a `u64`, and any `u64` is an element.
+    unsafe impl Plain for Goldilocks {}
+
+    // SAFETY: the struct is a transparent wrapper of an array of plain values.
+    unsafe impl<F: Plain, const D: usize> Plain for BinomialExtensionField<F, D> {}
 }
 
 /// The size in bytes of the widest vectorised load.

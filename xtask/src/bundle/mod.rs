@@ -33,7 +33,7 @@ pub(crate) struct Options {
     no_icicle: bool,
     /// Add peers for `dist/run bench --peers`: the named ones, or all. Their first build takes minutes
     #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 0..)]
-    #[arg(default_missing_value = "openvm,sppark,stwo,tfhe")]
+    #[arg(default_missing_value = "openvm,plonky3,sppark,stwo,tfhe")]
     peers: Vec<Peer>,
     /// Add the SHA-256 circuit, for the rows that set it up and prove it. Its first build takes minutes
     #[arg(long)]
@@ -55,6 +55,7 @@ pub(crate) struct Options {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Peer {
     Openvm,
+    Plonky3,
     Sppark,
     Stwo,
     Tfhe,
@@ -112,7 +113,13 @@ pub(crate) fn write(sh: &Shell, options: &Options) -> Result<()> {
                 let sppark = peers::sppark::build(sh)?;
                 cmd!(sh, "cp -r {sppark}/. {folder}").run()?;
             }
-            Peer::Stwo => copy_stripped(sh, &peers::stwo(sh)?, &folder.join("stwo"))?,
+            Peer::Plonky3 => {
+                let program = peers::for_avx512(sh, "plonky3", "parallel")?;
+                copy_stripped(sh, &program, &folder.join("plonky3"))?;
+            }
+            Peer::Stwo => {
+                copy_stripped(sh, &peers::for_avx512(sh, "stwo", "")?, &folder.join("stwo"))?
+            }
             Peer::Tfhe => copy_stripped(sh, &peers::tfhe::build(sh)?, &folder.join("tfhe"))?,
         }
     }

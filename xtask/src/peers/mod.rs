@@ -18,18 +18,19 @@ fn package_folder(sh: &Shell, peer: &str, name: &str) -> Result<PathBuf> {
     Ok(manifest.with_file_name("").into_std_path_buf())
 }
 
-/// Builds the program that times stwo's `SimdBackend`. Its `RUSTFLAGS` would make cargo rebuild
+/// Builds the program that times a prover on the CPU. Its `RUSTFLAGS` would make cargo rebuild
 /// everything else, so it has a build folder of its own.
-pub(crate) fn stwo(sh: &Shell) -> Result<PathBuf> {
+pub(crate) fn for_avx512(sh: &Shell, peer: &str, features: &str) -> Result<PathBuf> {
     let target = limbwise_layout::target_folder().join("avx512");
+    let package = format!("limbwise-{peer}-peer");
     let build = cmd!(
         sh,
-        "cargo build --release --package limbwise-stwo-peer --target-dir {target}
+        "cargo build --release --package {package} --features={features} --target-dir {target}
          --target x86_64-unknown-linux-gnu"
     );
     build
         .env("RUSTFLAGS", "-C target-cpu=x86-64-v4")
         .env("CARGO_PROFILE_RELEASE_LTO", "true")
         .run()?;
-    Ok(target.join("x86_64-unknown-linux-gnu/release/limbwise-stwo-peer"))
+    Ok(target.join("x86_64-unknown-linux-gnu/release").join(package))
 }

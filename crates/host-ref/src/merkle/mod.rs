@@ -3,12 +3,14 @@
 //! A tree is returned as its layers, from the root down to the leaves. The construction is from
 //! Merkle, "A Digital Signature Based on a Conventional Encryption Function" (1987).
 
+mod serializing;
 mod stwo;
 
 use std::fmt::Debug;
 
 use ark_ff::PrimeField;
 use rayon::prelude::*;
+pub use serializing::{Blake3, Keccak, Keccak256};
 pub use stwo::{Blake2s, Blake2sM31, Hash, Poseidon252, grind};
 
 use crate::Rejection;
@@ -28,6 +30,20 @@ pub trait Hasher: Sync {
     /// `2^log_lift_group` rows.
     fn log_lift_group(&self) -> u32 {
         0
+    }
+}
+
+/// Hashes a node as Plonky3 does, which compresses the parent of the children with the hash of the row.
+pub(crate) fn inject<F, D>(
+    children: Option<[D; 2]>,
+    row: &[F],
+    hash: impl Fn(&[F]) -> D,
+    compress: impl Fn([D; 2]) -> D,
+) -> D {
+    match children {
+        None => hash(row),
+        Some(children) if row.is_empty() => compress(children),
+        Some(children) => compress([compress(children), hash(row)]),
     }
 }
 

@@ -1,18 +1,18 @@
 //! The steps of a STARK prover between its transforms and its Merkle trees.
 //!
 //! This module knows no transcript and no proof format. A prover draws its own challenges, and
-//! passes them in. `limbwise-stwo` builds whole proofs from these steps; such proofs are not
-//! zero-knowledge.
+//! passes them in. `limbwise-stwo` and `limbwise-plonky3` build whole proofs from these steps.
 //!
-//! | Step | Any [`Extension`] field | Circle STARKs over M31, as stwo defines them |
-//! |---|---|---|
-//! | Evaluate columns at an out-of-domain point | [`Deep::evaluations`] | [`Sampler`] |
-//! | Build the DEEP quotient | [`Deep::combine`], for its numerator | [`Quotients`] |
-//! | Fold a FRI layer | [`Folder`], and [`TwoAdicFri`] for Plonky3's fold | [`Fri`] |
-//! | Answer the queries | [`Openings`] | [`Openings`] with [`Lifting::Pairs`] |
-//! | Run GKR's layers and sumcheck rounds | | [`Multilinear`] |
+//! | Step | Any [`Extension`] field | Two-adic cosets, as in Plonky3 | Circle STARKs over M31, as in stwo |
+//! |---|---|---|---|
+//! | Evaluate columns at an out-of-domain point | [`Deep::evaluations`] | [`Cosets::sample`] | [`Sampler`] |
+//! | Build the DEEP quotient | [`Deep::combine`], for its numerator | [`Cosets::add_quotients`] | [`Quotients`] |
+//! | Fold a FRI layer | [`Folder`] | [`TwoAdicFri`] | [`Fri`] |
+//! | Answer the queries | [`Openings`] | [`Lifting::Rows`] | [`Lifting::Pairs`] |
+//! | Run GKR's layers and sumcheck rounds | | | [`Multilinear`] |
 //!
-//! The circle types are thin layers that run the generic kernels, and add the points of the circle.
+//! The types of the last two columns are thin layers that run the generic kernels, and add the points
+//! of their domain.
 //!
 //! # Data layout
 //!
@@ -35,6 +35,7 @@
 #![expect(unsafe_code, reason = "kernel launches")]
 
 mod circle;
+mod cosets;
 mod deep;
 mod fold;
 mod multilinear;
@@ -45,6 +46,7 @@ mod two_adic;
 mod words;
 
 pub use circle::{Form, Fri, Numerator, Polynomials, Quotients, Sample, Sampler};
+pub use cosets::{Cosets, OpenedAt, PointValues};
 pub use deep::{Deep, Evaluations};
 pub use fold::Folder;
 use limbwise_field_cuda::{Extension, Goldilocks2, KoalaBear4, MAX_LOG_ROWS, QM31};
@@ -73,8 +75,8 @@ fn thread_each(device: &Device, items: usize) -> Launch<'_> {
 /// are listed for a 31-bit and for a 64-bit field.
 pub fn registry() -> Vec<Variant> {
     let gkr = vec![multilinear::Kernels::variant("qm31", multilinear::program())];
-    let koala_bear = two_adic_variants::<KoalaBear4>("koalabear4");
-    [circle_programs(), gkr, koala_bear, two_adic_variants::<Goldilocks2>("goldilocks2")].concat()
+    let koala_bear = two_adic_programs::<KoalaBear4>("koalabear4");
+    [circle_programs(), gkr, koala_bear, two_adic_programs::<Goldilocks2>("goldilocks2")].concat()
 }
 
 /// Returns the programs of [`Fri`], [`Quotients`] and [`Sampler`], for [`Device::load_all`].
@@ -87,8 +89,10 @@ pub fn circle_programs() -> Vec<Variant> {
     ]
 }
 
-fn two_adic_variants<E: Extension>(label: &str) -> Vec<Variant> {
+/// Returns the programs of [`Cosets`] and [`TwoAdicFri`], under the name `label`.
+pub fn two_adic_programs<E: Extension>(label: &str) -> Vec<Variant> {
     vec![
+        cosets::Kernels::<E>::variant(label, cosets::program::<E>()),
         deep::Kernels::<E>::variant(label, deep::program::<E>()),
         fold::Kernels::<E, E::Base>::variant(label, fold::own_table_program::<E>()),
         two_adic::Kernels::<E>::variant(label, two_adic::program::<E>()),

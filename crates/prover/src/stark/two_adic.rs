@@ -18,6 +18,12 @@ pub(super) fn program<E: Extension>() -> Program {
     super::program::<E>(source!("stark/two_adic.cu"))
 }
 
+/// Returns the generator of the subgroup of `2^log_size` elements.
+pub(super) fn root_of_unity<F: FftField>(log_size: u32) -> Result<F> {
+    Error::check_range("log size of a subgroup", 0..=F::TWO_ADICITY.min(MAX_LOG_ROWS), log_size)?;
+    Ok(F::TWO_ADIC_ROOT_OF_UNITY.pow([1 << (F::TWO_ADICITY - log_size)]))
+}
+
 /// Folds FRI layers whose rows are the values on a multiplicative subgroup, in bit-reversed order.
 ///
 /// The results equal those of Plonky3 0.8's `TwoAdicFriFolding::fold_matrix`, at any arity. As in
@@ -54,14 +60,8 @@ impl<E: Extension> TwoAdicFri<E> {
     /// [`Error::Invalid`] unless `max_log_size` is from 1 to the base field's two-adicity, and at
     /// most 30. [`Error::NoNvrtc`] if the kernels are not cached and there is no compiler.
     pub fn new(device: &Device, max_log_size: u32) -> Result<Self> {
-        let two_adicity = E::Base::TWO_ADICITY;
-        Error::check_range(
-            "log size of a subgroup",
-            1..=two_adicity.min(MAX_LOG_ROWS),
-            max_log_size,
-        )?;
-        let size = 1 << max_log_size;
-        let root = E::Base::TWO_ADIC_ROOT_OF_UNITY.pow([1 << (two_adicity - max_log_size)]);
+        Error::check_range("log size of a subgroup", 1..=MAX_LOG_ROWS, max_log_size)?;
+        let (root, size) = (root_of_unity::<E::Base>(max_log_size)?, 1 << max_log_size);
         let (inverse_root, mut table) = (root.pow([size as u64 - 1]), device.alloc(size)?);
         let (kernels, launch) =
             (Kernels::<E>::load(device, &program::<E>())?, thread_each(device, size));

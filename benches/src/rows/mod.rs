@@ -1,5 +1,7 @@
 //! The benchmark rows: each workload that the runner can time, by name.
 
+pub mod plonky3;
+
 use std::cell::RefCell;
 use std::iter;
 use std::rc::Rc;
@@ -53,7 +55,7 @@ pub type Row = (String, Build);
 
 /// The rows that run only on request. Each of them builds a very large key, writes gigabytes, compiles
 /// its kernels four times, starts servers, or needs a circuit that a bundle has only on request.
-pub const SLOW: [&str; 28] = [
+pub const SLOW: [&str; 30] = [
     "serve-groth16-20",
     "fleet-groth16-20",
     "groth16-bn254-24",
@@ -82,6 +84,8 @@ pub const SLOW: [&str; 28] = [
     "zkey-contribute-sha256-20",
     "zkey-verify-sha256-20",
     "stark-wide-cold",
+    "p3-keccak-first",
+    "p3-sha256-first",
 ];
 
 /// Keeps the rows that `words` select, in their own order, so that rows which share a key stay together.
@@ -409,7 +413,7 @@ pub fn published() -> Vec<Row> {
         ("squash-u64-x256-multibit", stored(MultiBit, fhe::Step::Squash, 256)),
         ("squash-u64-x256-compressed", stored(Classic, fhe::Step::SquashAndCompress, 256)),
     ];
-    rows.into_iter().map(|(id, build)| (id.to_owned(), build)).collect()
+    rows.into_iter().chain(plonky3::published()).map(|(id, build)| (id.to_owned(), build)).collect()
 }
 
 /// Transforms, MSMs, whole proofs, STARKs and batches of bootstraps of every size.
@@ -430,6 +434,7 @@ pub fn sizes() -> Vec<Row> {
     rows.extend((16..=23).map(|log| {
         (format!("stark-fib-{log}-upload"), stark::<Blake2s>(Settings::fibonacci(log).uploaded()))
     }));
+    rows.extend(plonky3::sizes());
     for log_size in 10..=22 {
         let plonk = (log_size <= 18).then_some(("plonk", Statements::Plonk { log_size, count: 1 }));
         for (name, statements) in

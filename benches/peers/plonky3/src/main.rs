@@ -1,0 +1,115 @@
+//! Proves a statement with Plonky3 on all cores, and prints the times and the commitments as JSON.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use clap::{Parser, Subcommand};
+use limbwise_plonky3_airs::{HashAir, WithLookups};
+use p3_batch_stark::{ProverData, StarkInstance, prove_batch};
+use p3_challenger::DuplexChallenger;
+use p3_commit::ExtensionMmcs;
+use p3_dft::{Radix2DFTSmallBatch, Radix2DitParallel, TwoAdicSubgroupDft};
+use p3_field::Field;
+use p3_field::extension::BinomialExtensionField;
+use p3_fri::{FriParameters, TwoAdicFriPcs};
+use p3_koala_bear::{KoalaBear, default_koalabear_poseidon2_16, default_koalabear_poseidon2_24};
+use p3_matrix::dense::RowMajorMatrix;
+use p3_merkle_tree::MerkleTreeMmcs;
+use p3_monty_31::dft::RecursiveDft;
+use p3_symmetric::{PaddingFreeSponge, TruncatedPermutation};
+use p3_uni_stark::{StarkConfig, prove};
+use serde_json::Value;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+type Packed = <KoalaBear as Field>::Packing;
+type Challenge = BinomialExtensionField<KoalaBear, 4>;
+/// Makes one proof, and returns its time and its commitments.
+type Run<'a> = Box<dyn Fn() -> Result<(Duration, Value)> + 'a>;
+
+#[derive(Parser)]
+struct Options {
+    #[command(subcommand)]
+    job: Job,
+    /// The number of proofs to time
+    #[arg(long, global = true, default_value_t = 1)]
+    runs: usize,
+}
+
+#[derive(Clone, Copy, Subcommand)]
+enum Job {
+    /// One of Plonky3's AIRs, through `prove`
+    Hash { air: HashAir, log_height: u32 },
+    /// Twenty AIRs with lookups, with `2^shrink` times fewer rows, through `prove_batch`
+    Wide { shrink: usize },
+}
+
+fn main() -> Result<()> {
+    ensure!(cfg!(all(target_feature = "avx512f", feature = "parallel")), "build this with xtask");
+    let Options { job, runs } = Options::parse();
+    let traces = match job {
+        Job::Hash { air, log_height } => vec![air.trace(log_height, 0)],
+        Job::Wide { shrink } => WithLookups::wide(shrink).iter().map(|air| air.0.trace()).collect(),
+    };
+    let candidates = [
+        ("Radix2DitParallel", run(job, &traces, Radix2DitParallel::default())?),
+        ("Radix2DFTSmallBatch", run(job, &traces, Radix2DFTSmallBatch::default())?),
+        ("RecursiveDft", run(job, &traces, RecursiveDft::default())?),
+    ];
+
+    // The first proof fills the allocator, and then each DFT has one trial.
+    candidates[0].1()?;
+    let mut fastest = (Duration::MAX, &candidates[0].1);
+    for (name, candidate) in &candidates {
+        let time = candidate()?.0;
+        eprintln!("  {name}: {time:.1?}");
+        if time < fastest.0 {
+            fastest = (time, candidate);
+        }
+    }
+    let (times, mut commitments): (Vec<_>, Vec<_>) =
+        (0..runs).map(|_| fastest.1()).collect::<Result<_>>()?;
+    Ok(serde_json::to_writer(std::io::stdout(), &(times, commitments.pop()))?)
+}
+
+fn run<'a>(
+    job: Job,
+    traces: &'a [RowMajorMatrix<KoalaBear>],
+    dft: impl TwoAdicSubgroupDft<KoalaBear> + Sync + 'a,
+) -> Result<Run<'a>> {
+    let sponge = default_koalabear_poseidon2_24();
+    let mmcs = MerkleTreeMmcs::<Packed, Packed, _, _, 2, 8>::new(
+        PaddingFreeSponge::<_, 24, 16, 8>::new(sponge.clone()),
+        TruncatedPermutation::<_, 2, 8, 16>::new(default_koalabear_poseidon2_16()),
+        0,
+    );
+    let fri = FriParameters::new_benchmark(ExtensionMmcs::<_, Challenge, _>::new(mmcs.clone()));
+    let blowup = fri.blowup();
+    let challenger = DuplexChallenger::<_, _, 24, 16>::new(sponge);
+    let config =
+        StarkConfig::<_, Challenge, _>::new(TwoAdicFriPcs::new(dft, mmcs, fri), challenger);
+
+    Ok(match job {
+        Job::Hash { air, .. } => Box::new(move || {
+            // `prove` consumes its trace, and extends it in place if the allocation has room.
+            let mut values = Vec::with_capacity(blowup * traces[0].values.len());
+            values.extend_from_slice(&traces[0].values);
+            let (trace, start) = (RowMajorMatrix::new(values, traces[0].width), Instant::now());
+            let proof = prove(&config, &air, trace, &[])?;
+            Ok((start.elapsed(), serde_json::to_value(proof.commitments)?))
+        }),
+        Job::Wide { shrink } => {
+            let airs = WithLookups::wide(shrink);
+            let log_heights = Vec::from_iter(airs.iter().map(|air| air.0.shape.log_height));
+            let data = ProverData::from_airs_and_degrees(&config, &airs, &log_heights)?;
+            Box::new(move || {
+                let instance = |(air, trace)| StarkInstance { air, trace, public_values: vec![] };
+                let instances = Vec::from_iter(airs.iter().zip(traces).map(instance));
+                let start = Instant::now();
+                let proof = prove_batch(&config, &instances, &data)?;
+                Ok((start.elapsed(), serde_json::to_value(proof.commitments)?))
+            })
+        }
+    })
+}
