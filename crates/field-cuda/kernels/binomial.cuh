@@ -75,18 +75,21 @@ struct alignas(ALIGNMENT_OF_SIZE<D * sizeof(BaseField)>) Binomial {
     // The inverse of zero is zero.
     DEVICE F inverse() const { return deferred_inverse().finish(); }
 
-    // A sum of extension weights times base values. Each term is reduced at once.
+    // A sum of extension weights times base values.
     struct WeightedSum {
-        Base parts[D] = {};
+        typename Base::Form::Sum parts[D];
 
         DEVICE WeightedSum& add(F weight, Base value) {
             UNROLL
-            for (int k = 0; k < D; k++) parts[k] += weight[k] * value;
+            for (int k = 0; k < D; k++) parts[k].add(weight[k].word, value.word);
             return *this;
         }
-        DEVICE void shrink() {}
+        DEVICE void shrink() {
+            UNROLL
+            for (auto& part : parts) part.shrink();
+        }
         DEVICE F reduce() const {
-            return from_coordinates([&](int k) { return parts[k]; });
+            return from_coordinates([&](int k) { return Base{parts[k].result()}; });
         }
     };
 

@@ -53,6 +53,15 @@ struct Goldilocks {
     using Tabled = u64;
     static DEVICE Tabled tabulate(u64 prepared) { return prepared; }
 
+    // A sum of products, each of which is reduced at once.
+    struct Sum {
+        u64 total = 0;
+
+        DEVICE void add(u64 a, u64 b) { total = Goldilocks::add(total, mul(a, b)); }
+        DEVICE void shrink() {}
+        DEVICE u64 result() const { return reduce(total); }
+    };
+
     static DEVICE u64 encode(u64 x) { return reduce(x); }
     static DEVICE u64 decode(u64 a) { return reduce(a); }
 

@@ -47,6 +47,27 @@ struct Monty31 {
         return reduce(a * by.factor + u32(u64(a) * by.quotient >> 32) * (0 - P));
     }
 
+    // A sum of products with one Montgomery reduction. The factors must be below p.
+    struct Sum {
+        u64 total = 0;
+        // `total` is below products * p * 2^31. In unrolled code this is a compile-time constant.
+        u32 products = 0;
+
+        DEVICE void add(u32 a, u32 b) {
+            if (products == 4) shrink();
+            total += u64(a) * b, products++;
+        }
+
+        // Reduces the total to below p * 2^32, which makes room for two more products.
+        DEVICE void shrink() { total = u64(reduce(total >> 32)) << 32 | u32(total), products = 2; }
+
+        DEVICE u32 result() const {
+            u32 low = total, high = reduce(total >> 32);
+            Chain().mad(low, high, low * NEGATED_INVERSE, P);
+            return reduce(high);
+        }
+    };
+
     // Converts any word to Montgomery form. `decode` returns the integer below p.
     static DEVICE u32 encode(u32 x) {
         constexpr u64 RADIX = (1ull << 32) % P;

@@ -1,5 +1,6 @@
 //! Constraint quotients over random columns, which need not satisfy the constraints.
 
+use ark_ff::Field;
 use limbwise_air::{ColumnId, Constraints, Graph, QuotientDomain};
 use limbwise_field_cuda::{Extension, Goldilocks2, KoalaBear4, Matrix};
 use limbwise_fixtures::uniform;
@@ -116,6 +117,23 @@ fn a_weighted_sum_of_more_columns_and_constants_than_fit_among_the_parameters() 
         sum = program.push(Step::Add(sum, term));
     }
     Case::<Goldilocks2>::new(testing::device(), NATURAL).check(&program, &[sum], 1, 1)
+}
+
+#[test]
+fn the_host_evaluates_a_graph_as_its_program_does() -> Result<()> {
+    let program = Program::random::<KoalaBear4>(6, 200);
+    let columns = program.columns::<KoalaBear4>(3, 0);
+    let (symbols, graph) = Graph::record(|| program.symbols::<KoalaBear4>());
+    for (row, expected) in program.values::<KoalaBear4>(&columns, 8, 0).into_iter().enumerate() {
+        let cell = |id: ColumnId, offset| {
+            let column = &columns[id.index];
+            Ok(KoalaBear4::from_base_prime_field(
+                column[row.wrapping_add_signed(offset) % column.len()],
+            ))
+        };
+        assert_eq!(graph.evaluate(&symbols, cell)?, expected);
+    }
+    Ok(())
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod pair;
 mod scalar;
 mod smoke;
 mod stable;
+mod transpose;
 mod vectors;
 mod words;
 

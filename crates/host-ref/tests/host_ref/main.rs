@@ -11,6 +11,7 @@ mod msm;
 mod plonk;
 mod plonky3;
 mod poseidon2;
+mod serializing;
 mod stwo_types;
 mod test_keys;
 mod tfhe_core;

@@ -5,4 +5,5 @@ mod custom;
 mod plonky3;
 mod poseidon2;
 mod segments;
+mod serializing;
 mod trees;

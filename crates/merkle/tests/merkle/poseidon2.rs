@@ -6,8 +6,8 @@ use ark_ff::PrimeField;
 use limbwise_field_cuda::{BabyBear, Field, Goldilocks, KoalaBear, Monty31, Stark252};
 use limbwise_fixtures::{assert_refused, edge_values, uniform};
 use limbwise_host_ref::poseidon2 as host;
-use limbwise_merkle::{Poseidon2, Poseidon2Hasher};
-use limbwise_runtime::Result;
+use limbwise_merkle::{Grinder, Poseidon2, Poseidon2Hasher, Poseidon2Work};
+use limbwise_runtime::{Result, testing};
 
 use crate::compare::Twins;
 
@@ -118,5 +118,25 @@ fn bad_parameters_are_refused() -> Result<()> {
     assert_refused(hasher(8, narrow), "elements of a digest: expected 1 to 6, got 8");
     assert_refused(hasher(7, wide.clone()), "rate of a sponge: expected 8 to 15, got 7");
     assert_refused(hasher(16, wide.clone()), "rate of a sponge: expected 8 to 15, got 16");
+    Ok(())
+}
+
+#[test]
+fn smoke_grinding_finds_the_least_nonce_at_any_position() -> Result<()> {
+    let (sponge, twin) = permutations::<KoalaBear, 16>(3)?;
+    assert_refused(Poseidon2Work::<_, 24>::new(sponge.clone(), 8), "state of a sponge");
+    assert_refused(Poseidon2Work::<_, 16>::new(sponge.clone(), 16), "rate");
+    let grinder = Grinder::new(&testing::device(), Poseidon2Work::<_, 16>::new(sponge, 8)?)?;
+    for (position, bits) in [(0, 6), (3, 1), (7, 8)] {
+        let state: [KoalaBear; 16] = uniform(position as u64, 16).try_into().unwrap();
+        let succeeds = |&nonce: &u64| {
+            let mut state = state;
+            state[position] += KoalaBear::from(nonce);
+            twin.permute(&mut state);
+            state[7].into_bigint().0[0].trailing_zeros() >= bits
+        };
+        let step = array::from_fn(|i| KoalaBear::from(i == position));
+        assert_eq!(Some(grinder.grind([state, step], bits)?), (0..).find(succeeds));
+    }
     Ok(())
 }

@@ -93,6 +93,27 @@ fn columns_in_batches_give_the_same_tree_and_bad_batches_are_refused() -> Result
     Ok(())
 }
 
+#[test]
+fn batches_of_the_longest_columns_give_the_same_mixed_degree_tree() -> Result<()> {
+    let gpu = testing::device();
+    let (merkle, cells) = (Merkle::<Blake2s>::new(&gpu)?, gpu.upload(&uniform::<M31>(0, 200))?);
+    let (longest, shorter) =
+        (cells.slice(..160)?.chunks(8)?, [cells.slice(3..5)?, cells.slice(9..13)?]);
+    let absorbed = |columns: &[View<M31>]| -> Result<_> {
+        let mut leaves = merkle.start_lifted(columns.len(), 3)?;
+        columns.chunks(16).try_for_each(|batch| leaves.absorb(batch)).map(|()| leaves)
+    };
+    let all = [&shorter[..], &longest].concat();
+    let (tree, expected) =
+        (absorbed(&longest)?.finish_mixed(&shorter)?, merkle.commit_mixed(&all)?);
+    assert_eq!(tree.root()?, expected.root()?);
+    assert_eq!(merkle.open(&tree, &all, &[6])?, merkle.open(&expected, &all, &[6])?);
+
+    assert_refused(absorbed(&all)?.finish_mixed(&[]), "absorbed columns");
+    assert_refused(absorbed(&longest)?.finish_mixed(&longest), "rows to inject");
+    Ok(())
+}
+
 /// `Hash` alone must be enough to make a `Merkle`, pass M31 columns, and name the digest both ways.
 fn open_first_leaf<H: Hash>(
     gpu: &Device,

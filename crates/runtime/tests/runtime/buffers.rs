@@ -1,7 +1,7 @@
 //! Buffers, views, host transfers, memory limits and counters.
 
 use limbwise_fixtures::rng;
-use limbwise_runtime::{Buffer, Device, Error, InvalidKind, View, testing};
+use limbwise_runtime::{Band, Buffer, Device, Error, InvalidKind, View, testing};
 use rand::Rng;
 
 use crate::{counting, invalid_kind};
@@ -38,6 +38,29 @@ fn a_sequence_of_uploads_arrives_in_order_on_any_pool() -> Result<(), Error> {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(upload)?;
     }
     upload()
+}
+
+#[test]
+fn bands_arrive_as_matrices_of_their_own() -> Result<(), Error> {
+    let gpu = testing::device();
+    // A chunk has many rows, or a row is longer than a staging slot.
+    for (height, width) in [(0, 4), (1, 4), (3001, 700), (2, (1 << 19) + 9)] {
+        let matrix = &counting((height * width) as u32);
+        let bands = [0..width, 0..1, 1..width, 2..width - 1];
+        let bands = bands.map(|columns| Band { matrix, width, columns });
+        let mut arrived = Vec::new();
+        gpu.upload_bands(&bands, |_, buffer| buffer.download().map(|band| arrived.push(band)))?;
+        let rows = |band: &Band<_>| {
+            Vec::from_iter(matrix.chunks(width).map(|row| &row[band.columns.clone()]))
+        };
+        assert!(arrived == bands.map(|band| rows(&band).concat()), "{height} by {width}");
+    }
+    for (width, columns) in [(0, 0..0), (3, 1..1), (3, 2..4), (4, 0..4)] {
+        let refused =
+            gpu.upload_bands(&[Band { matrix: &[0u8; 6], width, columns }], |_, _| Ok(()));
+        assert!(matches!(refused, Err(Error::Invalid { .. })));
+    }
+    Ok(())
 }
 
 #[test]

@@ -6,8 +6,10 @@ use std::marker::PhantomData;
 use ark_ff::{Field, PrimeField};
 use limbwise_fields::{KoalaBear, KoalaBear4};
 use limbwise_fixtures::uniform;
-use limbwise_host_ref::{polynomial, stark};
-use p3_commit::Mmcs;
+use limbwise_host_ref::{ntt, polynomial, stark};
+use p3_commit::{Mmcs, PolynomialSpace};
+use p3_field::Field as _;
+use p3_field::coset::TwoAdicMultiplicativeCoset;
 use p3_field::extension::BinomialExtensionField;
 use p3_field::{BasedVectorSpace, PrimeCharacteristicRing};
 use p3_fri::{FriFoldingStrategy, TwoAdicFriFolding};
@@ -105,4 +107,42 @@ fn pruned_paths_equal_plonky3s_below_any_cap() {
             expected.sibling_hashes
         );
     }
+}
+
+#[test]
+fn coset_points_and_selectors_equal_plonky3s() {
+    for (log_height, log_size) in [(0, 0), (0, 2), (3, 3), (3, 5)] {
+        let coset = TwoAdicMultiplicativeCoset::new(TheirBase::GENERATOR, log_size).unwrap();
+        let mut points = stark::coset_points::<KoalaBear>(log_size as u32);
+        ntt::bit_reverse(&mut points);
+        assert!(points.iter().copied().map(base).eq(coset.iter()));
+
+        let trace = TwoAdicMultiplicativeCoset::new(TheirBase::ONE, log_height).unwrap();
+        let theirs = trace.selectors_on_coset(coset);
+        for (row, &x) in points.iter().enumerate() {
+            let expected = [&theirs.is_first_row, &theirs.is_last_row, &theirs.is_transition];
+            assert_eq!(
+                stark::selectors(log_height as u32, x).map(base),
+                expected.map(|column| column[row])
+            );
+        }
+    }
+}
+
+#[test]
+fn the_quotient_of_true_claims_is_that_of_long_division() {
+    let (points, [alpha, z]) =
+        (stark::coset_points::<KoalaBear>(4), uniform(0, 2).try_into().unwrap());
+    let lift = KoalaBear4::from_base_prime_field;
+    let polynomials = [1, 2].map(|seed| uniform::<KoalaBear>(seed, 8));
+    let columns = polynomials
+        .each_ref()
+        .map(|p| Vec::from_iter(points.iter().map(|&x| polynomial::evaluate(p, x))));
+    let [(first, y0), (second, y1)] = polynomials
+        .map(|p| polynomial::divide_by_linear(&Vec::from_iter(p.into_iter().map(lift)), z));
+    let expected = points.iter().map(|&x| {
+        polynomial::evaluate(&first, lift(x)) + alpha * polynomial::evaluate(&second, lift(x))
+    });
+    let claims = [(&columns[0][..], z, y0), (&columns[1][..], z, y1)];
+    assert_eq!(stark::coset_quotient(4, &claims, alpha), Vec::from_iter(expected));
 }

@@ -1,5 +1,6 @@
 //! The steps of a STARK against `host-ref`.
 
+mod cosets;
 mod deep;
 mod folds;
 mod multilinear;
