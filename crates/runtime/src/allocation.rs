@@ -3,6 +3,7 @@
 //! Rust's borrows order accesses on the host. This module carries that order over to the GPU: a
 //! read waits for the last write, and a write or a free also waits for the reads since that write.
 
+use std::ptr;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -118,7 +119,10 @@ pub(crate) fn enqueue_ordered(
     uses: &[Use],
     enqueue: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
-    for (allocation, span) in uses {
+    // The thousands of columns of a matrix are one use of its allocation.
+    let runs = uses.chunk_by(|(a, of_a), (b, of_b)| ptr::eq(*a, *b) && of_a.access == of_b.access);
+    let uses = runs.map(|run| &run[0]);
+    for (allocation, span) in uses.clone() {
         allocation.wait_until_ready(stream, span.access)?;
     }
     let result = enqueue();

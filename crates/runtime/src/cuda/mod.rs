@@ -2,6 +2,7 @@
 
 mod call;
 mod event;
+mod gather;
 mod launch;
 mod library;
 mod pinned;
@@ -34,6 +35,9 @@ use crate::{DeviceInfo, Nvrtc, Program, Result, Signature, Timing, Version};
 
 /// The smallest size of a page of host memory.
 const PAGE_BYTES: usize = 4096;
+/// The driver embeds an upload of up to this size in its stream's commands. A staged one would wait for
+/// the copy engine, which serves no other stream while a long upload keeps it busy.
+const EMBEDDED_BYTES: usize = 64 << 10;
 
 pub(crate) struct Cuda {
     nvrtc: Nvrtc,
@@ -207,6 +211,13 @@ impl Driver for Cuda {
     }
 
     unsafe fn upload(&self, stream: StreamId, to: Address, from: &[&[u8]]) -> Result<()> {
+        if (1..=EMBEDDED_BYTES).contains(&from.iter().map(|part| part.len()).sum()) {
+            // The parts might be pinned, and then the driver would read them after this call.
+            let pageable = from.concat();
+            let (from, bytes) = (pageable.as_ptr().cast(), pageable.len());
+            // SAFETY: the caller vouches for the range, and pageable memory is read before the call returns.
+            return unsafe { call!(cuMemcpyHtoDAsync_v2(to, from, bytes, self.enter(stream)?)) };
+        }
         let pieces = from.iter().flat_map(|part| part.chunks(SLOT_BYTES));
         Chunk::pack(to, pieces).into_par_iter().try_for_each(|chunk| {
             // SAFETY: the chunk is a part of the range that the caller vouches for.

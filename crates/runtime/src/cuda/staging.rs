@@ -6,13 +6,14 @@
 
 use std::collections::VecDeque;
 use std::mem::MaybeUninit;
-use std::ptr;
+use std::{ptr, slice};
 
 use cudarc::driver::sys::CUstream;
 use parking_lot::Mutex;
 
 use super::call::call;
 use super::event::Event;
+use super::gather::gather;
 use super::pinned::PinnedBlock;
 use crate::chunk::{Chunk, SLOT_BYTES};
 use crate::{Error, Result};
@@ -38,11 +39,10 @@ impl Staging {
     pub(super) unsafe fn upload(&self, stream: CUstream, chunk: Chunk<&[u8]>) -> Result<()> {
         // SAFETY: the slot is idle and holds any chunk, and is not reused until its event completes.
         self.with_slot(None, |slot| unsafe {
-            let mut staged = slot.memory.start();
-            for piece in chunk.pieces {
-                ptr::copy_nonoverlapping(piece.as_ptr(), staged, piece.len());
-                staged = staged.add(piece.len());
-            }
+            gather(
+                slice::from_raw_parts_mut(slot.memory.start().cast(), chunk.bytes),
+                &chunk.pieces,
+            );
             call!(cuMemcpyAsync(chunk.address, slot.memory.address, chunk.bytes, stream))?;
             slot.last_copy.record(stream)
         })
