@@ -19,7 +19,9 @@ struct Row : Cells {
 };
 
 // The vanishing polynomial is periodic in the natural index, with the period `inverse_mask + 1`.
-KERNEL(THREADS)
+// Asking for one resident block lets ptxas spend registers on loads in flight, which a wide AIR
+// needs.
+KERNEL(THREADS, 1)
 add_quotients(const __grid_constant__ ExtensionOut sums,
               const __grid_constant__ InverseTable vanishing_inverses,
               const __grid_constant__ ColumnTable columns,

@@ -45,7 +45,7 @@ impl<Kernels: Send> ShapeCache<Kernels> {
             return Ok(parts);
         }
         // The lock is not held here, so that several AIRs can compile at once.
-        let parts = codegen::split(&graph.dag, E::DEGREE, self.kind, &roots).into_par_iter();
+        let parts = codegen::split::<E>(&graph.dag, self.kind, &roots).into_par_iter();
         let parts =
             parts.map(|(part, text)| Ok((part, load(&text)?))).collect::<Result<Vec<_>>>()?;
         let mut loaded = self.loaded.lock();
@@ -63,7 +63,7 @@ impl<Kernels: Send> ShapeCache<Kernels> {
         if self.get(graph, roots).is_some() {
             return Vec::new();
         }
-        let parts = codegen::split(&graph.dag, E::DEGREE, self.kind, roots);
+        let parts = codegen::split::<E>(&graph.dag, self.kind, roots);
         parts.iter().map(|(_, text)| variant(text)).collect()
     }
 

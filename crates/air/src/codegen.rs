@@ -5,6 +5,7 @@
 //! columns and constants are numbered in order of appearance, so parts of the same shape have the
 //! same text and are compiled once.
 
+use limbwise_field_cuda::Extension;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dag::{Dag, Field, Id, Node, Operator, WeightedSum, ZERO};
@@ -42,18 +43,12 @@ pub(crate) enum Statement {
 }
 
 /// Groups `roots` into statements and those into parts, and returns each part with its text.
-/// `degree` is the degree of the extension field.
-pub(crate) fn split(
-    dag: &Dag,
-    degree: usize,
-    kind: Statement,
-    roots: &[Id],
-) -> Vec<(Part, String)> {
+pub(crate) fn split<E: Extension>(dag: &Dag, kind: Statement, roots: &[Id]) -> Vec<(Part, String)> {
     let roots_per_statement = if kind == Statement::Constraint { 1 } else { 2 };
     let mut statements = roots.chunks(roots_per_statement).enumerate().peekable();
     let (mut parts, mut in_earlier_parts) = (Vec::new(), FxHashSet::default());
     while let Some(&(first_statement, _)) = statements.peek() {
-        let mut writer = Writer::new(dag, degree, first_statement, &in_earlier_parts);
+        let mut writer = Writer::new::<E>(dag, first_statement, &in_earlier_parts);
         while let Some((index, values)) = statements.next_if(|_| !writer.is_full()) {
             writer.statement(kind, index, values);
         }
@@ -69,6 +64,8 @@ pub(crate) fn split(
 struct Writer<'a> {
     dag: &'a Dag,
     degree: usize,
+    /// The 32-bit words of a base-field element. A product's instructions grow with their square.
+    base_words: usize,
     in_earlier_parts: &'a FxHashSet<Id>,
     part: Part,
     text: String,
@@ -83,15 +80,15 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(
+    fn new<E: Extension>(
         dag: &'a Dag,
-        degree: usize,
         first_statement: usize,
         in_earlier_parts: &'a FxHashSet<Id>,
     ) -> Self {
         Self {
             dag,
-            degree,
+            degree: E::DEGREE,
+            base_words: size_of::<E::Base>().div_ceil(size_of::<u32>()),
             in_earlier_parts,
             part: Part::new(first_statement),
             text: String::new(),
@@ -104,7 +101,8 @@ impl<'a> Writer<'a> {
     }
 
     fn is_full(&self) -> bool {
-        let Self { new_cost, repeated_cost, .. } = *self;
+        let scale = self.base_words.pow(2);
+        let (new_cost, repeated_cost) = (scale * self.new_cost, scale * self.repeated_cost);
         new_cost >= PART_COST.max(repeated_cost)
             || new_cost + repeated_cost >= LONG_PART_COST && 4 * new_cost >= repeated_cost
     }

@@ -73,7 +73,9 @@ pub(crate) struct WeightedSum {
 pub(crate) struct Dag {
     nodes: Vec<Node>,
     facts: Vec<Facts>,
-    ids: FxHashMap<Node, Id>,
+    /// These entries are a third as large as the others, so a large graph stays in the cache.
+    binaries: FxHashMap<(Operator, Id, Id), Id>,
+    others: FxHashMap<Node, Id>,
 }
 
 /// What follows for one node from the list of all nodes.
@@ -87,28 +89,50 @@ struct Facts {
 impl Default for Dag {
     fn default() -> Self {
         let facts = vec![Facts { field: Field::Base, uses: 0 }; 2];
-        Self { nodes: vec![Node::Zero, Node::One], facts, ids: FxHashMap::default() }
+        let (binaries, others) = Default::default();
+        Self { nodes: vec![Node::Zero, Node::One], facts, binaries, others }
     }
 }
 
 impl Dag {
     /// Returns the id of an equal node, or else adds this one.
     pub(crate) fn insert(&mut self, node: Node) -> Id {
-        *self.ids.entry(node).or_insert_with(|| {
-            let mut field = match node {
-                Node::Constant(_, field) => field,
-                Node::FromCoordinates(..) => Field::Extension,
-                _ => Field::Base,
-            };
-            for operand in node.operands() {
-                let operand = &mut self.facts[operand as usize];
-                operand.uses += 1;
-                field = field.max(operand.field);
+        let next = self.nodes.len() as Id;
+        let (id, field) = match node {
+            Node::Binary(operator, a, b) => return self.insert_binary(operator, a, b),
+            Node::Constant(_, field) => (next, field),
+            Node::FromCoordinates(..) => {
+                (*self.others.entry(node).or_insert(next), Field::Extension)
             }
-            self.facts.push(Facts { field, uses: 0 });
-            self.nodes.push(node);
-            (self.nodes.len() - 1) as Id
-        })
+            _ => (*self.others.entry(node).or_insert(next), Field::Base),
+        };
+        if id == next {
+            self.push(node, field, node.operands());
+        }
+        id
+    }
+
+    /// Like [`Self::insert`], for the nodes that most of a graph consists of.
+    #[inline]
+    pub(crate) fn insert_binary(&mut self, operator: Operator, a: Id, b: Id) -> Id {
+        let next = self.nodes.len() as Id;
+        let id = *self.binaries.entry((operator, a, b)).or_insert(next);
+        if id == next {
+            self.push(Node::Binary(operator, a, b), Field::Base, [a, b]);
+        }
+        id
+    }
+
+    /// The node's field is `field`, or that of an operand if it is larger.
+    #[inline]
+    fn push(&mut self, node: Node, mut field: Field, operands: impl IntoIterator<Item = Id>) {
+        for operand in operands {
+            let operand = &mut self.facts[operand as usize];
+            operand.uses += 1;
+            field = field.max(operand.field);
+        }
+        self.facts.push(Facts { field, uses: 0 });
+        self.nodes.push(node);
     }
 
     pub(crate) fn nodes(&self) -> &[Node] {

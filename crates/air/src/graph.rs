@@ -100,7 +100,9 @@ impl<E: Extension> Graph<E> {
                 Node::Constant(index, _) => self.constants[index],
                 Node::Binary(operator, a, b) => operator.apply(value(a), value(b)),
                 Node::Inverse(a) => value(a).inverse().unwrap_or(E::ZERO),
-                Node::FromCoordinates(..) => E::from_coordinate_values(node.operands().map(value)),
+                Node::FromCoordinates(..) => {
+                    E::basis().zip(node.operands()).map(|(unit, id)| unit * value(id)).sum()
+                }
             });
         }
         Ok(roots.into_iter().map(|id| values[id as usize]).collect())
@@ -153,7 +155,7 @@ impl<E: Extension> Graph<E> {
         }
         // Sorting the operands of a commutative operation lets `a * b` and `b * a` share a node.
         let (a, b) = if operator == Sub { (a, b) } else { (a.min(b), a.max(b)) };
-        self.dag.insert(Node::Binary(operator, a, b))
+        self.dag.insert_binary(operator, a, b)
     }
 
     fn constant_value(&self, id: Id) -> Option<E> {

@@ -28,7 +28,7 @@ pub fn registry_of<E: Extension>(
 ) -> Vec<Variant> {
     let (roots, graph) = Graph::<E>::record(sample::<E>);
     let roots = graph.ids(roots.into_iter()).expect("the sample's symbols belong to its graph");
-    let text = |kind| codegen::split(&graph.dag, E::DEGREE, kind, &roots).swap_remove(0).1;
+    let text = |kind| codegen::split::<E>(&graph.dag, kind, &roots).swap_remove(0).1;
     let constraints = constraints::program::<E>(order, &text(Statement::Constraint));
     let fractions = fractions::program::<E>(order, layout, &text(Statement::Fraction));
     let entries = multiplicities::program::<E>(order, &text(Statement::Entry));

@@ -35,6 +35,47 @@ struct Goldilocks {
         return reduce(add(sub(join(x[0], x[1]), x[3]), u64(x[2]) * WRAP));
     }
 
+#ifdef LIMBWISE_EMULATOR
+    static DEVICE u64 plus(u64 a, u64 b) { return reduce(add(a, reduce(b))); }
+    static DEVICE u64 minus(u64 a, u64 b) { return reduce(sub(a, reduce(b))); }
+    static DEVICE u64 times(u64 a, u64 b) { return mul(a, b); }
+#else
+    // clang-format off
+    // Subtracts p from a register plus 2^64 times a carry, unless that is below p.
+#define LIMBWISE_REDUCE(x, carry)                                \
+    "add.cc.u64 y, " x ", 0xffffffff; addc.u32 c, " carry ", 0;" \
+    "setp.ne.u32 q, c, 0; selp.b64 " x ", y, " x ", q;"
+    // Subtracts a register that is below p from x, and adds p after a borrow.
+#define LIMBWISE_SUBTRACT(z) \
+    "sub.cc.u64 x, x, " z "; subc.u32 c, 0, 0; cvt.u64.u32 y, c; sub.u64 x, x, y;"
+    // `steps` starts with the operands in x and z, and ends with the result in x.
+#define LIMBWISE_OPERATOR(name, steps)                                                          \
+    static DEVICE u64 name(u64 a, u64 b) {                                                      \
+        asm("{.reg .u64 x, y, z; .reg .u32 c, a0, a1, b0, b1, w0, w1, w2, w3, m; .reg .pred q;" \
+            "mov.b64 x, %0; mov.b64 z, %1;" steps "mov.b64 %0, x;}"                             \
+            : "+l"(a)                                                                           \
+            : "l"(b));                                                                          \
+        return a;                                                                               \
+    }
+    LIMBWISE_OPERATOR(plus,
+        LIMBWISE_REDUCE("x", "0") LIMBWISE_REDUCE("z", "0")
+        "add.cc.u64 x, x, z; addc.u32 c, 0, 0;" LIMBWISE_REDUCE("x", "c"))
+    LIMBWISE_OPERATOR(minus, LIMBWISE_REDUCE("x", "0") LIMBWISE_REDUCE("z", "0") LIMBWISE_SUBTRACT("z"))
+    // The product is (w0, w1, w2, w3), which is congruent to (w0, w1) - w3 + w2 (2^32 - 1).
+    LIMBWISE_OPERATOR(times,
+        "mov.b64 {a0, a1}, x; mov.b64 {b0, b1}, z;"
+        "mul.wide.u32 x, a0, b0; mov.b64 {w0, w1}, x; mul.wide.u32 x, a0, b1; mov.b64 {m, w2}, x;"
+        "mad.lo.cc.u32 m, a1, b0, m; madc.hi.cc.u32 w2, a1, b0, w2; addc.u32 w3, 0, 0;"
+        "add.cc.u32 w1, w1, m; madc.lo.cc.u32 w2, a1, b1, w2; madc.hi.u32 w3, a1, b1, w3;"
+        "mov.b64 x, {w0, w1}; cvt.u64.u32 z, w3;" LIMBWISE_SUBTRACT("z")
+        "mul.wide.u32 z, w2, 0xffffffff; add.cc.u64 x, x, z; addc.u32 c, 0, 0;"
+        LIMBWISE_REDUCE("x", "c"))
+    // clang-format on
+#undef LIMBWISE_OPERATOR
+#undef LIMBWISE_SUBTRACT
+#undef LIMBWISE_REDUCE
+#endif
+
     // Converts a factor that is used often to Montgomery form, whose reduction takes fewer
     // instructions.
     static DEVICE u64 prepare(u64 factor) { return mul(factor, WRAP); }
@@ -57,9 +98,9 @@ struct Goldilocks {
     struct Sum {
         u64 total = 0;
 
-        DEVICE void add(u64 a, u64 b) { total = Goldilocks::add(total, mul(a, b)); }
+        DEVICE void add(u64 a, u64 b) { total = plus(total, times(a, b)); }
         DEVICE void shrink() {}
-        DEVICE u64 result() const { return reduce(total); }
+        DEVICE u64 result() const { return total; }
     };
 
     static DEVICE u64 encode(u64 x) { return reduce(x); }

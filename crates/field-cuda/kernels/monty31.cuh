@@ -27,6 +27,28 @@ struct Monty31 {
         return reduce(high);
     }
 
+#ifdef LIMBWISE_EMULATOR
+    static DEVICE u32 plus(u32 a, u32 b) { return reduce(a + b); }
+    static DEVICE u32 minus(u32 a, u32 b) { return reduce(a - b + P); }
+    static DEVICE u32 times(u32 a, u32 b) { return mul(a, b); }
+#else
+    // `steps` computes %0 from %1 and %2, and puts it plus or minus p in t. %3 is p.
+#define LIMBWISE_OPERATOR(name, steps)                                       \
+    static DEVICE u32 name(u32 a, u32 b) {                                   \
+        asm("{.reg .u32 low, t; .reg .u64 wide;" steps "min.u32 %0, %0, t;}" \
+            : "=r"(a)                                                        \
+            : "r"(a), "r"(b), "n"(P), "n"(NEGATED_INVERSE));                 \
+        return a;                                                            \
+    }
+    LIMBWISE_OPERATOR(plus, "add.u32 %0, %1, %2; sub.u32 t, %0, %3;")
+    LIMBWISE_OPERATOR(minus, "sub.u32 %0, %1, %2; add.u32 t, %0, %3;")
+    LIMBWISE_OPERATOR(
+        times,
+        "mul.wide.u32 wide, %1, %2; mov.b64 {low, %0}, wide; mul.lo.u32 t, low, %4;"
+        "mad.lo.cc.u32 low, t, %3, low; madc.hi.u32 %0, t, %3, %0; sub.u32 t, %0, %3;")
+#undef LIMBWISE_OPERATOR
+#endif
+
     // Prepares a factor that is used often. It is already in Montgomery form, so there is nothing
     // to do.
     static DEVICE u32 prepare(u32 factor) { return factor; }
@@ -59,7 +81,17 @@ struct Monty31 {
         }
 
         // Reduces the total to below p * 2^32, which makes room for two more products.
-        DEVICE void shrink() { total = u64(reduce(total >> 32)) << 32 | u32(total), products = 2; }
+        DEVICE void shrink() {
+            products = 2;
+#ifdef LIMBWISE_EMULATOR
+            total = u64(reduce(total >> 32)) << 32 | u32(total);
+#else
+            asm("{.reg .u32 low, high, t; mov.b64 {low, high}, %0; sub.u32 t, high, %1;"
+                "min.u32 high, high, t; mov.b64 %0, {low, high};}"
+                : "+l"(total)
+                : "n"(P));
+#endif
+        }
 
         DEVICE u32 result() const {
             u32 low = total, high = reduce(total >> 32);

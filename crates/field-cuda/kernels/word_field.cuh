@@ -1,8 +1,11 @@
 // An element of a prime field that fits one machine word. It has the same members as `PrimeField`.
 //
-// `Form` supplies the arithmetic on words. Where the word has room, it also accepts *lazily
-// reduced* values, which are congruent to an element but may exceed p. Every operation of
-// `WordField` accepts those, and returns a fully reduced result.
+// `Form` supplies the arithmetic on words, also on the NTT's *lazily reduced* values, which are
+// congruent to an element but may exceed p. An operation of `WordField` returns a fully reduced
+// result. It takes a lazily reduced value as its first factor, and in Goldilocks as any operand.
+//
+// Each operator is one block of inline PTX, to hide it from NVRTC's optimiser. That would take
+// several times as long on a large AIR, and find nothing that ptxas does not.
 #pragma once
 
 #include "limbwise/derived.cuh"
@@ -60,9 +63,9 @@ struct WordField {
 
     DEVICE F reduced() const { return {Form::reduce(word)}; }
 
-    friend DEVICE F operator+(F a, F b) { return F{Form::add(a.word, b.reduced().word)}.reduced(); }
-    friend DEVICE F operator-(F a, F b) { return F{Form::sub(a.word, b.reduced().word)}.reduced(); }
-    friend DEVICE F operator*(F a, F b) { return {Form::mul(a.word, b.word)}; }
+    friend DEVICE F operator+(F a, F b) { return {Form::plus(a.word, b.word)}; }
+    friend DEVICE F operator-(F a, F b) { return {Form::minus(a.word, b.word)}; }
+    friend DEVICE F operator*(F a, F b) { return {Form::times(a.word, b.word)}; }
 
     DEVICE Wide wide_mul(F other) const { return {(*this * other).word}; }
     DEVICE Wide wide_square() const { return wide_mul(*this); }

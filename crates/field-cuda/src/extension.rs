@@ -33,13 +33,11 @@ pub trait Extension: Element + ark_ff::Field<BasePrimeField = <Self as Extension
     /// The number of base-field coordinates of an element, up to [`MAX_DEGREE`].
     const DEGREE: usize = size_of::<Self>() / size_of::<Self::Base>();
 
-    /// Returns the value of an extension column at a point, from the values of its coordinate columns
-    /// there. Outside the base field, those are extension elements themselves.
-    fn from_coordinate_values(values: impl IntoIterator<Item = Self>) -> Self {
-        let basis = (0..Self::DEGREE).filter_map(|k| {
+    /// Returns the elements that have a single coordinate of one, in the order of the coordinates.
+    fn basis() -> impl Iterator<Item = Self> {
+        (0..Self::DEGREE).filter_map(|k| {
             Self::from_base_prime_field_elems((0..Self::DEGREE).map(|j| Self::Base::from(j == k)))
-        });
-        basis.zip(values).map(|(unit, value)| unit * value).sum()
+        })
     }
 }
 
