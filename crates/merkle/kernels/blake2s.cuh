@@ -31,7 +31,8 @@ struct Blake2s {
         const bool last = index + 1 == blocks(words);
         u32 v[16];
         UNROLL
-        for (int i = 0; i < 8; i++) v[i] = state.words[i], v[8 + i] = blake::initial_vector().words[i];
+        for (int i = 0; i < 8; i++)
+            v[i] = state.words[i], v[8 + i] = blake::initial_vector().words[i];
         v[12] ^= last ? 4 * words : 64 * (index + 1);
         v[14] ^= last ? ~0u : 0;
 

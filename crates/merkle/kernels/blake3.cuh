@@ -59,7 +59,8 @@ struct Blake3 {
     static constexpr u32 CHUNK_START = 1, CHUNK_END = 2, PARENT = 4, ROOT = 8;
     static constexpr u32 WHOLE_MESSAGE = CHUNK_START | CHUNK_END | ROOT;
 
-    // Joins a finished chunk with the subtrees that it completes. The last chunk completes them all.
+    // Joins a finished chunk with the subtrees that it completes. The last chunk completes them
+    // all.
     DEVICE void merge(u32 chunk, bool last) {
         u32 depth = __popc(chunk);
         NO_UNROLL
@@ -71,7 +72,8 @@ struct Blake3 {
         if (!last) subtrees[depth % Depth] = chaining, chaining = blake::initial_vector();
     }
 
-    static DEVICE Digest compress_pair(const Digest& left, const Digest& right, u32 bytes, u32 flags) {
+    static DEVICE Digest compress_pair(const Digest& left, const Digest& right, u32 bytes,
+                                       u32 flags) {
         u32 block[16];
         UNROLL
         for (int i = 0; i < 8; i++) block[i] = left.words[i], block[8 + i] = right.words[i];
@@ -82,7 +84,8 @@ struct Blake3 {
                                         u32 flags) {
         u32 v[16];
         UNROLL
-        for (int i = 0; i < 8; i++) v[i] = state.words[i], v[8 + i] = blake::initial_vector().words[i];
+        for (int i = 0; i < 8; i++)
+            v[i] = state.words[i], v[8 + i] = blake::initial_vector().words[i];
         v[12] = chunk, v[13] = 0, v[14] = bytes, v[15] = flags;
 
         blake::round<0x0123456789abcdef>(v, block);

@@ -1,15 +1,21 @@
-// Hashes of rows of field elements on Keccak-f[1600], with a rate of 17 lanes: Bertoni, Daemen, Peeters
-// and Van Assche, "The Keccak reference" (2011).
+// Hashes of rows of field elements on Keccak-f[1600], with a rate of 17 lanes: Bertoni, Daemen,
+// Peeters and Van Assche, "The Keccak reference" (2011).
 #pragma once
 
 #include "limbwise/serialized.cuh"
 
 namespace limbwise {
 
-__constant__ u64 keccak_round_constants[24] = {0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000, 0x000000000000808b, 0x0000000080000001, 0x8000000080008081, 0x8000000000008009, 0x000000000000008a, 0x0000000000000088, 0x0000000080008009, 0x000000008000000a, 0x000000008000808b, 0x800000000000008b, 0x8000000000008089, 0x8000000000008003, 0x8000000000008002, 0x8000000000000080, 0x000000000000800a, 0x800000008000000a, 0x8000000080008081, 0x8000000000008080, 0x0000000080000001, 0x8000000080008008};
+__constant__ u64 keccak_round_constants[24] = {
+    0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000,
+    0x000000000000808b, 0x0000000080000001, 0x8000000080008081, 0x8000000000008009,
+    0x000000000000008a, 0x0000000000000088, 0x0000000080008009, 0x000000008000000a,
+    0x000000008000808b, 0x800000000000008b, 0x8000000000008089, 0x8000000000008003,
+    0x8000000000008002, 0x8000000000000080, 0x000000000000800a, 0x800000008000000a,
+    0x8000000080008081, 0x8000000000008080, 0x0000000080000001, 0x8000000080008008};
 
-// With `Padded`, this is Ethereum's Keccak-256. Without, it is a sponge that has no padding, and whose
-// blocks overwrite the state.
+// With `Padded`, this is Ethereum's Keccak-256. Without, it is a sponge that has no padding, and
+// whose blocks overwrite the state.
 template <bool Padded>
 struct Keccak {
     using Element = Field;
@@ -30,7 +36,8 @@ struct Keccak {
         u64 lanes[LANES];
         UNROLL
         for (u32 i = 0; i < LANES; i++)
-            lanes[i] = u64(serialized::word(block, 2 * i + 1)) << 32 | serialized::word(block, 2 * i);
+            lanes[i] =
+                u64(serialized::word(block, 2 * i + 1)) << 32 | serialized::word(block, 2 * i);
         absorb_lanes(lanes, (length - RATE * index) * sizeof(Field));
     }
 
@@ -70,7 +77,8 @@ struct Keccak {
     }
 
     DEVICE void permute() {
-        constexpr u32 OFFSETS[25] = {0, 1, 62, 28, 27, 36, 44, 6, 55, 20, 3, 10, 43, 25, 39, 41, 45, 15, 21, 8, 18, 2, 61, 56, 14};
+        constexpr u32 OFFSETS[25] = {0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
+                                     25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14};
         NO_UNROLL
         for (u32 round = 0; round < 24; round++) {
             u64 parities[5] = {}, moved[5][5];
@@ -80,7 +88,8 @@ struct Keccak {
             UNROLL
             for (u32 i = 0; i < 25; i++) {
                 const u32 x = i % 5, y = i / 5;
-                const u64 lane = state[i] ^ parities[(x + 4) % 5] ^ rotate(parities[(x + 1) % 5], 1);
+                const u64 lane =
+                    state[i] ^ parities[(x + 4) % 5] ^ rotate(parities[(x + 1) % 5], 1);
                 moved[(2 * x + 3 * y) % 5][y] = rotate(lane, OFFSETS[i]);
             }
             // These are chi and iota.
@@ -96,7 +105,8 @@ struct Keccak {
     // Rotates left by two funnel shifts.
     static DEVICE u64 rotate(u64 lane, u32 bits) {
         const u32 low = lane >> (bits & 32), high = lane >> (~bits & 32);
-        return u64(__funnelshift_l(low, high, bits % 32)) << 32 | __funnelshift_l(high, low, bits % 32);
+        return u64(__funnelshift_l(low, high, bits % 32)) << 32 |
+               __funnelshift_l(high, low, bits % 32);
     }
 };
 

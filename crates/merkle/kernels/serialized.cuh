@@ -1,5 +1,5 @@
-// The bytes that Plonky3's hashes and challengers take for an element of a one-word field: its stored
-// word, fully reduced, in little-endian order.
+// The bytes that Plonky3's hashes and challengers take for an element of a one-word field: its
+// stored word, fully reduced, in little-endian order.
 #pragma once
 
 #include "limbwise/field.cuh"
@@ -21,7 +21,8 @@ DEVICE u64 nonce(u64 candidate) {
 
 // A challenger takes its samples from the end of a digest, byte by byte.
 DEVICE u32 first_sample(u32 last_word) {
-    return last_word << 24 | (last_word & 0xff00) << 8 | (last_word >> 8 & 0xff00) | last_word >> 24;
+    return last_word << 24 | (last_word & 0xff00) << 8 | (last_word >> 8 & 0xff00) |
+           last_word >> 24;
 }
 
 }  // namespace limbwise::serialized

@@ -132,9 +132,8 @@ impl<H: Hashes, P: Privacy<H>> Prover<H, P> {
 
 /// Divides a matrix into bands of about equal width.
 fn divide<F>(matrix: &[F], width: usize) -> impl Iterator<Item = Band<'_, F>> {
-    let tuned = |name, default| std::env::var(name).map_or(default, |v| v.parse().unwrap()); // TUNE
-    let by_row = width * size_of::<F>() / tuned("LW_ROW", MIN_BAND_ROW_BYTES);
-    let count = by_row.min(size_of_val(matrix) / tuned("LW_BAND", MIN_BAND_BYTES)).max(1);
+    let by_row = width * size_of::<F>() / MIN_BAND_ROW_BYTES;
+    let count = by_row.min(size_of_val(matrix) / MIN_BAND_BYTES).max(1);
     let start = move |band: usize| band * width / count;
     (0..count).map(move |band| Band { matrix, width, columns: start(band)..start(band + 1) })
 }

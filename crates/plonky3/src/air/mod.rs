@@ -2,8 +2,11 @@
 
 mod translate;
 
+use std::convert::Infallible;
+use std::thread;
+
 use limbwise_air::{Fraction, Graph, Symbol};
-use limbwise_runtime::Error as RuntimeError;
+use limbwise_runtime::{Error as RuntimeError, map_on_threads};
 use p3_air::symbolic::constraint_degree_from_poly_degree;
 use p3_air::symbolic::{AirLayout, ConstraintLayout, SymbolicAirBuilder, SymbolicExpr};
 use p3_air::symbolic::{SymLeaf, SymbolicExpression, SymbolicExpressionExt};
@@ -19,6 +22,11 @@ pub(crate) use translate::{
 };
 
 use crate::{Error, Result, TraceField};
+
+/// The number of constraints in one graph. It is fixed, so that kernels do not depend on the host's cores.
+const GROUP: usize = 1024;
+/// Dropping an expression recurses as deep as the expression is.
+const DROP_STACK_BYTES: usize = 64 << 20;
 
 /// What an AIR declares about itself.
 #[derive(Clone, Debug)]
@@ -157,10 +165,21 @@ impl<F: TraceField> Captured<F> {
         p3_util::log2_ceil_usize(degree.saturating_add(usize::from(is_hiding)).max(2) - 1) as u32
     }
 
-    pub(crate) fn record_base(&self, inputs: Inputs<F>) -> Recorded<F> {
-        Recorded::new(inputs, Domain::Quotient, |translator| {
-            self.base.iter().map(|constraint| translator.base(constraint)).collect()
-        })
+    /// Records the constraints over the base field, in consecutive groups that each have a thread.
+    pub(crate) fn record_base(&mut self, inputs: Inputs<F>) -> Vec<Recorded<F>> {
+        let constraints = std::mem::take(&mut self.base);
+        let groups = Vec::from_iter(constraints.chunks(GROUP));
+        let threads = thread::available_parallelism().map_or(1, usize::from);
+        let Ok(recorded) = map_on_threads(&groups, threads, |group| {
+            Ok::<_, Infallible>(Recorded::new(inputs, Domain::Quotient, |translator| {
+                group.iter().map(|constraint| translator.base(constraint)).collect()
+            }))
+        });
+        if groups.len() > 1 {
+            // Freeing a large AIR takes as long as uploading its trace. If no thread starts, it is freed here.
+            let _ = thread::Builder::new().stack_size(DROP_STACK_BYTES).spawn(|| drop(constraints));
+        }
+        recorded
     }
 }
 

@@ -8,30 +8,33 @@ use tracing::debug_span;
 use super::Round;
 use super::fri::Folded;
 use crate::commit::Committed;
-use crate::field::{cast, cast_all};
+use crate::field::cast_all;
 use crate::hashes::{Native, NativeChallenge};
 use crate::privacy::FriProofOn;
 use crate::{Hashes, Privacy, Prover, Result};
 
 /// The queried rows of some matrices of one tree.
-struct Rows<H: Hashes>(Vec<Ticket<Vec<Vec<Native<H>>>>>);
+struct Rows<H: Hashes>(Vec<Ticket<Vec<Vec<H::Val>>>>);
 
 impl<H: Hashes> Rows<H> {
     fn request<'a>(
         openings: &mut Openings<'a>,
         matrices: impl Iterator<Item = Vec<View<'a, Native<H>>>>,
     ) -> Result<Self> {
-        Ok(Self(matrices.map(|columns| openings.rows(&columns)).collect::<Result<_, _>>()?))
+        let tickets = matrices.map(|columns| {
+            let columns = columns.into_iter().map(View::cast).collect::<Result<Vec<_>, _>>()?;
+            openings.rows_by_query(&columns)
+        });
+        Ok(Self(tickets.collect::<Result<_, _>>()?))
     }
 
     /// Returns the rows by query and then by matrix.
     fn take(self, opened: &Opened, queries: usize) -> Result<Vec<Vec<Vec<H::Val>>>> {
-        let matrices = self.0.into_iter().map(|ticket| opened.take(ticket));
-        let matrices = matrices.collect::<Result<Vec<_>, _>>()?;
-        let row = |columns: &Vec<Vec<_>>, query: usize| {
-            columns.iter().map(|column| cast::<Native<H>, _>(column[query])).collect()
-        };
-        Ok((0..queries).map(|query| matrices.iter().map(|m| row(m, query)).collect()).collect())
+        let mut by_query = vec![Vec::new(); queries];
+        for ticket in self.0 {
+            by_query.iter_mut().zip(opened.take(ticket)?).for_each(|(rows, row)| rows.push(row));
+        }
+        Ok(by_query)
     }
 }
 

@@ -5,6 +5,7 @@ mod open;
 mod quotient;
 mod table;
 
+use std::cmp::Reverse;
 use std::panic::resume_unwind;
 use std::thread;
 
@@ -56,6 +57,7 @@ impl<'a, H: Hashes, P: Privacy<H>> Stark<'a, H, P> {
                 programs.extend(table.programs(prover)?);
                 tables.push(table);
             }
+            programs.sort_by_key(|variant| Reverse(variant.program.source_len()));
             prover.device.load_all(&programs)?;
             Ok(tables)
         };

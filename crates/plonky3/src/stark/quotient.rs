@@ -51,8 +51,8 @@ impl<H: Hashes> Quotients<H> {
 /// The rest of a table's constraints, once its challenges are known.
 pub(super) struct Weighted<H: Hashes> {
     extension: Recorded<H::Val>,
-    /// The powers of α for the constraints over the base field, and for those over the extension.
-    weights: [Vec<NativeChallenge<H>>; 2],
+    /// The powers of α for the constraints over the base field, and then for those over the extension.
+    weights: Vec<NativeChallenge<H>>,
 }
 
 impl<H: Hashes> Weighted<H> {
@@ -60,16 +60,19 @@ impl<H: Hashes> Weighted<H> {
         // The first constraint has the highest power.
         let (positions, count) = (&table.positions, table.positions.total_constraints());
         let powers = alpha.powers().collect_n(count);
-        let weights = [&positions.base_indices, &positions.ext_indices]
-            .map(|indices| indices.iter().map(|index| cast(powers[count - 1 - index])).collect());
+        let positions = positions.base_indices.iter().chain(&positions.ext_indices);
+        let weights = positions.map(|position| cast(powers[count - 1 - position])).collect();
         Self { extension: table.extension.record(table.inputs()), weights }
     }
 
+    /// Returns all of the table's graphs, each with the weights of its constraints.
     pub(super) fn graphs<'a>(
         &'a self,
         table: &'a Table<H::Val>,
-    ) -> impl Iterator<Item = (&'a Recorded<H::Val>, &'a Vec<NativeChallenge<H>>)> {
-        [&table.base, &self.extension].into_iter().zip(&self.weights)
+    ) -> impl Iterator<Item = (&'a Recorded<H::Val>, &'a [NativeChallenge<H>])> {
+        let mut rest = &self.weights[..];
+        let graphs = table.base.iter().chain([&self.extension]);
+        graphs.map_while(move |graph| Some((graph, rest.split_off(..graph.symbols.len())?)))
     }
 }
 

@@ -42,7 +42,7 @@ pub(crate) struct Table<'a, F: TraceField> {
     pub(crate) log_chunks: u32,
     /// These are zeros until the lookups' round.
     pub(crate) lookup_values: LookupValues<F>,
-    pub(super) base: Recorded<F>,
+    pub(super) base: Vec<Recorded<F>>,
     pub(super) extension: ExtensionConstraints<F>,
     pub(super) positions: ConstraintLayout,
     log_periods: Vec<u32>,
@@ -51,7 +51,7 @@ pub(crate) struct Table<'a, F: TraceField> {
 impl<'a, F: TraceField> Table<'a, F> {
     pub(super) fn new<H: Hashes<Val = F>, P: Privacy<H>>(
         statement: Statement<'a, F>,
-        captured: Captured<F>,
+        mut captured: Captured<F>,
     ) -> Result<Self> {
         let Statement { ref air, log_height, public_values, lookups, .. } = statement;
         let is_hiding = Config::<H, P>::IS_HIDING;
@@ -89,11 +89,10 @@ impl<'a, F: TraceField> Table<'a, F> {
     ) -> Result<Vec<Variant>> {
         let extension = self.extension.record(self.inputs());
         let fractions = record_fractions(self.statement.lookups, self.inputs());
-        let programs = [
-            prover.constraints.programs(&self.base.graph, &self.base.symbols)?,
-            prover.constraints.programs(&extension.graph, &extension.symbols)?,
-            prover.lookups.programs(&fractions.graph, &fractions.symbols)?,
-        ];
-        Ok(programs.concat())
+        let mut programs = prover.lookups.programs(&fractions.graph, &fractions.symbols)?;
+        for Recorded { graph, symbols } in self.base.iter().chain([&extension]) {
+            programs.extend(prover.constraints.programs(graph, symbols)?);
+        }
+        Ok(programs)
     }
 }

@@ -1,5 +1,5 @@
-// The parts of a STARK that need the points of a multiplicative coset: selectors, barycentric weights,
-// and the denominators of DEEP quotients. Each kernel has one thread for each row.
+// The parts of a STARK that need the points of a multiplicative coset: selectors, barycentric
+// weights, and the denominators of DEEP quotients. Each kernel has one thread for each row.
 #include "limbwise/extension.cuh"
 
 using namespace limbwise;
@@ -30,9 +30,10 @@ barycentric_weights(Field* weights, Field point, Field scale, Base shift, Base r
     weights[row] = scale * x * (point - x).inverse();
 }
 
-// Adds one quotient for each of `points` poles, with a single inversion. `partials` lists the coordinate
-// columns of `count` partial numerators. Each pole has `2 + count` entries in `poles`: its point z, a
-// constant c, and a weight w for each partial numerator N. Its quotient is (c - sum of w N) / (z - x).
+// Adds one quotient for each of `points` poles, with a single inversion. `partials` lists the
+// coordinate columns of `count` partial numerators. Each pole has `2 + count` entries in `poles`:
+// its point z, a constant c, and a weight w for each partial numerator N. Its quotient is (c - sum
+// of w N) / (z - x).
 KERNEL(THREADS)
 add_quotients(ExtensionOut sums, const Base* const* partials, u32 count, const Field* poles,
               u32 points, Base shift, Base root, u32 log_size) {
@@ -45,7 +46,8 @@ add_quotients(ExtensionOut sums, const Base* const* partials, u32 count, const F
         for (u32 i = 0; i < count; i++) {
             if (pole[2 + i].is_zero()) continue;
             const Base* const* columns = partials + Field::DEGREE * i;
-            difference -= pole[2 + i] * Field::from_coordinates([&](int k) { return columns[k][row]; });
+            difference -=
+                pole[2 + i] * Field::from_coordinates([&](int k) { return columns[k][row]; });
         }
         numerator = numerator * (pole[0] - x) + difference * denominator;
         denominator *= pole[0] - x;

@@ -68,15 +68,18 @@ inner_products(Total* totals, const Base* const* columns, const Field* weights, 
     }
 }
 
-// Writes `constant` plus the weighted sum of `count` columns, with one thread for each row.
+// Writes `constant` plus the weighted sum of each slice of `slice` of the `count` columns. There is
+// one thread for each of the `rows` of each slice, and `sums` has the slices' results one after
+// another.
 KERNEL(THREADS)
 combine_columns(ExtensionOut sums, const Base* const* columns, const Field* weights, u64 count,
-                Field constant, u32 rows) {
-    const u32 row = thread_index();
-    if (row >= rows) return;
+                u64 slice, Field constant, u32 rows) {
+    const u32 index = thread_index(), row = index % rows;
+    const u64 first = index / rows * slice;
+    if (index >= rows && first >= count) return;
     Field::WeightedSum sum;
     add_all(
-        sum, count, [&](u64 column) { return load(weights + column); },
-        [&](u64 column) { return load(load(columns + column) + row); });
-    sums.set(row, sum.reduce() + constant);
+        sum, min(slice, count - first), [&](u64 column) { return load(weights + first + column); },
+        [&](u64 column) { return load(load(columns + first + column) + row); });
+    sums.set(index, sum.reduce() + constant);
 }

@@ -3,9 +3,9 @@
 //! Ben-Sasson, Goldberg, Kopparty and Saraf, "DEEP-FRI: Sampling Outside the Box Improves
 //! Soundness" (2019).
 
-use std::iter::successors;
+use std::iter::{repeat_n, successors};
 
-use limbwise_field_cuda::{Extension, ExtensionOut, MatrixViewMut, log_len};
+use limbwise_field_cuda::{Extension, ExtensionOut, Matrix, MatrixViewMut, log_len};
 use limbwise_runtime::{Device, Error, Launch, Plain, Program, Result, View, ViewMut};
 use limbwise_runtime::{kernels, source};
 
@@ -17,6 +17,10 @@ const THREAD_ROWS: usize = 128;
 /// The tile that one block of `inner_products` works on.
 const BLOCK_COLUMNS: usize = 4;
 const BLOCK_ROWS: usize = 32 * THREADS;
+/// `combine_columns` needs about this many threads to hide the latency of its loads. Short columns are
+/// therefore summed in slices, of at least `MIN_SLICE` columns.
+const COMBINING_THREADS: usize = 1 << 18;
+const MIN_SLICE: usize = 128;
 
 kernels! {
     pub(super) struct Kernels<E: Extension> {
@@ -39,6 +43,7 @@ kernels! {
             columns: *const *const E::Base,
             weights: *const E,
             count: u64,
+            slice: u64,
             constant: E,
             rows: u32,
         );
@@ -130,24 +135,47 @@ impl<E: Extension> Deep<E> {
         weights: &[E],
         constant: E,
     ) -> Result<()> {
-        let mut sums = sums.into();
+        let sums = sums.into();
         let rows = sums.height()?;
         sums.check_shape("linear combination", rows, E::DEGREE)?;
         Error::check_range("rows of a linear combination", 0..=1 << MAX_LOG_ROWS, rows)?;
         Error::check_len("weights", columns.len(), weights.len())?;
         check_heights("sampled column", rows, columns)?;
-        let (launch, count) = (thread_each(sums[0].device(), rows), columns.len() as u64);
-        // SAFETY: the sums and every column have `rows` rows, and every column has a weight.
+        let slice = columns.len().div_ceil(COMBINING_THREADS.div_ceil(rows.max(1))).max(MIN_SLICE);
+        let slices = columns.len().div_ceil(slice);
+        if slices <= 1 || rows == 0 {
+            // SAFETY: the sums and every column have `rows` rows, and every column has a weight.
+            return unsafe {
+                self.combine_slices(sums, columns, weights, columns.len(), constant, rows)
+            };
+        }
+        let mut partial = Matrix::alloc(sums[0].device(), slices * rows, E::DEGREE)?;
+        // SAFETY: the same holds, and there is room for the rows of each slice.
+        unsafe { self.combine_slices(partial.view_mut(), columns, weights, slice, E::ZERO, rows)? };
+        let weights = Vec::from_iter(E::basis().flat_map(|unit| repeat_n(unit, slices)));
+        let columns = partial.values().chunks(rows)?;
+        // SAFETY: as in the first case.
+        unsafe { self.combine_slices(sums, &columns, &weights, columns.len(), constant, rows) }
+    }
+
+    /// # Safety
+    ///
+    /// Every column must have a weight and `rows` rows. `sums` must have that many for each slice.
+    unsafe fn combine_slices(
+        &self,
+        mut sums: MatrixViewMut<E::Base>,
+        columns: &[View<E::Base>],
+        weights: &[E],
+        slice: usize,
+        constant: E,
+        rows: usize,
+    ) -> Result<()> {
+        let (launch, count) = (thread_each(sums[0].device(), sums[0].len()), columns.len() as u64);
+        let (sums, slice, rows) = (&mut sums[..], slice as u64, rows as u32);
+        // SAFETY: the caller vouches for the lengths.
         unsafe {
-            self.kernels.combine_columns(
-                launch,
-                &mut sums[..],
-                columns,
-                weights,
-                count,
-                constant,
-                rows as u32,
-            )
+            self.kernels
+                .combine_columns(launch, sums, columns, weights, count, slice, constant, rows)
         }
     }
 }

@@ -10,10 +10,14 @@ use limbwise_field_cuda::{Extension, MatrixView, log_len};
 use limbwise_merkle::{Gather, Groups};
 use limbwise_runtime::{Error, Plain, Result, View};
 use pruning::for_each_unknown;
+use rayon::prelude::*;
 pub use ticket::{Opened, Ticket};
 use ticket::{Picked, Queries};
 
 use super::MAX_LOG_ROWS;
+
+/// Picking fewer cells is faster than waking a thread.
+const MIN_THREAD_CELLS: usize = 1 << 16;
 
 /// Some elements of an array, each with its index.
 pub type Indexed<T> = Vec<(usize, T)>;
@@ -86,12 +90,26 @@ impl<'a> Openings<'a> {
     /// [`Error::Invalid`] if the length of a column is not a power of two.
     pub fn rows<T: Plain>(&mut self, columns: &[View<'a, T>]) -> Result<Ticket<Vec<Vec<T>>>> {
         self.request(columns, self.queries.kept_bits, |queries, columns| {
-            let values = |column: Picked| {
-                let row_mask = column.group_len::<T>() - 1;
-                let value = |&slot| column.get(slot, queries.sorted[slot] & row_mask);
-                queries.slots.iter().map(value).collect()
+            let values = |column: &Picked| {
+                queries.slots.iter().map(|&slot| column.queried(queries, slot)).collect()
             };
-            columns.iter().copied().map(values).collect()
+            columns.iter().map(values).collect()
+        })
+    }
+
+    /// Like [`rows`](Self::rows), but the answer lists, for each query, the value of each column.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`rows`](Self::rows).
+    pub fn rows_by_query<T: Plain>(
+        &mut self,
+        columns: &[View<'a, T>],
+    ) -> Result<Ticket<Vec<Vec<T>>>> {
+        self.request(columns, self.queries.kept_bits, |queries, columns| {
+            let row = |&slot| columns.iter().map(|column| column.queried(queries, slot)).collect();
+            let min_rows = MIN_THREAD_CELLS.div_ceil(columns.len().max(1));
+            queries.slots.par_iter().with_min_len(min_rows).map(row).collect()
         })
     }
 

@@ -128,6 +128,11 @@ impl Picked<'_> {
         self.group_words / words_of::<T>()
     }
 
+    /// Returns the element that the query of a slot selects within its group.
+    pub(super) fn queried<T: Plain>(self, queries: &Queries, slot: usize) -> T {
+        self.get(slot, queries.sorted[slot] & (self.group_len::<T>() - 1))
+    }
+
     /// Returns the element at `offset` in the group of a slot.
     pub(super) fn get<T: Plain>(self, slot: usize, offset: usize) -> T {
         element(&self.words[slot * self.group_words..], offset)

@@ -18,7 +18,8 @@ fn any_field<E: Extension>(log_sizes: &[u32]) -> Result<()> {
     let gpu = testing::device();
     let (deep, [point, constant]) = (Deep::<E>::new(&gpu)?, uniform::<E>(0, 2).try_into().unwrap());
     for &log_size in log_sizes {
-        let (rows, random_columns) = (1 << log_size, if log_size < 8 { 18 } else { 1 });
+        // The shortest columns are so many that they are combined in slices.
+        let (rows, random_columns) = (1 << log_size, [300, 18, 1][log_size.min(8) as usize / 4]);
         let mut columns = Vec::from_iter((0..random_columns).map(|seed| uniform(seed, rows)));
         // The largest values show any overflow of a deferred reduction.
         columns.push(vec![-E::Base::ONE; rows]);

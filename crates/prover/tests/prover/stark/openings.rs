@@ -44,6 +44,7 @@ fn smoke_rows_and_paths_of_several_trees_take_one_transfer() -> Result<()> {
 
     let mut openings = Openings::new(&QUERIES, LOG_DOMAIN, Lifting::Rows)?;
     let rows = openings.rows(&views(&uploaded_columns))?;
+    let by_query = openings.rows_by_query(&views(&uploaded_columns))?;
     let paths: Vec<_> = uploaded_trees.iter().map(|tree| openings.paths(&views(tree))).collect();
     let opened = openings.download(&Gather::new(&gpu)?)?;
     let counters = gpu.counters()?;
@@ -55,6 +56,8 @@ fn smoke_rows_and_paths_of_several_trees_take_one_transfer() -> Result<()> {
     }
     let expected = columns.map(|column| QUERIES.map(|query| column[query * column.len() / 64]));
     assert_eq!(opened.take(rows)?, expected);
+    let transposed = (0..QUERIES.len()).map(|query| expected.map(|column| column[query]));
+    assert_eq!(opened.take(by_query)?, Vec::from_iter(transposed));
     Ok(())
 }
 
