@@ -11,7 +11,9 @@ while (($#)); do
     case $1 in
     --test) ;;
     --extern)
-        if grep -qx "${2%%=*}" <<<"$dependencies"; then arguments+=("$1" "$2"); fi
+        # A dependency may be renamed, so its file names it.
+        file=${2##*/lib}
+        if grep -qx "${file%-*}" <<<"$dependencies"; then arguments+=("$1" "$2"); fi
         shift
         ;;
     *) arguments+=("$1") ;;
