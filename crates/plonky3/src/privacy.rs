@@ -28,6 +28,8 @@ pub struct Transparent;
 
 /// Zero-knowledge proofs, as those of Plonky3's `HidingFriPcs` on a `MerkleTreeHidingMmcs` with `SALT`
 /// elements of salt. Each proof draws its masks from ChaCha20, under a key from the operating system.
+///
+/// As in Plonky3, the sum of each table's lookups is not masked, so it can confirm a guess of all of them.
 #[derive(Clone, Copy, Debug)]
 pub struct Hiding<const SALT: usize = 4> {
     /// The number of random columns beside each matrix. It is at least the degree of the extension.

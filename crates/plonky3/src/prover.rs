@@ -1,5 +1,7 @@
 //! A configuration's kernels and tables on one device.
 
+use std::sync::Arc;
+
 use ark_ff::FftField;
 use limbwise_air::{Constraints, LogupLayout, Lookups, RowOrder};
 use limbwise_field_cuda::{Matrix, Transposer, Vectors};
@@ -18,6 +20,8 @@ use crate::{Config, Hashes, Privacy, Result, Transparent};
 #[derive(Debug)]
 pub struct Prover<H: Hashes, P = Transparent> {
     pub(crate) config: Config<H, P>,
+    /// Commitments carry its address, because under other hashes they would give an invalid proof.
+    pub(crate) identity: Arc<()>,
     pub(crate) device: Device,
     /// A second stream, whose uploads overlap the kernels of the first.
     pub(crate) bus: Device,
@@ -54,6 +58,7 @@ impl<H: Hashes, P: Privacy<H>> Prover<H, P> {
         device.load_all(&programs)?;
         Ok(Self {
             config: config.clone(),
+            identity: Arc::default(),
             device: device.clone(),
             bus: device.new_stream()?,
             constraints: Constraints::new(device, RowOrder::BIT_REVERSED),

@@ -1,6 +1,7 @@
 //! Traces as users have them, and their commitment, which hides the GPU's work behind the upload.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use limbwise_field_cuda::Matrix;
 use limbwise_ntt::{Batch, bit_reverse};
@@ -70,6 +71,8 @@ impl<'a, F: TraceField> From<&'a Matrix<F>> for Trace<'a, F> {
 /// A commitment to traces.
 #[derive(Debug)]
 pub(crate) struct CommittedTraces<H: Hashes> {
+    /// The identity of the prover that made it.
+    pub(crate) prover: Arc<()>,
     pub(crate) committed: Committed<H>,
     /// For each trace that lookups read, its columns in bit-reversed order. The others have no bands.
     pub(crate) unextended: Vec<Bands<Native<H>>>,
@@ -126,7 +129,11 @@ impl<H: Hashes, P: Privacy<H>> Prover<H, P> {
             Ok(())
         })?;
         drop(uploaded);
-        Ok(CommittedTraces { committed: committer.finish()?, unextended })
+        Ok(CommittedTraces {
+            prover: self.identity.clone(),
+            committed: committer.finish()?,
+            unextended,
+        })
     }
 }
 

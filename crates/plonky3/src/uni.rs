@@ -28,6 +28,8 @@ pub struct Preprocessed<H: Hashes>(CommittedTraces<H>);
 /// Commits to an AIR's preprocessed trace of `2^degree_bits` rows, like
 /// `p3_uni_stark::setup_preprocessed`. Returns `None` if the AIR has none.
 ///
+/// For hiding proofs the commitment has random salts, so the verifier needs the key that is returned here.
+///
 /// # Errors
 ///
 /// [`Error::Runtime`](crate::Error::Runtime) if the trace has another height or one that the

@@ -48,8 +48,9 @@ impl<F: TraceField> Declared<F> {
         if !air.public_boundary_io().is_empty() {
             return Err(Error::Unsupported { feature: "boundary-IO public values" });
         }
-        if preprocessed_width == 0 {
-            RuntimeError::check_len("preprocessed columns", air.preprocessed_width(), 0)?;
+        let declared_width = air.preprocessed_width();
+        if preprocessed_width < declared_width {
+            RuntimeError::check_len("preprocessed columns", declared_width, preprocessed_width)?;
         }
         let periodic = air.periodic_columns().into_owned();
         RuntimeError::check_len("periodic columns", air.num_periodic_columns(), periodic.len())?;

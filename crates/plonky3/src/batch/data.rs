@@ -65,7 +65,8 @@ impl<H: Hashes, P: Privacy<H>> ProverData<H, P> {
     ///
     /// # Errors
     ///
-    /// Those of [`Self::new`].
+    /// Those of [`Self::new`], and [`Error::Runtime`](crate::Error::Runtime) if a budget gives a quotient
+    /// more chunks than the blow-up, which Plonky3 refuses too.
     pub fn with_lookup_budgets<A>(
         prover: &Prover<H, P>,
         airs: &[A],
@@ -101,11 +102,21 @@ impl<H: Hashes, P: Privacy<H>> ProverData<H, P> {
             }
 
             // Lookups share a column for as long as that leaves the quotient's degree as it is.
-            let captured = Captured::with_lookups(air, declared.layout, &unpacked)?;
-            let log_degree = captured.log_quotient_degree(&declared, height, is_hiding);
-            let free_budget =
-                2usize.saturating_pow(log_degree).saturating_add(usize::from(!is_hiding));
-            lookups.push(unpacked.pack_same_bus(&LogUpGadget, free_budget.max(budgets[index])));
+            let log_degree = |lookups: &Lookups<H::Val>| -> Result<_> {
+                let captured = Captured::with_lookups(air, declared.layout, lookups)?;
+                Ok(captured.log_quotient_degree(&declared, height, is_hiding))
+            };
+            let free_budget = 2usize
+                .saturating_pow(log_degree(&unpacked)?)
+                .saturating_add(usize::from(!is_hiding));
+            let packed = unpacked.pack_same_bus(&LogUpGadget, free_budget.max(budgets[index]));
+            if budgets[index] > free_budget
+                && log_degree(&packed)? + u32::from(is_hiding) > prover.log_blowup()
+            {
+                let expected = "one whose quotient has no more chunks than the blow-up";
+                return Err(Error::invalid("lookup budget", expected, budgets[index]).into());
+            }
+            lookups.push(packed);
             shapes.push(Shape { layout: declared.layout, height });
         }
         let heights = Vec::from_iter(shapes.iter().map(|shape| shape.height));

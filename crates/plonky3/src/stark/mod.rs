@@ -6,8 +6,7 @@ mod quotient;
 mod table;
 
 use std::cmp::Reverse;
-use std::panic::resume_unwind;
-use std::thread;
+use std::sync::Arc;
 
 use limbwise_runtime::Error;
 use quotient::Quotients;
@@ -40,6 +39,9 @@ impl<'a, H: Hashes, P: Privacy<H>> Stark<'a, H, P> {
         preprocessed: Option<&'a CommittedTraces<H>>,
         capture: impl Fn(usize, &Statement<H::Val>) -> Result<Captured<H::Val>>,
     ) -> Result<Self> {
+        if preprocessed.is_some_and(|traces| !Arc::ptr_eq(&traces.prover, &prover.identity)) {
+            return Err(Error::invalid("preprocessed trace", "this prover's", "another's").into());
+        }
         let with_columns = statements.iter().filter(|s| s.air.layout.preprocessed_width > 0);
         let matrices = preprocessed.iter().flat_map(|traces| &traces.committed.matrices);
         for (statement, matrix) in with_columns.zip(matrices) {
@@ -73,11 +75,13 @@ impl<'a, H: Hashes, P: Privacy<H>> Stark<'a, H, P> {
     }
 }
 
-/// Runs `here` on this thread, and `beside` on another.
+/// Runs `here` on this thread, and `beside` in rayon's pool. A thread of our own would wait forever for
+/// the helpers of an upload, if every worker of the pool were waiting here for a proof of its own.
 fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
-    let span = Span::current();
-    thread::scope(|scope| {
-        let other = scope.spawn(|| span.in_scope(beside));
-        (here(), other.join().unwrap_or_else(|panic| resume_unwind(panic)))
-    })
+    let (span, mut other) = (Span::current(), None);
+    let own = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| other = Some(span.in_scope(beside)));
+        here()
+    });
+    (own, other.expect("a scope waits for its jobs"))
 }

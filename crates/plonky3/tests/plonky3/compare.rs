@@ -181,7 +181,7 @@ macro_rules! check_batch {
             &batch.airs,
             &batch.log_heights(),
             &budgets,
-            usize::MAX,
+            config.fri.log_blowup,
         );
         let instances = batch.instances(&config);
         let theirs = p3_batch_stark::prove_batch(&stock, &instances, &data.unwrap()).unwrap();

@@ -6,6 +6,7 @@ use limbwise_plonky3::{Config, Error, Hashes, Keccak256, Privacy, Prover, Result
 use limbwise_plonky3_airs::{Seeded, Shape, WithLookups};
 use limbwise_runtime::{Error as RuntimeError, testing};
 use p3_goldilocks::Goldilocks;
+use rayon::prelude::*;
 
 use crate::compare::{Batch, assert_same, config, full, prover, usual, verified};
 
@@ -64,4 +65,15 @@ fn threads_share_a_prover() -> Result<()> {
         assert_same(&proof?, &verified(&prover, air)?);
     }
     Ok(())
+}
+
+/// The upload of two traces asks the pool for a helper, while each of its workers is in a proof.
+#[test]
+fn every_worker_of_rayons_pool_may_prove_at_once() -> Result<()> {
+    let (prover, batch) = (prover(&usual()), Batch::new(WithLookups::pairs(0, [full(1)])));
+    let (expected, jobs) = (batch.prove(&prover)?, 0..2 * rayon::current_num_threads());
+    jobs.into_par_iter().try_for_each(|_| {
+        assert_same(&batch.prove(&prover)?, &expected);
+        Ok(())
+    })
 }

@@ -39,7 +39,9 @@ fn tables_of_different_heights_from_the_least_up() -> Result<()> {
 
 #[test]
 fn a_budget_packs_more_lookups_into_a_column() -> Result<()> {
-    check_batch!(usual(), WithLookups::pairs(0, [Shape::wide(2)]), 6);
+    let mut config = usual();
+    config.fri.log_blowup = 3;
+    check_batch!(config, WithLookups::pairs(0, [Shape::wide(2)]), 6);
     Ok(())
 }
 

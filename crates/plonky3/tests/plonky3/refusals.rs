@@ -104,12 +104,20 @@ fn shapes_that_do_not_fit_are_refused() -> Result<()> {
     let taller =
         prove_with_preprocessed(&plain, &air, &zeros(16, 19), &values, Some(&preprocessed));
     assert_refused(taller, "preprocessed trace");
+    let (trace, preprocessed) = (air.trace(), Some(&preprocessed));
+    let foreign = prove_with_preprocessed(&prover(&usual()), &air, &trace, &values, preprocessed);
+    assert_refused(foreign, "this prover's");
+    let wider = Seeded::new(0, Shape { preprocessed: 3, ..full(3) });
+    let too_few = prove_with_preprocessed(&plain, &wider, &wider.trace(), &values, preprocessed);
+    assert_refused(too_few, "preprocessed columns");
 
     let batch = Batch::new(WithLookups::pairs(0, [Shape::wide(2)]));
     let instances = batch.instances(plain.config());
     assert_refused(ProverData::new(&plain, &batch.airs[..0], &[]), "AIRs of a batch");
     assert_refused(ProverData::new(&plain, &batch.airs, &[2]), "heights");
     assert_refused(ProverData::new(&plain, &batch.airs, &[2, 99]), "log height");
+    let dense = ProverData::with_lookup_budgets(&plain, &batch.airs, &[2, 2], &[6, 6]);
+    assert_refused(dense, "lookup budget");
     let data = ProverData::new(&plain, &batch.airs, &[2, 3])?;
     assert_refused(prove_batch(&plain, &instances[..1], &data), "instances");
     assert_refused(prove_batch(&plain, &instances, &data), "rows of an instance");
