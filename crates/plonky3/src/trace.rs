@@ -1,6 +1,7 @@
 //! Traces as users have them, and their commitment, which hides the GPU's work behind the upload.
 
 use std::cmp::Reverse;
+use std::mem::replace;
 use std::sync::Arc;
 
 use limbwise_field_cuda::Matrix;
@@ -14,7 +15,7 @@ use crate::hashes::Native;
 use crate::masks::Secrecy;
 use crate::{Hashes, Privacy, Prover, Result, TraceField};
 
-/// A band has at least this many bytes of each row. The host reads shorter runs more slowly.
+/// A whole band has at least this many bytes of each row. The host reads shorter runs more slowly.
 const MIN_BAND_ROW_BYTES: usize = 2048;
 /// A band has at least this many bytes, so that its launches cost little beside its upload.
 const MIN_BAND_BYTES: usize = 16 << 20;
@@ -137,10 +138,15 @@ impl<H: Hashes, P: Privacy<H>> Prover<H, P> {
     }
 }
 
-/// Divides a matrix into bands of about equal width.
+/// Divides a matrix into bands of about equal width, and the last of several in two, because no upload
+/// hides the work on the last band.
 fn divide<F>(matrix: &[F], width: usize) -> impl Iterator<Item = Band<'_, F>> {
     let by_row = width * size_of::<F>() / MIN_BAND_ROW_BYTES;
     let count = by_row.min(size_of_val(matrix) / MIN_BAND_BYTES).max(1);
-    let start = move |band: usize| band * width / count;
-    (0..count).map(move |band| Band { matrix, width, columns: start(band)..start(band + 1) })
+    let mut ends = Vec::from_iter((1..=count).map(|band| band * width / count));
+    if count > 1 {
+        ends.insert(count - 1, width - width / count / 2);
+    }
+    let ranges = ends.into_iter().scan(0, |start, end| Some(replace(start, end)..end));
+    ranges.map(move |columns| Band { matrix, width, columns })
 }

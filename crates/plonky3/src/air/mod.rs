@@ -2,11 +2,10 @@
 
 mod translate;
 
-use std::convert::Infallible;
 use std::thread;
 
 use limbwise_air::{Fraction, Graph, Symbol};
-use limbwise_runtime::{Error as RuntimeError, map_on_threads};
+use limbwise_runtime::Error as RuntimeError;
 use p3_air::symbolic::constraint_degree_from_poly_degree;
 use p3_air::symbolic::{AirLayout, ConstraintLayout, SymbolicAirBuilder, SymbolicExpr};
 use p3_air::symbolic::{SymLeaf, SymbolicExpression, SymbolicExpressionExt};
@@ -16,6 +15,7 @@ use p3_field::Algebra;
 use p3_lookup::{
     IndexedLookupBuilder, InteractionSymbolicBuilder, LogUpGadget, Lookup, LookupProtocol,
 };
+use rayon::prelude::*;
 use translate::{Domain, Translator};
 pub(crate) use translate::{
     Inputs, LookupValues, MAIN, PERIODIC, PERMUTATION, PREPROCESSED, SELECTORS,
@@ -25,8 +25,8 @@ use crate::{Error, Result, TraceField};
 
 /// The number of constraints in one graph. It is fixed, so that kernels do not depend on the host's cores.
 const GROUP: usize = 1024;
-/// Dropping an expression recurses as deep as the expression is.
-const DROP_STACK_BYTES: usize = 64 << 20;
+/// Dropping an expression recurses as deep as the expression is. This is twice a main thread's stack.
+const DROP_STACK_BYTES: usize = 16 << 20;
 
 /// What an AIR declares about itself.
 #[derive(Clone, Debug)]
@@ -71,11 +71,13 @@ impl<F: TraceField> Declared<F> {
 
 /// The constraints of an AIR. Only those over the extension can read challenges.
 pub(crate) struct Captured<F: TraceField> {
-    base: Vec<SymbolicExpression<F>>,
+    pub(crate) base: BaseConstraints<F>,
     pub(crate) extension: ExtensionConstraints<F>,
     /// The position of each constraint among all of them.
     pub(crate) positions: ConstraintLayout,
 }
+
+pub(crate) struct BaseConstraints<F: TraceField>(Vec<SymbolicExpression<F>>);
 
 pub(crate) struct ExtensionConstraints<F: TraceField>(Vec<SymbolicExpressionExt<F, F::Challenge>>);
 
@@ -104,7 +106,7 @@ impl<F: TraceField> Captured<F> {
         let mut builder = SymbolicAirBuilder::new(layout);
         air.eval(&mut builder);
         Self {
-            base: builder.base_constraints(),
+            base: BaseConstraints(builder.base_constraints()),
             extension: ExtensionConstraints(builder.extension_constraints()),
             positions: builder.constraint_layout(),
         }
@@ -131,7 +133,7 @@ impl<F: TraceField> Captured<F> {
             return Err(Error::Unsupported { feature: "indexed lookups" });
         }
         Ok(Self {
-            base: builder.base_constraints(),
+            base: BaseConstraints(builder.base_constraints()),
             extension: ExtensionConstraints(builder.extension_constraints()),
             positions: builder.constraint_layout(),
         })
@@ -160,27 +162,33 @@ impl<F: TraceField> Captured<F> {
             degrees.max().unwrap_or(0)
         }
         let periods = Vec::from_iter(air.periodic.iter().map(Vec::len));
-        let degree = highest(&self.base, height, &periods)
+        let degree = highest(&self.base.0, height, &periods)
             .max(highest(&self.extension.0, height, &periods))
             .max(air.min_degree);
         p3_util::log2_ceil_usize(degree.saturating_add(usize::from(is_hiding)).max(2) - 1) as u32
     }
+}
 
-    /// Records the constraints over the base field, in consecutive groups that each have a thread.
-    pub(crate) fn record_base(&mut self, inputs: Inputs<F>) -> Vec<Recorded<F>> {
-        let constraints = std::mem::take(&mut self.base);
-        let groups = Vec::from_iter(constraints.chunks(GROUP));
-        let threads = thread::available_parallelism().map_or(1, usize::from);
-        let Ok(recorded) = map_on_threads(&groups, threads, |group| {
-            Ok::<_, Infallible>(Recorded::new(inputs, Domain::Quotient, |translator| {
+impl<F: TraceField> BaseConstraints<F> {
+    /// Records consecutive groups of the constraints, in parallel.
+    pub(crate) fn record(&self, inputs: Inputs<F>) -> Vec<Recorded<F>> {
+        let graphs = self.0.par_chunks(GROUP).map(|group| {
+            Recorded::new(inputs, Domain::Quotient, |translator| {
                 group.iter().map(|constraint| translator.base(constraint)).collect()
-            }))
+            })
         });
-        if groups.len() > 1 {
-            // Freeing a large AIR takes as long as uploading its trace. If no thread starts, it is freed here.
+        graphs.collect()
+    }
+}
+
+impl<F: TraceField> Drop for BaseConstraints<F> {
+    /// Freeing a large AIR takes milliseconds, which the proof need not wait for.
+    fn drop(&mut self) {
+        let constraints = std::mem::take(&mut self.0);
+        if constraints.len() > GROUP {
+            // If no thread starts, they are freed here.
             let _ = thread::Builder::new().stack_size(DROP_STACK_BYTES).spawn(|| drop(constraints));
         }
-        recorded
     }
 }
 

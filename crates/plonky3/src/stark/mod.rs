@@ -53,8 +53,10 @@ impl<'a, H: Hashes, P: Privacy<H>> Stark<'a, H, P> {
         let prepare = || -> Result<_> {
             let _span = debug_span!("prepare_airs").entered();
             let (mut tables, mut programs) = (Vec::new(), Vec::new());
-            for (position, statement) in statements.into_iter().enumerate() {
-                let captured = capture(position, &statement)?;
+            // Recording may wait for the pool to finish the upload, so every AIR is captured first.
+            let captured = statements.iter().enumerate().map(|(position, s)| capture(position, s));
+            let captured = captured.collect::<Result<Vec<_>>>()?;
+            for (statement, captured) in statements.into_iter().zip(captured) {
                 let table = Table::new::<H, P>(statement, captured)?;
                 programs.extend(table.programs(prover)?);
                 tables.push(table);

@@ -8,11 +8,11 @@ const STREAMED_BELOW: usize = 4096;
 
 /// Fills `staged` with the pieces, which are as long in all.
 pub(super) fn gather(mut staged: &mut [MaybeUninit<u8>], pieces: &[&[u8]]) {
-    for piece in pieces {
+    for (index, piece) in pieces.iter().enumerate() {
         let to;
         (to, staged) = take(&mut staged).split_at_mut(piece.len());
         match piece.len() < STREAMED_BELOW {
-            true => stream(to, piece),
+            true => stream(to, piece, pieces.get(index + 1).unwrap_or(piece)),
             false => copy(to, piece),
         }
     }
@@ -28,23 +28,55 @@ fn copy(to: &mut [MaybeUninit<u8>], from: &[u8]) {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-use copy as stream;
+fn stream(to: &mut [MaybeUninit<u8>], from: &[u8], _next: &[u8]) {
+    copy(to, from);
+}
 
-/// Copies past the cache. A store fence must follow.
+/// Copies past the cache, and meanwhile prefetches the `next` piece. A store fence must follow.
 #[cfg(target_arch = "x86_64")]
-fn stream(to: &mut [MaybeUninit<u8>], from: &[u8]) {
-    use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_stream_si128};
+fn stream(to: &mut [MaybeUninit<u8>], from: &[u8], next: &[u8]) {
+    use std::arch::x86_64::{__m128i, _MM_HINT_T1, _mm_prefetch};
+    use std::arch::x86_64::{_mm_loadu_si128, _mm_stream_si32, _mm_stream_si128};
 
+    const CACHE_LINE_BYTES: usize = 64;
+    // The ends are streamed too, because an ordinary store would read their cache lines after all.
+    let words = |to: &mut [MaybeUninit<u8>], from: &[u8]| {
+        // SAFETY: every x86-64 has SSE2, and the destination is an aligned word.
+        by_aligned(to, from, copy, |to, &word| unsafe {
+            _mm_stream_si32(to, i32::from_ne_bytes(word));
+        });
+    };
+    let mut ahead = next.as_ptr();
+    // SAFETY: every x86-64 has SSE2, both have 16 bytes, and the destination is aligned. A prefetch
+    // may name any address.
+    by_aligned(to, from, words, |to: *mut __m128i, from: &[u8; 16]| unsafe {
+        if ahead.addr() % CACHE_LINE_BYTES < from.len() {
+            _mm_prefetch::<_MM_HINT_T1>(ahead.cast());
+        }
+        ahead = ahead.wrapping_add(from.len());
+        _mm_stream_si128(to, _mm_loadu_si128(from.as_ptr().cast()));
+    });
+}
+
+/// Calls `store` for each aligned `T` of `to` with its bytes in `from`, and `ends` for what is left.
+#[cfg(target_arch = "x86_64")]
+fn by_aligned<T, const BYTES: usize>(
+    to: &mut [MaybeUninit<u8>],
+    from: &[u8],
+    ends: impl Fn(&mut [MaybeUninit<u8>], &[u8]),
+    mut store: impl FnMut(*mut T, &[u8; BYTES]),
+) {
+    const { assert!(size_of::<T>() == BYTES) };
     // SAFETY: any bytes are a valid `MaybeUninit`.
-    let (head, vectors, tail) = unsafe { to.align_to_mut::<MaybeUninit<__m128i>>() };
+    let (head, aligned, tail) = unsafe { to.align_to_mut::<MaybeUninit<T>>() };
     let (first, rest) = from.split_at(head.len());
-    let (middle, last) = rest.split_at(size_of_val(vectors));
-    copy(head, first);
-    for (to, from) in vectors.iter_mut().zip(middle.as_chunks::<16>().0) {
-        // SAFETY: every x86-64 has SSE2, both have 16 bytes, and the destination is aligned.
-        unsafe { _mm_stream_si128(to.as_mut_ptr(), _mm_loadu_si128(from.as_ptr().cast())) };
-    }
-    copy(tail, last);
+    let (middle, last) = rest.split_at(size_of_val(aligned));
+    ends(head, first);
+    aligned
+        .iter_mut()
+        .zip(middle.as_chunks().0)
+        .for_each(|(to, from)| store(to.as_mut_ptr(), from));
+    ends(tail, last);
 }
 
 #[cfg(test)]
