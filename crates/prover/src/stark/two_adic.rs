@@ -60,7 +60,8 @@ impl<E: Extension> TwoAdicFri<E> {
     /// [`Error::Invalid`] unless `max_log_size` is from 1 to the base field's two-adicity, and at
     /// most 30. [`Error::NoNvrtc`] if the kernels are not cached and there is no compiler.
     pub fn new(device: &Device, max_log_size: u32) -> Result<Self> {
-        Error::check_range("log size of a subgroup", 1..=MAX_LOG_ROWS, max_log_size)?;
+        let sizes = 1..=E::Base::TWO_ADICITY.min(MAX_LOG_ROWS);
+        Error::check_range("log size of a subgroup", sizes, max_log_size)?;
         let (root, size) = (root_of_unity::<E::Base>(max_log_size)?, 1 << max_log_size);
         let (inverse_root, mut table) = (root.pow([size as u64 - 1]), device.alloc(size)?);
         let (kernels, launch) =
