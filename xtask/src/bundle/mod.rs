@@ -14,8 +14,7 @@ use crate::{cairo, circuits, icicle, peers, prepare_kernels, semaphore};
 
 const MAX_BYTES: u64 = 60 << 20;
 /// The test binaries share much code, which a dictionary as large as the whole archive finds.
-const COMPRESS: &str =
-    "--use-compress-program=xz -T1 --lzma2=preset=4,dict=512MiB,mf=hc4,depth=24,nice=64";
+const COMPRESS: &str = "--use-compress-program=xz -T1 --lzma2=preset=6,dict=512MiB,nice=128";
 const CAIRO: &str = "cairo";
 const ICICLE: &str = "icicle";
 const KERNELS: &str = "limbwise-kernels";
