@@ -12,7 +12,7 @@ use xshell::{Shell, cmd};
 use crate::cargo::{Build, Built};
 use crate::{cairo, circuits, icicle, peers, prepare_kernels, semaphore};
 
-const MAX_BYTES: u64 = 60 << 20;
+const MAX_BYTES: u64 = 62 << 20;
 /// The test binaries share much code, which a dictionary as large as the whole archive finds.
 const COMPRESS: &str = "--use-compress-program=xz -T1 --lzma2=preset=6,dict=512MiB,nice=128";
 const CAIRO: &str = "cairo";
