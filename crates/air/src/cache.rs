@@ -19,8 +19,9 @@ use crate::part::Part;
 /// The parts of an AIR, each with its loaded kernel.
 pub(crate) type Parts<Kernels> = Arc<[(Part, Kernels)]>;
 
-/// The text depends on the nodes and the roots. Two levels let a look-up borrow both keys.
-type ByShape<T> = FxHashMap<Vec<Node>, FxHashMap<Vec<Id>, T>>;
+/// The text depends on the roots and the nodes. Only the roots are hashed: they are far fewer, and few
+/// graphs have the same ones.
+type ByShape<T> = FxHashMap<Vec<Id>, Vec<(Vec<Node>, T)>>;
 
 #[derive(Debug)]
 pub(crate) struct ShapeCache<Kernels> {
@@ -46,11 +47,11 @@ impl<Kernels: Send> ShapeCache<Kernels> {
         }
         // The lock is not held here, so that several AIRs can compile at once.
         let parts = codegen::split::<E>(&graph.dag, self.kind, &roots).into_par_iter();
-        let parts =
-            parts.map(|(part, text)| Ok((part, load(&text)?))).collect::<Result<Vec<_>>>()?;
-        let mut loaded = self.loaded.lock();
-        let by_roots = loaded.entry(graph.dag.nodes().to_vec()).or_default();
-        Ok(by_roots.entry(roots).or_insert(parts.into()).clone())
+        let parts: Parts<Kernels> =
+            parts.map(|(part, text)| Ok((part, load(&text)?))).collect::<Result<_>>()?;
+        let shape = (graph.dag.nodes().to_vec(), parts.clone());
+        self.loaded.lock().entry(roots).or_default().push(shape);
+        Ok(parts)
     }
 
     /// Returns the programs that [`Self::get_or_load`] would load. `variant` makes one from its text.
@@ -68,6 +69,8 @@ impl<Kernels: Send> ShapeCache<Kernels> {
     }
 
     fn get<E>(&self, graph: &Graph<E>, roots: &[Id]) -> Option<Parts<Kernels>> {
-        self.loaded.lock().get(graph.dag.nodes())?.get(roots).cloned()
+        let loaded = self.loaded.lock();
+        let (_, parts) = loaded.get(roots)?.iter().find(|(nodes, _)| nodes == graph.dag.nodes())?;
+        Some(parts.clone())
     }
 }

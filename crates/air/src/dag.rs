@@ -73,7 +73,7 @@ pub(crate) struct WeightedSum {
 pub(crate) struct Dag {
     nodes: Vec<Node>,
     facts: Vec<Facts>,
-    /// These entries are a third as large as the others, so a large graph stays in the cache.
+    /// Most nodes are binary. Their own table has a short key, so a large graph stays in the CPU's cache.
     binaries: FxHashMap<(Operator, Id, Id), Id>,
     others: FxHashMap<Node, Id>,
 }
@@ -96,37 +96,28 @@ impl Default for Dag {
 
 impl Dag {
     /// Returns the id of an equal node, or else adds this one.
+    #[inline]
     pub(crate) fn insert(&mut self, node: Node) -> Id {
         let next = self.nodes.len() as Id;
-        let (id, field) = match node {
-            Node::Binary(operator, a, b) => return self.insert_binary(operator, a, b),
-            Node::Constant(_, field) => (next, field),
-            Node::FromCoordinates(..) => {
-                (*self.others.entry(node).or_insert(next), Field::Extension)
-            }
-            _ => (*self.others.entry(node).or_insert(next), Field::Base),
+        let id = match node {
+            Node::Binary(operator, a, b) => *self.binaries.entry((operator, a, b)).or_insert(next),
+            Node::Constant(..) => next,
+            _ => *self.others.entry(node).or_insert(next),
         };
         if id == next {
-            self.push(node, field, node.operands());
+            self.push(node);
         }
         id
     }
 
-    /// Like [`Self::insert`], for the nodes that most of a graph consists of.
     #[inline]
-    pub(crate) fn insert_binary(&mut self, operator: Operator, a: Id, b: Id) -> Id {
-        let next = self.nodes.len() as Id;
-        let id = *self.binaries.entry((operator, a, b)).or_insert(next);
-        if id == next {
-            self.push(Node::Binary(operator, a, b), Field::Base, [a, b]);
-        }
-        id
-    }
-
-    /// The node's field is `field`, or that of an operand if it is larger.
-    #[inline]
-    fn push(&mut self, node: Node, mut field: Field, operands: impl IntoIterator<Item = Id>) {
-        for operand in operands {
+    fn push(&mut self, node: Node) {
+        let mut field = match node {
+            Node::Constant(_, field) => field,
+            Node::FromCoordinates(..) => Field::Extension,
+            _ => Field::Base,
+        };
+        for operand in node.operands() {
             let operand = &mut self.facts[operand as usize];
             operand.uses += 1;
             field = field.max(operand.field);
@@ -198,6 +189,7 @@ impl Operator {
 }
 
 impl Node {
+    #[inline]
     pub(crate) fn operands(self) -> impl Iterator<Item = Id> {
         let mut ids = [ZERO; MAX_DEGREE];
         let count;

@@ -155,7 +155,7 @@ impl<E: Extension> Graph<E> {
         }
         // Sorting the operands of a commutative operation lets `a * b` and `b * a` share a node.
         let (a, b) = if operator == Sub { (a, b) } else { (a.min(b), a.max(b)) };
-        self.dag.insert_binary(operator, a, b)
+        self.dag.insert(Node::Binary(operator, a, b))
     }
 
     fn constant_value(&self, id: Id) -> Option<E> {

@@ -2,8 +2,8 @@
 
 use std::mem::{MaybeUninit, take};
 
-/// `memcpy` reads the destination of a shorter piece into the cache before it writes it. That extra
-/// traffic makes the upload of a band of columns a third slower.
+/// A piece of fewer bytes than this is copied by streaming stores. `memcpy` would first read its
+/// destination into the cache, which makes the upload of a band of columns a third slower.
 const STREAMED_BELOW: usize = 4096;
 
 /// Fills `staged` with the pieces, which are as long in all.

@@ -35,8 +35,8 @@ use crate::{DeviceInfo, Nvrtc, Program, Result, Signature, Timing, Version};
 
 /// The smallest size of a page of host memory.
 const PAGE_BYTES: usize = 4096;
-/// The driver embeds an upload of up to this size in its stream's commands. A staged one would wait for
-/// the copy engine, which serves no other stream while a long upload keeps it busy.
+/// The driver embeds an upload of up to this size in its stream's commands. A staged upload would wait
+/// for the copy engine, which serves no other stream while a long upload keeps it busy.
 const EMBEDDED_BYTES: usize = 64 << 10;
 
 pub(crate) struct Cuda {
