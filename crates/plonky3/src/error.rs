@@ -43,6 +43,10 @@ pub enum Error {
         reason: String,
     },
 
+    /// The operating system did not start the thread that evaluates the AIRs.
+    #[error("no thread to evaluate the AIRs on: {0}")]
+    NoThread(std::io::Error),
+
     /// A parameter or a shape is invalid, or the device is full or has failed.
     #[error(transparent)]
     Runtime(#[from] limbwise_runtime::Error),

@@ -13,7 +13,7 @@ use crate::air::{Captured, Declared};
 use crate::challenger::Challenger;
 use crate::hashes::Challenge;
 use crate::masks::Secrecy;
-use crate::stark::{Stark, Statement};
+use crate::stark::{Stark, Statement, Table};
 use crate::trace::CommittedTraces;
 use crate::{Config, Hashes, Privacy, Prover, Result, StockConfig, Trace};
 
@@ -90,29 +90,36 @@ pub fn prove_with_preprocessed<'a, H: Hashes, P: Privacy<H>>(
     let matrix = preprocessed.map(|traces| &traces.committed.matrices[0]);
     let declared = Declared::of(air, matrix.map_or(0, |matrix| matrix.width), trace.height()?)?;
     let statement = Statement::new(&prover.config, declared, trace, public_values, &[])?;
-    let stark = Stark::start(prover, vec![statement], preprocessed, |_, statement| {
-        Ok(Captured::of(air, statement.air.layout))
-    })?;
+    let capture = |_, statement: &Statement<_>| Ok(Captured::of(air, statement.air.layout));
+    Stark::run(prover, vec![statement], preprocessed, capture, |stark| {
+        let shape = shape(&prover.config, air, &stark.tables[0]);
+        prover.with_challenger(|challenger| {
+            let degree_bits = shape.log_ext_degree;
+            let mut transcript = Transcript::new(challenger, shape);
+            let proof =
+                play(&stark, degree_bits, &mut transcript).inspect_err(|_| transcript.abort())?;
+            transcript.finish();
+            Ok(proof)
+        })
+    })
+}
 
-    let (table, is_hiding) = (&stark.tables[0], Config::<H, P>::IS_HIDING);
-    let log_height = table.statement.log_height as usize;
-    let shape = StarkShape::new(
+/// Returns what the transcript is seeded with.
+fn shape<H: Hashes, P: Privacy<H>>(
+    config: &Config<H, P>,
+    air: &impl BaseAir<H::Val>,
+    table: &Table<H::Val>,
+) -> StarkShape {
+    let (log_height, is_hiding) = (table.statement.log_height as usize, Config::<H, P>::IS_HIDING);
+    StarkShape::new(
         air,
         table.statement.air.layout.preprocessed_width,
         log_height + usize::from(is_hiding),
         log_height,
         1 << table.log_chunks,
         is_hiding,
-        prover.config.ood_proof_of_work_bits,
-    );
-    prover.with_challenger(|challenger| {
-        let degree_bits = shape.log_ext_degree;
-        let mut transcript = Transcript::new(challenger, shape);
-        let proof =
-            play(&stark, degree_bits, &mut transcript).inspect_err(|_| transcript.abort())?;
-        transcript.finish();
-        Ok(proof)
-    })
+        config.ood_proof_of_work_bits,
+    )
 }
 
 /// Plays the rounds that follow the commitment to the trace.

@@ -2,10 +2,10 @@
 
 mod translate;
 
-use std::thread;
+use std::convert::Infallible;
 
 use limbwise_air::{Fraction, Graph, Symbol};
-use limbwise_runtime::Error as RuntimeError;
+use limbwise_runtime::{Error as RuntimeError, map_on_threads};
 use p3_air::symbolic::constraint_degree_from_poly_degree;
 use p3_air::symbolic::{AirLayout, ConstraintLayout, SymbolicAirBuilder, SymbolicExpr};
 use p3_air::symbolic::{SymLeaf, SymbolicExpression, SymbolicExpressionExt};
@@ -15,7 +15,6 @@ use p3_field::Algebra;
 use p3_lookup::{
     IndexedLookupBuilder, InteractionSymbolicBuilder, LogUpGadget, Lookup, LookupProtocol,
 };
-use rayon::prelude::*;
 use translate::{Domain, Translator};
 pub(crate) use translate::{
     Inputs, LookupValues, MAIN, PERIODIC, PERMUTATION, PREPROCESSED, SELECTORS,
@@ -24,9 +23,9 @@ pub(crate) use translate::{
 use crate::{Error, Result, TraceField};
 
 /// The number of constraints in one graph. It is fixed, so that kernels do not depend on the host's cores.
-const GROUP: usize = 1024;
-/// Dropping an expression recurses as deep as the expression is. This is twice a main thread's stack.
-const DROP_STACK_BYTES: usize = 16 << 20;
+const GROUP: usize = 256;
+/// More threads record no faster, and take cores from the upload.
+const MAX_THREADS: usize = 8;
 
 /// What an AIR declares about itself.
 #[derive(Clone, Debug)]
@@ -170,25 +169,17 @@ impl<F: TraceField> Captured<F> {
 }
 
 impl<F: TraceField> BaseConstraints<F> {
-    /// Records consecutive groups of the constraints, in parallel.
+    /// Records consecutive groups of the constraints in parallel. The threads are not rayon's, because
+    /// its workers are busy with the upload of the trace.
     pub(crate) fn record(&self, inputs: Inputs<F>) -> Vec<Recorded<F>> {
-        let graphs = self.0.par_chunks(GROUP).map(|group| {
-            Recorded::new(inputs, Domain::Quotient, |translator| {
+        let groups = Vec::from_iter(self.0.chunks(GROUP));
+        let threads = rayon::current_num_threads().min(MAX_THREADS);
+        let Ok(graphs) = map_on_threads(&groups, threads, |group| {
+            Ok::<_, Infallible>(Recorded::new(inputs, Domain::Quotient, |translator| {
                 group.iter().map(|constraint| translator.base(constraint)).collect()
-            })
+            }))
         });
-        graphs.collect()
-    }
-}
-
-impl<F: TraceField> Drop for BaseConstraints<F> {
-    /// Freeing a large AIR takes milliseconds, which the proof need not wait for.
-    fn drop(&mut self) {
-        let constraints = std::mem::take(&mut self.0);
-        if constraints.len() > GROUP {
-            // If no thread starts, they are freed here.
-            let _ = thread::Builder::new().stack_size(DROP_STACK_BYTES).spawn(|| drop(constraints));
-        }
+        graphs
     }
 }
 

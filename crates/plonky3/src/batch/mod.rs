@@ -72,27 +72,32 @@ where
     });
     let (statements, preprocessed) =
         (statements.collect::<Result<_>>()?, data.preprocessed.as_ref());
-    let mut stark = Stark::start(prover, statements, preprocessed, |index, statement| {
+    let capture = |index: usize, statement: &Statement<_>| {
         Captured::with_lookups(instances[index].air, statement.air.layout, statement.lookups)
-    })?;
+    };
+    Stark::run(prover, statements, preprocessed, capture, |mut stark| {
+        prover.with_challenger(|challenger| {
+            let mut transcript = Transcript::new(challenger, shape(&prover.config, &stark));
+            let proof = play(&mut stark, &mut transcript).inspect_err(|_| transcript.abort())?;
+            transcript.finish();
+            Ok(proof)
+        })
+    })
+}
 
+/// Returns what the transcript is seeded with.
+fn shape<H: Hashes, P: Privacy<H>>(config: &Config<H, P>, stark: &Stark<H, P>) -> BatchShape {
     let layouts = || stark.tables.iter().map(|table| table.statement.air.layout);
-    let shape = BatchShape {
+    BatchShape {
         trace_widths: layouts().map(|layout| layout.main_width).collect(),
         public_value_counts: layouts().map(|layout| layout.num_public_values).collect(),
         preprocessed_widths: layouts().map(|layout| layout.preprocessed_width).collect(),
-        has_preprocessed_commitment: preprocessed.is_some(),
+        has_preprocessed_commitment: stark.preprocessed.is_some(),
         num_lookup_instances: stark.tables.iter().filter(|table| table.has_lookups()).count(),
-        lookup_pow_bits: prover.config.lookup_proof_of_work_bits,
+        lookup_pow_bits: config.lookup_proof_of_work_bits,
         has_randomization_commitment: Config::<H, P>::IS_HIDING,
-        ood_pow_bits: prover.config.ood_proof_of_work_bits,
-    };
-    prover.with_challenger(|challenger| {
-        let mut transcript = Transcript::new(challenger, shape);
-        let proof = play(&mut stark, &mut transcript).inspect_err(|_| transcript.abort())?;
-        transcript.finish();
-        Ok(proof)
-    })
+        ood_pow_bits: config.ood_proof_of_work_bits,
+    }
 }
 
 /// Plays the rounds that follow the commitment to the main traces.

@@ -2,16 +2,17 @@
 
 mod lookups;
 mod open;
+mod prepare;
 mod quotient;
 mod table;
 
-use std::cmp::Reverse;
 use std::sync::Arc;
+use std::thread;
 
 use limbwise_runtime::Error;
+use prepare::Preparation;
 use quotient::Quotients;
 pub(crate) use table::{Statement, Table};
-use tracing::{Span, debug_span};
 
 use crate::air::Captured;
 use crate::commit::Committed;
@@ -31,14 +32,15 @@ pub(crate) struct Stark<'a, H: Hashes, P> {
 }
 
 impl<'a, H: Hashes, P: Privacy<H>> Stark<'a, H, P> {
-    /// Commits to the main traces. Meanwhile this thread captures the AIR of each statement, by its
-    /// position, and compiles the kernels of all of them.
-    pub(crate) fn start(
+    /// Commits to the main traces, and then plays the other `rounds`. `capture` evaluates the AIR of a
+    /// statement, given its position.
+    pub(crate) fn run<T>(
         prover: &'a Prover<H, P>,
         statements: Vec<Statement<'a, H::Val>>,
         preprocessed: Option<&'a CommittedTraces<H>>,
-        capture: impl Fn(usize, &Statement<H::Val>) -> Result<Captured<H::Val>>,
-    ) -> Result<Self> {
+        capture: impl Fn(usize, &Statement<H::Val>) -> Result<Captured<H::Val>> + Send,
+        rounds: impl FnOnce(Self) -> Result<T>,
+    ) -> Result<T> {
         if preprocessed.is_some_and(|traces| !Arc::ptr_eq(&traces.prover, &prover.identity)) {
             return Err(Error::invalid("preprocessed trace", "this prover's", "another's").into());
         }
@@ -50,24 +52,12 @@ impl<'a, H: Hashes, P: Privacy<H>> Stark<'a, H, P> {
         }
 
         let traces = Vec::from_iter(statements.iter().map(|s| (s.trace, !s.lookups.is_empty())));
-        let prepare = || -> Result<_> {
-            let _span = debug_span!("prepare_airs").entered();
-            let (mut tables, mut programs) = (Vec::new(), Vec::new());
-            // Recording may wait for the pool to finish the upload, so every AIR is captured first.
-            let captured = statements.iter().enumerate().map(|(position, s)| capture(position, s));
-            let captured = captured.collect::<Result<Vec<_>>>()?;
-            for (statement, captured) in statements.into_iter().zip(captured) {
-                let table = Table::new::<H, P>(statement, captured)?;
-                programs.extend(table.programs(prover)?);
-                tables.push(table);
-            }
-            programs.sort_by_key(|variant| Reverse(variant.program.source_len()));
-            prover.device.load_all(&programs)?;
-            Ok(tables)
-        };
-        let (tables, main) =
-            side_by_side(prepare, || prover.commit_traces(&traces, Secrecy::Secret));
-        Ok(Self { prover, tables: tables?, preprocessed, main: main?, permutation: None })
+        thread::scope(|scope| {
+            let preparation = Preparation::start(scope, prover, statements, capture)?;
+            let main = prover.commit_traces(&traces, Secrecy::Secret);
+            let tables = preparation.finish()?;
+            rounds(Self { prover, tables, preprocessed, main: main?, permutation: None })
+        })
     }
 
     /// Returns the position of each table's matrix in a commitment that only some tables are in.
@@ -75,15 +65,4 @@ impl<'a, H: Hashes, P: Privacy<H>> Stark<'a, H, P> {
         let mut next = 0..;
         self.tables.iter().map(|table| has_matrix(table).then(|| next.next()).flatten()).collect()
     }
-}
-
-/// Runs `here` on this thread, and `beside` in rayon's pool. A thread of our own would wait forever for
-/// the helpers of an upload, if every worker of the pool were waiting here for a proof of its own.
-fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
-    let (span, mut other) = (Span::current(), None);
-    let own = rayon::in_place_scope(|scope| {
-        scope.spawn(|_| other = Some(span.in_scope(beside)));
-        here()
-    });
-    (own, other.expect("a scope waits for its jobs"))
 }

@@ -8,10 +8,10 @@ use p3_field::TwoAdicField;
 use p3_field::coset::TwoAdicMultiplicativeCoset;
 use p3_field::{Field, PrimeCharacteristicRing};
 use p3_uni_stark::{OpenedValues, PreprocessedOpenedValues, recompose_quotient_from_chunks};
-use tracing::debug_span;
+use tracing::{Span, debug_span};
 
 use super::quotient::Weighted;
-use super::{Quotients, Stark, Table, side_by_side};
+use super::{Quotients, Stark, Table};
 use crate::air::{MAIN, PERIODIC, PERMUTATION, PREPROCESSED, Recorded};
 use crate::challenger::Challenger;
 use crate::field::cast;
@@ -154,4 +154,15 @@ impl<H: Hashes, P: Privacy<H>> Stark<'_, H, P> {
         );
         Ok(sum * at.inv_vanishing == quotient)
     }
+}
+
+/// Runs `here` on this thread, and `beside` in rayon's pool. Unlike `rayon::join`, it does not move `here`
+/// into the pool, where it would hold a worker while it waits for the device.
+fn side_by_side<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
+    let (span, mut other) = (Span::current(), None);
+    let own = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| other = Some(span.in_scope(beside)));
+        here()
+    });
+    (own, other.expect("a scope waits for its jobs"))
 }

@@ -9,7 +9,7 @@ use p3_util::{reverse_bits_len, reverse_slice_index_bits};
 use tracing::debug_span;
 
 use super::{Stark, Table};
-use crate::air::{Captured, PERIODIC, Recorded, SELECTORS};
+use crate::air::{PERIODIC, Recorded, SELECTORS};
 use crate::commit::{Bands, Committed, Extended};
 use crate::field::{cast, cast_all, degree};
 use crate::hashes::{Challenge, Native, NativeChallenge};
@@ -58,7 +58,7 @@ pub(super) struct Weighted<H: Hashes> {
 impl<H: Hashes> Weighted<H> {
     fn new(table: &Table<H::Val>, alpha: Challenge<H>) -> Self {
         // The first constraint has the highest power.
-        let Captured { extension, positions, .. } = &table.captured;
+        let Table { extension, positions, .. } = table;
         let count = positions.total_constraints();
         let powers = alpha.powers().collect_n(count);
         let positions = positions.base_indices.iter().chain(&positions.ext_indices);

@@ -1,11 +1,12 @@
 //! One AIR with its trace.
 
 use limbwise_runtime::{Error, Variant};
+use p3_air::symbolic::ConstraintLayout;
 use p3_field::PrimeCharacteristicRing;
 use p3_lookup::{LogUpGadget, Lookup, LookupProtocol};
 
-use crate::air::record_fractions;
-use crate::air::{Captured, Declared, Inputs, LookupValues, Recorded};
+use crate::air::{BaseConstraints, Captured, Declared, ExtensionConstraints};
+use crate::air::{Inputs, LookupValues, Recorded, record_fractions};
 use crate::{Config, Hashes, Privacy, Prover, Result, Trace, TraceField};
 
 /// The inputs of one table, whose shapes agree with each other and with the configuration.
@@ -41,17 +42,19 @@ pub(crate) struct Table<'a, F: TraceField> {
     pub(crate) log_chunks: u32,
     /// These are zeros until the lookups' round.
     pub(crate) lookup_values: LookupValues<F>,
-    pub(super) captured: Captured<F>,
     /// The constraints that read no challenge, and so are recorded once.
     pub(super) base: Vec<Recorded<F>>,
+    pub(super) extension: ExtensionConstraints<F>,
+    pub(super) positions: ConstraintLayout,
     log_periods: Vec<u32>,
 }
 
 impl<'a, F: TraceField> Table<'a, F> {
+    /// Also returns the expressions that it has recorded, for the caller to free when it has time.
     pub(super) fn new<H: Hashes<Val = F>, P: Privacy<H>>(
         statement: Statement<'a, F>,
         captured: Captured<F>,
-    ) -> Result<Self> {
+    ) -> Result<(Self, BaseConstraints<F>)> {
         let Statement { ref air, log_height, public_values, lookups, .. } = statement;
         let is_hiding = Config::<H, P>::IS_HIDING;
         let log_degree = captured.log_quotient_degree(air, 1 << log_height, is_hiding);
@@ -63,8 +66,11 @@ impl<'a, F: TraceField> Table<'a, F> {
         let lookup_values = LookupValues { challenges, terminal: F::Challenge::ZERO };
         let log_periods = air.log_periods();
         let inputs = Inputs { log_periods: &log_periods, public_values, lookups: &lookup_values };
-        let base = captured.base.record(inputs);
-        Ok(Self { statement, log_chunks, lookup_values, captured, base, log_periods })
+        let Captured { base: spent, extension, positions } = captured;
+        let base = spent.record(inputs);
+        let table =
+            Self { statement, log_chunks, lookup_values, base, extension, positions, log_periods };
+        Ok((table, spent))
     }
 
     pub(super) fn inputs(&self) -> Inputs<'_, F> {
@@ -85,7 +91,7 @@ impl<'a, F: TraceField> Table<'a, F> {
         &self,
         prover: &Prover<H, P>,
     ) -> Result<Vec<Variant>> {
-        let extension = self.captured.extension.record(self.inputs());
+        let extension = self.extension.record(self.inputs());
         let fractions = record_fractions(self.statement.lookups, self.inputs());
         let mut programs = prover.lookups.programs(&fractions.graph, &fractions.symbols)?;
         for Recorded { graph, symbols } in self.base.iter().chain([&extension]) {

@@ -1,11 +1,15 @@
-//! A full device gives an error, and threads may share a prover.
+//! A full device gives an error, a panic of the AIR reaches the caller, and threads may share a prover.
 
 use std::thread;
 
-use limbwise_plonky3::{Config, Error, Hashes, Keccak256, Privacy, Prover, Result};
+use limbwise_plonky3::{Config, Error, Hashes, Keccak256, Privacy, Prover, Result, prove};
 use limbwise_plonky3_airs::{Seeded, Shape, WithLookups};
 use limbwise_runtime::{Error as RuntimeError, testing};
+use p3_air::{Air, AirBuilder, BaseAir};
+use p3_field::PrimeCharacteristicRing;
 use p3_goldilocks::Goldilocks;
+use p3_koala_bear::KoalaBear;
+use p3_matrix::dense::RowMajorMatrix;
 use rayon::prelude::*;
 
 use crate::compare::{Batch, assert_same, config, full, prover, usual, verified};
@@ -76,4 +80,25 @@ fn every_worker_of_rayons_pool_may_prove_at_once() -> Result<()> {
         assert_same(&batch.prove(&prover)?, &expected);
         Ok(())
     })
+}
+
+struct Unfinished;
+
+impl BaseAir<KoalaBear> for Unfinished {
+    fn width(&self) -> usize {
+        1
+    }
+}
+
+impl<AB: AirBuilder<F = KoalaBear>> Air<AB> for Unfinished {
+    fn eval(&self, _builder: &mut AB) {
+        panic!("the AIR's own message");
+    }
+}
+
+#[test]
+#[should_panic = "the AIR's own message"]
+fn a_panic_of_the_air_reaches_the_caller() {
+    let trace = RowMajorMatrix::new_col(KoalaBear::zero_vec(4));
+    let _ = prove(&prover(&usual()), &Unfinished, &trace, &[]);
 }
