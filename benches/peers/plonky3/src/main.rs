@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueEnum};
 use limbwise_plonky3_airs::{HashAir, WithLookups};
 use p3_batch_stark::{ProverData, StarkInstance, prove_batch};
 use p3_challenger::DuplexChallenger;
@@ -15,7 +15,6 @@ use p3_fri::{FriParameters, TwoAdicFriPcs};
 use p3_koala_bear::{KoalaBear, default_koalabear_poseidon2_16, default_koalabear_poseidon2_24};
 use p3_matrix::dense::RowMajorMatrix;
 use p3_merkle_tree::MerkleTreeMmcs;
-use p3_monty_31::dft::RecursiveDft;
 use p3_symmetric::{PaddingFreeSponge, TruncatedPermutation};
 use p3_uni_stark::{StarkConfig, prove};
 use serde_json::Value;
@@ -35,6 +34,16 @@ struct Options {
     /// The number of proofs to time
     #[arg(long, global = true, default_value_t = 1)]
     runs: usize,
+    /// The DFT of the commitments
+    #[arg(long, global = true, default_value = "dit-parallel")]
+    dft: Dft,
+}
+
+/// Plonky3's third parallel DFT, `RecursiveDft`, is slower than these on every row.
+#[derive(Clone, Copy, ValueEnum)]
+enum Dft {
+    DitParallel,
+    SmallBatch,
 }
 
 #[derive(Clone, Copy, Subcommand)]
@@ -47,29 +56,17 @@ enum Job {
 
 fn main() -> Result<()> {
     ensure!(cfg!(all(target_feature = "avx512f", feature = "parallel")), "build this with xtask");
-    let Options { job, runs } = Options::parse();
+    let Options { job, runs, dft } = Options::parse();
     let traces = match job {
         Job::Hash { air, log_height } => vec![air.trace(log_height, 0)],
         Job::Wide { shrink } => WithLookups::wide(shrink).iter().map(|air| air.0.trace()).collect(),
     };
-    let candidates = [
-        ("Radix2DitParallel", run(job, &traces, Radix2DitParallel::default())?),
-        ("Radix2DFTSmallBatch", run(job, &traces, Radix2DFTSmallBatch::default())?),
-        ("RecursiveDft", run(job, &traces, RecursiveDft::default())?),
-    ];
-
-    // The first proof fills the allocator, and then each DFT has one trial.
-    candidates[0].1()?;
-    let mut fastest = (Duration::MAX, &candidates[0].1);
-    for (name, candidate) in &candidates {
-        let time = candidate()?.0;
-        eprintln!("  {name}: {time:.1?}");
-        if time < fastest.0 {
-            fastest = (time, candidate);
-        }
-    }
+    let run = match dft {
+        Dft::DitParallel => run(job, &traces, Radix2DitParallel::default())?,
+        Dft::SmallBatch => run(job, &traces, Radix2DFTSmallBatch::default())?,
+    };
     let (times, mut commitments): (Vec<_>, Vec<_>) =
-        (0..runs).map(|_| fastest.1()).collect::<Result<_>>()?;
+        (0..runs).map(|_| run()).collect::<Result<_>>()?;
     Ok(serde_json::to_writer(std::io::stdout(), &(times, commitments.pop()))?)
 }
 

@@ -14,6 +14,8 @@ const PLONKY3: &str = "Plonky3 0.8.0";
 const OPENVM: &str = "openvm-cuda-backend 2.0.1";
 /// A proof on the CPU takes seconds.
 const CPU_RUNS: usize = 3;
+/// Each DFT has a process of its own, because the memory that one leaves behind slows the next.
+const DFTS: [&str; 2] = ["dit-parallel", "small-batch"];
 
 /// A peer with its job.
 #[derive(Clone, Copy, Debug)]
@@ -48,10 +50,17 @@ impl Peer {
             }
         };
         let Some(program) = bundled_peer("plonky3") else { return Ok(None) };
-        let runs = format!("--runs={}", CPU_RUNS + 1);
-        let (times, theirs): (_, Value) =
-            json_output(Command::new(program).args(job.split(' ')).arg(runs))?;
-        ensure!(theirs == serde_json::to_value(commitments)?, "{PLONKY3} made other commitments");
-        Ok(Some((PLONKY3, median_after_warm_up(times))))
+        let mut best = Duration::MAX;
+        for dft in DFTS {
+            let mut command = Command::new(&program);
+            command.args(job.split(' ')).args(["--dft", dft, &format!("--runs={}", CPU_RUNS + 1)]);
+            let (times, theirs): (_, Value) = json_output(&mut command)?;
+            ensure!(
+                theirs == serde_json::to_value(commitments)?,
+                "{PLONKY3} made other commitments"
+            );
+            best = best.min(median_after_warm_up(times));
+        }
+        Ok(Some((PLONKY3, best)))
     }
 }
