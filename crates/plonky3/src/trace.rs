@@ -15,8 +15,8 @@ use crate::hashes::Native;
 use crate::masks::Secrecy;
 use crate::{Hashes, Privacy, Prover, Result, TraceField};
 
-/// A whole band has at least this many bytes of each row. The host reads shorter runs more slowly.
-const MIN_BAND_ROW_BYTES: usize = 2048;
+/// A band has about this many bytes of each row. The host reads shorter runs more slowly.
+const BAND_ROW_BYTES: usize = 3072;
 /// A band has at least this many bytes, so that its launches cost little beside its upload.
 const MIN_BAND_BYTES: usize = 16 << 20;
 
@@ -141,7 +141,7 @@ impl<H: Hashes, P: Privacy<H>> Prover<H, P> {
 /// Divides a matrix into bands of about equal width, and the last of several in two, because no upload
 /// hides the work on the last band.
 fn divide<F>(matrix: &[F], width: usize) -> impl Iterator<Item = Band<'_, F>> {
-    let by_row = width * size_of::<F>() / MIN_BAND_ROW_BYTES;
+    let by_row = (width * size_of::<F>() + BAND_ROW_BYTES / 2) / BAND_ROW_BYTES;
     let count = by_row.min(size_of_val(matrix) / MIN_BAND_BYTES).max(1);
     let mut ends = Vec::from_iter((1..=count).map(|band| band * width / count));
     if count > 1 {

@@ -57,7 +57,7 @@ impl Device {
             let chunks = Chunk::pack(0, pieces).into_iter();
             pipeline.push(self.alloc(len)?, chunks.map(|c| (c.bytes, c.pieces.into_iter())));
         }
-        pipeline.run(take)
+        pipeline.run(rayon::current_num_threads(), take)
     }
 
     /// Like [`Self::upload_each`], with one band of columns in each buffer. A buffer is a row-major
@@ -104,7 +104,9 @@ impl Device {
             });
             pipeline.push(buffer, chunks);
         }
-        pipeline.run(take)
+        // Three quarters of the cores gather almost as fast as all. The rest are left to the caller, because
+        // a copying thread that is preempted holds up its band.
+        pipeline.run((3 * rayon::current_num_threads()).div_ceil(4), take)
     }
 }
 
@@ -148,9 +150,10 @@ impl<'a, T: Plain> Pipeline<'a, T> {
 
     fn run<E: From<Error>>(
         &self,
+        threads: usize,
         mut take: impl FnMut(usize, Buffer<T>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let helpers = rayon::current_num_threads().min(self.chunks.lock().len());
+        let helpers = threads.min(self.chunks.lock().len());
         // This thread copies too, so it never waits for a worker of a busy pool to start on a buffer.
         rayon::in_place_scope(|scope| {
             for _ in 1..helpers {

@@ -24,8 +24,8 @@ use crate::{Error, Result, TraceField};
 
 /// The number of constraints in one graph. It is fixed, so that kernels do not depend on the host's cores.
 const GROUP: usize = 256;
-/// More threads record no faster, and take cores from the upload.
-const MAX_THREADS: usize = 8;
+/// More recording threads would take cores from the upload.
+const MAX_THREADS: usize = 4;
 
 /// What an AIR declares about itself.
 #[derive(Clone, Debug)]
