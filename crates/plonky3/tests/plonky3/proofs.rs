@@ -171,7 +171,7 @@ fn smoke_traces_may_start_on_the_device() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn large_traces_are_verified_and_equal_from_the_host_and_from_the_device() -> Result<()> {
     let prover = prover(&Config { fri: FriParameters::new_benchmark_high_arity(()), ..usual() });
-    for (log_height, results) in [(14, 1100), (20, 2)] {
+    for (log_height, results) in [(14, 1200), (20, 2)] {
         let shape = Shape { results, preprocessed: 0, lookups: Lookups::None, ..full(log_height) };
         let air = Seeded::new(1, shape);
         let (trace, values) = (air.trace::<KoalaBear>(), air.public_values());
