@@ -24,8 +24,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Packed = <KoalaBear as Field>::Packing;
 type Challenge = BinomialExtensionField<KoalaBear, 4>;
-/// Makes one proof, and returns its time and its commitments.
-type Run<'a> = Box<dyn Fn() -> Result<(Duration, Value)> + 'a>;
 
 #[derive(Parser)]
 struct Options {
@@ -57,24 +55,19 @@ enum Job {
 fn main() -> Result<()> {
     ensure!(cfg!(all(target_feature = "avx512f", feature = "parallel")), "build this with xtask");
     let Options { job, runs, dft } = Options::parse();
-    let traces = match job {
-        Job::Hash { air, log_height } => vec![air.trace(log_height, 0)],
-        Job::Wide { shrink } => WithLookups::wide(shrink).iter().map(|air| air.0.trace()).collect(),
+    let (times, mut commitments) = match dft {
+        Dft::DitParallel => measure(job, runs, Radix2DitParallel::default())?,
+        Dft::SmallBatch => measure(job, runs, Radix2DFTSmallBatch::default())?,
     };
-    let run = match dft {
-        Dft::DitParallel => run(job, &traces, Radix2DitParallel::default())?,
-        Dft::SmallBatch => run(job, &traces, Radix2DFTSmallBatch::default())?,
-    };
-    let (times, mut commitments): (Vec<_>, Vec<_>) =
-        (0..runs).map(|_| run()).collect::<Result<_>>()?;
     Ok(serde_json::to_writer(std::io::stdout(), &(times, commitments.pop()))?)
 }
 
-fn run<'a>(
+/// Returns the time and the commitments of each of `runs` proofs.
+fn measure(
     job: Job,
-    traces: &'a [RowMajorMatrix<KoalaBear>],
-    dft: impl TwoAdicSubgroupDft<KoalaBear> + Sync + 'a,
-) -> Result<Run<'a>> {
+    runs: usize,
+    dft: impl TwoAdicSubgroupDft<KoalaBear> + Sync,
+) -> Result<(Vec<Duration>, Vec<Value>)> {
     let sponge = default_koalabear_poseidon2_24();
     let mmcs = MerkleTreeMmcs::<Packed, Packed, _, _, 2, 8>::new(
         PaddingFreeSponge::<_, 24, 16, 8>::new(sponge.clone()),
@@ -87,26 +80,32 @@ fn run<'a>(
     let config =
         StarkConfig::<_, Challenge, _>::new(TwoAdicFriPcs::new(dft, mmcs, fri), challenger);
 
-    Ok(match job {
-        Job::Hash { air, .. } => Box::new(move || {
-            // `prove` consumes its trace, and extends it in place if the allocation has room.
-            let mut values = Vec::with_capacity(blowup * traces[0].values.len());
-            values.extend_from_slice(&traces[0].values);
-            let (trace, start) = (RowMajorMatrix::new(values, traces[0].width), Instant::now());
-            let proof = prove(&config, &air, trace, &[])?;
-            Ok((start.elapsed(), serde_json::to_value(proof.commitments)?))
-        }),
+    match job {
+        Job::Hash { air, log_height } => {
+            let trace = air.trace(log_height, 0);
+            let run = |_| {
+                // `prove` consumes its trace, and extends it in place if the allocation has room.
+                let mut values = Vec::with_capacity(blowup * trace.values.len());
+                values.extend_from_slice(&trace.values);
+                let (copy, start) = (RowMajorMatrix::new(values, trace.width), Instant::now());
+                let proof = prove(&config, &air, copy, &[])?;
+                Ok((start.elapsed(), serde_json::to_value(proof.commitments)?))
+            };
+            (0..runs).map(run).collect()
+        }
         Job::Wide { shrink } => {
             let airs = WithLookups::wide(shrink);
+            let traces = Vec::from_iter(airs.iter().map(|air| air.0.trace()));
             let log_heights = Vec::from_iter(airs.iter().map(|air| air.0.shape.log_height));
             let data = ProverData::from_airs_and_degrees(&config, &airs, &log_heights)?;
-            Box::new(move || {
-                let instance = |(air, trace)| StarkInstance { air, trace, public_values: vec![] };
-                let instances = Vec::from_iter(airs.iter().zip(traces).map(instance));
+            let instance = |(air, trace)| StarkInstance { air, trace, public_values: vec![] };
+            let instances = Vec::from_iter(airs.iter().zip(&traces).map(instance));
+            let run = |_| {
                 let start = Instant::now();
                 let proof = prove_batch(&config, &instances, &data)?;
                 Ok((start.elapsed(), serde_json::to_value(proof.commitments)?))
-            })
+            };
+            (0..runs).map(run).collect()
         }
-    })
+    }
 }
