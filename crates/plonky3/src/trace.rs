@@ -150,3 +150,25 @@ fn divide<F>(matrix: &[F], width: usize) -> impl Iterator<Item = Band<'_, F>> {
     let ranges = ends.into_iter().scan(0, |start, end| Some(replace(start, end)..end));
     ranges.map(move |columns| Band { matrix, width, columns })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bands_cover_the_columns_in_order_and_the_last_is_halved() {
+        for (height, width, ends) in [
+            (1 << 20, 3, &[3][..]),
+            (1 << 10, 2633, &[2633]),
+            (1 << 13, 1100, &[1100]),
+            (1 << 13, 1200, &[600, 900, 1200]),
+            (1 << 13, 1312, &[656, 984, 1312]),
+            (1 << 13, 2633, &[877, 1755, 2195, 2633]),
+        ] {
+            let matrix = vec![0u32; height * width];
+            let bands = Vec::from_iter(divide(&matrix, width).map(|band| band.columns));
+            assert_eq!(Vec::from_iter(bands.iter().map(|band| band.end)), ends);
+            assert!(bands.into_iter().flatten().eq(0..width));
+        }
+    }
+}

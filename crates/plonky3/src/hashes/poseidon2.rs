@@ -39,6 +39,12 @@ type Permutation<F, const WIDTH: usize> = <F as Poseidon2Field<WIDTH>>::Permutat
 /// let narrow = Poseidon2::<BabyBear, 16, 8>::new(own.clone(), own)?;
 /// # Ok::<(), limbwise_runtime::Error>(())
 /// ```
+///
+/// A width that Plonky3 lacks is a compiler error, which names the width and the field:
+///
+/// ```compile_fail,E0277
+/// let _ = limbwise_plonky3::Poseidon2::<p3_baby_bear::BabyBear, 20>::with_default_constants();
+/// ```
 #[derive(Clone)]
 pub struct Poseidon2<
     F,
