@@ -104,7 +104,7 @@ pub fn prove_with_preprocessed<'a, H: Hashes, P: Privacy<H>>(
     })
 }
 
-/// Returns what the transcript is seeded with.
+/// Returns the proof's dimensions, which seed the Fiat-Shamir transcript.
 fn shape<H: Hashes, P: Privacy<H>>(
     config: &Config<H, P>,
     air: &impl BaseAir<H::Val>,

@@ -104,8 +104,8 @@ impl Device {
             });
             pipeline.push(buffer, chunks);
         }
-        // Three quarters of the cores gather almost as fast as all. The rest are left to the caller, because
-        // a copying thread that is preempted holds up its band.
+        // Three quarters of the cores copy the rows almost as fast as all. The other cores are left to the
+        // caller's threads, which would otherwise preempt a copy and delay its whole band.
         pipeline.run((3 * rayon::current_num_threads()).div_ceil(4), take)
     }
 }

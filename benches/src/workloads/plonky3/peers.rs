@@ -14,7 +14,7 @@ const PLONKY3: &str = "Plonky3 0.8.0";
 const OPENVM: &str = "openvm-cuda-backend 2.0.1";
 /// A proof on the CPU takes seconds.
 const CPU_RUNS: usize = 3;
-/// Each DFT has a process of its own, because the memory that one leaves behind slows the next.
+/// Each DFT has its own process, because Plonky3 is slower in a process that has used other DFTs.
 const DFTS: [&str; 2] = ["dit-parallel", "small-batch"];
 
 /// A peer with its job.

@@ -24,7 +24,7 @@ use crate::{Error, Result, TraceField};
 
 /// The number of constraints in one graph. It is fixed, so that kernels do not depend on the host's cores.
 const GROUP: usize = 256;
-/// More recording threads would take cores from the upload.
+/// At most this many threads record graphs. More would take cores from the upload of the trace.
 const MAX_THREADS: usize = 4;
 
 /// What an AIR declares about itself.

@@ -85,7 +85,7 @@ where
     })
 }
 
-/// Returns what the transcript is seeded with.
+/// Returns the batch's dimensions, which seed the Fiat-Shamir transcript.
 fn shape<H: Hashes, P: Privacy<H>>(config: &Config<H, P>, stark: &Stark<H, P>) -> BatchShape {
     let layouts = || stark.tables.iter().map(|table| table.statement.air.layout);
     BatchShape {

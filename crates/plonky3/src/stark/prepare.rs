@@ -1,8 +1,9 @@
 //! Turns the AIRs into graphs and kernels, on a thread that works beside the upload of the traces.
 //!
 //! Plonky3's symbolic expressions take two allocations for each operation, and freeing them takes longer
-//! than making them. The thread that made them frees them while the proof goes on. Any other thread
-//! would contend with it for the allocator's arena, which makes both several times slower.
+//! than making them. The thread that evaluates the AIRs frees their expressions too, while the proof goes
+//! on. Freeing them on another thread would contend for malloc's arena, and slow the next evaluation
+//! several times.
 
 use std::cmp::Reverse;
 use std::panic::resume_unwind;
@@ -15,7 +16,7 @@ use super::{Statement, Table};
 use crate::air::{BaseConstraints, Captured};
 use crate::{Error, Hashes, Privacy, Prover, Result, TraceField};
 
-/// Freeing an expression recurses as deep as the expression is. This is twice a main thread's stack.
+/// Freeing an expression recurses as deep as the expression is. The stack is twice a main thread's.
 const STACK_BYTES: usize = 16 << 20;
 
 /// Tables that another thread is still preparing.

@@ -50,7 +50,8 @@ pub(crate) struct Table<'a, F: TraceField> {
 }
 
 impl<'a, F: TraceField> Table<'a, F> {
-    /// Also returns the expressions that it has recorded, for the caller to free when it has time.
+    /// Returns the table, and its base constraints' symbolic expressions. Those are slow to free, so the
+    /// caller chooses when.
     pub(super) fn new<H: Hashes<Val = F>, P: Privacy<H>>(
         statement: Statement<'a, F>,
         captured: Captured<F>,

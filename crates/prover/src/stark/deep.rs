@@ -150,11 +150,11 @@ impl<E: Extension> Deep<E> {
             };
         }
         let mut partial = Matrix::alloc(sums[0].device(), slices * rows, E::DEGREE)?;
-        // SAFETY: the same holds, and there is room for the rows of each slice.
+        // SAFETY: every column has a weight and `rows` rows, and `partial` has that many for each slice.
         unsafe { self.combine_slices(partial.view_mut(), columns, weights, slice, E::ZERO, rows)? };
         let weights = Vec::from_iter(E::basis().flat_map(|unit| repeat_n(unit, slices)));
         let columns = partial.values().chunks(rows)?;
-        // SAFETY: as in the first case.
+        // SAFETY: the sums and every chunk of `partial` have `rows` rows, and every chunk has a weight.
         unsafe { self.combine_slices(sums, &columns, &weights, columns.len(), constant, rows) }
     }
 

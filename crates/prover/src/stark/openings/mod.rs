@@ -16,7 +16,7 @@ use ticket::{Picked, Queries};
 
 use super::MAX_LOG_ROWS;
 
-/// Picking fewer cells is faster than waking a thread.
+/// A thread copies at least this many opened cells, because fewer take less time than waking it.
 const MIN_THREAD_CELLS: usize = 1 << 16;
 
 /// Some elements of an array, each with its index.
