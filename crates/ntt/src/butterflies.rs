@@ -8,7 +8,7 @@ use limbwise_field_cuda::Field;
 use limbwise_runtime::{Buffer, Error, Launch, Plain, Program, Result, ViewMut, kernels, source};
 
 use crate::Batch;
-use crate::network::{Direction, Job, PassLimits, Tiling, uses_dependent_launch};
+use crate::network::{Direction, Job, PassLimits, Tiling, get_or_make, uses_dependent_launch};
 use crate::tables::Scaling;
 use crate::tabulate::{self, TABLED_FROM, table_len};
 
@@ -102,11 +102,9 @@ impl<F: Field> Butterflies<F> {
 
     pub(crate) fn kernels(&self, batch: Batch) -> Result<&Kernels<F>> {
         let slot = &self.kernels[usize::from(batch == Batch::Columns)];
-        if let Some(kernels) = slot.get() {
-            return Ok(kernels);
-        }
-        let kernels = Kernels::load(self.twiddles.device(), &program::<F>(self.tiling, batch))?;
-        Ok(slot.get_or_init(|| kernels))
+        get_or_make(slot, || {
+            Kernels::load(self.twiddles.device(), &program::<F>(self.tiling, batch))
+        })
     }
 
     /// # Safety

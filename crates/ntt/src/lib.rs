@@ -2,6 +2,7 @@
 
 mod batch;
 mod butterflies;
+mod choice;
 mod circle;
 mod network;
 mod order;
@@ -11,6 +12,7 @@ mod reverse;
 mod short;
 mod tables;
 mod tabulate;
+mod tensor;
 mod words;
 
 pub use batch::Batch;

@@ -6,9 +6,10 @@
 //! registers.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use limbwise_field_cuda::Field;
-use limbwise_runtime::View;
+use limbwise_runtime::{Result, View};
 
 use crate::Batch;
 use crate::tables::Scaling;
@@ -118,6 +119,14 @@ impl<'a, F: Field> Job<'a, F> {
 /// first.
 pub(crate) fn uses_dependent_launch<F>(pass: usize, len: usize) -> bool {
     pass > 0 && len * size_of::<F>() >= 32 << 20
+}
+
+/// Returns the value in `slot`, and makes it if this is its first use.
+pub(crate) fn get_or_make<T>(slot: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match slot.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| slot.get_or_init(|| value)),
+    }
 }
 
 /// The limits on the number of layers in one pass.

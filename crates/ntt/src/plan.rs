@@ -8,10 +8,10 @@ use limbwise_runtime::{Device, Error, Result, View, ViewMut};
 use tracing::debug_span;
 
 use crate::batch::{self, Batch};
+use crate::choice::Choice;
 use crate::network::{Direction, Job, Network};
-use crate::short::{self, Short};
 use crate::tables::{self, Scaling};
-use crate::{Order, Tiling, butterflies, reverse, words};
+use crate::{Order, Tiling, reverse};
 
 /// A number-theoretic transform (NTT) between the coefficients of a polynomial and its evaluations
 /// at `shift * root^i`.
@@ -20,9 +20,10 @@ use crate::{Order, Tiling, butterflies, reverse, words};
 /// size is a batch of polynomials, which follow one another unless [`Ntt::with_batch`] says
 /// otherwise. Work is queued on the stream of the view that it writes.
 ///
-/// A plan keeps its twiddle factors on the device, and its clones and cosets share them. They take
-/// three quarters of the memory of one polynomial, or as much as one polynomial for a one-word
-/// field.
+/// A plan keeps its twiddle factors on the device, and its clones and cosets share them. They take at
+/// most the memory of one polynomial, and far less where a large transform runs on the tensor cores.
+/// A batch of small transforms that runs there adds 6 MiB. Each coset of a 256-bit field takes a
+/// thirty-second of a large polynomial.
 ///
 /// The butterfly networks are those of Cooley and Tukey, [An algorithm for the machine calculation
 /// of complex Fourier series](https://doi.org/10.1090/S0025-5718-1965-0178586-1) (1965), and of
@@ -59,20 +60,13 @@ pub struct Ntt<F> {
     root: F,
     shift: F,
     batch: Batch,
-    butterflies: Arc<Butterflies<F>>,
-    short: Option<Arc<Short<F>>>,
+    choice: Arc<Choice<F>>,
     reversal: reverse::Kernels<F>,
     tables: tables::Kernels<F>,
     /// The factors `shift^i`, which scale the input of a forward transform.
     forward_scaling: Option<Arc<Scaling<F>>>,
     /// The factors `shift^-i / size`, which scale the output of an inverse transform.
     inverse_scaling: Option<Arc<Scaling<F>>>,
-}
-
-#[derive(Debug)]
-enum Butterflies<F> {
-    Big(butterflies::Butterflies<F>),
-    Word(words::Butterflies<F>),
 }
 
 impl<F: Field> Ntt<F> {
@@ -99,7 +93,7 @@ impl<F: Field> Ntt<F> {
     }
 
     /// Like [`Ntt::with_root`], with a choice of tile shape for tuning. A given tiling is used at
-    /// every size, in place of the latency-optimised kernel for small transforms.
+    /// every size, in place of the kernels for small transforms and for the tensor cores.
     ///
     /// # Errors
     ///
@@ -113,29 +107,13 @@ impl<F: Field> Ntt<F> {
         check_size::<F>(log_size)?;
         check_root_of_unity(root, log_size)?;
         let tables = tables::Kernels::load(device, &tables::program::<F>())?;
-        let can_be_short = tiling.is_none() && short::sizes::<F>().contains(&(1 << log_size));
-        let tiling = tiling.unwrap_or(Tiling::of::<F>());
-        let (butterflies, list) = if F::IS_WORD {
-            let words = words::Butterflies::new(device, log_size, root, tiling)?;
-            let list = words.forward.clone();
-            (Butterflies::Word(words), list)
-        } else {
-            let list = Arc::new(tables.twiddles(device, log_size, root)?);
-            let big = butterflies::Butterflies::new(list.clone(), log_size, tiling)?;
-            if !can_be_short {
-                big.kernels(Batch::Rows)?;
-            }
-            (Butterflies::Big(big), list)
-        };
-        let short = can_be_short.then(|| Short::new(list, log_size).map(Arc::new)).transpose()?;
         let unscaled = Self {
             device: device.clone(),
             log_size,
             root,
             shift: F::ONE,
             batch: Batch::Rows,
-            butterflies: Arc::new(butterflies),
-            short,
+            choice: Arc::new(Choice::new(device, &tables, log_size, root, tiling)?),
             reversal: reverse::Kernels::load(device, &reverse::program::<F>())?,
             tables,
             forward_scaling: None,
@@ -271,13 +249,7 @@ impl<F: Field> Ntt<F> {
         };
         let job = Job { network, direction, batch: self.batch, scaling };
         // SAFETY: the scaling belongs to this plan, and the caller guarantees the views' lengths.
-        unsafe {
-            match (&self.short, &*self.butterflies) {
-                (Some(short), _) if short.suits(values.len(), &job) => short.run(values, job),
-                (_, Butterflies::Big(butterflies)) => butterflies.run(values, job),
-                (_, Butterflies::Word(butterflies)) => butterflies.run(values, job),
-            }
-        }
+        unsafe { self.choice.run(values, job) }
     }
 }
 

@@ -16,8 +16,8 @@ pub(crate) fn program<F: Field>() -> Program {
     Program::new(source!("tables.cu")).with(F::headers()).define("THREADS", THREADS)
 }
 
-/// The factor `first * ratio^i` of coefficient `i`. It is stored as two tables of about √size
-/// entries, or as a single entry if the ratio is 1.
+/// The factor `first * ratio^i` of coefficient `i`. It is stored as one table for the low bits of
+/// `i` and one for the high bits, or as a single entry if the ratio is 1.
 #[derive(Debug)]
 pub(crate) struct Scaling<F> {
     pub(crate) low: Buffer<F>,
@@ -31,6 +31,14 @@ impl<F: Field> Scaling<F> {
         F::headers()
             .include([source!("mirror.cuh" in "limbwise"), source!("scaling.cuh" in "limbwise")])
     }
+}
+
+/// The bits of a coefficient's number that select its entry of a [`Scaling`]'s low table.
+///
+/// Equal halves take the least memory. But the tensor-core NTT gets the low factor almost for free
+/// if, in either order of the coefficients, its bits are in digit 0 or above digit 1.
+fn low_bits<F>(log_size: u32) -> u32 {
+    if size_of::<F>() == 32 && log_size > 12 { (log_size - 12).min(6) } else { log_size / 2 }
 }
 
 impl<F: Field> Kernels<F> {
@@ -51,7 +59,7 @@ impl<F: Field> Kernels<F> {
             let constant = || Ok(Scaling { low: device.upload(&[first])?, high: None, ratio });
             return (!first.is_one()).then(constant).transpose();
         }
-        let low_bits = log_size / 2;
+        let low_bits = low_bits::<F>(log_size);
         let stride = ratio.pow([1 << low_bits]);
         Ok(Some(Scaling {
             low: self.table(device, low_bits, [first, ratio], false)?,

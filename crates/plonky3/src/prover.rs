@@ -50,7 +50,7 @@ impl<H: Hashes, P: Privacy<H>> Prover<H, P> {
         config.check()?;
         let (hasher, work) = (config.hashes.hasher(), config.hashes.work());
         let is_hiding = Config::<H, P>::IS_HIDING;
-        let mut programs = Ntt::<Native<H>>::programs(8, Batch::Rows, 1);
+        let mut programs = Ntt::<Native<H>>::programs(device, 8, Batch::Rows, 1);
         programs.extend([tree_variant("", &hasher)?, grind_variant("", &work)]);
         programs.extend(two_adic_programs::<NativeChallenge<H>>(""));
         programs.push(Transposer::<Native<H>>::program());

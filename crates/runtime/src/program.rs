@@ -39,6 +39,12 @@ pub struct Headers {
 }
 
 impl Headers {
+    /// The header `limbwise/warps.cuh`, which has the int8 products of the tensor cores, and
+    /// barriers among some of a block's warps.
+    pub fn warps() -> Self {
+        Self::default().include([source!("warps.cuh" in "limbwise")])
+    }
+
     /// Adds header files.
     #[must_use]
     pub fn include(mut self, files: impl IntoIterator<Item = Source>) -> Self {

@@ -9,8 +9,8 @@
 // Both matrices are stored as MMA fragments, in the order of the lanes (see `mma_int8`):
 //   key     [tile of WORDS output words][step][plane][lane]
 //   digits  [tile of TILE ciphertexts][step][lane]
-#include "core/ptx.cuh"
 #include "core/torus.cuh"
+#include "limbwise/warps.cuh"
 
 using namespace limbwise;
 
@@ -124,8 +124,9 @@ keyswitch_gemm(Word* outputs, const uint4* key, const uint2* digits, u32 count, 
             if (first + turn == end) break;
             UNROLL
             for (u32 i = 0; i < WARP_TILES * PLANES; i++) {
-                mma_int8(sums[i / PLANES][i % PLANES], fragments[turn].planes[i % PLANES],
-                         fragments[turn].digits[i / PLANES]);
+                mma_int8<Bytes::Signed>(sums[i / PLANES][i % PLANES],
+                                        fragments[turn].planes[i % PLANES],
+                                        fragments[turn].digits[i / PLANES]);
             }
         }
     }

@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use limbwise_runtime::{
-    Buffer, Device, Error, Launch, Program, Result, View, ViewMut, kernels, source,
+    Buffer, Device, Error, Headers, Launch, Program, Result, View, ViewMut, kernels, source,
 };
 
 use crate::core::check::{count_items, in_range};
@@ -49,7 +49,8 @@ kernels! {
 
 pub(crate) fn program<W: Word>() -> Program {
     Program::new(source!("core/keyswitch.cu"))
-        .with(word::headers(W::BITS).include([source!("core/ptx.cuh")]))
+        .with(word::headers(W::BITS))
+        .with(Headers::warps())
         .define("THREADS", THREADS)
         .define("WARP_TILES", WARP_TILES)
 }

@@ -2,7 +2,9 @@
 //! compiled for the shape of the key.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use limbwise_runtime::{Buffer, Device, Launch, Program, Result, View, ViewMut, kernels, source};
+use limbwise_runtime::{
+    Buffer, Device, Headers, Launch, Program, Result, View, ViewMut, kernels, source,
+};
 
 use crate::core::bundles::Bundler;
 use crate::core::jobs::{Jobs, Layout, Rotate};
@@ -73,6 +75,7 @@ impl Shape {
                 word::headers(self.word_bits)
                     .include([source!("core/job.cuh"), source!("core/ptx.cuh")]),
             )
+            .with(Headers::warps())
             .with(roots::fft_headers(parameters.log_size, self.threads))
             .define("POLYS", parameters.polys())
             .define("BASE_LOG", parameters.decomposition.base_log)

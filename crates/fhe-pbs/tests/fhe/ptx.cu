@@ -7,8 +7,8 @@ KERNEL(64) run_both(int (*ptx)[4], int (*portable)[4], const uint4* a, const uin
     const u64 i = thread_index();
     int sums[2][4] = {};
     for (u32 round = 0; round < 2; round++) {
-        mma_int8(sums[0], a[i], b[i]);
-        portable_mma_int8(sums[1], a[i], b[i]);
+        mma_int8<Bytes::Signed>(sums[0], a[i], b[i]);
+        portable_mma_int8<Bytes::Signed>(sums[1], a[i], b[i]);
     }
     for (u32 j = 0; j < 4; j++) ptx[i][j] = sums[0][j], portable[i][j] = sums[1][j];
 }

@@ -15,7 +15,7 @@ kernels! {
 
 fn load(gpu: &Device) -> Result<Products> {
     let program = Program::new(Source::new("ptx.cu", include_str!("ptx.cu")));
-    Products::load(gpu, &program.with(Headers::default().include([source!("core/ptx.cuh")])))
+    Products::load(gpu, &program.with(Headers::warps().include([source!("core/ptx.cuh")])))
 }
 
 #[test]

@@ -4,7 +4,7 @@ use limbwise_field_cuda::Field;
 use limbwise_fixtures::{edge_values, uniform};
 use limbwise_host_ref::ntt as host;
 use limbwise_ntt::{Batch, Ntt, Order, Tiling};
-use limbwise_runtime::{Result, testing};
+use limbwise_runtime::{Device, Result, testing};
 
 /// Each order, with whether its input and its output are bit-reversed.
 pub(crate) const ORDERS: [(Order, bool, bool); 4] = [
@@ -33,19 +33,22 @@ impl Shape {
     }
 }
 
-/// A plan whose root differs from arkworks' default. Without a tiling, it picks its kernels as a
-/// user's plan does.
+/// A root of unity that differs from arkworks' default.
+pub(crate) fn root<F: Field>(log_size: u32) -> F {
+    F::get_root_of_unity(1 << log_size).unwrap().pow([3])
+}
+
+/// Without a tiling, the plan picks its kernels as a user's plan does.
 pub(crate) fn plan<F: Field>(
     log_size: u32,
     shift: F,
     tiling: impl Into<Option<Tiling>>,
 ) -> Result<Ntt<F>> {
-    let root = F::get_root_of_unity(1 << log_size).unwrap().pow([3]);
-    Ntt::with_tiling(&testing::device(), log_size, root, tiling.into())?.coset(shift)
+    Ntt::with_tiling(&testing::device(), log_size, root(log_size), tiling.into())?.coset(shift)
 }
 
-fn check_transforms<F: Field>(ntt: &Ntt<F>, shape: Shape) -> Result<()> {
-    let (gpu, ntt, size) = (testing::device(), ntt.with_batch(shape.1), ntt.size());
+pub(crate) fn check_transforms<F: Field>(gpu: &Device, ntt: &Ntt<F>, shape: Shape) -> Result<()> {
+    let (ntt, size) = (ntt.with_batch(shape.1), ntt.size());
     let mut coefficients = uniform::<F>(size as u64, shape.0 * size);
     coefficients.iter_mut().skip(size).zip(edge_values()).for_each(|(term, edge)| *term = edge);
     let mut values = coefficients.clone();
@@ -71,14 +74,22 @@ pub(crate) fn check_sizes<F: Field>(
 ) -> Result<()> {
     for log_size in log_sizes {
         for shift in [F::ONE, F::GENERATOR] {
-            check_transforms(&plan(log_size, shift, tiling)?, shape)?;
+            check_transforms(&testing::device(), &plan(log_size, shift, tiling)?, shape)?;
         }
     }
     Ok(())
 }
 
 pub(crate) fn check_extension<F: Field>(small: &Ntt<F>, big: &Ntt<F>, shape: Shape) -> Result<()> {
-    let gpu = testing::device();
+    check_extension_on(&testing::device(), small, big, shape)
+}
+
+pub(crate) fn check_extension_on<F: Field>(
+    gpu: &Device,
+    small: &Ntt<F>,
+    big: &Ntt<F>,
+    shape: Shape,
+) -> Result<()> {
     let values = uniform::<F>(5, shape.0 * small.size());
     let extend = |run| {
         host::extend(run, small.root(), small.shift(), big.size().ilog2(), big.root(), big.shift())

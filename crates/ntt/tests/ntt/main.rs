@@ -3,4 +3,5 @@
 mod checks;
 mod circle;
 mod prime;
+mod tensor;
 mod words;

@@ -187,6 +187,7 @@ fn bad_plans_and_lengths_are_refused() -> Result<()> {
 fn large_sizes() -> Result<()> {
     check_sizes::<Fr>([12, 15, 17, 18, 20, 21], Shape(1, Rows), None)?;
     check_sizes::<ark_bls12_381::Fr>([17, 19], Shape(1, Rows), None)?;
+    check_sizes::<Fr>([18, 21], Shape(1, Rows), Tiling::DEFAULT)?;
     check_sizes::<Fr>([6, 14], Shape(7, Rows), None)?;
     check_sizes::<Fr>([16], Shape(13, Columns), Tiling::DEFAULT)?;
     let (from, to) = (plan(17, Fr::ONE, Tiling::DEFAULT)?, plan(19, 5.into(), Tiling::DEFAULT)?);

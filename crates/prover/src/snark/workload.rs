@@ -3,7 +3,7 @@
 use limbwise_field_cuda::{Field, Vectors};
 use limbwise_msm::Precompute;
 use limbwise_ntt::{Batch, Ntt};
-use limbwise_runtime::Variant;
+use limbwise_runtime::{Device, Variant};
 
 use crate::snark::schedule::full_batch;
 use crate::snark::store::batch;
@@ -29,10 +29,14 @@ impl Workload {
     }
 
     /// Lists the programs of the polynomial store. A batch may shrink to a single proof.
-    pub(crate) fn store_programs<F: Field>(&self) -> Vec<Variant> {
-        let transforms = |batch| Ntt::<F>::programs(self.log_size, batch, 1);
-        let mut all = if self.batch_len() > 1 { transforms(Batch::Columns) } else { Vec::new() };
-        all.extend(transforms(Batch::Rows));
+    pub(crate) fn store_programs<F: Field>(&self, device: &Device) -> Vec<Variant> {
+        let transforms = |count| {
+            let batch = if count > 1 { Batch::Columns } else { Batch::Rows };
+            Ntt::<F>::programs(device, self.log_size, batch, count)
+        };
+        // The shortest and the longest batch may need different kernels.
+        let counts = [self.batch_len().min(2), self.batch_len(), 1];
+        let mut all = Vec::from_iter(counts.into_iter().flat_map(transforms));
         all.extend(Vectors::<F>::programs());
         all.push(batch::Kernels::<F>::variant("", batch::program::<F>()));
         all

@@ -7,7 +7,7 @@ mod multi_bit;
 mod roots;
 mod rotation;
 
-use limbwise_runtime::{Device, DeviceInfo, Program, Result, Source, Variant, source};
+use limbwise_runtime::{Device, DeviceInfo, Headers, Program, Result, Source, Variant, source};
 
 use self::multi_bit::MultiBit;
 use self::rotation::Rotator;
@@ -68,6 +68,7 @@ fn program(main: Source, parameters: &BootstrapParameters) -> Program {
     ];
     Program::new(main)
         .with(word::headers(32).include(headers))
+        .with(Headers::warps())
         .with(crate::core::roots::headers(LOG_SIZE))
         .define("BASE_LOG", parameters.decomposition.base_log)
         .define("GROUP", parameters.rotation.group())

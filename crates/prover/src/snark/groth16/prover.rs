@@ -152,7 +152,7 @@ impl<E: Curve> Prover<E> {
         let products = matrices::program::<E::ScalarField>();
         [
             Msm::<E::G2Config>::programs(device, witness_len, count, precompute),
-            workload.store_programs::<E::ScalarField>(),
+            workload.store_programs::<E::ScalarField>(device),
             Msm::<E::G1Config>::programs(device, witness_len.max(rows), count, precompute),
             vec![matrices::Kernels::<E::ScalarField>::variant("", products)],
         ]

@@ -154,8 +154,8 @@ impl<E: Curve> Prover<E> {
         let powers = 1usize.unbounded_shl(workload.log_size) + 6;
         let gates = constraints::program::<E::ScalarField>();
         [
-            Ntt::<E::ScalarField>::programs(FACTOR.ilog2(), Batch::Columns, 1),
-            workload.store_programs::<E::ScalarField>(),
+            Ntt::<E::ScalarField>::programs(device, FACTOR.ilog2(), Batch::Columns, 1),
+            workload.store_programs::<E::ScalarField>(device),
             Msm::<E::G1Config>::programs(device, powers, workload.batch_len(), workload.precompute),
             vec![
                 constraints::Kernels::<E::ScalarField>::variant("", gates),
