@@ -477,7 +477,7 @@ pub fn sweeps() -> Vec<Row> {
             ));
         }
     }
-    for share in [24, 48, 96] {
+    for share in [64, 128, 256] {
         let tuning = Tuning { share, ..Tuning::DEFAULT };
         rows.push((format!("msm-20-share{share}"), tuned(20, AllWindows, tuning)));
     }

@@ -1,26 +1,25 @@
-// Step 3, bucket accumulation: adds the base of each sorted entry to its bucket, by one mixed
-// addition per entry. The buckets must start as infinity.
-#include "limbwise/share.cuh"
+// Step 3, bucket accumulation: each thread adds up one segment, by one mixed addition for each term
+// after the first.
+#include "limbwise/sums.cuh"
 
 using namespace limbwise;
 
 KERNEL(THREADS, RESIDENT_BLOCKS)
-accumulate(Xyzz* buckets,
-           Xyzz* partial_sums,    // [threads]
-           u32* partial_buckets,  // [threads], NO_BUCKET where there is none
-           const Entry* entries, const u32* entry_count, const Affine* bases, Sharing sharing) {
-    const Share share(entries, *entry_count, sharing, 1);
-    BucketSum current(share, buckets, partial_sums, partial_buckets);
-    Entry next = share[share.begin];
+accumulate(Xyzz* buckets, Xyzz* partial_sums, const Segment* segments, u32 segment_count,
+           const Term* terms, const Affine* bases) {
+    if (thread_index() >= segment_count) return;
+    const Segment segment = segments[thread_index()];
+    const u32 end = segment.begin + segment.len;
+    Xyzz sum = {};
+    Term next = segment.len ? terms[segment.begin] : Term{};
 
     NO_UNROLL
-    for (u32 i = share.begin; i < share.end; i++) {
+    for (u32 i = segment.begin; i < end; i++) {
         run_in_lockstep();
-        const Entry entry = next;
-        Affine base = bases[entry.base];
-        next = share[i + 1];
-        base.y = negated_if(entry.negative(), base.y);
-        current.sum += base;
-        current.advance(entry, next);
+        const Term term = next;
+        const Affine base = bases[term.base()];
+        next = terms[min(i + 1, end - 1)];
+        sum += signed_as(term, base);
     }
+    Sums{buckets, partial_sums}[segments[thread_index()]] = sum;
 }

@@ -19,6 +19,22 @@ struct alignas(8) Entry {
     DEVICE bool negative() const { return digit & 1; }
 };
 
+// A term is an entry in its sorted place, which tells its bucket: twice the index of its base, plus
+// one if the base is to be subtracted.
+struct Term {
+    u32 code;
+
+    DEVICE u32 base() const { return code >> 1; }
+    DEVICE bool negative() const { return code & 1; }
+};
+
+// Consecutive terms of one bucket, which one thread adds up.
+struct alignas(16) Segment {
+    u32 begin, len;
+    // The index of the sum among the buckets, or among the partial sums.
+    u32 destination, is_partial;
+};
+
 // Mirrors `Layout` in `windows.rs`.
 struct Layout {
     // Each vector of a batch has its own bucket sets, `vector_buckets` buckets in all.

@@ -1,143 +1,120 @@
-// Step 3 with batched affine additions. As in `accumulate.cu`, entries are added to their buckets,
-// but each two neighbouring entries are first added to each other in affine coordinates. Given the
-// inverse of dx, that takes 5 products and a square, against 8 and 2 for a mixed addition.
+// Step 3 with affine additions. A thread takes several segments at once. In each of LEVELS levels,
+// it adds their points in pairs, with one inversion. Mixed additions then add up what remains.
 //
-// Each thread inverts only once, by Montgomery's batch inversion trick (P. L. Montgomery, "Speeding
-// the Pollard and elliptic curve methods of factorization", 1987). A backward pass over the
-// thread's pairs multiplies their dx, and stores each partial product in global memory. The forward
-// pass uses the partial products to recover each pair's inverse from the inverse of the whole
-// product.
-#include "limbwise/share.cuh"
+// A single level is *fused* with those additions, whose arithmetic then hides the second read of
+// the bases. That suits a small field. A large one has too few registers for it, but enough
+// arithmetic to hide the results' way through memory.
+#include "limbwise/affine.cuh"
 
 using namespace limbwise;
 
-// Whether enough registers are free to prefetch operands long before they are needed.
-constexpr bool PREFETCH = sizeof(Coordinate) <= 32;
+constexpr bool FUSED = LEVELS == 1;
 
-struct Pair {
-    Entry first, second;
+// The work on a batch. Thread 0 has the longest segment of each row, and so the longest lists.
+struct Batch {
+    const Segment* segments;
+    const Term* terms;
+    Sums sums;
+    Points points;
+    List<Pair> pairs;
+    List<Coordinate> suffix_products;
 
-    DEVICE Pair(const Share& share, u32 i) : first(share[i]), second(share[i + 1]) {}
-};
-
-// One coordinate of both bases of a pair.
-struct CoordinatePair {
-    Coordinate first, second;
-};
-
-struct Bases {
-    const Affine* table;
-
-    DEVICE CoordinatePair x(Pair pair) const {
-        return {table[pair.first.base].x, table[pair.second.base].x};
+    // Lists the pairs of a level, and returns their number. A pair's destination is a slot. If the
+    // level is fused, a segment's last pair has the segment's rank instead, and its first pair has
+    // the unpaired point.
+    DEVICE u32 list_pairs(const Job& job, u32 level) const {
+        u32 count = 0;
+        job.each([&](u32 rank, const Queue& queue) {
+            const u32 first = queue.additions(level), end = queue.additions(level + 1);
+            const bool is_odd = FUSED && queue.remaining(level) % 2;
+            const Term unpaired = is_odd ? queue.at(terms, 2 * end) : Term{NONE};
+            if (FUSED && first == end)
+                sums[queue.segment] = is_odd ? Xyzz::from(points[unpaired]) : Xyzz{};
+            for (u32 k = first; k < end; k++) {
+                const u32 destination = !FUSED ? queue.slot(k) : k + 1 == end ? rank : NONE;
+                pairs[count++] = {queue.at(terms, 2 * k), queue.at(terms, 2 * k + 1), destination,
+                                  k == first ? unpaired : Term{NONE}};
+            }
+        });
+        return count;
     }
-    DEVICE CoordinatePair y(Pair pair) const {
-        return {table[pair.first.base].y, table[pair.second.base].y};
-    }
 
-    // Returns the entry's base, negated if its digit is negative.
-    DEVICE Affine operator[](Entry entry) const {
-        const Affine base = table[entry.base];
-        return {base.x, negated_if(entry.negative(), base.y)};
-    }
-};
-
-// The line through the points of a pair. If their buckets differ, only the first point counts.
-struct Line {
-    enum Kind { CHORD, TANGENT, VERTICAL, FIRST_ALONE, SECOND_ALONE };
-
-    Kind kind = CHORD;
-    // The slope's denominator, or one if there is no slope.
-    Coordinate dx;
-
-    // The y coordinates are loaded only if the x coordinates are equal. A point with x = 0 has
-    // order 3 and is outside the prime-order subgroup, so x = 0 alone marks infinity.
-    DEVICE Line(Bases bases, Pair pair, const CoordinatePair& x) : dx(x.second - x.first) {
-        if (pair.first.bucket() != pair.second.bucket() || is_exact_zero(x.second)) {
-            kind = FIRST_ALONE;
-        } else if (is_exact_zero(x.first)) {
-            kind = SECOND_ALONE;
-        } else if (is_exact_zero(dx)) {
-            dx = bases[pair.first].y + bases[pair.second].y;
-            kind = dx.is_zero() ? VERTICAL : TANGENT;
+    DEVICE void add_pairs(u32 count) const {
+        Coordinate inverse, later;
+        Pair next;
+        Both x;
+        if (count > 0) {
+            inverse = multiply_denominators(suffix_products, pairs, count, points).inverse();
+            next = pairs[0], x = points.x(next), later = suffix_products[0];
         }
-        if (kind > TANGENT) dx = Coordinate::one();
+        Xyzz sum = {};
+        NO_UNROLL
+        for (u32 k = 0, most = of_first_thread(count); k < most; k++) {
+            run_in_lockstep();
+            if (k >= count) continue;
+            const Pair pair = next;
+            const u32 following = min(k + 1, count - 1);
+            next = pairs[following];
+            if (!FUSED) x = points.x(pair);
+            const Affine point = add_pair(points, pair, x, later, inverse);
+            if (FUSED && pair.unpaired.code != NONE) sum = Xyzz::from(points[pair.unpaired]);
+            later = suffix_products[following];
+            if (FUSED) {
+                x = points.x(next);
+                add_to_segment(sum, point, pair.destination);
+            } else {
+                points.results[pair.destination] = point;
+            }
+        }
+    }
+
+    // Adds up the points that remain after the last level. Each is listed as the first of a pair.
+    DEVICE void add_rest(const Job& job) const {
+        u32 count = 0;
+        job.each([&](u32 rank, const Queue& queue) {
+            const u32 first = 2 * queue.additions(LEVELS), len = queue.remaining(LEVELS);
+            if (len == 0) sums[queue.segment] = {};
+            NO_UNROLL
+            for (u32 i = 0; i < len; i++)
+                pairs[count++] = {queue.at(terms, first + i), {}, i + 1 == len ? rank : NONE};
+        });
+        Xyzz sum = {};
+        NO_UNROLL
+        for (u32 k = 0, most = of_first_thread(count); k < most; k++) {
+            run_in_lockstep();
+            if (k < count) add_to_segment(sum, points[pairs[k].first], pairs[k].destination);
+        }
+    }
+
+  private:
+    // `rank` is the segment's if this is its last point, and otherwise NONE.
+    DEVICE void add_to_segment(Xyzz& sum, const Affine& point, u32 rank) const {
+        sum += point;
+        if (rank != NONE) sums[load(segments + rank)] = sum, sum.zz = Coordinate::zero();
     }
 };
 
-// The backward pass. For each pair, it stores the product of the later pairs' denominators. It
-// returns the product of all denominators.
-DEVICE Coordinate multiply_denominators(Coordinate* suffix_products, const Share& share, u32 pairs,
-                                        Bases bases) {
-    Coordinate product = Coordinate::one();
-    // Bases are prefetched one pair ahead, so entries must be prefetched two pairs ahead.
-    Pair pair(share, share.begin + 2 * (pairs - 1)), next(share, share.begin + 2 * (pairs - 2));
-    CoordinatePair x = bases.x(pair);
-    NO_UNROLL
-    for (u32 k = pairs; k-- > 0;) {
-        const Line line(bases, pair, x);
-        pair = next, x = bases.x(pair), next = Pair(share, share.begin + 2 * (k - 2));
-        suffix_products[k * THREADS] = product;
-        product *= line.dx;
-    }
-    return product;
-}
-
-// Adds the points of a pair. On entry, `inverse` must be 1 / (dx * suffix_product), with this
-// pair's dx. On return, it is 1 / suffix_product.
-DEVICE Affine add_pair(Bases bases, Pair pair, const CoordinatePair& x,
-                       const Coordinate& suffix_product, Coordinate& inverse) {
-    CoordinatePair y;
-    if (PREFETCH) y = bases.y(pair);
-    const Coordinate inverse_dx = inverse * suffix_product;
-    const Line line(bases, pair, x);
-    inverse *= line.dx;
-
-    if (!PREFETCH) y = bases.y(pair);
-    const Coordinate first_y = negated_if(pair.first.negative(), y.first);
-    Coordinate dy = negated_if(pair.second.negative(), y.second) - first_y;
-    if (line.kind == Line::TANGENT) {
-        const Coordinate xx = x.first.square();
-        dy = xx.doubled() + xx;
-    }
-    const Coordinate slope = dy * inverse_dx, sum_x = slope.square() - x.first - x.second;
-    const Coordinate sum_y = slope * (x.first - sum_x) - first_y;
-    if (line.kind == Line::VERTICAL) return {};
-    if (line.kind == Line::SECOND_ALONE) return bases[pair.second];
-    if (line.kind == Line::FIRST_ALONE) return {x.first, first_y};
-    return {sum_x, sum_y};
-}
-
+// The blocks claim jobs of about `share` terms for each thread, from a counter that starts at zero.
+// Each thread has `slots` places in each list, and no segment may need more.
 KERNEL(THREADS, RESIDENT_BLOCKS)
-accumulate_pairs(Xyzz* buckets, Xyzz* partial_sums, u32* partial_buckets,
-                 Coordinate* products,  // [blocks][max_pairs][THREADS]
-                 const Entry* entries, const u32* entry_count, const Affine* table, Sharing sharing,
-                 u32 max_pairs) {
-    const Share share(entries, *entry_count, sharing, 2);
-    BucketSum current(share, buckets, partial_sums, partial_buckets);
-    const u32 pairs = (share.end - share.begin + 1) / 2;
-    if (pairs == 0) return;
-    const Bases bases = {table};
-    Coordinate* suffix_products = products + u64(blockIdx.x) * max_pairs * THREADS + threadIdx.x;
-    Coordinate inverse = multiply_denominators(suffix_products, share, pairs, bases).inverse();
-
-    Pair next(share, share.begin);
-    CoordinatePair x = bases.x(next);
-    Coordinate later = *suffix_products;
+accumulate_pairs(Xyzz* buckets, Xyzz* partial_sums, const Segment* segments, u32 segment_count,
+                 const Term* terms, const u32* term_count, const Affine* bases, Pair* pairs,
+                 Coordinate* products, Affine* results, u32* claimed, u32 share, u32 slots) {
+    const Batch batch = {
+        segments,         terms, {buckets, partial_sums}, {bases, {results, slots}}, {pairs, slots},
+        {products, slots}};
+    // All jobs take equally long, so a partial wave of them would cost as much as a whole one.
+    const u32 waves = (max(*term_count, 1u) - 1) / (gridDim.x * THREADS * share) + 1;
     NO_UNROLL
-    for (u32 i = share.begin; i < share.end; i += 2) {
-        run_in_lockstep();
-        const Pair pair = next;
-        next = Pair(share, i + 2);
-        if (!PREFETCH) x = bases.x(pair), later = *suffix_products;
-        const Affine point = add_pair(bases, pair, x, later, inverse);
-        suffix_products += i + 2 < share.end ? THREADS : 0;
-        if (PREFETCH) x = bases.x(next), later = *suffix_products;
-        current.sum += point;
-        if (pair.first.bucket() != pair.second.bucket()) {
-            current.advance(pair.first, pair.second);
-            current.sum = Xyzz::from(bases[pair.second]);
+    for (;;) {
+        const u32 number = of_first_thread(threadIdx.x == 0 ? atomicAdd(claimed, 1) : 0);
+        if (number >= waves * gridDim.x) return;
+        NO_UNROLL
+        for (Job job(segments, segment_count, number, waves * gridDim.x); job.next_batch(slots);) {
+            NO_UNROLL
+            for (u32 level = 0; level < LEVELS; level++)
+                batch.add_pairs(batch.list_pairs(job, level));
+            if (!FUSED) batch.add_rest(job);
         }
-        current.advance(pair.second, next.first);
     }
 }

@@ -1,30 +1,31 @@
 // Step 4, bucket reduction: merges the partial sums that step 3 left, then reduces each bucket set
 // to a few points.
-#include "limbwise/curve.cuh"
 #include "limbwise/entry.cuh"
+#include "limbwise/quad.cuh"
 
 using namespace limbwise;
 
-// Adds `len` partial sums to their buckets, with one thread per FAN_IN of them. As in `share.cuh`,
-// a thread that continues an earlier thread's bucket leaves a partial sum for the next launch. So a
-// bucket that spans any number of threads is complete after a logarithmic number of launches.
+// Adds `len` partial sums to their buckets, with one quad per FAN_IN of them. A quad that continues
+// an earlier quad's bucket leaves a partial sum for the next launch. So a bucket with any number of
+// partial sums is complete after a logarithmic number of launches.
 KERNEL(THREADS)
 merge_partial_sums(Xyzz* buckets, Xyzz* next_partial_sums, u32* next_buckets,
                    const Xyzz* partial_sums, const u32* partial_buckets, u32 len) {
     grid_dependency_sync();
-    const u64 thread = thread_index(), begin = thread * FAN_IN, end = min(begin + FAN_IN, u64(len));
-    if (begin >= len) return;
-    const u32 earlier = begin ? partial_buckets[begin - 1] : NO_BUCKET;
-    next_buckets[thread] = partial_buckets[begin] == earlier ? earlier : NO_BUCKET;
+    const u64 quad = thread_index() / QUAD, begin = quad * FAN_IN;
+    const auto bucket_of = [&](u64 i) { return i < len ? partial_buckets[i] : NO_BUCKET; };
+    const u32 earlier = bucket_of(begin - 1);
+    if (begin < len && thread_index() % QUAD == 0)
+        next_buckets[quad] = bucket_of(begin) == earlier ? earlier : NO_BUCKET;
 
     NO_UNROLL
-    for (u64 i = begin; i < end; i++) {
-        const u32 bucket = partial_buckets[i];
-        if (bucket == NO_BUCKET) continue;
-        Xyzz* destination = bucket == earlier ? next_partial_sums + thread : buckets + bucket;
-        Xyzz sum = bucket == earlier && i == begin ? Xyzz{} : *destination;
-        sum += Xyzz(partial_sums[i]);
-        *destination = sum;
+    for (u64 i = begin; i < begin + FAN_IN; i++) {
+        const u32 bucket = bucket_of(i);
+        Xyzz* destination = bucket == earlier ? next_partial_sums + quad : buckets + bucket;
+        const bool exists = bucket != NO_BUCKET, is_new = bucket == earlier && i == begin;
+        QuadPoint sum(exists && !is_new ? destination : nullptr);
+        sum += QuadPoint(exists ? partial_sums + i : nullptr);
+        if (exists) sum.store(destination);
     }
 }
 
@@ -35,18 +36,32 @@ merge_partial_sums(Xyzz* buckets, Xyzz* next_partial_sums, u32* next_buckets,
 // total is at index 0, and S_k at index 2^k.
 //
 // This takes two additions per bucket, like the usual running sums, but each launch is only one
-// addition deep. There is a thread for each of the `len` additions: 2^bit in each of the
-// `set_bits - bit` parts of each set.
+// addition deep. It has `len` additions: 2^bit in each of the `set_bits - bit` parts of each set.
+// Returns the index of an addition's lower operand.
+DEVICE u32 lower_operand(u32 addition, u32 set_bits, u32 bit) {
+    const u32 parts = set_bits - bit, set = (addition >> bit) / parts,
+              part = (addition >> bit) % parts;
+    return (set << set_bits) + (part ? 1u << (bit + part) : 0) + (addition & ((1u << bit) - 1));
+}
+
+// There is a thread for each addition.
 KERNEL(THREADS) halve_buckets(Xyzz* buckets, u32 set_bits, u32 bit, u32 len) {
     grid_dependency_sync();
     if (thread_index() >= len) return;
-    const u32 thread = thread_index(), parts = set_bits - bit;
-    const u32 set = (thread >> bit) / parts, part = (thread >> bit) % parts;
-    const u32 part_start = part ? 1u << (bit + part) : 0;
-    Xyzz* low = buckets + (set << set_bits) + part_start + (thread & ((1u << bit) - 1));
+    Xyzz* low = buckets + lower_operand(thread_index(), set_bits, bit);
     Xyzz sum = *low;
     sum += Xyzz(low[1u << bit]);
     *low = sum;
+}
+
+// There is a quad for each addition.
+KERNEL(THREADS) halve_few_buckets(Xyzz* buckets, u32 set_bits, u32 bit, u32 len) {
+    grid_dependency_sync();
+    const bool exists = thread_index() / QUAD < len;
+    Xyzz* low = exists ? buckets + lower_operand(thread_index() / QUAD, set_bits, bit) : nullptr;
+    QuadPoint sum(low);
+    sum += QuadPoint(exists ? low + (1u << bit) : nullptr);
+    if (exists) sum.store(low);
 }
 
 // Gathers the sums and reduces their coordinates, with one block per set and one thread per sum.

@@ -7,6 +7,7 @@
 // builds a histogram in shared memory, and needs one atomic per global counter, however skewed the
 // digits are. The rare item beyond the block's BINS bins updates the global counter directly.
 #include "limbwise/entry.cuh"
+#include "limbwise/scan.cuh"
 
 using namespace limbwise;
 
@@ -39,6 +40,7 @@ struct DigitTile {
         return {digits[i], window * table_stride + scalar};
     }
     DEVICE u32 bin_of(Entry item) const { return (item.bucket() >> shift) - first_bin; }
+    static DEVICE Entry output(Entry item) { return item; }
 };
 
 // The input of the second pass. Only the device knows how many digits were not zero.
@@ -53,24 +55,8 @@ struct EntryTile {
 
     DEVICE Entry at(u32 i) const { return entries[i]; }
     DEVICE u32 bin_of(Entry item) const { return item.bucket() - first_bin; }
+    static DEVICE Term output(Entry item) { return {item.base << 1 | item.negative()}; }
 };
-
-// An exclusive prefix sum of `value` over the block. All threads must call it, as it has a barrier.
-DEVICE u32 exclusive_scan(u32 value) {
-    __shared__ u32 warp_totals[THREADS / WARP];
-    const u32 lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    u32 inclusive = value;
-    UNROLL
-    for (u32 distance = 1; distance < WARP; distance *= 2) {
-        const u32 earlier = __shfl_up_sync(ALL_LANES, inclusive, distance);
-        if (lane >= distance) inclusive += earlier;
-    }
-    if (lane == WARP - 1) warp_totals[warp] = inclusive;
-    __syncthreads();
-    u32 before = inclusive - value;
-    for (u32 other = 0; other < warp; other++) before += warp_totals[other];
-    return before;
-}
 
 // Loads a tile's items, and counts them by bin. Items beyond the last bin go to `spill` instead.
 template <class Tile, class Spill>
@@ -97,15 +83,16 @@ DEVICE void load_and_count(const Tile& tile, Entry (&items)[ITEMS], u32* histogr
 
 // Moves the items to their bins, whose next free positions are `cursors`. The items are first
 // grouped in TILE entries of dynamic shared memory, so that the global stores are coalesced.
-template <class Tile>
-DEVICE void scatter(const Tile& tile, u32* cursors, Entry* sorted) {
+template <class Tile, class Output>
+DEVICE void scatter(const Tile& tile, u32* cursors, Output* sorted) {
     constexpr u32 OWN_BINS = BINS / THREADS;
     __shared__ u32 slots[BINS], slot_to_position[BINS], grouped_len;
     Entry* grouped = shared_memory<Entry>();
     if (tile.begin >= tile.end) return;
     Entry items[ITEMS];
-    load_and_count(tile, items, slots,
-                   [&](u32 bin, Entry item) { sorted[atomicAdd(&cursors[bin], 1)] = item; });
+    load_and_count(tile, items, slots, [&](u32 bin, Entry item) {
+        sorted[atomicAdd(&cursors[bin], 1)] = Tile::output(item);
+    });
 
     // Each bin gets a range of slots in shared memory, in no particular order, and a range of
     // positions in the output. All atomics are issued before the first result is needed, to hide
@@ -138,7 +125,7 @@ DEVICE void scatter(const Tile& tile, u32* cursors, Entry* sorted) {
     for (u32 k = 0; k < ITEMS; k++) {
         if (const u32 i = k * THREADS + threadIdx.x; i < grouped_len) {
             const Entry item = grouped[i];
-            sorted[slot_to_position[tile.bin_of(item)] + i] = item;
+            sorted[slot_to_position[tile.bin_of(item)] + i] = Tile::output(item);
         }
     }
 }
@@ -161,7 +148,7 @@ count_fine(u32* counts, const Entry* entries, const u32* coarse_ends, Layout lay
 }
 
 KERNEL(THREADS, 1024 / THREADS)
-scatter_fine(Entry* sorted, u32* cursors, const Entry* entries, const u32* coarse_ends,
+scatter_fine(Term* sorted, u32* cursors, const Entry* entries, const u32* coarse_ends,
              Layout layout) {
     scatter(EntryTile(entries, coarse_ends, layout), cursors, sorted);
 }

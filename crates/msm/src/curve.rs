@@ -72,9 +72,10 @@ pub(crate) fn projective<C: AnyCurve>([x, y, zz, zzz]: Xyzz<C::BaseField>) -> Pr
     Projective::new_unchecked(x * zz, y * zzz, zz)
 }
 
-/// Returns a program that may include `entry.cuh`.
+/// Returns a program that may include `entry.cuh` and `scan.cuh`.
 pub(crate) fn program_on_entries(source: Source) -> Program {
-    let entry = Headers::default().include([source!("entry.cuh" in "limbwise")]);
+    let entry = Headers::default()
+        .include([source!("entry.cuh" in "limbwise"), source!("scan.cuh" in "limbwise")]);
     Program::new(source).with(entry)
 }
 
@@ -90,7 +91,10 @@ pub(crate) fn program_on_points<F: Element>(source: Source) -> Program {
         source!("coordinate.cuh" in "limbwise"),
         source!("curve.cuh" in "limbwise"),
         source!("outlined_sum.cuh" in "limbwise"),
-        source!("share.cuh" in "limbwise"),
+        source!("affine.cuh" in "limbwise"),
+        source!("queues.cuh" in "limbwise"),
+        source!("quad.cuh" in "limbwise"),
+        source!("sums.cuh" in "limbwise"),
     ]);
     program_on_entries(source).with(headers).define("THREADS", THREADS)
 }

@@ -1,11 +1,13 @@
 //! The GPU memory that an MSM needs, and the choice of the fastest plan within a budget.
 
+use limbwise_field_cuda::Element;
 use limbwise_runtime::{Device, Error, Result};
 
-use crate::accumulate::Grid;
+use crate::accumulate::{Grid, Size};
 use crate::curve::{Xy, Xyzz};
+use crate::pairs::Pairing;
 use crate::reduce::FAN_IN;
-use crate::sort::Entry;
+use crate::sort::{Entry, MAX_BASES, Term};
 use crate::windows::Windows;
 use crate::{AnyCurve, Precompute, Tuning};
 
@@ -14,7 +16,7 @@ use crate::{AnyCurve, Precompute, Tuning};
 const MAX_PIECES: usize = 64;
 const MIN_PIECE: usize = 64;
 /// If the budget has scratch for this many MSMs, they may run on several streams at once.
-const OVERLAPPING: usize = 3;
+pub(crate) const OVERLAPPING: usize = 3;
 
 /// An amount of GPU memory in bytes: what an MSM needs, or a budget for
 /// [`Msm::within`](crate::Msm::within).
@@ -102,7 +104,7 @@ pub(crate) struct Plan {
     /// The most scalars that go through the steps together.
     pub(crate) piece: usize,
     pub(crate) windows: Windows,
-    /// Whether entries may be added in pairs, which takes more scratch.
+    /// Whether terms may be added in pairs, which takes more scratch.
     pub(crate) paired: bool,
 }
 
@@ -117,10 +119,8 @@ impl Plan {
         tuning: Tuning,
     ) -> Result<Self> {
         let first = Self::whole::<C>(placement, len, tuning);
-        // An entry indexes the precomputed tables with 32 bits.
-        let first = Some(first).filter(|plan| {
-            placement != Placement::Precomputed || u32::try_from(plan.table_len()).is_ok()
-        });
+        let first = Some(first)
+            .filter(|plan| placement != Placement::Precomputed || plan.table_len() <= MAX_BASES);
         let others = [Placement::Resident, Placement::Streamed]
             .into_iter()
             .flat_map(|placement| Self::with_more_and_more_pieces::<C>(placement, len, tuning));
@@ -172,21 +172,26 @@ impl Plan {
 
     fn memory<C: AnyCurve>(self, device: &Device) -> Memory {
         let Self { piece, windows, paired, .. } = self;
-        let (base, point, word) =
-            (size_of::<Xy<C::BaseField>>(), size_of::<Xyzz<C::BaseField>>(), size_of::<u32>());
-        let digits = piece * windows.count as usize;
-        let entries = digits * size_of::<Entry>();
-        let Grid { threads, max_pairs, .. } =
-            Grid::new::<C::BaseField>(device, digits, paired, Tuning::DEFAULT);
-
-        let sorting = entries + 2 * windows.buckets() * word;
-        let adding = (windows.buckets() + (windows.sets * windows.width) as usize) * point
-            + (threads + threads / FAN_IN) * (point + word)
-            + threads * max_pairs * size_of::<C::BaseField>();
+        let (base, point) = (size_of::<Xy<C::BaseField>>(), size_of::<Xyzz<C::BaseField>>());
+        let size = Size { buckets: windows.buckets(), terms: piece * windows.count as usize };
+        let grid = Grid::new::<C::BaseField>(device, size, paired, Tuning::DEFAULT);
+        let sums = (windows.sets * windows.width) as usize * point;
         let streamed = if self.placement == Placement::Streamed { piece * base } else { 0 };
         Memory {
             kept: self.table_len().saturating_mul(base),
-            scratch: entries + sorting.max(adding) + streamed,
+            scratch: scratch::<C::BaseField>(size, grid) + sums + streamed,
         }
     }
+}
+
+/// Returns the most bytes that steps 1 to 4 hold at once.
+pub(crate) fn scratch<F: Element>(Size { buckets, terms }: Size, grid: Grid) -> usize {
+    let (point, word, cuts) = (size_of::<Xyzz<F>>(), size_of::<u32>(), grid.division.cuts());
+    // The sort has counters for its coarse bins too, and rounds the last bin up.
+    let sorted = terms * size_of::<Term>() + 2 * buckets * word;
+    let adding = (buckets + cuts) * point
+        + cuts.div_ceil(FAN_IN) * (point + word)
+        + grid.division.bytes()
+        + grid.pairing.map_or(0, Pairing::bytes::<F>);
+    sorted + adding.max(terms * size_of::<Entry>())
 }

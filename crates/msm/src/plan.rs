@@ -8,9 +8,11 @@ use limbwise_runtime::Error;
 use limbwise_runtime::{Buffer, Device, Result, Variant, ViewMut};
 
 use crate::curve::{self, Xy};
-use crate::memory::{Memory, Placement, Plan};
+use crate::memory::{Memory, OVERLAPPING, Placement, Plan};
 use crate::support::{self, Support};
-use crate::{AnyCurve, Curve, Tuning, accumulate, bases, digits, precompute, reduce, sort};
+use crate::{
+    AnyCurve, Curve, Tuning, accumulate, bases, digits, pairs, precompute, reduce, segments, sort,
+};
 
 /// How much memory and set-up time to spend on faster MSMs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,10 +60,13 @@ pub struct Msm<C: AnyCurve> {
     pub(crate) plan: Plan,
     /// Whether the budget has scratch for several MSMs at once.
     pub(crate) can_overlap: bool,
+    /// The scratch that one of several overlapping MSMs may use.
+    pub(crate) room: usize,
     pub(crate) tuning: Tuning,
     pub(crate) digits: digits::Kernels<C::ScalarField>,
     pub(crate) sort: sort::Kernels,
-    pub(crate) accumulate: accumulate::Singly<C::BaseField>,
+    pub(crate) segments: segments::Kernels,
+    pub(crate) accumulate: accumulate::Kernels<C::BaseField>,
     pub(crate) reduce: reduce::Kernels<C::BaseField>,
 }
 
@@ -208,10 +213,12 @@ impl<C: AnyCurve> Msm<C> {
             len: plan.len,
             plan,
             can_overlap: plan.can_overlap::<C>(device, budget.scratch),
+            room: budget.scratch / OVERLAPPING,
             tuning,
             digits: digits::Kernels::load(device, &digits::program::<C::ScalarField>())?,
             sort: sort::Kernels::load(device, &sort::program(sort::threads(device)))?,
-            accumulate: accumulate::Singly::load(device, &accumulate::singly::<C::BaseField>())?,
+            segments: segments::Kernels::load(device, &segments::program())?,
+            accumulate: accumulate::Kernels::load(device, &accumulate::program::<C::BaseField>())?,
             reduce: reduce::Kernels::load(device, &reduce::program::<C::BaseField>())?,
             tables,
         })
@@ -226,24 +233,25 @@ impl<C: AnyCurve> Msm<C> {
         precompute: Precompute,
     ) -> Vec<Variant> {
         let plan = Plan::whole::<C>(Placement::fastest(precompute), len, Tuning::DEFAULT);
-        let entries = (plan.piece * plan.windows.count as usize).saturating_mul(count);
-        let paired = Tuning::DEFAULT.pairs::<C::BaseField>(entries);
+        let terms = (plan.piece * plan.windows.count as usize).saturating_mul(count);
+        let paired = Tuning::DEFAULT.pairs::<C::BaseField>(terms);
         Self::programs_of(device, Plan { paired, ..plan })
     }
 
     fn programs_of(device: &Device, plan: Plan) -> Vec<Variant> {
-        let in_pairs = accumulate::in_pairs::<C::BaseField>;
+        let in_pairs = pairs::program::<C::BaseField>;
         let tables = precompute::program::<C::BaseField>;
         let all = [
-            plan.paired.then(|| accumulate::InPairs::<C::BaseField>::variant("", in_pairs())),
+            plan.paired.then(|| pairs::Kernels::<C::BaseField>::variant("", in_pairs())),
             (plan.placement == Placement::Precomputed)
                 .then(|| precompute::Kernels::<C::BaseField>::variant("", tables())),
             Some(reduce::Kernels::<C::BaseField>::variant("", reduce::program::<C::BaseField>())),
-            Some(accumulate::Singly::<C::BaseField>::variant(
+            Some(accumulate::Kernels::<C::BaseField>::variant(
                 "",
-                accumulate::singly::<C::BaseField>(),
+                accumulate::program::<C::BaseField>(),
             )),
             Some(sort::Kernels::variant("", sort::program(sort::threads(device)))),
+            Some(segments::Kernels::variant("", segments::program())),
             Some(digits::Kernels::<C::ScalarField>::variant(
                 "",
                 digits::program::<C::ScalarField>(),

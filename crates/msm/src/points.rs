@@ -10,8 +10,8 @@ use limbwise_runtime::{
     Buffer, Device, Error, Headers, Launch, Program, Result, View, ViewMut, kernels, source,
 };
 
-use crate::accumulate::PartialSums;
 use crate::curve::{self, THREADS, Xy, Xyzz, program_on_points};
+use crate::reduce::PartialSums;
 use crate::{Curve, bases, magnitudes, reduce};
 
 /// The bits in a digit of a scalar. A fifth bit would save 13 additions, and cost 8 for the table.

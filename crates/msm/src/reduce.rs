@@ -4,12 +4,28 @@
 use limbwise_field_cuda::Element;
 use limbwise_runtime::{Buffer, Device, Launch, Program, Result, kernels, source};
 
-use crate::accumulate::PartialSums;
 use crate::curve::{THREADS, Xyzz, program_on_points};
 use crate::windows::Windows;
 
-/// The number of partial sums that one thread merges.
+/// The number of partial sums that one quad merges.
 pub(crate) const FAN_IN: usize = 4;
+/// The lanes that share an addition in `quad.cuh`.
+const QUAD: usize = 4;
+/// Up to this many additions for each SM, quads finish sooner than single threads.
+const FEW: usize = 128;
+
+/// Points that have yet to be added to buckets. Those of one bucket are consecutive.
+pub(crate) struct PartialSums<F: Element> {
+    pub(crate) points: Buffer<Xyzz<F>>,
+    /// Each point's bucket, or `NO_BUCKET` of `entry.cuh`.
+    pub(crate) buckets: Buffer<u32>,
+}
+
+impl<F: Element> PartialSums<F> {
+    fn new(device: &Device, len: usize) -> Result<Self> {
+        Ok(Self { points: device.alloc(len)?, buckets: device.alloc(len)? })
+    }
+}
 
 kernels! {
     pub(crate) struct Kernels<F: Element> {
@@ -22,6 +38,7 @@ kernels! {
             len: u32,
         );
         fn halve_buckets(buckets: *mut Xyzz<F>, set_bits: u32, bit: u32, len: u32);
+        fn halve_few_buckets(buckets: *mut Xyzz<F>, set_bits: u32, bit: u32, len: u32);
         fn collect_sums(sums: *mut Xyzz<F>, buckets: *const Xyzz<F>, set_bits: u32);
     }
 }
@@ -51,16 +68,11 @@ impl<F: Element> Kernels<F> {
         let (set_bits, sets) = (windows.set_bits(), buckets.len() >> windows.set_bits());
         for bit in (0..set_bits).rev() {
             let len = (sets as u32 * (set_bits - bit)) << bit;
+            let are_few = len as usize <= FEW * device.info().multiprocessors;
+            let halve = if are_few { Self::halve_few_buckets } else { Self::halve_buckets };
+            let launch = overlapped(device, len as usize * if are_few { QUAD } else { 1 });
             // SAFETY: the operands of `len` additions all lie within the bucket sets.
-            unsafe {
-                self.halve_buckets(
-                    overlapped(device, len as usize),
-                    &mut buckets,
-                    set_bits,
-                    bit,
-                    len,
-                )?
-            };
+            unsafe { halve(self, launch, &mut buckets, set_bits, bit, len)? };
         }
 
         let sums_in_set = set_bits as usize + 1;
@@ -89,13 +101,13 @@ impl<F: Element> Kernels<F> {
         mut partial_sums: PartialSums<F>,
     ) -> Result<()> {
         let device = &buckets.device().clone();
-        // The first thread never continues a bucket, so a single thread leaves no partial sum.
+        // The first quad never continues a bucket, so a single quad leaves no partial sum.
         while let len @ 2.. = partial_sums.buckets.len() {
             let mut next = PartialSums::<F>::new(device, len.div_ceil(FAN_IN))?;
-            // SAFETY: there are `len` partial sums, and `next` has room for one per thread.
+            // SAFETY: there are `len` partial sums, and `next` has room for one per quad.
             unsafe {
                 self.merge_partial_sums(
-                    overlapped(device, next.buckets.len()),
+                    overlapped(device, QUAD * next.buckets.len()),
                     &mut *buckets,
                     &mut next.points,
                     &mut next.buckets,

@@ -6,7 +6,10 @@ use ark_ff::{Field as _, Fp2, Fp2Config, Fp256, Fp384, MontBackend, MontConfig, 
 use limbwise_field_cuda::{Element, Field};
 use limbwise_runtime::Variant;
 
-use crate::{Tuning, accumulate, digits, finish, magnitudes, points, precompute, reduce, sort};
+use crate::{
+    Tuning, accumulate, digits, finish, magnitudes, pairs, points, precompute, reduce, segments,
+    sort,
+};
 
 /// Lists every CUDA program of this crate, for a selection of curves.
 ///
@@ -17,6 +20,7 @@ pub fn registry() -> Vec<Variant> {
     let mut all = vec![
         sort::Kernels::variant("large tiles", sort::program(1024)),
         sort::Kernels::variant("small tiles", sort::program(512)),
+        segments::Kernels::variant("", segments::program()),
         on_scalars::<ark_bn254::Fr>("bn254-fr"),
         on_scalars::<ark_bls12_381::Fr>("bls12-381-fr"),
         on_scalars::<Fp256<MontBackend<Secp256k1Fr, 4>>>("secp256k1-fr"),
@@ -55,12 +59,12 @@ where
 fn on_points<F: Element>(label: &str) -> Vec<Variant> {
     let mut all = vec![
         finish::Kernels::<F>::variant(label, finish::program::<F>()),
-        accumulate::Singly::<F>::variant(label, accumulate::singly::<F>()),
+        accumulate::Kernels::<F>::variant(label, accumulate::program::<F>()),
         reduce::Kernels::<F>::variant(label, reduce::program::<F>()),
         precompute::Kernels::<F>::variant(label, precompute::program::<F>()),
     ];
     if Tuning::DEFAULT.pairs::<F>(usize::MAX) {
-        all.push(accumulate::InPairs::<F>::variant(label, accumulate::in_pairs::<F>()));
+        all.push(pairs::Kernels::<F>::variant(label, pairs::program::<F>()));
     }
     all
 }

@@ -14,7 +14,8 @@ use crate::windows::Layout;
 /// Passing the same `Scalars` to several MSMs recodes and sorts them only once, even across the two
 /// groups of a pairing. For that, the MSMs must have equally many bases, the same
 /// [`Precompute`](crate::Precompute), few bases at infinity, and memory to
-/// [overlap](crate::Msm::can_overlap). The sorted digits take 8 bytes each until this is dropped.
+/// [overlap](crate::Msm::can_overlap). The sorted digits take 4 bytes each, and 4 for each bucket, until
+/// this is dropped.
 ///
 /// # Examples
 ///

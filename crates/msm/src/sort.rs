@@ -1,7 +1,7 @@
 //! Step 2: sorts the nonzero digits by bucket.
 #![expect(unsafe_code, reason = "kernel launches")]
 
-use limbwise_runtime::{Buffer, Device, Launch, Program, Result, View, kernels, source};
+use limbwise_runtime::{Buffer, Device, Launch, Program, Result, kernels, source};
 
 use crate::curve::program_on_entries;
 use crate::digits::Digits;
@@ -14,6 +14,10 @@ const BINS: usize = 4096;
 
 /// Mirrors `Entry` in `entry.cuh`.
 pub(crate) type Entry = u64;
+/// Mirrors `Term` in `entry.cuh`.
+pub(crate) type Term = u32;
+/// A term has 30 bits for the index of its base, as `pairs.cu` needs one for itself.
+pub(crate) const MAX_BASES: usize = 1 << 30;
 
 kernels! {
     pub(crate) struct Kernels {
@@ -30,7 +34,7 @@ kernels! {
             layout: Layout,
         );
         fn scatter_fine(
-            sorted: *mut Entry,
+            sorted: *mut Term,
             cursors: *mut u32,
             entries: *const Entry,
             coarse_ends: *const u32,
@@ -52,17 +56,11 @@ pub(crate) fn threads(device: &Device) -> usize {
     if shared_bytes < device.info().shared_memory { 1024 } else { 512 }
 }
 
-/// Entries sorted by bucket. Zero digits have no entry, so the end of the buffer may be unused.
+/// The terms of all buckets, in order. Zero digits have no term, so the end of the buffer may be unused.
 pub(crate) struct Sorted {
-    pub(crate) entries: Buffer<Entry>,
-    coarse_ends: Buffer<u32>,
-}
-
-impl Sorted {
-    /// Returns the number of entries, which only the device knows.
-    pub(crate) fn count(&self) -> Result<View<'_, u32>> {
-        self.coarse_ends.slice(self.coarse_ends.len() - 1..)
-    }
+    pub(crate) terms: Buffer<Term>,
+    /// Where each bucket's terms end. Some empty buckets may follow the last one.
+    pub(crate) ends: Buffer<u32>,
 }
 
 impl Kernels {
@@ -85,7 +83,7 @@ impl Kernels {
         }
         drop(digits);
 
-        let (mut entries, mut cursors) =
+        let (mut terms, mut cursors) =
             (device.alloc(len)?, device.zeros(coarse_bins << layout.fine_bits)?);
         // SAFETY: as above, and the scatter has left each coarse cursor at the end of its bin.
         unsafe {
@@ -98,13 +96,13 @@ impl Kernels {
             )?;
             self.scatter_fine(
                 staged(tiles),
-                &mut entries,
+                &mut terms,
                 &mut cursors,
                 &coarse,
                 &coarse_ends,
                 layout,
             )?;
         }
-        Ok(Sorted { entries, coarse_ends })
+        Ok(Sorted { terms, ends: cursors })
     }
 }

@@ -4,10 +4,10 @@
 use std::ops::Range;
 
 use ark_ec::short_weierstrass::Projective;
-use limbwise_runtime::{Error, Result, View};
+use limbwise_runtime::{Device, Error, Result, View};
 
-use crate::accumulate::Grid;
-use crate::memory::{Placement, Plan};
+use crate::accumulate::{Grid, Size};
+use crate::memory::{Placement, Plan, scratch};
 use crate::pending::Piece;
 use crate::{AnyCurve, Msm, PendingPoint, PendingPoints, Scalars, Tuning};
 
@@ -95,19 +95,30 @@ impl<C: AnyCurve> Msm<C> {
         let tables = fetched
             .as_ref()
             .map_or_else(|| self.tables.slice(bases.start..), |all| all.slice(..))?;
-        let entries = sorted.entries.len();
-        let has_room = self.plan.paired || vectors.len() > 1;
-        let paired = has_room && self.tuning.pairs::<C::BaseField>(entries);
-        let grid = Grid::new::<C::BaseField>(device, entries, paired, self.tuning);
-        let mut buckets = device.zeros(vectors.len() * windows.buckets())?;
-        // SAFETY: the entries were sorted for this layout, so each names one of these buckets, and a
-        // base of this piece in one of the tables.
-        let partial_sums = unsafe { self.accumulate.fill(&mut buckets, &sorted, tables, grid)? };
+        let size = Size { buckets: vectors.len() * windows.buckets(), terms: sorted.terms.len() };
+        let grid = self.grid(device, size);
+        let mut buckets = device.alloc(size.buckets)?;
+        // SAFETY: the terms were sorted for this layout, so each belongs to one of these buckets, and
+        // names a base of this piece in one of the tables.
+        let partial_sums = unsafe {
+            let segments = self.segments.divide(device, &sorted, grid.division)?;
+            self.accumulate.fill(&mut buckets, segments, &sorted, tables, grid)?
+        };
         scalars.sorted = (is_whole && self.can_overlap).then_some((layout, sorted));
         // SAFETY: the partial sums come from accumulating into these buckets.
         let sums = unsafe { self.reduce.bit_sums(buckets, partial_sums, windows)? };
         let sums = if self.can_overlap { sums } else { sums.view().to_pinned()? };
         Ok(Piece { sums, width: windows.width, vectors })
+    }
+
+    /// Plans step 3. It uses affine pairs if they are faster, and if the plan has counted their memory
+    /// or the budget has room to spare.
+    fn grid(&self, device: &Device, size: Size) -> Grid {
+        let grid = |paired| Grid::new::<C::BaseField>(device, size, paired, self.tuning);
+        let planned =
+            self.plan.paired && size.terms <= self.plan.piece * self.plan.windows.count as usize;
+        let has_room = || scratch::<C::BaseField>(size, grid(true)) <= self.room;
+        grid(self.tuning.pairs::<C::BaseField>(size.terms) && (planned || has_room()))
     }
 
     /// Fewer scalars are faster with narrower windows. Those need more scratch per scalar, so the plan

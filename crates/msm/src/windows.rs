@@ -6,6 +6,7 @@ use ark_ff::PrimeField;
 use limbwise_runtime::{Error, Plain, Result};
 
 use crate::Precompute;
+use crate::sort::MAX_BASES;
 
 const WIDTHS: RangeInclusive<u32> = 2..=23;
 /// Step 1 keeps a word per coarse bin in shared memory, of which the smallest supported GPU has
@@ -38,8 +39,8 @@ pub struct Tuning {
     /// The most scalars to process at once, at least 1. A longer input is split into pieces of this
     /// length, which bounds the scratch memory.
     pub piece: usize,
-    /// How many bucket additions each thread should get when the input is large enough to fill the
-    /// GPU, from 1 to 65,536. It does not apply to affine pairs.
+    /// The most bases of one bucket that one thread adds up, from 1 to 65,536. A fuller bucket is
+    /// divided among threads, and so is every bucket of more than 511.
     pub share: usize,
     /// Whether to add neighbouring bases in affine pairs first, if memory allows. With `None`, pairs
     /// are used for the field sizes and lengths at which they were measured to be faster.
@@ -48,7 +49,7 @@ pub struct Tuning {
 
 impl Tuning {
     /// The settings that are fastest on an H100.
-    pub const DEFAULT: Self = Self { width: None, piece: 1 << 26, share: 48, paired: None };
+    pub const DEFAULT: Self = Self { width: None, piece: 1 << 26, share: 128, paired: None };
 
     pub(crate) fn check(self) -> Result<()> {
         Error::check_range("piece of a tuning", 1..=usize::MAX, self.piece)?;
@@ -61,12 +62,13 @@ impl Tuning {
 
     /// Decides whether to use affine pairs for coordinates in `F`.
     ///
-    /// Pairs save a sixth of the field products, but load each base twice and need more registers.
-    /// The thresholds were measured on BN254. On BLS12-381, the costs cancel the saving.
-    pub(crate) fn pairs<F>(self, entries: usize) -> bool {
+    /// Pairs save up to a third of the field products, but need inversions and more memory traffic.
+    /// The thresholds were measured on both groups of BN254, and on G1 of BLS12-381.
+    pub(crate) fn pairs<F>(self, terms: usize) -> bool {
         self.paired.unwrap_or(match size_of::<F>() {
-            32 => entries >= 1 << 26,
-            64 => entries >= 1 << 22,
+            32 => terms >= 1 << 27,
+            48 => terms >= 1 << 23,
+            64 => terms >= 1 << 21,
             _ => false,
         })
     }
@@ -108,8 +110,8 @@ impl Windows {
         precompute: Precompute,
         tuning: Tuning,
     ) -> Self {
-        // A bucket takes two full additions and some memory traffic, about as much as four entries.
-        let cost = |windows: &Self| len * windows.count as usize + 4 * windows.buckets();
+        // Reducing a bucket takes about as long as adding three terms, but its first term is free.
+        let cost = |windows: &Self| len * windows.count as usize + 2 * windows.buckets();
         let of_width = |width| {
             let count = S::MODULUS_BIT_SIZE.div_ceil(width);
             let sets = if precompute == Precompute::None { count } else { 1 };
@@ -164,6 +166,6 @@ impl Windows {
 
     /// Returns the most scalars whose digits can be counted in 31 bits.
     pub(crate) fn max_scalars(self) -> usize {
-        i32::MAX as usize / self.count as usize
+        (i32::MAX as usize / self.count as usize).min(MAX_BASES)
     }
 }

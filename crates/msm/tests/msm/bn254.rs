@@ -52,6 +52,17 @@ fn edge_cases_added_in_pairs() -> Result<()> {
     edge_cases::<Bn254>(33, PAIRED)
 }
 
+/// With narrow windows, each bucket has many terms. A share of 1 cuts it at every term, and the
+/// largest share leaves it whole where the GPU has work enough.
+#[test]
+fn buckets_cut_into_segments() -> Result<()> {
+    let (bases, inputs) = (bases::<Bn254>(45), skewed_scalars(45));
+    for (share, tuning) in [(1, SINGLY), (3, PAIRED), (7, SINGLY), (1 << 16, PAIRED)] {
+        check("share", &bases, &inputs[5..], Tuning { width: Some(3), share, ..tuning })?;
+    }
+    Ok(())
+}
+
 /// A width of 2 divides the scalars' 254 bits, so the top window is full. At 14, a tile of the sort
 /// spans more bins than its histogram has. A width of 99 is out of range, and is ignored.
 #[test]

@@ -43,6 +43,25 @@ fn secp256k1_on_edge_scalars() -> Result<()> {
     check("edge scalars", &bases, &scalars[1..2], with_width(4, SINGLY))
 }
 
+/// Equal scalars put all bases into one bucket. Equal points, opposite points and infinity then meet
+/// in each level of pairs, where the operands are earlier results.
+#[test]
+fn special_cases_in_every_level_of_pairs() -> Result<()> {
+    type C = ark_bls12_381::g1::Config;
+    let [p, q, r, s] = bases::<C>(4).try_into().unwrap();
+    let patterns = [
+        [p, q, q, p, p, q, q, p],
+        [p, q, -q, -p, r, s, r, q],
+        [p, q, r, s, -r, -s, -q, -p],
+        [p, -p, q, r, q, r, s, -s],
+    ];
+    let ones = vec![ark_bls12_381::Fr::from(1); 8];
+    let inputs = [ones[..7].to_vec(), ones, uniform(16, 8)];
+    patterns
+        .iter()
+        .try_for_each(|bases| check::<C>("levels", bases, &inputs, with_width(5, PAIRED)))
+}
+
 /// The bound `Curve` alone must let generic code upload points.
 #[test]
 fn generic_code_can_upload_points() -> Result<()> {
@@ -86,6 +105,7 @@ fn large_bn254_g2() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn large_bls12_381() -> Result<()> {
     long_inputs::<ark_bls12_381::g1::Config>((1 << 15) + 1, SINGLY)?;
+    edge_cases::<ark_bls12_381::g1::Config>((1 << 13) + 1, PAIRED)?;
     long_inputs::<ark_bls12_381::g2::Config>((1 << 13) + 1, SINGLY)
 }
 
