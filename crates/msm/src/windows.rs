@@ -63,12 +63,12 @@ impl Tuning {
     /// Decides whether to use affine pairs for coordinates in `F`.
     ///
     /// Pairs save up to a third of the field products, but need inversions and more memory traffic.
-    /// The thresholds were measured on both groups of BN254, and on G1 of BLS12-381.
+    /// The thresholds were measured on both groups of BN254 and of BLS12-381.
     pub(crate) fn pairs<F>(self, terms: usize) -> bool {
         self.paired.unwrap_or(match size_of::<F>() {
             32 => terms >= 1 << 27,
             48 => terms >= 1 << 23,
-            64 => terms >= 1 << 21,
+            64 | 96 => terms >= 1 << 21,
             _ => false,
         })
     }

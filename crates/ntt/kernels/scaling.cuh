@@ -23,7 +23,7 @@ struct Term {
 struct Scaling {
     const Field *low, *high;
 
-    DEVICE Field low_factor(Term term) const { return low[high ? term.low : 0]; }
+    DEVICE const Field& low_factor(Term term) const { return low[high ? term.low : 0]; }
 
     DEVICE Field factor(u64 index, u32 log_size, bool reversed) const {
         const Term term(index, log_size, reversed);

@@ -9,8 +9,33 @@ namespace limbwise {
 // A thread moves this many positions of one line.
 constexpr u32 HELD = LINES * POSITIONS / TEAM;
 
-// A call, because every kernel would otherwise compile many copies of this product.
-OUTLINED Value outlined_product(Value x, Field factor) { return x * factor; }
+// Some whole elements of one polynomial in memory, at equal distances.
+struct Run {
+    Value* first;
+    u64 distance;
+    u32 first_index, index_distance, len;
+};
+
+// Scales elements in place, and reduces them fully. `has_low` says that they get the low factors
+// elsewhere. This is a call, as the passes would otherwise spill registers even where nothing is
+// scaled.
+OUTLINED void outlined_scale(Run run, Scaling scaling, u32 log_size, bool reversed, bool has_low) {
+    NO_UNROLL
+    for (u32 table = has_low; table < (scaling.high ? 2 : 1); table++) {
+        const auto factor = [&](u32 i) {
+            const Term term(run.first_index + i * run.index_distance, log_size, reversed);
+            return load(table ? scaling.high + term.high : &scaling.low_factor(term));
+        };
+        Field next = factor(0);
+        NO_UNROLL
+        for (u32 i = 0; i < run.len; i++) {
+            const Field own = next;
+            const Value value = run.first[i * run.distance];
+            next = factor(min(i + 1, run.len - 1));
+            run.first[i * run.distance] = {(value * own).tight().limbs};
+        }
+    }
+}
 
 // A warp moves the positions that it held in the last round, which needs no barrier. If the lines
 // are `Contiguous` in memory, that would not be coalesced, and it moves two whole lines instead.
@@ -37,14 +62,12 @@ class Mover {
         }
     }
 
+    // Scales the elements that have arrived in the tile, except the zeros of an extension.
     DEVICE void scale_input(Line line, Scaling scaling) const {
-        __syncwarp();
-        NO_UNROLL
-        for (u32 i = 0; i < HELD && position(i) < line.stored(pass); i++) {
-            const auto element = place(position(i));
-            const u32 index = line.index(pass, position(i)) & pass.source_mask;
-            element.set_whole(scaled(element.whole(), scaling, index));
-        }
+        Value *first = place(position(0)).whole(),
+              *second = place(position(0)).after(SPACING).whole();
+        scale(first, second - first, line.index(pass, position(0)) & pass.source_mask,
+              line.stored(pass), scaling);
     }
 
     // Reads the result of the last round. The warp may then request the next tile.
@@ -53,11 +76,6 @@ class Mover {
         UNROLL
         for (u32 i = 0; i < HELD; i++) x[i] = place(position(0)).after(i * SPACING).gather();
         __syncwarp();
-    }
-
-    DEVICE void scale_output(Value (&x)[HELD], Line line, Scaling scaling) const {
-        UNROLL
-        for (u32 i = 0; i < HELD; i++) x[i] = scaled(x[i], scaling, line.index(pass, position(i)));
     }
 
     // Two adjacent lanes swap halves of their elements, for the same reason as in `request`.
@@ -79,6 +97,13 @@ class Mover {
         }
     }
 
+    // Scales what `store` has written.
+    DEVICE void scale_output(Value* values, Line line, Scaling scaling) const {
+        Value* first = values + line.address(pass) + position(0) * stride();
+        scale(first, SPACING * stride(), line.index(pass, position(0)), line.exists ? POSITIONS : 0,
+              scaling);
+    }
+
   private:
     // This many adjacent lanes share a line, and start APART positions from each other. A thread's
     // own positions are SPACING apart.
@@ -96,10 +121,14 @@ class Mover {
     DEVICE Place<Contiguous> place(u32 position) const { return {tile, position, row()}; }
     DEVICE u64 stride() const { return Contiguous ? 1 : pass.stride; }
 
-    DEVICE Value scaled(Value x, Scaling scaling, u32 index) const {
-        const Term term(index, pass.log_size, pass.reversed);
-        if (!pass.scales_twists) x = outlined_product(x, scaling.low_factor(term));
-        return scaling.high ? outlined_product(x, scaling.high[term.high]) : x;
+    // Scales this thread's elements among the first `stored` positions. Their halves come from two
+    // lanes.
+    DEVICE void scale(Value* first, u64 distance, u32 index, u32 stored, Scaling scaling) const {
+        __syncwarp();
+        if (stored <= position(0)) return;
+        const u32 len = min((stored - position(0) - 1) / SPACING + 1, HELD);
+        outlined_scale({first, distance, index, SPACING << pass.base, len}, scaling, pass.log_size,
+                       pass.reversed, pass.scales_twists);
     }
 
     Tile& tile;

@@ -56,26 +56,26 @@ DEVICE void run(Value* values, const Field* source, const Matrix* twiddles,
     };
 
     Step step = {begin / pass.steps_in_set, begin % pass.steps_in_set};
-    Line line = mover.line(step);
     shared.heap.request(twiddles, step.set, pass.skipped);
     grid_dependency_sync();
-    request(line);
+    request(mover.line(step));
     bool heap_is_new = true;
     NO_UNROLL
     for (u32 left = end - begin; left > 0; left--) {
         await_copies();
         if (heap_is_new) __syncthreads();
-        if (CAN_BE_FIRST && pass.scales_input) mover.scale_input(line, scaling);
+        if (CAN_BE_FIRST && pass.scales_input) mover.scale_input(mover.line(step), scaling);
         rounds<KIND>(tile, shared.heap, pass);
 
+        // The rounds have no registers to spare, so the line is located again after them.
+        const Line line = mover.line(step);
         Field twist;
         if (KIND == Kind::TwistsLines) twist = load(line_twists + line.twist(pass));
         Gathered gathered[HELD];
         mover.gather(gathered);
         step = step.next(pass);
-        const Line next = mover.line(step);
         // The next tile's copies are in flight while this one is reduced and stored.
-        if (left > 1) request(next);
+        if (left > 1) request(mover.line(step));
         heap_is_new = step.number == 0 && left > 1;
         if (heap_is_new) __syncthreads(), shared.heap.request(twiddles, step.set, pass.skipped);
 
@@ -84,17 +84,16 @@ DEVICE void run(Value* values, const Field* source, const Matrix* twiddles,
         for (u32 i = 0; i < HELD; i++) x[i] = gathered[i].reduced();
         if (KIND == Kind::TwistsLines) {
             const Term term(line.index(pass, 0), pass.log_size, pass.reversed);
-            if (pass.scales_twists) twist *= scaling.low_factor(term);
+            if (pass.scales_twists) twist *= load(&scaling.low_factor(term));
             UNROLL
             for (Value& value : x) value = value * twist;
         }
-        if (CAN_BE_LAST && pass.scales_output) mover.scale_output(x, line, scaling);
         if (CAN_BE_LAST && pass.is_last) {
             UNROLL
             for (Value& value : x) value = {value.tight().limbs};
         }
         mover.store(values, x, line);
-        line = next;
+        if (CAN_BE_LAST && pass.scales_output) mover.scale_output(values, line, scaling);
     }
 }
 

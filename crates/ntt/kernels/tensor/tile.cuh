@@ -60,8 +60,7 @@ class Place {
     // One word of each quarter. Some lines swap the first two, which avoids bank conflicts.
     DEVICE uint4* words(u32 word) const { return word < 2 ? pair + (word ^ swapped) : top; }
 
-    DEVICE Value whole() const { return *reinterpret_cast<const Value*>(pair); }
-    DEVICE void set_whole(const Value& value) const { *reinterpret_cast<Value*>(pair) = value; }
+    DEVICE Value* whole() const { return reinterpret_cast<Value*>(pair); }
 
     DEVICE Gathered gather() const {
         const uint4 a = *words(0), b = *words(1), c = *words(2);
