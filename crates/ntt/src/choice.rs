@@ -17,7 +17,7 @@ pub(crate) enum Choice<F> {
     Tensor(tensor::Butterflies<F>),
     ByLength {
         for_few: Option<Short<F>>,
-        for_many: Option<tensor::Butterflies<F>>,
+        for_many: Option<Box<tensor::Butterflies<F>>>,
         general: General<F>,
     },
 }
@@ -45,7 +45,7 @@ impl<F: Field> Choice<F> {
             .then(|| tensor::Butterflies::new(device, log_size, root))
         {
             Some(alone) if tensor::fills(gpu, size) => return alone.prepared().map(Self::Tensor),
-            for_many => for_many,
+            for_many => for_many.map(Box::new),
         };
 
         let tiling = tiling.unwrap_or(Tiling::of::<F>());

@@ -157,7 +157,7 @@ fn a_workload_lists_all_the_programs_that_its_proofs_load() {
         gpu.load_all(&groth16::Prover::<Bn254>::programs(&gpu, workload)).unwrap();
         let (ahead, prover) = (loaded(&gpu), groth16::Prover::new(&gpu, &groth16_key, precompute));
         prover.unwrap().prove_batch(&vec![&circuit.witness; proofs]).unwrap();
-        assert_eq!((ahead, loaded(&gpu)), (14 + 3 * (proofs as u64 - 1), ahead));
+        assert_eq!((ahead, loaded(&gpu)), (15 + 3 * (proofs as u64 - 1), ahead));
 
         let (gpu, workload) =
             (testing::private_device(), Workload { log_size: 3, witness_len: 3, ..workload });
