@@ -63,20 +63,24 @@ class QuadPoint {
         return select(is_first, select(is_x, x, y), select(is_x, third, fourth));
     }
 
-    // Returns the value of another lane of the quad.
-    template <class T>
-    static DEVICE T from(u32 lane, T value) {
-        const u32 source = threadIdx.x % WARP / QUAD * QUAD + lane;
-#ifndef LIMBWISE_EMULATOR
-        if constexpr (sizeof(T) > sizeof(u32)) {
-            UNROLL
-            for (u32& word : reinterpret_cast<u32(&)[sizeof(T) / sizeof(u32)]>(value))
-                word = __shfl_sync(ALL_LANES, word, source);
-            return value;
-        } else
-#endif
-            return __shfl_sync(ALL_LANES, value, source);
+    // These return the value of another lane of the quad.
+    static DEVICE u32 from(u32 lane, u32 word) {
+        return __shfl_sync(ALL_LANES, word, in_warp(lane));
     }
+
+    static DEVICE Coordinate from(u32 lane, Coordinate value) {
+#ifdef LIMBWISE_EMULATOR
+        // Each shuffle suspends the thread here, so the emulator moves all words at once.
+        return __shfl_sync(ALL_LANES, value, in_warp(lane));
+#else
+        UNROLL
+        for (u32& word : reinterpret_cast<u32(&)[sizeof(value) / sizeof(u32)]>(value))
+            word = from(lane, word);
+        return value;
+#endif
+    }
+
+    static DEVICE u32 in_warp(u32 lane) { return threadIdx.x % WARP / QUAD * QUAD + lane; }
 
     static DEVICE bool in_any_quad(u32 condition) {
         UNROLL
