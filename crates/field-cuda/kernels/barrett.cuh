@@ -70,7 +70,10 @@ struct Barrett : M {
         auto product = low_product<N + 1>(x, Limbs<1>{factor});
         const auto scaled = low_product<4>(product.template window<2>(BITS - 32),
                                            M::reciprocal().template window<2>(32 * (N - 2)));
-        subtract_from(product, low_product<N + 1>(M::p(), scaled.template window<1>(95)));
+        // ptxas 13.0 would get the borrow wrong if it subtracted a zero multiple of p from a
+        // constant.
+        add_to(product,
+               low_product<N + 1>(M::template negated<N + 1>(), scaled.template window<1>(95)));
         return reduce_once(product, M::p()).template window<N>();
     }
 

@@ -22,6 +22,7 @@ KERNEL(64) apply_all(Field* results, const Field* operands, const u32* words, u6
     *out++ = (a.wide_mul(b) + a.wide_square() + b.wide_square()).reduce();
     *out++ = (a.wide_square() - a.wide_mul(b) - b.wide_square()).reduce();
     *out++ = a.mul_small(word);
+    *out++ = number(256);
     *out++ = Field::from_integer(a.to_integer());
     *out++ = number((a == b) | (a != b) << 1 | (a < b) << 2 | a.is_zero() << 3 | a.is_odd() << 4);
     *out++ = number(a.to_integer().digit(word % (8 * sizeof(Field)), 1 + i % 31));

@@ -5,7 +5,7 @@ use limbwise_field_cuda::{Element, Field};
 use limbwise_fixtures::{edge_values, uniform};
 use limbwise_runtime::{Launch, Program, Source, kernels, testing};
 
-const OPERATIONS: usize = 18;
+const OPERATIONS: usize = 19;
 /// Powers take hundreds of products, so they are tested on only one pair in this many.
 const SLOW_STRIDE: usize = 23;
 
@@ -34,6 +34,7 @@ fn expected<F: Field>(index: usize, [a, b]: [F; 2], word: u32) -> [(&'static str
         ("wide sum", a * b + a * a + b * b),
         ("wide difference", a * a - a * b - b * b),
         ("small multiple", a * F::from(word)),
+        ("small multiple of a constant", F::from(256u32)),
         ("round trip", a),
         ("comparisons", number(&[a == b, a != b, a < b, a.is_zero(), integer.is_odd()])),
         ("digit", number(&digit)),
