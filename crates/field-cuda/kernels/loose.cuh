@@ -16,6 +16,8 @@ struct alignas(Tight) Loose {
     using Form = Montgomery<M>;
     using F = Loose;
 
+    // Whether values may exceed p: 2p times p must be below `Form::wide_bound`.
+    static constexpr bool LAZY = M::TOP_WORD < (1u << 31) - M::N;
     // Whether two loose values may be multiplied: (2p)^2 must be below `Form::wide_bound`.
     static constexpr bool CAN_MULTIPLY = M::TOP_WORD < (1u << 30) - M::N;
 
@@ -86,9 +88,6 @@ struct alignas(Tight) Loose {
     }
 
   private:
-    // Whether values may exceed p: 2p times p must be below `Form::wide_bound`.
-    static constexpr bool LAZY = M::TOP_WORD < (1u << 31) - M::N;
-
     static DEVICE Limbs<M::N> bound() {
         return M::template multiple<LAZY ? 2 : 1>().template window<M::N>();
     }

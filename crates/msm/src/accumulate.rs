@@ -6,7 +6,7 @@ use limbwise_runtime::{Buffer, Device, Launch, Program, Result, View, kernels, s
 
 use crate::Tuning;
 use crate::curve::{THREADS, Xy, Xyzz, program_on_points};
-use crate::pairs::{self, Pairing};
+use crate::pairs::{self, PairGrid};
 use crate::reduce::PartialSums;
 use crate::segments::{Division, Segment, Segments};
 use crate::sort::{Sorted, Term};
@@ -52,7 +52,7 @@ pub(crate) struct Size {
 pub(crate) struct Grid {
     pub(crate) division: Division,
     /// This is `None` if the terms are added singly.
-    pub(crate) pairing: Option<Pairing>,
+    pub(crate) pairs: Option<PairGrid>,
 }
 
 impl Grid {
@@ -60,7 +60,7 @@ impl Grid {
         let blocks = if paired { pairs::resident_blocks::<F>() } else { resident_blocks::<F>() };
         let wave = device.info().multiprocessors * blocks * THREADS;
         let division = Division::new(size, tuning.share, wave);
-        Self { division, pairing: paired.then(|| Pairing::new(size, division, wave)) }
+        Self { division, pairs: paired.then(|| PairGrid::new(size, division, wave)) }
     }
 }
 
@@ -85,8 +85,8 @@ impl<F: Element> Kernels<F> {
         let (launch, count) = (Launch::covering(device, list.len(), THREADS), list.len() as u32);
         // SAFETY: each cut has room for its partial sum. The caller vouches for the rest.
         unsafe {
-            match grid.pairing {
-                Some(pairing) => pairing.fill([buckets, &mut points], &list, sorted, bases)?,
+            match grid.pairs {
+                Some(pairs) => pairs.fill([buckets, &mut points], &list, sorted, bases)?,
                 None => self.accumulate(
                     launch,
                     buckets,

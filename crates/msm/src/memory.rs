@@ -5,7 +5,7 @@ use limbwise_runtime::{Device, Error, Result};
 
 use crate::accumulate::{Grid, Size};
 use crate::curve::{Xy, Xyzz};
-use crate::pairs::Pairing;
+use crate::pairs::PairGrid;
 use crate::reduce::FAN_IN;
 use crate::sort::{Entry, MAX_BASES, Term};
 use crate::windows::Windows;
@@ -16,7 +16,7 @@ use crate::{AnyCurve, Precompute, Tuning};
 const MAX_PIECES: usize = 64;
 const MIN_PIECE: usize = 64;
 /// If the budget has scratch for this many MSMs, they may run on several streams at once.
-pub(crate) const OVERLAPPING: usize = 3;
+const OVERLAPPING: usize = 3;
 
 /// An amount of GPU memory in bytes: what an MSM needs, or a budget for
 /// [`Msm::within`](crate::Msm::within).
@@ -46,6 +46,11 @@ pub struct Memory {
 
 impl Memory {
     pub(crate) const UNLIMITED: Self = Self { kept: usize::MAX, scratch: usize::MAX };
+
+    /// Returns the scratch that each of several overlapping MSMs may use.
+    pub(crate) fn room(self) -> usize {
+        self.scratch / OVERLAPPING
+    }
 
     /// Returns the memory with which an MSM of `len` bases needs no fallback. Any further scratch is
     /// used for affine pairs, and to overlap MSMs on several streams.
@@ -157,9 +162,14 @@ impl Plan {
         })
     }
 
-    /// Returns whether `scratch` is enough for several MSMs of this plan at once.
-    pub(crate) fn can_overlap<C: AnyCurve>(self, device: &Device, scratch: usize) -> bool {
-        self.memory::<C>(device).scratch <= scratch / OVERLAPPING
+    /// Returns whether `budget` has scratch for several MSMs of this plan at once.
+    pub(crate) fn can_overlap<C: AnyCurve>(self, device: &Device, budget: Memory) -> bool {
+        self.memory::<C>(device).scratch <= budget.room()
+    }
+
+    /// Returns the most terms in one piece.
+    pub(crate) fn terms(self) -> usize {
+        self.piece * self.windows.count as usize
     }
 
     fn table_len(self) -> usize {
@@ -173,7 +183,7 @@ impl Plan {
     fn memory<C: AnyCurve>(self, device: &Device) -> Memory {
         let Self { piece, windows, paired, .. } = self;
         let (base, point) = (size_of::<Xy<C::BaseField>>(), size_of::<Xyzz<C::BaseField>>());
-        let size = Size { buckets: windows.buckets(), terms: piece * windows.count as usize };
+        let size = Size { buckets: windows.buckets(), terms: self.terms() };
         let grid = Grid::new::<C::BaseField>(device, size, paired, Tuning::DEFAULT);
         let sums = (windows.sets * windows.width) as usize * point;
         let streamed = if self.placement == Placement::Streamed { piece * base } else { 0 };
@@ -192,6 +202,6 @@ pub(crate) fn scratch<F: Element>(Size { buckets, terms }: Size, grid: Grid) -> 
     let adding = (buckets + cuts) * point
         + cuts.div_ceil(FAN_IN) * (point + word)
         + grid.division.bytes()
-        + grid.pairing.map_or(0, Pairing::bytes::<F>);
+        + grid.pairs.map_or(0, PairGrid::bytes::<F>);
     sorted + adding.max(terms * size_of::<Entry>())
 }

@@ -52,13 +52,13 @@ pub(crate) fn resident_blocks<F>() -> usize {
 
 /// The grid of the kernel, and the length of each thread's lists.
 #[derive(Clone, Copy)]
-pub(crate) struct Pairing {
+pub(crate) struct PairGrid {
     threads: usize,
     share: usize,
     slots: usize,
 }
 
-impl Pairing {
+impl PairGrid {
     /// `wave` is the number of threads that the GPU runs at once.
     pub(crate) fn new(Size { buckets, terms }: Size, division: Division, wave: usize) -> Self {
         let threads = wave.min(division.segments().next_multiple_of(THREADS));
@@ -83,7 +83,7 @@ impl Pairing {
     ///
     /// # Safety
     ///
-    /// The segments must be those of this pairing's division, and name only these sums and terms. Each
+    /// The segments must be those of the division that this grid was planned for, and name only these sums and terms. Each
     /// term's base must lie within `bases`.
     pub(crate) unsafe fn fill<F: Element>(
         self,

@@ -8,7 +8,7 @@ use limbwise_runtime::Error;
 use limbwise_runtime::{Buffer, Device, Result, Variant, ViewMut};
 
 use crate::curve::{self, Xy};
-use crate::memory::{Memory, OVERLAPPING, Placement, Plan};
+use crate::memory::{Memory, Placement, Plan};
 use crate::support::{self, Support};
 use crate::{
     AnyCurve, Curve, Tuning, accumulate, bases, digits, pairs, precompute, reduce, segments, sort,
@@ -212,8 +212,8 @@ impl<C: AnyCurve> Msm<C> {
             support: None,
             len: plan.len,
             plan,
-            can_overlap: plan.can_overlap::<C>(device, budget.scratch),
-            room: budget.scratch / OVERLAPPING,
+            can_overlap: plan.can_overlap::<C>(device, budget),
+            room: budget.room(),
             tuning,
             digits: digits::Kernels::load(device, &digits::program::<C::ScalarField>())?,
             sort: sort::Kernels::load(device, &sort::program(sort::threads(device)))?,
@@ -233,7 +233,7 @@ impl<C: AnyCurve> Msm<C> {
         precompute: Precompute,
     ) -> Vec<Variant> {
         let plan = Plan::whole::<C>(Placement::fastest(precompute), len, Tuning::DEFAULT);
-        let terms = (plan.piece * plan.windows.count as usize).saturating_mul(count);
+        let terms = plan.terms().saturating_mul(count);
         let paired = Tuning::DEFAULT.pairs::<C::BaseField>(terms);
         Self::programs_of(device, Plan { paired, ..plan })
     }

@@ -115,8 +115,7 @@ impl<C: AnyCurve> Msm<C> {
     /// or the budget has room to spare.
     fn grid(&self, device: &Device, size: Size) -> Grid {
         let grid = |paired| Grid::new::<C::BaseField>(device, size, paired, self.tuning);
-        let planned =
-            self.plan.paired && size.terms <= self.plan.piece * self.plan.windows.count as usize;
+        let planned = self.plan.paired && size.terms <= self.plan.terms();
         let has_room = || scratch::<C::BaseField>(size, grid(true)) <= self.room;
         grid(self.tuning.pairs::<C::BaseField>(size.terms) && (planned || has_room()))
     }

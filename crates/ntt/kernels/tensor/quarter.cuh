@@ -121,13 +121,11 @@ struct Gathered {
 
         // This estimate of x / p is too small by less than 1 + 2^-6.
         const u32 quotient = u64(x.window<1>(M::BITS - 8)[0]) * M::reciprocal()[M::N - 1] >> 39;
-        // A `Value` may exceed p if the modulus is well below 2^255.
-        constexpr bool LAZY = M::TOP_WORD < 15u << 27;
-        constexpr int REST = LAZY ? M::N : WORDS;
+        constexpr int REST = Value::LAZY ? M::N : WORDS;
         Columns<REST> columns = {{x.window<REST>()}};
         columns.add_row(M::negated<REST>(), 0, quotient, 0, false);
         const Limbs<REST> rest = columns.total();
-        return {(LAZY ? rest : reduce_once(rest, M::p())).window<M::N>()};
+        return {(Value::LAZY ? rest : reduce_once(rest, M::p())).window<M::N>()};
     }
 };
 
