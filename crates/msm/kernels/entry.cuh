@@ -19,8 +19,8 @@ struct alignas(8) Entry {
     DEVICE bool negative() const { return digit & 1; }
 };
 
-// A term is an entry in its sorted place, which tells its bucket: twice the index of its base, plus
-// one if the base is to be subtracted.
+// A term is a sorted entry, whose position implies its bucket. Its code is twice the index of its
+// base, plus one if the base is to be subtracted.
 struct Term {
     u32 code;
 

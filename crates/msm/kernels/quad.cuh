@@ -8,7 +8,7 @@ namespace limbwise {
 
 constexpr u32 QUAD = 4;
 
-// The code of a short kernel comes from memory as it runs, so one copy of the product is faster.
+// A short kernel starts with a cold instruction cache, so one copy of the product is faster.
 OUTLINED Coordinate outlined_product(Coordinate a, Coordinate b) { return a * b; }
 
 // A point in a quad. All lanes of the warp must take part in every addition.
@@ -50,13 +50,13 @@ class QuadPoint {
         const Coordinate side = select(is_x, dx, dy);
         const Coordinate second =
             outlined_product(select(is_first, side, own), select(is_first, side, other.own));
-        // Then x dx^2, dx^3, the sum's zz, and dx^3 again.
+        // The third products are x dx^2, dx^3, the sum's zz, and dx^3 again.
         const Coordinate kept = select(is_first, scaled, second);
         const Coordinate third = outlined_product(select(is_x, kept, dx), from(X, second));
         const Coordinate dx3 = from(Y, third);
         const Coordinate x =
             from(Y, second) - third.doubled() - select(tangent, Coordinate::zero(), dx3);
-        // Then the two terms of the sum's y, nothing, and the sum's zzz.
+        // The fourth products are the two terms of the sum's y, an unused one, and the sum's zzz.
         const Coordinate fourth =
             outlined_product(select(is_x, dy, kept), select(is_x, third - x, third));
         const Coordinate y = from(X, fourth) - fourth;

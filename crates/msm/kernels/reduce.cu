@@ -37,14 +37,15 @@ merge_partial_sums(Xyzz* buckets, Xyzz* next_partial_sums, u32* next_buckets,
 //
 // This takes two additions per bucket, like the usual running sums, but each launch is only one
 // addition deep. It has `len` additions: 2^bit in each of the `set_bits - bit` parts of each set.
-// Returns the index of an addition's lower operand.
+//
+// This function returns the index of an addition's lower operand.
 DEVICE u32 lower_operand(u32 addition, u32 set_bits, u32 bit) {
     const u32 parts = set_bits - bit, set = (addition >> bit) / parts,
               part = (addition >> bit) % parts;
     return (set << set_bits) + (part ? 1u << (bit + part) : 0) + (addition & ((1u << bit) - 1));
 }
 
-// There is a thread for each addition.
+// Runs one such launch, with a thread for each addition.
 KERNEL(THREADS) halve_buckets(Xyzz* buckets, u32 set_bits, u32 bit, u32 len) {
     grid_dependency_sync();
     if (thread_index() >= len) return;
@@ -54,7 +55,7 @@ KERNEL(THREADS) halve_buckets(Xyzz* buckets, u32 set_bits, u32 bit, u32 len) {
     *low = sum;
 }
 
-// There is a quad for each addition.
+// Runs one such launch with a quad for each addition, if they are too few to fill the GPU.
 KERNEL(THREADS) halve_few_buckets(Xyzz* buckets, u32 set_bits, u32 bit, u32 len) {
     grid_dependency_sync();
     const bool exists = thread_index() / QUAD < len;

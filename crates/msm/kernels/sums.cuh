@@ -1,4 +1,4 @@
-// What both kernels of step 3 share.
+// The helpers that `accumulate.cu` and `pairs.cu` share.
 #pragma once
 
 #include "limbwise/curve.cuh"

@@ -14,8 +14,8 @@ const MAX_LEN: usize = THREADS - 1;
 /// A bucket of up to this many terms is never cut, as merging would cost more than the threads gain.
 const MIN_LIMIT: usize = 8;
 
-/// A wave is as many threads as the GPU runs at once. With only one, the longest segments would
-/// outlast the others.
+/// A wave is as many threads as the GPU runs at once. With a single wave, the longest segments
+/// would outlast the others.
 const MIN_WAVES: usize = 2;
 
 /// Mirrors `Segment` in `entry.cuh`.

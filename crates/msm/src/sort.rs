@@ -16,7 +16,8 @@ const BINS: usize = 4096;
 pub(crate) type Entry = u64;
 /// Mirrors `Term` in `entry.cuh`.
 pub(crate) type Term = u32;
-/// A term has 30 bits for the index of its base, as `pairs.cu` needs one for itself.
+/// A term has 30 bits for the index of its base, one for its sign, and one for `RESULT` of
+/// `queues.cuh`.
 pub(crate) const MAX_BASES: usize = 1 << 30;
 
 kernels! {

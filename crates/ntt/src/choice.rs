@@ -13,7 +13,7 @@ use crate::{Batch, Tiling, butterflies, tables, tensor, words};
 /// The kernels and twiddles that transforms of one size and root of unity may need.
 #[derive(Debug)]
 pub(crate) enum Choice<F> {
-    /// A single transform fills the tensor cores, so nothing else is needed.
+    /// One transform of this size fills the GPU, so the plan has only the tensor-core kernels.
     Tensor(tensor::Butterflies<F>),
     ByLength {
         for_few: Option<Short<F>>,
@@ -71,7 +71,7 @@ impl<F: Field> Choice<F> {
     /// own size. The job's scaling must be for this size.
     pub(crate) unsafe fn run(&self, values: &mut ViewMut<F>, job: Job<F>) -> Result<()> {
         let (len, fills) = (values.len(), tensor::fills(values.device().info(), values.len()));
-        // SAFETY: all kernels have the caller's conditions, and the short one is asked about its own.
+        // SAFETY: the caller guarantees the lengths, and `suits` checks the limits of the short kernel.
         unsafe {
             match self {
                 Self::Tensor(tensor) => tensor.run(values, job),

@@ -9,16 +9,16 @@ namespace limbwise {
 // A thread moves this many positions of one line.
 constexpr u32 HELD = LINES * POSITIONS / TEAM;
 
-// Some whole elements of one polynomial in memory, at equal distances.
+// A strided range of one polynomial's elements, in shared or global memory.
 struct Run {
     Value* first;
     u64 distance;
     u32 first_index, index_distance, len;
 };
 
-// Scales elements in place, and reduces them fully. `has_low` says that they get the low factors
-// elsewhere. This is a call, as the passes would otherwise spill registers even where nothing is
-// scaled.
+// Scales elements in place, and reduces them fully. `has_low` says that the twists include the low
+// factors. The function is not inlined, as the passes would otherwise spill registers even where
+// nothing is scaled.
 OUTLINED void outlined_scale(Run run, Scaling scaling, u32 log_size, bool reversed, bool has_low) {
     NO_UNROLL
     for (u32 table = has_low; table < (scaling.high ? 2 : 1); table++) {

@@ -92,7 +92,7 @@ class Factor {
     // Adds up four integers that lie 16 bits apart.
     static DEVICE Quarter carried(const u32 (&pairs)[4]) {
         Quarter sum = {pairs[0], pairs[2]};
-        // In this form, ptxas fuses each shift and its addition into one LEA.
+        // In this form, ptxas fuses the first and the last shift into LEA instructions.
         add_to(sum,
                Quarter{pairs[1] << 16, __funnelshift_l(pairs[1], pairs[3], 16), pairs[3] >> 16});
         return sum;
@@ -119,7 +119,7 @@ struct Gathered {
         add_to<2>(x, tops);
         add_to(x, M::multiple<1 << 20>().window<WORDS>());
 
-        // This estimate of x / p is too small by less than 1 + 2^-6.
+        // This Barrett estimate of x / p is too small by less than 1 + 2^-6.
         const u32 quotient = u64(x.window<1>(M::BITS - 8)[0]) * M::reciprocal()[M::N - 1] >> 39;
         constexpr int REST = Value::LAZY ? M::N : WORDS;
         Columns<REST> columns = {{x.window<REST>()}};

@@ -93,8 +93,8 @@ class Round {
         }
     }
 
-    // `split` loads words into other registers than an MMA needs, and ptxas would copy them again
-    // for each MMA. The result of an instruction is allocated in the right place.
+    // `Lines::split` loads words in another register order than an MMA needs, and ptxas would copy
+    // them for each MMA. An XOR with an opaque zero moves them only once.
     DEVICE void realign() {
         UNROLL
         for (u32 slot = RADIX / 2; slot < RADIX; slot++) {
