@@ -72,11 +72,16 @@ impl<F: TraceField> Dft<F> {
         if matrix.values.is_empty() {
             return matrix;
         }
+        let (height, RowMajorMatrix { values: mut on_host, width, .. }) = (matrix.height(), matrix);
         let result = self.plans().and_then(|plans| {
-            let values = plans.device.upload(&matrix.values)?.cast()?;
-            transform(values, matrix.height())?.cast()?.download()
+            let result = transform(plans.device.upload(&on_host)?.cast()?, height)?.cast()?;
+            if result.len() != on_host.len() {
+                // Freeing a large vector takes as long as a transfer.
+                return rayon::join(|| result.download(), || drop(on_host)).0;
+            }
+            result.view().download_into(&mut on_host).map(|()| on_host)
         });
-        RowMajorMatrix::new(result.unwrap_or_else(|error| panic!("{error}")), matrix.width)
+        RowMajorMatrix::new(result.unwrap_or_else(|error| panic!("{error}")), width)
     }
 }
 

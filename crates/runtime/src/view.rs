@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::{Bound, Range, RangeBounds};
+use std::ptr;
 
 use crate::allocation::{Allocation, Use, enqueue_ordered};
 use crate::driver::{Access, Address, Span};
@@ -183,6 +185,19 @@ impl<'a, T: Plain> View<'a, T> {
         self.download_split(1, self.len).map(|mut only| only.remove(0))
     }
 
+    /// Like [`Self::download`], but overwrites `values`. This is faster for a long range, as a new
+    /// vector's pages must first be mapped.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if the lengths differ, or an error of [`Self::download`].
+    pub fn download_into(&self, values: &mut [T]) -> Result<()> {
+        Error::check_len("room for a download", self.len, values.len())?;
+        // SAFETY: a download writes only initialised bytes, and any bytes are a plain value.
+        let values = unsafe { &mut *(ptr::from_mut(values) as *mut [MaybeUninit<T>]) };
+        self.download_to(&mut [uninit_bytes_of(values)])
+    }
+
     /// Like [`Self::download`], but returns a vector for each consecutive chunk of `len` elements.
     /// The chunks share one transfer, however short they are.
     ///
@@ -195,8 +210,7 @@ impl<'a, T: Plain> View<'a, T> {
 
     /// `count` vectors of `len` elements must make up the view.
     fn download_split(&self, count: usize, len: usize) -> Result<Vec<Vec<T>>> {
-        let (stream, bytes) = (&self.device.stream, self.bytes());
-        let too_large = |_| Error::OutOfHostMemory { requested: bytes as u128 };
+        let too_large = |_| Error::OutOfHostMemory { requested: self.bytes() as u128 };
         let (mut parts, mut targets) = (Vec::new(), Vec::new());
         parts.try_reserve_exact(count).and(targets.try_reserve_exact(count)).map_err(too_large)?;
         parts.resize_with(count, Vec::<T>::new);
@@ -204,16 +218,23 @@ impl<'a, T: Plain> View<'a, T> {
             part.try_reserve_exact(len).map_err(too_large)?;
             targets.push(uninit_bytes_of(&mut part.spare_capacity_mut()[..len]));
         }
-        enqueue_ordered(stream, &[self.used(Access::Read)], || {
-            // SAFETY: the targets are as long as the view, which lies within its allocation.
-            unsafe { stream.context.driver.download(stream.id, &mut targets, self.address) }
-        })?;
-        let mut counters = stream.context.counters.lock();
-        counters.bytes_downloaded += bytes as u64;
-        counters.downloads += 1;
+        self.download_to(&mut targets)?;
         // SAFETY: the download filled every byte, and any bytes are a plain value.
         parts.iter_mut().for_each(|part| unsafe { part.set_len(len) });
         Ok(parts)
+    }
+
+    /// Together, the targets must be as long as the view.
+    fn download_to(&self, targets: &mut [&mut [MaybeUninit<u8>]]) -> Result<()> {
+        let stream = &self.device.stream;
+        enqueue_ordered(stream, &[self.used(Access::Read)], || {
+            // SAFETY: the targets are as long as the view, which lies within its allocation.
+            unsafe { stream.context.driver.download(stream.id, targets, self.address) }
+        })?;
+        let mut counters = stream.context.counters.lock();
+        counters.bytes_downloaded += self.bytes() as u64;
+        counters.downloads += 1;
+        Ok(())
     }
 
     /// Copies the view into a new buffer in device memory.

@@ -5,6 +5,7 @@ mod event;
 mod gather;
 mod launch;
 mod library;
+mod pages;
 mod pinned;
 mod pool;
 mod probe;
@@ -33,8 +34,6 @@ use crate::chunk::{Chunk, SLOT_BYTES};
 use crate::driver::{Address, Driver, Grid, KernelId, Memory, Peer, Span, StreamId};
 use crate::{DeviceInfo, Nvrtc, Program, Result, Signature, Timing, Version};
 
-/// The smallest size of a page of host memory.
-const PAGE_BYTES: usize = 4096;
 /// The driver embeds an upload of up to this size in its stream's commands. A staged upload would wait
 /// for the copy engine, which serves no other stream while a long upload keeps it busy.
 const EMBEDDED_BYTES: usize = 64 << 10;
@@ -231,12 +230,11 @@ impl Driver for Cuda {
         to: &mut [&mut [MaybeUninit<u8>]],
         from: Address,
     ) -> Result<()> {
+        to.iter_mut().for_each(|part| pages::prefer_huge(part));
         // Page faults cost more than the copy, so they are taken while the GPU is still busy.
         if to.iter().map(|part| part.len()).sum::<usize>() > SLOT_BYTES && !self.is_idle(stream) {
-            let pages = to.par_iter_mut().flat_map(|part| part.par_chunks_mut(SLOT_BYTES));
-            pages.for_each(|piece| {
-                piece.iter_mut().step_by(PAGE_BYTES).for_each(|byte| _ = byte.write(0))
-            });
+            let pieces = to.par_iter_mut().flat_map(|part| part.par_chunks_mut(SLOT_BYTES));
+            pieces.for_each(pages::map);
         }
         let pieces = to.iter_mut().flat_map(|part| part.chunks_mut(SLOT_BYTES));
         Chunk::pack(from, pieces).into_par_iter().try_for_each(|chunk| {

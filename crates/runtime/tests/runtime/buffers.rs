@@ -95,6 +95,9 @@ fn scattered_transfers_equal_contiguous_ones() -> Result<(), Error> {
         let parts = ends.array_windows().map(|&[start, end]| &values[start..end]);
         buffer.view_mut().write_parts(parts)?;
         assert!(buffer.download()? == values, "parts of up to {max_part}");
+        let mut overwritten = vec![u32::MAX; values.len() + 2];
+        buffer.view().download_into(&mut overwritten[1..=values.len()])?;
+        assert!(overwritten == [&[u32::MAX], &values[..], &[u32::MAX]].concat());
     }
     for (count, len) in [(0, 5), (7, 1), (600, 2049), (3, SLOT), (3, SLOT + 1)] {
         let values = counting((count * len) as u32);
@@ -131,6 +134,7 @@ fn bad_ranges_and_lengths_are_refused() -> Result<(), Error> {
     let length = |got| InvalidKind::Length { expected: 4, got };
     assert_eq!(invalid_kind(buffer.view_mut().write(&[1])), length(1));
     assert_eq!(invalid_kind(buffer.view_mut().write_parts([&[1, 2, 3][..]; 2])), length(6));
+    assert_eq!(invalid_kind(buffer.view().download_into(&mut [0; 6])), length(6));
     assert_eq!(invalid_kind(buffer.view_mut().copy_from(&other)), length(5));
     for len in [0, 3] {
         let message = buffer.view().download_chunks(len).unwrap_err().to_string();
