@@ -6,7 +6,7 @@ use limbwise_field_cuda::Stark252;
 use limbwise_fixtures::uniform;
 use limbwise_ntt::Batch::{Columns, Rows};
 use limbwise_ntt::{Ntt, Order, Tiling, bit_reverse};
-use limbwise_runtime::{Error, Result, testing};
+use limbwise_runtime::{Error, Plain, Result, testing};
 
 use crate::checks::{Shape, check_extension, check_sizes, plan};
 
@@ -142,6 +142,26 @@ fn bit_reversal_alone() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Each size of element has squares of its own size.
+#[test]
+fn smoke_bit_reversal_of_any_elements() -> Result<()> {
+    fn check<E: Plain + Eq>(element: fn(usize) -> E) -> Result<()> {
+        for log_size in [2, 7, 10, 11, 12, 13, 14] {
+            let numbered = Vec::from_iter((0..3 << log_size).map(element));
+            for batch in [Rows, Columns] {
+                let arranged = |reversed| Shape(3, batch).arrange(&numbered, reversed);
+                let mut buffer = testing::device().upload(&arranged(false))?;
+                bit_reverse(&mut buffer, log_size, batch)?;
+                assert!(buffer.download()? == arranged(true), "2^{log_size}, {batch:?}");
+            }
+        }
+        Ok(())
+    }
+    check(|i| i as u32)?;
+    check(|i| i as u64)?;
+    check(|i| [i as u8, (i >> 8) as u8, 7])
 }
 
 #[test]
