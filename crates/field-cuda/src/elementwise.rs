@@ -3,7 +3,7 @@
 
 use limbwise_runtime::{Error, Launch, Program, Result, View, ViewMut, kernels, source};
 
-use crate::vectors::{self, THREADS, operand, over};
+use crate::vectors::{self, THREADS, operand, thread_each};
 use crate::{Element, Indices, Vectors};
 
 /// Each thread of `mul_powers` starts with an exponentiation, which is amortised over this many
@@ -27,7 +27,19 @@ kernels! {
 }
 
 pub(crate) fn program<E: Element>() -> Program {
-    vectors::program::<E>(source!("elementwise.cu"))
+    vectors::program::<E>(source!("elementwise.cu")).define("RUN", run::<E>())
+}
+
+/// A thread takes this many elements, to have enough bytes in flight.
+fn run<E>() -> usize {
+    32usize.div_ceil(size_of::<E>())
+}
+
+/// Returns a launch with one thread per run, together with the view and its length.
+fn in_runs<'a, E: Element>(values: impl Into<ViewMut<'a, E>>) -> (Launch<'a>, ViewMut<'a, E>, u64) {
+    let values = values.into();
+    let len = values.len();
+    (thread_each(values.device(), len.div_ceil(run::<E>())), values, len as u64)
 }
 
 impl<E: Element> Vectors<E> {
@@ -37,7 +49,7 @@ impl<E: Element> Vectors<E> {
         values: impl Into<ViewMut<'a, E>>,
         other: impl Into<View<'a, E>>,
     ) -> Result<()> {
-        let (launch, values, len) = over(values);
+        let (launch, values, len) = in_runs(values);
         // SAFETY: both views have `len` elements.
         unsafe { self.elementwise.add(launch, values, operand(other, len)?, len) }
     }
@@ -48,7 +60,7 @@ impl<E: Element> Vectors<E> {
         values: impl Into<ViewMut<'a, E>>,
         other: impl Into<View<'a, E>>,
     ) -> Result<()> {
-        let (launch, values, len) = over(values);
+        let (launch, values, len) = in_runs(values);
         // SAFETY: both views have `len` elements.
         unsafe { self.elementwise.sub(launch, values, operand(other, len)?, len) }
     }
@@ -59,7 +71,7 @@ impl<E: Element> Vectors<E> {
         values: impl Into<ViewMut<'a, E>>,
         other: impl Into<View<'a, E>>,
     ) -> Result<()> {
-        let (launch, values, len) = over(values);
+        let (launch, values, len) = in_runs(values);
         // SAFETY: both views have `len` elements.
         unsafe { self.elementwise.mul(launch, values, operand(other, len)?, len) }
     }
@@ -71,7 +83,7 @@ impl<E: Element> Vectors<E> {
         other: impl Into<View<'a, E>>,
         factor: E,
     ) -> Result<()> {
-        let (launch, values, len) = over(values);
+        let (launch, values, len) = in_runs(values);
         // SAFETY: both views have `len` elements.
         unsafe { self.elementwise.add_scaled(launch, values, operand(other, len)?, factor, len) }
     }
@@ -88,21 +100,21 @@ impl<E: Element> Vectors<E> {
 
     /// `values[i] = -values[i]`.
     pub fn neg<'a>(&self, values: impl Into<ViewMut<'a, E>>) -> Result<()> {
-        let (launch, values, len) = over(values);
+        let (launch, values, len) = in_runs(values);
         // SAFETY: the view has `len` elements.
         unsafe { self.elementwise.negate(launch, values, len) }
     }
 
     /// `values[i] *= values[i]`.
     pub fn square<'a>(&self, values: impl Into<ViewMut<'a, E>>) -> Result<()> {
-        let (launch, values, len) = over(values);
+        let (launch, values, len) = in_runs(values);
         // SAFETY: the view has `len` elements.
         unsafe { self.elementwise.square(launch, values, len) }
     }
 
     /// `values[i] += constant`.
     pub fn add_constant<'a>(&self, values: impl Into<ViewMut<'a, E>>, constant: E) -> Result<()> {
-        let (launch, values, len) = over(values);
+        let (launch, values, len) = in_runs(values);
         // SAFETY: the view has `len` elements.
         unsafe { self.elementwise.add_constant(launch, values, constant, len) }
     }
@@ -114,14 +126,14 @@ impl<E: Element> Vectors<E> {
 
     /// `values[i] *= constant`.
     pub fn mul_constant<'a>(&self, values: impl Into<ViewMut<'a, E>>, constant: E) -> Result<()> {
-        let (launch, values, len) = over(values);
+        let (launch, values, len) = in_runs(values);
         // SAFETY: the view has `len` elements.
         unsafe { self.elementwise.mul_constant(launch, values, constant, len) }
     }
 
     /// `values[i] = constant`.
     pub fn fill<'a>(&self, values: impl Into<ViewMut<'a, E>>, constant: E) -> Result<()> {
-        let (launch, values, len) = over(values);
+        let (launch, values, len) = in_runs(values);
         // SAFETY: the view has `len` elements.
         unsafe { self.elementwise.fill(launch, values, constant, len) }
     }
@@ -154,7 +166,7 @@ impl<E: Element> Vectors<E> {
         source: impl Into<View<'a, E>>,
         indices: &'a Indices,
     ) -> Result<()> {
-        let ((launch, values, len), source) = (over(values), source.into());
+        let ((launch, values, len), source) = (in_runs(values), source.into());
         Error::check_len("indices", values.len(), indices.buffer.len())?;
         if let Some(index) = indices.largest {
             Error::check_index("index", index as usize, source.len())?;

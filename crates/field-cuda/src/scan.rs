@@ -7,10 +7,11 @@ use limbwise_runtime::{
     Buffer, Device, Error, Launch, Program, Result, View, ViewMut, kernels, source,
 };
 
-use crate::vectors::{self, over, thread_each};
+use crate::vectors::{self, THREADS, over};
 use crate::{Element, Pending, Vectors};
 
-const CHUNK: usize = 8;
+/// A block's chunks take at most this much shared memory, unless the block is a single warp.
+const MAX_SHARED_BYTES: usize = 20 << 10;
 /// Up to this many elements, inverting each in its own thread takes no longer than a single
 /// inversion.
 const MAX_DIRECT_INVERSIONS: usize = 256;
@@ -42,7 +43,12 @@ kernels! {
 }
 
 pub(crate) fn program<E: Element>() -> Program {
-    vectors::program::<E>(source!("scan.cu")).define("CHUNK", CHUNK)
+    vectors::program::<E>(source!("scan.cu")).define("CHUNK_BITS", chunk_len::<E>().ilog2())
+}
+
+/// Small elements get longer chunks, which makes fewer levels.
+fn chunk_len<E>() -> usize {
+    (128 / size_of::<E>()).next_power_of_two().max(8)
 }
 
 /// One level of the recursion, with a thread and a total for each chunk of each column of a matrix of
@@ -60,12 +66,14 @@ impl<'a, E: Element> Level<'a, E> {
         if !len.is_multiple_of(columns) {
             return Err(Error::invalid("length", format_args!("a multiple of {columns}"), len));
         }
-        let chunks = (len / columns).div_ceil(CHUNK).max(1) * columns;
+        let chunks = (len / columns).div_ceil(chunk_len::<E>()).max(1) * columns;
         if columns > 1 {
             Error::check_range("chunks of a matrix", 0..=u32::MAX as usize, chunks)?;
         }
-        let (launch, totals) = (thread_each(device, chunks), device.alloc(chunks)?);
-        Ok(Self { launch, totals, columns: columns as u32, len: len as u64 })
+        let per_thread = (chunk_len::<E>() + 1) * size_of::<E>();
+        let threads = (MAX_SHARED_BYTES / per_thread / 32 * 32).clamp(32, THREADS);
+        let launch = Launch::covering(device, chunks, threads).shared_bytes(threads * per_thread);
+        Ok(Self { launch, totals: device.alloc(chunks)?, columns: columns as u32, len: len as u64 })
     }
 }
 

@@ -9,7 +9,7 @@ use rand::Rng;
 
 /// Lengths on both sides of a chunk, a block and the direct-inversion limit, and one with several
 /// levels of recursion.
-pub(crate) const LENGTHS: [usize; 9] = [0, 1, 2, 8, 9, 129, 256, 257, 2113];
+pub(crate) const LENGTHS: [usize; 11] = [0, 1, 2, 8, 9, 32, 33, 129, 256, 257, 4225];
 
 fn convert<F: Copy, E: From<F>>(values: &[F]) -> Vec<E> {
     values.iter().map(|&value| value.into()).collect()
