@@ -12,10 +12,12 @@ using namespace limbwise;
 // Mirrors `Selection` in `digits.rs`: where the scalars of one piece of a batch are.
 struct Selection {
     u64 first_vector, first_base, scalar_stride, vector_stride;
+    // The length of a run, or zero if all vectors share their bases.
+    u64 run_len;
 };
 
 KERNEL(THREADS)
-recode(Digit* digits,  // [vectors][windows][scalars]
+recode(Digit* digits,  // [rows][windows][scalars]
        u32* coarse_counts, const Field* scalars,
        const u32* support,  // The index of each base's scalar, or null if that is the base's own.
        Selection selection, Layout layout) {
@@ -23,12 +25,18 @@ recode(Digit* digits,  // [vectors][windows][scalars]
     for (u32 bin = threadIdx.x; bin < layout.coarse_bins; bin += THREADS) histogram[bin] = 0;
     __syncthreads();
 
-    const u32 width = layout.width, total = layout.vectors * layout.scalars;
+    const u32 width = layout.width, total = layout.rows * layout.scalars;
     for (u32 item = thread_index(); item < total; item += gridDim.x * THREADS) {
-        const u32 vector = item / layout.scalars, i = item % layout.scalars;
+        const u32 row = item / layout.scalars, i = item % layout.scalars;
         const u64 base = selection.first_base + i;
-        const u64 index = (support ? support[base] : base) * selection.scalar_stride +
-                          (selection.first_vector + vector) * selection.vector_stride;
+        u64 index = support ? support[base] : base;
+        u32 vector = row;
+        if (selection.run_len) {
+            vector = index / selection.run_len - selection.first_vector;
+        } else {
+            index = index * selection.scalar_stride +
+                    (selection.first_vector + row) * selection.vector_stride;
+        }
         auto [rest, negative] = SignedScalar::of(Field(scalars[index]));
         u32 carry = 0;
         for (u32 window = 0; window < layout.windows; window++) {
@@ -37,7 +45,7 @@ recode(Digit* digits,  // [vectors][windows][scalars]
             const u32 magnitude = carry ? (1u << width) - bits : bits;
             const u32 bucket =
                 vector * layout.vector_buckets + window * layout.set_stride + magnitude - 1;
-            digits[(vector * layout.windows + window) * layout.scalars + i] =
+            digits[(row * layout.windows + window) * layout.scalars + i] =
                 magnitude ? bucket << 1 | (carry ^ negative) : NO_DIGIT;
             if (magnitude) atomicAdd(&histogram[bucket >> layout.fine_bits], 1);
         }

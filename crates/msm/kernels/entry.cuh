@@ -37,8 +37,9 @@ struct alignas(16) Segment {
 
 // Mirrors `Layout` in `windows.rs`.
 struct Layout {
-    // Each vector of a batch has its own bucket sets, `vector_buckets` buckets in all.
-    u32 vectors, vector_buckets;
+    // A row holds `scalars` scalars: one vector of a batch, or all runs. Each vector or run has its
+    // own bucket sets, `vector_buckets` buckets in all.
+    u32 rows, vector_buckets;
     u32 scalars, windows, width;
     // The distance from one window to the next, in buckets and in bases. A stride is zero if all
     // windows share one bucket set, or one table of bases.

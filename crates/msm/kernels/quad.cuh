@@ -18,6 +18,7 @@ class QuadPoint {
     DEVICE explicit QuadPoint(const Xyzz* point)
         : own(point ? (&point->x)[lane()] : Coordinate::zero()) {}
     DEVICE void store(Xyzz* point) const { (&point->x)[lane()] = own; }
+    DEVICE void store_reduced(Xyzz* point) const { (&point->x)[lane()] = reduced(own); }
 
     DEVICE void operator+=(const QuadPoint& other) {
         const bool is_finite = !from(ZZ, own.is_zero()),
@@ -26,8 +27,28 @@ class QuadPoint {
         own = select(is_finite, select(other_is_finite, sum, own), other.own);
     }
 
+    // A doubling is three products deep. With the tangent's slope m / u, for m = 3 x^2 and u = 2 y,
+    // the lanes multiply as follows. Infinity keeps its zz of zero.
+    //
+    //     x        y        zz      zzz
+    //     x x      u u
+    //     x uu     u uu     zz uu   m m
+    //     m (s-x') y uuu            zzz uuu      where s = x uu
+    DEVICE void double_in_place() {
+        const Coordinate side = select(lane() == Y, own.doubled(), own);
+        const Coordinate first = outlined_product(side, side);
+        const Coordinate xx = from(X, first), m = xx.doubled() + xx, uu = from(Y, first);
+        const Coordinate second =
+            outlined_product(select(lane() == ZZZ, m, side), select(lane() == ZZZ, m, uu));
+        const Coordinate x = from(ZZZ, second) - second.doubled(), uuu = from(Y, second);
+        const Coordinate third =
+            outlined_product(select(lane() == X, m, own), select(lane() == X, second - x, uuu));
+        const Coordinate y = from(X, third) - third;
+        own = select(lane() < ZZ, select(lane() == X, x, y), select(lane() == ZZ, second, third));
+    }
+
   private:
-    enum Lane : u32 { X, Y, ZZ };
+    enum Lane : u32 { X, Y, ZZ, ZZZ };
 
     static DEVICE u32 lane() { return threadIdx.x % QUAD; }
 

@@ -65,10 +65,32 @@ KERNEL(THREADS) halve_few_buckets(Xyzz* buckets, u32 set_bits, u32 bit, u32 len)
     if (exists) sum.store(low);
 }
 
-// Gathers the sums and reduces their coordinates, with one block per set and one thread per sum.
+// Gathers each set's bit sums, with a quad for each of the `len` results. The total has the weight
+// of S_0, and joins it. A last sum of infinity fills the window's width, so that each sum weighs
+// twice as much as the one before, across sets too.
 KERNEL(THREADS)
-collect_sums(Xyzz* sums,  // [sets][set_bits + 1]: the total, then each S_k
-             const Xyzz* buckets, u32 set_bits) {
-    const Xyzz sum = buckets[(blockIdx.x << set_bits) + (1u << threadIdx.x >> 1)];
-    sums[thread_index()] = {reduced(sum.x), reduced(sum.y), reduced(sum.zz), reduced(sum.zzz)};
+collect_sums(Xyzz* sums,  // [sets][set_bits + 1]
+             const Xyzz* buckets, u32 set_bits, u32 len) {
+    grid_dependency_sync();
+    const u32 quad = thread_index() / QUAD, bit = quad % (set_bits + 1);
+    const Xyzz* set = buckets + (quad / (set_bits + 1) << set_bits);
+    QuadPoint sum(quad < len && bit < set_bits ? set + (1u << bit) : nullptr);
+    sum += QuadPoint(quad < len && bit == 0 ? set : nullptr);
+    if (quad < len) sum.store_reduced(sums + quad);
+}
+
+// Combines each run of `run` sums by Horner's rule, with a quad for each of the `len` results. Each
+// sum weighs 2^shift times as much as the one before.
+KERNEL(THREADS) combine_sums(Xyzz* results, const Xyzz* sums, u32 run, u32 shift, u32 len) {
+    grid_dependency_sync();
+    const u32 quad = thread_index() / QUAD;
+    const auto sum = [&](u32 i) { return QuadPoint(quad < len ? sums + quad * run + i : nullptr); };
+    QuadPoint result = sum(run - 1);
+    NO_UNROLL
+    for (u32 i = run - 1; i-- > 0;) {
+        NO_UNROLL
+        for (u32 bit = 0; bit < shift; bit++) result.double_in_place();
+        result += sum(i);
+    }
+    if (quad < len) result.store_reduced(results + quad);
 }

@@ -13,29 +13,29 @@ using namespace limbwise;
 
 constexpr u32 TILE = THREADS * ITEMS;
 
-// The input of the first pass, in which a row holds the digits of one window of one vector.
+// The input of the first pass, in which a line holds the digits of one window of one row.
 struct DigitTile {
     const Digit* digits;
     u32 begin, end, first_bin, shift;
-    u32 scalars, windows, table_stride, first_window, row_start;
+    u32 scalars, windows, table_stride, first_window, line_start;
 
     DEVICE DigitTile(const Digit* digits, const Layout& layout)
         : digits(digits),
           begin(blockIdx.x * TILE),
-          end(layout.vectors * layout.windows * layout.scalars),
+          end(layout.rows * layout.windows * layout.scalars),
           shift(layout.fine_bits),
           scalars(layout.scalars),
           windows(layout.windows),
           table_stride(layout.table_stride) {
-        const u32 row = begin / scalars;
-        first_window = row % windows, row_start = row * scalars;
+        const u32 line = begin / scalars;
+        first_window = line % windows, line_start = line * scalars;
         first_bin =
-            (row / windows * layout.vector_buckets + first_window * layout.set_stride) >> shift;
+            (line / windows * layout.vector_buckets + first_window * layout.set_stride) >> shift;
     }
 
-    // Most tiles of a large MSM lie within one row, and need no division.
+    // Most tiles of a large MSM lie within one line, and need no division.
     DEVICE Entry at(u32 i) const {
-        u32 window = first_window, scalar = i - row_start;
+        u32 window = first_window, scalar = i - line_start;
         if (scalar >= scalars) window = (window + scalar / scalars) % windows, scalar %= scalars;
         return {digits[i], window * table_stride + scalar};
     }

@@ -20,6 +20,7 @@ pub(crate) struct Selection {
     first_base: u64,
     scalar_stride: u64,
     vector_stride: u64,
+    run_len: u64,
 }
 
 // SAFETY: its fields are integers of one size.
@@ -43,7 +44,7 @@ pub(crate) fn program<F: Field>() -> Program {
 }
 
 pub(crate) struct Digits {
-    /// The digits of all scalars, vector by vector and window by window.
+    /// The digits of all scalars, row by row and window by window.
     pub(crate) digits: Buffer<u32>,
     /// The number of nonzero digits in each coarse bin of the sort.
     pub(crate) coarse_counts: Buffer<u32>,
@@ -63,12 +64,13 @@ impl<F: Field> Kernels<F> {
         (first_vector, first_base): (usize, usize),
         layout: Layout,
     ) -> Result<Digits> {
-        let (device, len) = (scalars.values.device(), (layout.vectors * layout.scalars) as usize);
+        let (device, len) = (scalars.values.device(), (layout.rows * layout.scalars) as usize);
         let selection = Selection {
             first_vector: first_vector as u64,
             first_base: first_base as u64,
             scalar_stride: scalars.scalar_stride as u64,
             vector_stride: scalars.vector_stride as u64,
+            run_len: if scalars.are_runs { scalars.len as u64 } else { 0 },
         };
         let (mut digits, bins) =
             (device.alloc(len * layout.windows as usize)?, layout.coarse_bins as usize);

@@ -1,5 +1,4 @@
-//! Step 5: combines the bit sums by Horner's rule. These few hundred additions are serial, so the
-//! host does them faster than the GPU.
+//! Step 5 on the host: combines what is left of the sums by Horner's rule.
 
 use std::fmt;
 use std::iter::Sum;
@@ -7,11 +6,12 @@ use std::ops::Range;
 
 use ark_ec::short_weierstrass::Projective;
 use ark_ff::AdditiveGroup;
-use limbwise_runtime::{Buffer, Result};
+use limbwise_runtime::Result;
 use rayon::prelude::*;
 
 use crate::AnyCurve;
 use crate::curve::{Xyzz, projective};
+use crate::reduce::WeightedSums;
 
 /// The result of an MSM that [`Msm::queue`](crate::Msm::queue) has queued.
 ///
@@ -45,10 +45,9 @@ pub struct PendingPoints<C: AnyCurve> {
     pub(crate) pieces: Vec<Piece<C>>,
 }
 
-/// The bit sums of some vectors of a batch, over a range of the bases.
+/// The results of some vectors of a batch, over a range of the bases.
 pub(crate) struct Piece<C: AnyCurve> {
-    pub(crate) sums: Buffer<Xyzz<C::BaseField>>,
-    pub(crate) width: u32,
+    pub(crate) terms: WeightedSums<C::BaseField>,
     pub(crate) vectors: Range<usize>,
 }
 
@@ -72,10 +71,10 @@ impl<C: AnyCurve> PendingPoints<C> {
     /// The same as [`PendingPoint::wait`].
     pub fn wait(self) -> Result<Vec<Projective<C>>> {
         let mut points = vec![Projective::ZERO; self.count];
-        for Piece { sums, width, vectors } in self.pieces {
+        for Piece { terms: WeightedSums { sums, shift }, vectors } in self.pieces {
             let (sums, own) = (sums.download()?, &mut points[vectors]);
             let each = sums.par_chunks(sums.len() / own.len()).zip(own);
-            each.for_each(|(sums, point)| *point += horner::<C>(sums, width as usize));
+            each.for_each(|(sums, point)| *point += horner::<C>(sums, shift));
         }
         Ok(points)
     }
@@ -101,14 +100,9 @@ impl<C: AnyCurve> Sum for PendingPoints<C> {
     }
 }
 
-/// Each bucket set has `width` sums: its total, then one sum per bit of the bucket index. A set's
-/// weight is `2^width` times that of the previous set.
-fn horner<C: AnyCurve>(sums: &[Xyzz<C::BaseField>], width: usize) -> Projective<C> {
-    sums.chunks(width).rfold(Projective::ZERO, |higher, set| {
-        let bits =
-            set[1..].iter().rfold(higher.double(), |sum, bit| sum.double() + projective::<C>(*bit));
-        bits + projective::<C>(set[0])
-    })
+fn horner<C: AnyCurve>(sums: &[Xyzz<C::BaseField>], shift: u32) -> Projective<C> {
+    let step = |higher: Projective<C>, sum| (0..shift).fold(higher, |x, _| x.double()) + sum;
+    sums.iter().rev().map(|&sum| projective::<C>(sum)).reduce(step).unwrap_or_default()
 }
 
 impl<C: AnyCurve> fmt::Debug for PendingPoint<C> {

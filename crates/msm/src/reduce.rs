@@ -27,6 +27,13 @@ impl<F: Element> PartialSums<F> {
     }
 }
 
+/// The terms of several points, one point after another. Each term of a point weighs `2^shift` times
+/// as much as the one before.
+pub(crate) struct WeightedSums<F: Element> {
+    pub(crate) sums: Buffer<Xyzz<F>>,
+    pub(crate) shift: u32,
+}
+
 kernels! {
     pub(crate) struct Kernels<F: Element> {
         fn merge_partial_sums(
@@ -39,7 +46,8 @@ kernels! {
         );
         fn halve_buckets(buckets: *mut Xyzz<F>, set_bits: u32, bit: u32, len: u32);
         fn halve_few_buckets(buckets: *mut Xyzz<F>, set_bits: u32, bit: u32, len: u32);
-        fn collect_sums(sums: *mut Xyzz<F>, buckets: *const Xyzz<F>, set_bits: u32);
+        fn collect_sums(sums: *mut Xyzz<F>, buckets: *const Xyzz<F>, set_bits: u32, len: u32);
+        fn combine_sums(results: *mut Xyzz<F>, sums: *const Xyzz<F>, run: u32, shift: u32, len: u32);
     }
 }
 
@@ -48,8 +56,7 @@ pub(crate) fn program<F: Element>() -> Program {
 }
 
 impl<F: Element> Kernels<F> {
-    /// Returns, for each bucket set, its total and then one sum per bit: that of the buckets whose
-    /// index has the bit set.
+    /// Reduces each bucket set to one sum per bit of its window.
     ///
     /// # Safety
     ///
@@ -60,7 +67,7 @@ impl<F: Element> Kernels<F> {
         mut buckets: Buffer<Xyzz<F>>,
         partial_sums: PartialSums<F>,
         windows: Windows,
-    ) -> Result<Buffer<Xyzz<F>>> {
+    ) -> Result<WeightedSums<F>> {
         let device = &buckets.device().clone();
         // SAFETY: the caller vouches for the partial sums.
         unsafe { self.merge(&mut buckets, partial_sums)? };
@@ -75,18 +82,24 @@ impl<F: Element> Kernels<F> {
             unsafe { halve(self, launch, &mut buckets, set_bits, bit, len)? };
         }
 
-        let sums_in_set = set_bits as usize + 1;
-        let mut sums = device.alloc(sets * sums_in_set)?;
-        // SAFETY: each thread has room for its sum, and reads within its block's set.
-        unsafe {
-            self.collect_sums(
-                Launch::new(device, sets, sums_in_set),
-                &mut sums,
-                &buckets,
-                set_bits,
-            )?
-        };
-        Ok(sums)
+        let len = sets * windows.width as usize;
+        let (mut sums, launch) = (device.alloc(len)?, overlapped(device, QUAD * len));
+        // SAFETY: there is room for the sums of each set.
+        unsafe { self.collect_sums(launch, &mut sums, &buckets, set_bits, len as u32)? };
+        Ok(WeightedSums { sums, shift: 1 })
+    }
+
+    /// Combines each run of `run` terms into one. No run may span two points.
+    pub(crate) fn combine(
+        &self,
+        WeightedSums { sums, shift }: &WeightedSums<F>,
+        run: u32,
+    ) -> Result<WeightedSums<F>> {
+        let (device, len) = (sums.device(), sums.len() / run as usize);
+        let (mut results, launch) = (device.alloc(len)?, overlapped(device, QUAD * len));
+        // SAFETY: there are `run` sums for each of the `len` results.
+        unsafe { self.combine_sums(launch, &mut results, sums, run, *shift, len as u32)? };
+        Ok(WeightedSums { sums: results, shift: shift * run })
     }
 
     /// Adds each partial sum to its bucket. A list of just one partial sum must name no bucket.

@@ -1,6 +1,7 @@
 //! A batch of scalar vectors, which keeps its sorted digits from one MSM to the next.
 
 use std::fmt;
+use std::ops::Range;
 
 use limbwise_field_cuda::Field;
 use limbwise_runtime::{Device, Error, Result, View};
@@ -42,6 +43,8 @@ pub struct Scalars<'a, F> {
     pub(crate) scalar_stride: usize,
     /// The distance from a scalar to the same one of the next vector.
     pub(crate) vector_stride: usize,
+    /// Whether each vector has the bases at its own indices, instead of all sharing the first bases.
+    pub(crate) are_runs: bool,
     pub(crate) sorted: Option<(Layout, Sorted)>,
 }
 
@@ -59,7 +62,8 @@ impl<'a, F: Field> Scalars<'a, F> {
             return Err(Error::invalid("number of scalars", expected, values.len()));
         }
         let len = values.len() / count;
-        Ok(Self { values, count, len, scalar_stride: 1, vector_stride: len, sorted: None })
+        let (scalar_stride, vector_stride) = (1, len);
+        Ok(Self { values, count, len, scalar_stride, vector_stride, are_runs: false, sorted: None })
     }
 
     /// Takes `count` interleaved vectors: scalar `i` of vector `v` is at `i * count + v`.
@@ -69,6 +73,21 @@ impl<'a, F: Field> Scalars<'a, F> {
     /// The same as [`Self::rows`].
     pub fn columns(values: impl Into<View<'a, F>>, count: usize) -> Result<Self> {
         Ok(Self { scalar_stride: count, vector_stride: 1, ..Self::rows(values, count)? })
+    }
+
+    /// Cuts the values into `count` runs, each with its own bases: value `i` multiplies base `i`, and
+    /// each run gives one sum.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`Self::rows`].
+    pub fn runs(values: impl Into<View<'a, F>>, count: usize) -> Result<Self> {
+        Ok(Self { are_runs: true, ..Self::rows(values, count)? })
+    }
+
+    /// Returns the indices of the bases that some of the vectors use.
+    pub(crate) fn bases_of(&self, vectors: &Range<usize>) -> Range<usize> {
+        if self.are_runs { vectors.start * self.len..vectors.end * self.len } else { 0..self.len }
     }
 
     /// Queues later MSMs of these scalars on another stream of their device.

@@ -1,6 +1,7 @@
 //! Queues the steps of Pippenger's bucket method, for one vector of scalars or a batch.
 #![expect(unsafe_code, reason = "the steps rely on each other's output")]
 
+use std::cmp;
 use std::ops::Range;
 
 use ark_ec::short_weierstrass::Projective;
@@ -10,6 +11,12 @@ use crate::accumulate::{Grid, Size};
 use crate::memory::{Placement, Plan, scratch};
 use crate::pending::Piece;
 use crate::{AnyCurve, Msm, PendingPoint, PendingPoints, Scalars, Tuning};
+
+/// A chain of additions runs faster on a host core than in a quad, but the GPU runs thousands at once.
+/// So it combines the sums of each bucket set if there are this many sets.
+const MIN_SETS_ON_DEVICE: usize = 8;
+/// It also combines the sets of each vector if there are this many vectors.
+const MIN_VECTORS_ON_DEVICE: usize = 32;
 
 impl<C: AnyCurve> Msm<C> {
     /// Computes the sum of `scalars[i] * bases[i]`, and waits for it. If there are fewer scalars than
@@ -41,23 +48,27 @@ impl<C: AnyCurve> Msm<C> {
     /// Queues one MSM for each vector of a batch. All share each kernel launch, so that many small
     /// MSMs fill the GPU as one large MSM does.
     ///
-    /// A batch needs the scratch memory of all its MSMs at once. If the budget has no room to
-    /// [overlap](Self::can_overlap), they run one after another instead.
+    /// A batch needs the scratch memory of all its MSMs at once, up to about 2^28 digits. If the
+    /// budget has no room to [overlap](Self::can_overlap), they run one after another instead.
     ///
     /// # Errors
     ///
     /// The errors are those of [`Self::compute`].
     pub fn queue_batch(&self, scalars: &mut Scalars<C::ScalarField>) -> Result<PendingPoints<C>> {
-        Error::check_range("number of scalars", 0..=self.len, scalars.len)?;
-        let len = self.support.as_ref().map_or(scalars.len, |support| support.kept_of(scalars.len));
-        let (plan, count) = (self.plan_for(len), scalars.count);
+        let (count, used) = (scalars.count, scalars.bases_of(&(0..scalars.count)).end);
+        Error::check_range("number of scalars", 0..=self.len, used)?;
+        let kept_of = |len| self.support.as_ref().map_or(len, |support| support.kept_of(len));
+        let len = if scalars.are_runs { scalars.len.min(self.plan.len) } else { kept_of(used) };
+        let plan = self.plan_for(len);
         let _span = tracing::debug_span!("msm", len, count, plan.windows.width).entered();
 
         let together =
             if self.can_overlap { plan.windows.max_vectors(count, plan.piece) } else { 1 };
         let mut pieces = Vec::new();
-        for vectors in ranges(count, together) {
-            for bases in ranges(len, plan.piece) {
+        for vectors in ranges(0..count, together) {
+            let Range { start, end } = scalars.bases_of(&vectors);
+            let most = plan.piece * if scalars.are_runs { vectors.len() } else { 1 };
+            for bases in ranges(kept_of(start)..kept_of(end), most) {
                 pieces.push(self.queue_piece(scalars, vectors.clone(), bases, plan)?);
             }
         }
@@ -74,8 +85,11 @@ impl<C: AnyCurve> Msm<C> {
     ) -> Result<Piece<C>> {
         let device = scalars.values.device();
         let table_stride = if placement == Placement::Precomputed { self.plan.len } else { 0 };
-        let layout = windows.layout(vectors.len(), bases.len(), table_stride);
-        let is_whole = (vectors.len(), bases.len()) == (scalars.count, scalars.len);
+        let mut layout = windows.layout(vectors.len(), bases.len(), table_stride);
+        if scalars.are_runs {
+            layout.rows = 1;
+        }
+        let is_whole = vectors.len() == scalars.count && bases == scalars.bases_of(&vectors);
         let sorted = match scalars.sorted.take() {
             Some((sorted_for, sorted)) if is_whole && sorted_for == layout => sorted,
             unsuitable => {
@@ -106,9 +120,18 @@ impl<C: AnyCurve> Msm<C> {
         };
         scalars.sorted = (is_whole && self.can_overlap).then_some((layout, sorted));
         // SAFETY: the partial sums come from accumulating into these buckets.
-        let sums = unsafe { self.reduce.bit_sums(buckets, partial_sums, windows)? };
-        let sums = if self.can_overlap { sums } else { sums.view().to_pinned()? };
-        Ok(Piece { sums, width: windows.width, vectors })
+        let mut terms = unsafe { self.reduce.bit_sums(buckets, partial_sums, windows)? };
+        let on_device = [
+            (windows.width, vectors.len() * windows.sets as usize >= MIN_SETS_ON_DEVICE),
+            (windows.sets, windows.sets > 1 && vectors.len() >= MIN_VECTORS_ON_DEVICE),
+        ];
+        for (run, _) in on_device.into_iter().take_while(|&(_, is_faster)| is_faster) {
+            terms = self.reduce.combine(&terms, run)?;
+        }
+        if !self.can_overlap {
+            terms.sums = terms.sums.view().to_pinned()?;
+        }
+        Ok(Piece { terms, vectors })
     }
 
     /// Plans step 3. It uses affine pairs if they are faster, and if the plan has counted their memory
@@ -120,19 +143,25 @@ impl<C: AnyCurve> Msm<C> {
         grid(self.tuning.pairs::<C::BaseField>(size.terms) && (planned || has_room()))
     }
 
-    /// Fewer scalars are faster with narrower windows. Those need more scratch per scalar, so the plan
-    /// changes only if the budget has room to spare.
+    /// Fewer scalars are faster with narrower windows, even if those must do without the precomputed
+    /// tables. They need more scratch per scalar, so the plan changes only if the budget has room to spare.
     fn plan_for(&self, len: usize) -> Plan {
+        let tuning = Tuning { piece: self.plan.piece, ..self.tuning };
+        let plain = |placement| Plan::whole::<C>(placement, len, tuning);
         match self.plan.placement {
-            placement @ (Placement::Resident | Placement::Streamed) if self.can_overlap => {
-                Plan::whole::<C>(placement, len, Tuning { piece: self.plan.piece, ..self.tuning })
+            _ if !self.can_overlap => self.plan,
+            Placement::Precomputed => {
+                // The first table holds the bases themselves.
+                let cost = |plan: &Plan| plan.windows.cost(plan.piece);
+                let whole = Plan { piece: len.clamp(1, self.plan.piece), ..self.plan };
+                cmp::min_by_key(whole, plain(Placement::Resident), cost)
             }
-            _ => self.plan,
+            placement => plain(placement),
         }
     }
 }
 
-/// Cuts `0..len` into ranges of at most `most` indices.
-fn ranges(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..len).step_by(most).map(move |start| start..len.min(start + most))
+/// Cuts a range into ranges of at most `most` indices.
+fn ranges(all: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
+    all.clone().step_by(most).map(move |start| start..all.end.min(start + most))
 }

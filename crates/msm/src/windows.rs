@@ -14,6 +14,8 @@ const WIDTHS: RangeInclusive<u32> = 2..=23;
 const MAX_COARSE_BINS: usize = 24 << 10;
 /// The second pass of the sort has a histogram for two coarse bins of this many bits.
 const MAX_FINE_BITS: u32 = 11;
+/// Sorting more digits of a batch together would take more memory, and save no time.
+const MAX_BATCH_DIGITS: usize = 1 << 28;
 const MAX_SHARE: usize = 1 << 16;
 
 /// Settings that affect the speed and memory use of an MSM, but never its result.
@@ -78,7 +80,7 @@ impl Tuning {
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
 pub(crate) struct Layout {
-    pub(crate) vectors: u32,
+    pub(crate) rows: u32,
     pub(crate) vector_buckets: u32,
     pub(crate) scalars: u32,
     pub(crate) windows: u32,
@@ -110,8 +112,7 @@ impl Windows {
         precompute: Precompute,
         tuning: Tuning,
     ) -> Self {
-        // Reducing a bucket takes about as long as adding three terms, but its first term is free.
-        let cost = |windows: &Self| len * windows.count as usize + 2 * windows.buckets();
+        let cost = |windows: &Self| windows.cost(len);
         let of_width = |width| {
             let count = S::MODULUS_BIT_SIZE.div_ceil(width);
             let sets = if precompute == Precompute::None { count } else { 1 };
@@ -121,6 +122,12 @@ impl Windows {
             WIDTHS.map(of_width).filter(|windows| windows.coarse_bins(1) <= MAX_COARSE_BINS);
         let requested = usable.clone().find(|windows| Some(windows.width) == tuning.width);
         requested.or_else(|| usable.min_by_key(cost)).expect("the narrowest windows always fit")
+    }
+
+    /// Estimates the time for `len` scalars, in additions of a term. Reducing a bucket takes about as
+    /// long as adding three terms, but its first term is free.
+    pub(crate) fn cost(self, len: usize) -> usize {
+        len * self.count as usize + 2 * self.buckets()
     }
 
     /// A set has `2^set_bits` buckets, as signed digits need only half of `2^width`.
@@ -145,7 +152,7 @@ impl Windows {
     /// scalars. An entry refers to the base at index `window * table_stride + scalar`.
     pub(crate) fn layout(self, vectors: usize, scalars: usize, table_stride: usize) -> Layout {
         Layout {
-            vectors: vectors as u32,
+            rows: vectors as u32,
             vector_buckets: self.buckets() as u32,
             scalars: scalars as u32,
             windows: self.count,
@@ -157,10 +164,10 @@ impl Windows {
         }
     }
 
-    /// Returns how many of `wanted` vectors of `scalars` scalars can be sorted together. Any fewer
-    /// can be too.
+    /// Returns how many of `wanted` vectors of `scalars` scalars to sort together. Any fewer
+    /// fit too.
     pub(crate) fn max_vectors(self, wanted: usize, scalars: usize) -> usize {
-        let most = wanted.min(self.max_scalars() / scalars);
+        let most = wanted.min(MAX_BATCH_DIGITS / self.count as usize / scalars);
         (2..=most).take_while(|&count| self.coarse_bins(count) <= MAX_COARSE_BINS).count() + 1
     }
 

@@ -1,5 +1,7 @@
 //! Batches of MSMs, a sort that several MSMs share, and bases at infinity.
 
+use std::iter::zip;
+
 use ark_bn254::{Fr, g1, g2};
 use ark_ec::AffineRepr;
 use ark_ec::short_weierstrass::{Affine, Projective};
@@ -7,7 +9,7 @@ use limbwise_fixtures::{assert_refused, uniform};
 use limbwise_msm::{Memory, Msm, Precompute, Scalars, Tuning};
 use limbwise_runtime::{Result, testing};
 
-use crate::{PAIRED, bases, check_both_finishes, host, skewed_scalars};
+use crate::{PAIRED, bases, check_both_finishes, download_points, host, skewed_scalars};
 
 type G1 = g1::Config;
 
@@ -49,7 +51,73 @@ fn a_batch_equals_its_msms_with_every_plan() -> Result<()> {
     Ok(())
 }
 
-/// A tile of the sort then starts in the middle of a row, and ends in another vector.
+#[test]
+fn smoke_runs_use_their_own_bases_with_every_plan() -> Result<()> {
+    let (gpu, values) = (testing::device(), uniform(9, 24));
+    let uploaded = gpu.upload(&values)?;
+    // With the last of these, some runs have no base left.
+    let half_empty = [vec![Affine::zero(); 13], bases(12)].concat();
+    for bases in [bases(25), sparse_bases(25), half_empty] {
+        let least = Memory { kept: 0, scratch: Memory::least::<G1>(&gpu, 25) };
+        let in_pieces = Tuning { piece: 2, ..Tuning::DEFAULT };
+        for msm in [
+            Msm::new(&gpu, &bases, Precompute::None)?,
+            Msm::with_tuning(&gpu, &bases, Precompute::AllWindows, in_pieces)?,
+            Msm::within(&gpu, &bases, Precompute::None, least)?,
+        ] {
+            let runs = zip(bases.chunks(6), values.chunks(6));
+            let expected = Vec::from_iter(runs.map(|(bases, scalars)| host(bases, scalars)));
+            assert_eq!(msm.queue_batch(&mut Scalars::runs(&uploaded, 4)?)?.wait()?, expected);
+            let too_many = gpu.zeros(26)?;
+            assert_refused(msm.queue_batch(&mut Scalars::runs(&too_many, 2)?), "number of scalars");
+        }
+    }
+    Ok(())
+}
+
+/// The device then combines each vector's sums into one point.
+#[test]
+fn many_short_vectors_are_finished_on_the_device() -> Result<()> {
+    let (gpu, bases) = (testing::private_device(), bases::<G1>(2));
+    let vectors =
+        [skewed_scalars(2), Vec::from_iter((0..32).map(|seed| uniform(seed, 2)))].concat();
+    let expected = Vec::from_iter(vectors.iter().map(|scalars| host(&bases, scalars)));
+    let (values, count) = (gpu.upload(&vectors.concat())?, vectors.len());
+    for precompute in [Precompute::None, Precompute::AllWindows] {
+        let msm = Msm::new(&gpu, &bases, precompute)?;
+        gpu.reset_counters()?;
+        assert_eq!(msm.queue_batch(&mut Scalars::rows(&values, count)?)?.wait()?, expected);
+        let point_bytes = 4 * size_of::<ark_bn254::Fq>();
+        assert_eq!(gpu.counters()?.bytes_downloaded as usize, count * point_bytes);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_batch_in_pieces_is_written_on_the_device() -> Result<()> {
+    let (gpu, bases, values) = (testing::device(), bases::<G1>(5), uniform(7, 15));
+    let tuning = Tuning { piece: 3, ..Tuning::DEFAULT };
+    let msm = Msm::with_tuning(&gpu, &bases, Precompute::AllWindows, tuning)?;
+    let pending = msm.queue_batch(&mut Scalars::rows(&gpu.upload(&values)?, 3)?)?;
+    assert_refused(pending.write(&mut gpu.alloc(2)?), "room for points");
+    let mut points = gpu.alloc(3)?;
+    pending.write(&mut points)?;
+    let expected = Vec::from_iter(values.chunks(5).map(|scalars| host(&bases, scalars)));
+    assert_eq!(download_points::<G1>(&points)?, expected);
+    Ok(())
+}
+
+#[test]
+fn a_few_scalars_do_not_pay_for_the_buckets_of_many_bases() -> Result<()> {
+    let (gpu, bases, values) = (testing::private_device(), bases::<G1>(4), uniform(8, 2));
+    let wide = Tuning { width: Some(20), ..Tuning::DEFAULT };
+    let msm = Msm::with_tuning(&gpu, &bases, Precompute::AllWindows, wide)?.tuned(Tuning::DEFAULT);
+    assert_eq!(msm.compute(&gpu.upload(&values)?)?, host(&bases[..2], &values));
+    assert!(gpu.counters()?.peak_memory < 1 << 20);
+    Ok(())
+}
+
+/// A tile of the sort then starts in the middle of a line, and ends in another vector.
 #[test]
 fn a_batch_of_several_tiles() -> Result<()> {
     let bases = bases(101);
@@ -128,6 +196,10 @@ fn large_batches() -> Result<()> {
     for (precompute, width) in [(Precompute::AllWindows, None), (Precompute::None, Some(15))] {
         let msm = Msm::with_tuning(&gpu, &bases, precompute, Tuning { width, ..Tuning::DEFAULT })?;
         check(&msm, &bases, &vectors)?;
+        let runs = zip(bases.chunks(3), vectors[0].chunks(3));
+        let expected = Vec::from_iter(runs.map(|(bases, scalars)| host(bases, scalars)));
+        let uploaded = gpu.upload(&vectors[0])?;
+        assert_eq!(msm.queue_batch(&mut Scalars::runs(&uploaded, 1000)?)?.wait()?, expected);
     }
     Ok(())
 }

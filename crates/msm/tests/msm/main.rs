@@ -14,7 +14,7 @@ use ark_ff::{AdditiveGroup, Field, PrimeField, Zero};
 use limbwise_fixtures::{edge_values, uniform};
 use limbwise_host_ref::msm::msm as host;
 use limbwise_msm::{AnyCurve, Msm, PendingPoint, Precompute, Tuning};
-use limbwise_runtime::{Result, testing};
+use limbwise_runtime::{Buffer, Result, testing};
 
 const SINGLY: Tuning = Tuning { paired: Some(false), ..Tuning::DEFAULT };
 const PAIRED: Tuning = Tuning { paired: Some(true), ..Tuning::DEFAULT };
@@ -107,12 +107,16 @@ fn check_both_finishes<C: AnyCurve>(
 ) -> Result<()> {
     let mut points = testing::device().alloc(pending.len())?;
     PendingPoint::write_all(&pending, &mut points)?;
-    let jacobian = |[x, y, z]: [C::BaseField; 3]| {
-        assert!(!y.is_zero(), "even infinity has a nonzero y");
-        Projective::<C>::new_unchecked(x * z, y * z * z, z)
-    };
-    assert_eq!(Vec::from_iter(points.download()?.into_iter().map(jacobian)), expected, "device");
+    assert_eq!(download_points::<C>(&points)?, expected, "device");
     let on_host = pending.into_iter().map(PendingPoint::wait).collect::<Result<Vec<_>>>()?;
     assert_eq!(on_host, expected, "host");
     Ok(())
+}
+
+fn download_points<C: AnyCurve>(points: &Buffer<[C::BaseField; 3]>) -> Result<Vec<Projective<C>>> {
+    let jacobian = |[x, y, z]: [C::BaseField; 3]| {
+        assert!(!y.is_zero(), "even infinity has a nonzero y");
+        Projective::new_unchecked(x * z, y * z * z, z)
+    };
+    Ok(points.download()?.into_iter().map(jacobian).collect())
 }
