@@ -10,7 +10,7 @@ use icicle_core::curve::{Affine, Projective};
 use icicle_core::msm::MSMConfig;
 use icicle_cuda_runtime::device_context::{DeviceContext, get_default_device_context};
 use icicle_cuda_runtime::memory::HostOrDeviceSlice as Slice;
-use limbwise_msm::{Msm, PendingPoint, Precompute, Tuning};
+use limbwise_msm::{Msm, Precompute, Scalars, Tuning};
 use limbwise_runtime::{Buffer, Error, Plain, Result, View};
 
 use crate::curve::{self, Group};
@@ -67,13 +67,10 @@ pub(crate) fn compute<C: Group>(
 ) -> Result<()> {
     check(config, scalars.len(), points.len(), results.len())?;
     let (batch, msm_len) = (results.len(), scalars.len() / results.len());
-    // Results that are `period` apart use the same points, so they can share one `Msm`.
-    let period = (1..batch).find(|i| (i * msm_len).is_multiple_of(points.len())).unwrap_or(batch);
-    let with_tables = config.precompute_factor > 1 && period < batch;
+    let share_points = msm_len.is_multiple_of(points.len());
+    let with_tables = config.precompute_factor > 1 && share_points && batch > 1;
     let precompute = if with_tables { Precompute::AllWindows } else { Precompute::None };
     let tuning = Tuning { width: (config.c > 0).then_some(config.c as u32), ..Tuning::DEFAULT };
-    let prepare =
-        |bases| Msm::<C::Ark>::from_buffer(bases, precompute).map(|msm| msm.tuned(tuning));
 
     queue::run(&config.ctx, Return::when_queued_if(config.is_async), |queue| {
         let scalar_form = Form::montgomery_if(config.are_scalars_montgomery_form);
@@ -82,31 +79,20 @@ pub(crate) fn compute<C: Group>(
         let (scalars, points) =
             unsafe { (operand(queue, scalars, scalar_form)?, operand(queue, points, point_form)?) };
 
-        let mut pending = Vec::with_capacity(batch);
-        let mut queue_results = |first: usize, msm: Msm<_>| {
-            (first..batch).step_by(period).try_for_each(|i| {
-                pending.push((i, msm.queue(scalars.slice(i * msm_len..(i + 1) * msm_len)?)?));
-                Ok::<_, Error>(())
-            })
+        let (mut vectors, len) = match share_points {
+            true => (Scalars::rows(&scalars, batch)?, msm_len),
+            false => (Scalars::runs(&scalars, batch)?, scalars.len()),
         };
-        if points.len() == msm_len {
-            queue_results(0, prepare(points)?)?;
-        } else {
-            for first in 0..period {
-                queue_results(first, prepare(cycle(points.view(), first * msm_len, msm_len)?)?)?;
-            }
-        }
-
-        pending.sort_by_key(|(i, _)| *i);
-        let pending: Vec<_> = pending.into_iter().map(|(_, sum)| sum).collect();
+        let bases = if points.len() == len { points } else { cycle(points.view(), len)? };
+        let msm = Msm::<C::Ark>::from_buffer(bases, precompute)?.tuned(tuning);
+        let pending = msm.queue_batch(&mut vectors)?;
         if config.is_async && results.is_on_device() {
             return queue.fill(results, |mut coordinates| {
-                PendingPoint::write_all(&pending, coordinates.slice_mut(..)?.cast()?)?;
+                pending.write(coordinates.slice_mut(..)?.cast()?)?;
                 montgomery::convert(coordinates, Form::Integer)
             });
         }
-        let sums = pending.into_iter().map(|sum| sum.wait().map(curve::encode));
-        queue.store(results, &sums.collect::<Result<Vec<_>>>()?)
+        queue.store(results, &Vec::from_iter(pending.wait()?.into_iter().map(curve::encode)))
     })
 }
 
@@ -146,14 +132,10 @@ unsafe fn operand<T: Packed, U: Plain>(
     copy.cast()
 }
 
-/// Copies `len` values into a new buffer, starting at index `start` and wrapping around as often as
-/// needed.
-fn cycle<T: Plain>(values: View<T>, start: usize, len: usize) -> Result<Buffer<T>> {
-    let mut output = values.device().alloc(len)?;
-    let (start, mut filled) = (start % values.len(), len.min(values.len()));
-    let before_wrap = filled.min(values.len() - start);
-    output.slice_mut(..before_wrap)?.copy_from(values.slice(start..start + before_wrap)?)?;
-    output.slice_mut(before_wrap..filled)?.copy_from(values.slice(..filled - before_wrap)?)?;
+/// Repeats the values until there are `len`.
+fn cycle<T: Plain>(values: View<T>, len: usize) -> Result<Buffer<T>> {
+    let (mut output, mut filled) = (values.device().alloc(len)?, len.min(values.len()));
+    output.slice_mut(..filled)?.copy_from(values.slice(..filled)?)?;
     // The filled part is a whole number of repetitions, so each further copy can double it.
     while filled < len {
         let more = filled.min(len - filled);

@@ -119,8 +119,7 @@ impl Queue {
             Slice::Host(values) => {
                 let mut buffer = temporary(elements(values))?;
                 write(buffer.view_mut())?;
-                elements_mut(values).copy_from_slice(&buffer.download()?);
-                Ok(())
+                buffer.view().download_into(elements_mut(values))
             }
             // SAFETY: the slice is borrowed exclusively for longer than the buffer lives.
             Slice::Device(values) => write(unsafe { self.adopt(*values) }?.view_mut()),
