@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Parser;
 use limbwise_benches::rows::{self, Row};
 use limbwise_benches::workloads::{Workload, median_after_warm_up, peers_folder, time};
@@ -43,7 +43,7 @@ struct Options {
     /// Try other tile and window sizes instead
     #[arg(long)]
     sweep: bool,
-    /// Run transforms, MSMs, proofs, STARKs and bootstraps of every size instead
+    /// Run the rows of the curves against size instead
     #[arg(long, conflicts_with = "sweep")]
     sizes: bool,
 }
@@ -71,7 +71,12 @@ fn main() -> Result<()> {
     let mut all_checked = true;
     for row in rows {
         let start = Instant::now();
-        let record = measure(&observer, &row, &options).with_context(|| row.0.clone())?;
+        // The later rows may take many minutes, so a failure does not stop them.
+        let report = |error: &_| eprintln!("{}: {error:#}", row.0);
+        let Ok(record) = measure(&observer, &row, &options).inspect_err(report) else {
+            all_checked = false;
+            continue;
+        };
         let Record { id, ours_ms, checked, peak_mib, peer, peer_ms, .. } = &record;
         let peer = peer.as_ref().zip(*peer_ms).map(|(peer, ms)| format!("  {peer}: {ms:.4} ms"));
         let verdict = if *checked { "checked" } else { "WRONG" };
@@ -85,7 +90,7 @@ fn main() -> Result<()> {
         }
         all_checked &= checked;
     }
-    ensure!(all_checked, "a result was wrong");
+    ensure!(all_checked, "a row failed, or its result was wrong");
     Ok(())
 }
 

@@ -1,15 +1,13 @@
 //! Loads and times sppark, through the libraries that are built from `peers/sppark/peer.cu`.
 #![expect(unsafe_code, reason = "calls into the peer's library")]
 
-use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use ark_ec::short_weierstrass::Projective;
+use ark_ec::short_weierstrass::{Affine, Projective, SWCurveConfig};
 use ark_ff::{AdditiveGroup, Field};
 use libloading::Library;
-use limbwise_circom::Curve;
 
 use crate::workloads::{RUNS, bundled_peer, median_after_warm_up};
 
@@ -44,36 +42,28 @@ pub(crate) fn ntt<F: Field>(name: &str, input: &[F], runs: usize) -> Result<Opti
     Ok(Some(in_order(false)?.min(in_order(true)?)))
 }
 
-/// sppark's library for one curve.
-pub(crate) struct Sppark<E>(ManuallyDrop<Library>, PhantomData<E>);
-
-impl<E: Curve> Sppark<E> {
-    /// Returns `None` if the library was not bundled.
-    pub(crate) fn load() -> Result<Option<Self>> {
-        Ok(open(&E::ID.to_string())?.map(|library| Self(library, PhantomData)))
-    }
-
-    pub(crate) fn msm(
-        &self,
-        bases: &[E::G1Affine],
-        scalars: &[E::ScalarField],
-        expected: E::G1,
-    ) -> Result<Duration> {
-        type Msm<B, P, F> =
-            unsafe extern "C" fn(*mut f64, u32, *mut [B; 3], *const P, *const F, usize) -> i32;
-        assert_eq!(bases.len(), scalars.len());
-        let mut result = [E::BaseField::ZERO; 3];
-        // SAFETY: this is the function's type in `peer.cu`, and both slices have that length.
-        let time = unsafe {
-            let msm = self.0.get::<Msm<_, _, _>>("msm")?;
-            median(RUNS, |times, runs| {
-                msm(times, runs, &mut result, bases.as_ptr(), scalars.as_ptr(), bases.len())
-            })?
-        };
-        let [x, y, z] = result;
-        ensure!(Projective::new_unchecked(x, y, z) == expected, "{NAME}: a wrong MSM");
-        Ok(time)
-    }
+/// Times sppark's MSM. Returns `None` if the library called `name` was not bundled.
+pub(crate) fn msm<C: SWCurveConfig>(
+    name: &str,
+    bases: &[Affine<C>],
+    scalars: &[C::ScalarField],
+    expected: Affine<C>,
+) -> Result<Option<Duration>> {
+    let Some(library) = open(name)? else { return Ok(None) };
+    type Msm<B, P, F> =
+        unsafe extern "C" fn(*mut f64, u32, *mut [B; 3], *const P, *const F, usize) -> i32;
+    assert_eq!(bases.len(), scalars.len());
+    let mut result = [C::BaseField::ZERO; 3];
+    // SAFETY: this is the function's type in `peer.cu`, and both slices have that length.
+    let time = unsafe {
+        let msm = library.get::<Msm<_, _, _>>("msm")?;
+        median(RUNS, |times, runs| {
+            msm(times, runs, &mut result, bases.as_ptr(), scalars.as_ptr(), bases.len())
+        })?
+    };
+    let [x, y, z] = result;
+    ensure!(Projective::new_unchecked(x, y, z) == expected, "{NAME}: a wrong MSM");
+    Ok(Some(time))
 }
 
 fn median(runs: usize, run: impl FnOnce(*mut f64, u32) -> i32) -> Result<Duration> {

@@ -83,8 +83,3 @@ pub(super) fn published() -> Vec<(&'static str, Build)> {
         ("p3-sha256-first", from_cold_cache("p3-sha256-14")),
     ]
 }
-
-pub(super) fn sizes() -> impl Iterator<Item = Row> {
-    let keccak = (5..=20).map(|log| (format!("p3-keccak-{log}"), hash_air(HashAir::Keccak, log)));
-    keccak.chain((8..=20).map(|log| (format!("p3-batch-wide-{log}"), wide_batch(20 - log))))
-}

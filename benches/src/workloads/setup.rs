@@ -78,7 +78,7 @@ impl SetupCommand {
             link(PTAU)?;
             circuit.write(folder.path(), log_size)?;
         }
-        let device = if matches!(backend, Backend::Cpu) { "cpu" } else { "cuda:0" };
+        let device = if matches!(backend, Backend::Cpu) { "cpu" } else { "auto" };
         let command = Self { step, program, device, folder, _powers: powers, steps: None };
         let earlier = match step {
             Step::Contribute => &[Step::Groth16Setup][..],

@@ -15,7 +15,7 @@ use limbwise_benches::rows::plonky3;
 use limbwise_benches::workloads::Start::{OnDevice, OnHost};
 use limbwise_benches::workloads::circom::{Batch, Cache, Process, Source};
 use limbwise_benches::workloads::fhe::{self, Job, Set, Work};
-use limbwise_benches::workloads::msm::Input;
+use limbwise_benches::workloads::msm::{self, Input};
 use limbwise_benches::workloads::serving::{Load, Requests};
 use limbwise_benches::workloads::setup::{Circuit, SetupCommand, Step};
 use limbwise_benches::workloads::snark::Setting::{Shards, Third};
@@ -43,6 +43,9 @@ fn each_check_passes_only_after_a_run_with_a_correct_result() -> Result<()> {
     builds.extend([rows::baby_bear_ntt(5), rows::goldilocks_ntt(5)]);
     builds.extend([rows::products::<Fr>(5000), rows::products::<Canonical<Fr>>(5000)]);
     builds.extend([Input::Bits, Input::EqualScalars, Input::EqualBases].map(msm));
+    let (input, precompute, tuning) = (Input::Uniform, Precompute::AllWindows, Tuning::DEFAULT);
+    let batch = msm::Settings { log_len: 2, count: 3, input, precompute, tuning };
+    builds.push(rows::msms::<ark_bn254::g1::Config>(batch, None));
     builds.extend([rows::circle_fft(5, 3), rows::arithmetic(Set::Toy, Work::Add, 1, OnHost)]);
     builds.extend([OnDevice, OnHost].map(|start| rows::bootstraps(Set::Toy, 3, start)));
     builds.extend([plonky3::hash_air(HashAir::Poseidon2, 1), plonky3::wide_batch(12)]);

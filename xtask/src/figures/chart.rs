@@ -1,54 +1,76 @@
-//! Draws a bar for each ratio. A bar runs right from 1 if Limbwise wins, and left if the peer wins.
+//! Draws each curve against size in a panel of its own, with both axes logarithmic.
+
+use std::iter::zip;
 
 use anyhow::Result;
 use limbwise_layout::Record;
+use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use super::numbers;
-use super::results::ratio;
+use super::curves::Curve;
 
-// Both colours have a contrast above 4 with white and with GitHub's dark background.
+// These colours have a contrast above 4 with white and with GitHub's dark background.
 const INK: RGBColor = RGBColor(0x73, 0x7b, 0x85);
-const BAR: RGBColor = RGBColor(0x2f, 0x7b, 0xe0);
+const OURS: RGBColor = RGBColor(0x2f, 0x7b, 0xe0);
+const PEER: RGBColor = RGBColor(0xcc, 0x5a, 0x14);
 
-/// Returns the SVG chart of the records that have a peer.
-pub(super) fn draw<'a>(gpu: &str, records: impl Iterator<Item = &'a Record>) -> Result<String> {
-    let bar = |row: &Record| Some((format!("{} vs {}", row.id, row.peer.as_ref()?), ratio(row)?));
-    let mut bars = Vec::from_iter(records.filter_map(bar));
-    // The y axis points up. Bar `i` is centred on `y = i`.
-    bars.reverse();
-    let ratios = || bars.iter().map(|&(_, ratio)| ratio);
-    let x = (ratios().fold(0.5, f64::min)..2.0 * ratios().fold(2.0, f64::max)).log_scale();
-    let label = |y: &f64| bars.get(*y as usize).map_or(String::new(), |(label, _)| label.clone());
-    let font = ("sans-serif", 15).into_font().color(&INK);
+const COLUMNS: usize = 3;
+const PANEL: (usize, usize) = (290, 190);
+const TITLE_HEIGHT: usize = 30;
 
-    let mut svg = String::new();
-    let size = (860, 60 + 22 * bars.len() as u32);
-    let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+/// Returns the chart as SVG.
+pub(super) fn draw(gpu: &str, curves: &[Curve]) -> Result<String> {
+    let (mut svg, rows) = (String::new(), curves.len().div_ceil(COLUMNS).max(1));
+    let size = ((COLUMNS * PANEL.0) as u32, (TITLE_HEIGHT + rows * PANEL.1) as u32);
     let title =
-        format!("Whole jobs, with their upload: the peer's time over Limbwise's on one {gpu}");
-    let mut chart = ChartBuilder::on(&area)
-        .caption(title, font.clone())
-        .x_label_area_size(24)
-        .y_label_area_size(460)
-        .margin_right(20)
-        .build_cartesian_2d(x, -0.5..bars.len() as f64 - 0.5)?;
+        format!("Milliseconds against size on one {gpu}: Limbwise in blue, its peer in orange");
+    let area =
+        SVGBackend::with_string(&mut svg, size).into_drawing_area().titled(&title, font(15))?;
+    for (panel, curve) in zip(area.split_evenly((rows, COLUMNS)), curves) {
+        draw_panel(&panel, curve)?;
+    }
+    drop(area);
+    Ok(svg)
+}
+
+fn draw_panel(
+    panel: &DrawingArea<SVGBackend, Shift>,
+    Curve { name, points }: &Curve,
+) -> Result<()> {
+    let line = |time: fn(&Record) -> Option<f64>| {
+        Vec::from_iter(
+            points.iter().filter_map(|point| Some((point.log_size, time(point.record)?))),
+        )
+    };
+    let lines = [(line(|row| row.peer_ms), PEER), (line(|row| Some(row.ours_ms)), OURS)];
+    let decades = || lines.iter().flat_map(|(line, _)| line).map(|(_, time)| time.log10());
+    let (low, high) = (decades().fold(f64::MAX, f64::min), decades().fold(f64::MIN, f64::max));
+    let times = 10f64.powf(low.floor())..10f64.powf(high.floor() + 1.0);
+    let sizes = points[0].log_size - 0.5..points[points.len() - 1].log_size + 0.5;
+    let mut chart = ChartBuilder::on(panel)
+        .caption(name, font(14))
+        .margin(8)
+        .x_label_area_size(20)
+        .y_label_area_size(42)
+        .build_cartesian_2d(sizes, times.log_scale())?;
     chart
         .configure_mesh()
-        .disable_y_mesh()
-        .y_labels(bars.len())
-        .y_label_formatter(&label)
-        .x_label_formatter(&f64::to_string)
-        .label_style(font.clone())
+        .x_labels(6)
+        .y_labels(6)
+        .max_light_lines(0)
+        .x_label_formatter(&|log| format!("2^{log}"))
+        .y_label_formatter(&|&time| (time as f32).to_string())
+        .label_style(font(12))
         .axis_style(INK)
-        .bold_line_style(INK)
-        .light_line_style(INK.mix(0.2))
+        .bold_line_style(INK.mix(0.25))
         .draw()?;
-    for (y, ratio) in (0..).map(f64::from).zip(ratios()) {
-        let (plot, end) = (chart.plotting_area(), ratio.max(1.0) * 1.05);
-        plot.draw(&Rectangle::new([(1.0, y - 0.3), (ratio, y + 0.3)], BAR.filled()))?;
-        plot.draw(&Text::new(numbers::ratio(ratio), (end, y + 0.25), &font))?;
+    for (line, colour) in lines {
+        chart.draw_series(line.iter().map(|&point| Circle::new(point, 2, colour.filled())))?;
+        chart.plotting_area().draw(&PathElement::new(line, colour.stroke_width(2)))?;
     }
-    drop((chart, area));
-    Ok(svg)
+    Ok(())
+}
+
+fn font(size: u32) -> TextStyle<'static> {
+    ("sans-serif", size).into_font().color(&INK)
 }

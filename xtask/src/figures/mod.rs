@@ -1,6 +1,7 @@
 //! `cargo xtask figures`: puts the benchmark runner's results into the documentation.
 
 mod chart;
+mod curves;
 mod numbers;
 mod page;
 mod results;
@@ -20,9 +21,7 @@ const PERFORMANCE: &str = "docs/performance.md";
 const README: &str = "README.md";
 /// The records behind the published figures. A run replaces only the rows that it has measured.
 const RECORDS: &str = "docs/results.jsonl";
-const CHART: &str = "docs/ratios.svg";
-/// The suffix of the rows that start and end in host memory. The chart shows only these rows.
-const WHOLE_JOB: &str = "-upload";
+const CHART: &str = "docs/sizes.svg";
 
 /// Rewrites the pages under `root` and their chart, or fails before writing anything.
 pub(crate) fn redraw(root: &Path, files: &[PathBuf]) -> Result<()> {
@@ -37,14 +36,15 @@ pub(crate) fn redraw(root: &Path, files: &[PathBuf]) -> Result<()> {
     let fill = |name| Page::fill(&read(&root.join(name))?, &results).context(name);
     let (performance, readme) = (fill(PERFORMANCE)?, fill(README)?);
 
-    let shown = || performance.rows.iter().flat_map(table::Row::records);
+    let points = || performance.curves.iter().flat_map(|curve| &curve.points);
+    let in_tables = || performance.rows.iter().flat_map(table::Row::records);
+    let shown = || in_tables().chain(points().map(|point| point.record));
     for id in measured_ids {
         let count = shown().filter(|record| record.id == id).count();
         ensure!(count > 0, "no table of {PERFORMANCE} shows `{id}`: add a row for it");
         ensure!(count == 1, "{PERFORMANCE} shows `{id}` {count} times: keep one");
     }
-    let rows = performance.rows.iter().map(|row| row.record);
-    let chart = chart::draw(results.gpu(), rows.filter(|row| row.id.ends_with(WHOLE_JOB)))?;
+    let chart = chart::draw(results.gpu(), &performance.curves)?;
 
     let pages = [(PERFORMANCE, performance.text), (README, readme.text)];
     for (name, text) in pages.into_iter().chain([(CHART, chart), (RECORDS, records)]) {

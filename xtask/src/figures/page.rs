@@ -1,10 +1,11 @@
 //! Rewrites the regions of a Markdown page from `<!-- figures: KIND -->` to `<!-- end -->`.
 //!
-//! The kinds are `table`, `card` for the GPU's name, `resident ID` for a row's `resident_mib`, and
+//! The kinds are `table`, `curves`, `card` for the GPU's name, `resident ID` for a row's `resident_mib`, and
 //! `references` for a table of peers' times that is read and not rewritten.
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::curves::{self, Curve};
 use super::results::{Reference, Results};
 use super::{numbers, table};
 
@@ -16,13 +17,14 @@ pub(super) struct Page<'a> {
     pub(super) text: String,
     /// The rows of all the page's tables, in order.
     pub(super) rows: Vec<table::Row<'a>>,
+    pub(super) curves: Vec<Curve<'a>>,
 }
 
 impl<'a> Page<'a> {
     pub(super) fn fill(old: &str, results: &'a Results) -> Result<Self> {
         let mut pieces = old.split(START);
         let mut text = pieces.next().unwrap_or_default().to_owned();
-        let mut rows = Vec::new();
+        let (mut rows, mut curves) = (Vec::new(), Vec::new());
         for piece in pieces {
             let (kind, body, prose) = piece
                 .split_once(END)
@@ -39,12 +41,19 @@ impl<'a> Page<'a> {
                     rows.extend(its_rows);
                     format!("\n\n{table}\n\n")
                 }
-                _ => bail!("expected `table`, `card`, `resident ID` or `references`, got `{kind}`"),
+                ["curves"] => {
+                    let (table, its_curves) = curves::fill(body, results)?;
+                    curves.extend(its_curves);
+                    format!("\n\n{table}\n\n")
+                }
+                _ => bail!(
+                    "expected `table`, `curves`, `card`, `resident ID` or `references`, got `{kind}`"
+                ),
             };
             text += &format!("{START}{kind} -->{body}{END}{prose}");
         }
         ensure!(!rows.is_empty(), "the page has no rows in a `{START}table -->` region");
-        Ok(Self { text, rows })
+        Ok(Self { text, rows, curves })
     }
 }
 

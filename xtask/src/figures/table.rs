@@ -11,7 +11,7 @@ use limbwise_layout::Record;
 use super::numbers::{self, significant};
 use super::results::{Results, ratio};
 
-const NO_FIGURE: &str = "-";
+pub(super) const NO_FIGURE: &str = "-";
 
 /// The records behind one line of a table.
 pub(super) struct Row<'a> {
@@ -77,7 +77,7 @@ pub(super) fn fill<'a>(table: &str, results: &'a Results) -> Result<(String, Vec
 
     let (mut rows, mut filled) = (Vec::new(), Vec::new());
     for line in body {
-        let id = line.split('`').nth(1).with_context(|| format!("no id in backticks: {line}"))?;
+        let id = id_of(line)?;
         let stock = results.get(&format!("{id}-stock")).ok().filter(|_| has(Column::Stock));
         let row = Row { record: results.get(id)?, stock };
         ensure!(
@@ -112,10 +112,14 @@ pub(super) fn fill<'a>(table: &str, results: &'a Results) -> Result<(String, Vec
     Ok((format!("{}\n{rule}\n{}", join(&headings), filled.join("\n")), rows))
 }
 
+pub(super) fn id_of(line: &str) -> Result<&str> {
+    line.split('`').nth(1).with_context(|| format!("no id in backticks: {line}"))
+}
+
 pub(super) fn split(line: &str) -> Vec<String> {
     line.trim().trim_matches('|').split('|').map(|cell| cell.trim().to_owned()).collect()
 }
 
-fn join(cells: &[String]) -> String {
+pub(super) fn join(cells: &[String]) -> String {
     format!("| {} |", cells.join(" | "))
 }

@@ -87,16 +87,6 @@ fn assert_refused(page: &str, change: impl FnOnce(&mut Vec<Record>), reason: &st
     assert_eq!(checkout.files(), before);
 }
 
-/// Returns the left and right edge of each bar, from the top.
-fn bars(chart: &str) -> Vec<(i32, i32)> {
-    let edges = |tag: &str| {
-        let value = |name| tag.split_once(name).unwrap().1.split('"').nth(1).unwrap();
-        let [x, width] = [" x=", " width="].map(|name| value(name).parse::<i32>().unwrap());
-        (x, x + width)
-    };
-    chart.lines().rev().filter(|line| line.starts_with("<rect")).map(edges).collect()
-}
-
 #[test]
 fn fills_the_regions_and_keeps_the_prose() {
     let [page, ..] = Checkout::with(PAGE).redraw(&records()).unwrap();
@@ -113,12 +103,9 @@ fn fills_the_regions_and_keeps_the_prose() {
 
 #[test]
 fn a_winning_peer_shows_like_any_other() {
-    let [page, readme, chart] = Checkout::with(PAGE).redraw(&records()).unwrap();
+    let [page, readme, _] = Checkout::with(PAGE).redraw(&records()).unwrap();
     assert!(page.contains("| `lost-upload` | A sum | 8.00 | - | 2.00 | 0.250 | 1,881 |"), "{page}");
     assert!(readme.contains("A sum | 8.00 | rival 1.0 | 2.00 | 0.250 |"), "{readme}");
-    assert!(chart.contains("lost-upload") && chart.contains("0.250"), "{chart}");
-    let [won, lost] = bars(&chart)[..] else { panic!("expected two bars in {chart}") };
-    assert!(lost.1 == won.0 && (lost.1 - lost.0).abs_diff(won.1 - won.0) <= 1, "{chart}");
 }
 
 #[test]
@@ -140,20 +127,39 @@ fn a_ratio_is_against_the_fastest_peer_that_was_measured() {
 }
 
 #[test]
-fn the_chart_has_only_whole_jobs() {
-    let mut records = records();
-    records[0].id = "won-on-card".into();
-    records[2].id = "won-on-card-stock".into();
-    let page = PAGE.replace("won-upload", "won-on-card");
-    let [.., chart] = Checkout::with(&page).redraw(&records).unwrap();
-    assert!(bars(&chart).len() == 1 && !chart.contains("won"), "{chart}");
+fn a_curve_shows_its_ends_and_its_extreme_ratios() {
+    let curves = "<!-- figures: curves -->
+| Curve | Work |
+|---|---|
+| `sum` | A sum |
+| `sum-alone` | Another |
+<!-- end -->
+";
+    let (page, mut records) = (PAGE.to_owned() + curves, records());
+    assert_refused(&page, |_| (), "the results lack `sum@`");
+    assert_refused(&page, |rows| rows.push(record("sum@many", 1.0, None)), "not end in a size");
+    records.extend([
+        record("sum@2^10", 40.0, Some(80.0)),
+        record("sum@2^4", 2.0, Some(1.0)),
+        record("sum@133", 4.0, Some(12.0)),
+        record("sum-alone@1", 5.0, None),
+    ]);
+    let [page, _, chart] = Checkout::with(&page).redraw(&records).unwrap();
+    for expected in [
+        "| `sum` | A sum | 2^4 to 2^10 | 2.00 | 40.0 | rival 1.0 | 0.500 at 2^4 | 3.00 at 133 |",
+        "| `sum-alone` | Another | 1 to 1 | 5.00 | 5.00 | - | - | - |",
+    ] {
+        assert!(page.contains(expected), "no {expected} in {page}");
+    }
+    assert_eq!(chart.matches("<circle").count(), 7, "{chart}");
+    assert_refused(PAGE, |rows| rows.push(record("sum@1", 1.0, None)), "shows `sum@1`: add");
 }
 
 #[test]
 fn a_narrow_loss_is_not_rounded_to_a_draw() {
     let mut records = records();
     records[1].peer_ms = Some(7.9999);
-    for file in Checkout::with(PAGE).redraw(&records).unwrap() {
+    for file in &Checkout::with(PAGE).redraw(&records).unwrap()[..2] {
         assert!(file.contains("0.999"), "{file}");
     }
 }

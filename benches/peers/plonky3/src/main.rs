@@ -1,5 +1,6 @@
 //! Proves a statement with Plonky3 on all cores, and prints the times and the commitments as JSON.
 
+use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -9,8 +10,8 @@ use p3_batch_stark::{ProverData, StarkInstance, prove_batch};
 use p3_challenger::DuplexChallenger;
 use p3_commit::ExtensionMmcs;
 use p3_dft::{Radix2DFTSmallBatch, Radix2DitParallel, TwoAdicSubgroupDft};
-use p3_field::Field;
 use p3_field::extension::BinomialExtensionField;
+use p3_field::{Field, PrimeCharacteristicRing};
 use p3_fri::{FriParameters, TwoAdicFriPcs};
 use p3_koala_bear::{KoalaBear, default_koalabear_poseidon2_16, default_koalabear_poseidon2_24};
 use p3_matrix::dense::RowMajorMatrix;
@@ -50,6 +51,8 @@ enum Job {
     Hash { air: HashAir, log_height: u32 },
     /// Twenty AIRs with lookups, with `2^shrink` times fewer rows, through `prove_batch`
     Wide { shrink: usize },
+    /// One `coset_lde_batch` by a factor of 2, which commits to nothing
+    Lde { log_height: u32, width: usize },
 }
 
 fn main() -> Result<()> {
@@ -78,7 +81,7 @@ fn measure(
     let blowup = fri.blowup();
     let challenger = DuplexChallenger::<_, _, 24, 16>::new(sponge);
     let config =
-        StarkConfig::<_, Challenge, _>::new(TwoAdicFriPcs::new(dft, mmcs, fri), challenger);
+        StarkConfig::<_, Challenge, _>::new(TwoAdicFriPcs::new(dft.clone(), mmcs, fri), challenger);
 
     match job {
         Job::Hash { air, log_height } => {
@@ -104,6 +107,16 @@ fn measure(
                 let start = Instant::now();
                 let proof = prove_batch(&config, &instances, &data)?;
                 Ok((start.elapsed(), serde_json::to_value(proof.commitments)?))
+            };
+            (0..runs).map(run).collect()
+        }
+        Job::Lde { log_height, width } => {
+            let run = |_| {
+                let mut values = Vec::with_capacity(blowup * (width << log_height));
+                values.extend(KoalaBear::GENERATOR.powers().take(width << log_height));
+                let (matrix, start) = (RowMajorMatrix::new(values, width), Instant::now());
+                let _extended = black_box(dft.coset_lde_batch(matrix, 1, KoalaBear::GENERATOR));
+                Ok((start.elapsed(), Value::Null))
             };
             (0..runs).map(run).collect()
         }

@@ -1,5 +1,7 @@
 //! One tree, and one low-degree extension through Plonky3's trait.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use limbwise_field_cuda::{Matrix, Vectors};
 use limbwise_merkle::{Merkle, Tree};
@@ -13,6 +15,7 @@ use p3_matrix::Dimensions;
 use p3_matrix::bitrev::BitReversibleMatrix;
 use p3_matrix::dense::RowMajorMatrix;
 
+use super::Peer;
 use crate::workloads::{Workload, corrupt_last};
 
 type Narrow = Poseidon2<KoalaBear, 16, 8>;
@@ -119,5 +122,10 @@ impl Workload for Extension {
     fn corrupt(&mut self) -> Result<()> {
         self.working.values[0] += KoalaBear::ONE;
         Ok(())
+    }
+
+    fn peer(&self) -> Result<Option<(&'static str, Duration)>> {
+        let RowMajorMatrix { values, width, .. } = &self.matrix;
+        Peer::Lde((values.len() / width).ilog2(), *width).time(&())
     }
 }

@@ -27,6 +27,8 @@ pub enum Peer {
         /// The traces have `2^shrink` times fewer rows.
         shrink: usize,
     },
+    /// Plonky3's low-degree extension of a matrix, with the log2 of its height and its width.
+    Lde(u32, usize),
     /// OpenVM's GPU prover on the Keccak AIR, with the log2 of the height.
     OpenVm(u32),
 }
@@ -42,6 +44,7 @@ impl Peer {
         let job = match self {
             Self::Hash(air, log_height) => format!("hash {air:?} {log_height}").to_lowercase(),
             Self::Wide { shrink } => format!("wide {shrink}"),
+            Self::Lde(log_height, width) => format!("lde {log_height} {width}"),
             Self::OpenVm(log_height) => {
                 let Some(program) = bundled_peer("openvm") else { return Ok(None) };
                 let arguments = [log_height.to_string(), format!("--runs={}", RUNS + 1)];
