@@ -159,10 +159,21 @@ impl Trial<'_> {
         }
         let _inside = sh.push_dir("clone");
         let readme = sh.read_file("README.md")?;
-        let commands = readme.split("```").nth(1).and_then(|block| block.strip_prefix("sh\n"));
-        let commands = commands.context("the README starts with no commands")?;
+        let commands = readme_commands(&readme).context("the README has no `cargo xtask` block")?;
         let script = as_a_user(cmd!(sh, "sh -exc {commands}")).env_remove("CARGO_TARGET_DIR");
         let folders = ["CARGO_HOME", "XDG_CACHE_HOME", "PIP_CACHE_DIR", "npm_config_cache"];
         Ok(script.envs(folders.map(|name| (name, &caches))).quiet().run()?)
     }
+}
+
+/// Returns the block of commands that work in a fresh clone, with no files of the user's.
+fn readme_commands(readme: &str) -> Option<&str> {
+    let mut blocks = readme.split("```").filter_map(|block| block.strip_prefix("sh\n"));
+    blocks.find(|commands| commands.starts_with("cargo xtask"))
+}
+
+#[test]
+fn the_readme_has_commands_for_a_fresh_clone() {
+    let commands = readme_commands(include_str!("../../README.md")).unwrap();
+    assert!(commands.contains("cargo xtask demo") && commands.contains("cargo xtask test"));
 }

@@ -17,6 +17,7 @@ mod symbol;
 pub use constraints::{Constraints, QuotientDomain};
 pub use dag::ColumnId;
 pub use graph::Graph;
+pub use limbwise_field_cuda as field_cuda;
 pub use limbwise_runtime as runtime;
 pub use lookups::{Fraction, LogupError, LogupLayout, Lookups, PendingSum};
 pub use multiplicities::{Counted, Entries, Multiplicities};

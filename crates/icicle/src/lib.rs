@@ -12,5 +12,6 @@ mod queue;
 mod slices;
 mod types;
 
+pub use limbwise_runtime as runtime;
 pub use queue::assign_device;
 pub use types::{bls12_381, bn254};

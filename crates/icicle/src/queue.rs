@@ -51,7 +51,7 @@ impl Return {
 /// # Examples
 ///
 /// ```no_run
-/// use limbwise_runtime::Device;
+/// use limbwise_icicle::runtime::Device;
 ///
 /// let gpu = Device::open(0)?;
 /// gpu.set_memory_limit(Some(8 << 30));

@@ -12,8 +12,6 @@ using namespace limbwise;
 // Mirrors `Selection` in `digits.rs`: where the scalars of one piece of a batch are.
 struct Selection {
     u64 first_vector, first_base, scalar_stride, vector_stride;
-    // The length of a run, or zero if all vectors share their bases.
-    u64 run_len;
 };
 
 KERNEL(THREADS)
@@ -31,8 +29,8 @@ recode(Digit* digits,  // [rows][windows][scalars]
         const u64 base = selection.first_base + i;
         u64 index = support ? support[base] : base;
         u32 vector = row;
-        if (selection.run_len) {
-            vector = index / selection.run_len - selection.first_vector;
+        if (layout.run_len) {
+            vector = index / layout.run_len - selection.first_vector;
         } else {
             index = index * selection.scalar_stride +
                     (selection.first_vector + row) * selection.vector_stride;

@@ -40,6 +40,8 @@ struct Layout {
     // A row holds `scalars` scalars: one vector of a batch, or all runs. Each vector or run has its
     // own bucket sets, `vector_buckets` buckets in all.
     u32 rows, vector_buckets;
+    // The length of a run, or zero if all vectors share their bases.
+    u32 run_len;
     u32 scalars, windows, width;
     // The distance from one window to the next, in buckets and in bases. A stride is zero if all
     // windows share one bucket set, or one table of bases.

@@ -29,8 +29,8 @@ struct DigitTile {
           table_stride(layout.table_stride) {
         const u32 line = begin / scalars;
         first_window = line % windows, line_start = line * scalars;
-        first_bin =
-            (line / windows * layout.vector_buckets + first_window * layout.set_stride) >> shift;
+        const u32 vector = layout.run_len ? (begin - line_start) / layout.run_len : line / windows;
+        first_bin = (vector * layout.vector_buckets + first_window * layout.set_stride) >> shift;
     }
 
     // Most tiles of a large MSM lie within one line, and need no division.

@@ -20,7 +20,6 @@ pub(crate) struct Selection {
     first_base: u64,
     scalar_stride: u64,
     vector_stride: u64,
-    run_len: u64,
 }
 
 // SAFETY: its fields are integers of one size.
@@ -70,7 +69,6 @@ impl<F: Field> Kernels<F> {
             first_base: first_base as u64,
             scalar_stride: scalars.scalar_stride as u64,
             vector_stride: scalars.vector_stride as u64,
-            run_len: if scalars.are_runs { scalars.len as u64 } else { 0 },
         };
         let (mut digits, bins) =
             (device.alloc(len * layout.windows as usize)?, layout.coarse_bins as usize);

@@ -180,7 +180,7 @@ impl Plan {
         }
     }
 
-    fn memory<C: AnyCurve>(self, device: &Device) -> Memory {
+    pub(crate) fn memory<C: AnyCurve>(self, device: &Device) -> Memory {
         let Self { piece, windows, paired, .. } = self;
         let (base, point) = (size_of::<Xy<C::BaseField>>(), size_of::<Xyzz<C::BaseField>>());
         let size = Size { buckets: windows.buckets(), terms: self.terms() };

@@ -150,8 +150,8 @@ impl<C: AnyCurve> Msm<C> {
         Self::upload(device, bases, precompute, Memory::UNLIMITED, tuning)
     }
 
-    /// Applies [`Tuning::width`] to later MSMs, and ignores the other settings. This has no effect if
-    /// precomputation or a tight budget has already fixed the width.
+    /// Applies [`Tuning::width`] to later MSMs, and ignores the other settings. Precomputed tables
+    /// keep their own width, and so does a plan for a tight budget.
     #[must_use]
     pub fn tuned(self, Tuning { width, .. }: Tuning) -> Self {
         Self { tuning: Tuning { width, ..self.tuning }, ..self }

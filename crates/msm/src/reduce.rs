@@ -1,4 +1,4 @@
-//! Step 4, bucket reduction: reduces each bucket set to one sum per bit of the bucket index.
+//! Step 4, bucket reduction: reduces each bucket set to one sum per bit of its window.
 #![expect(unsafe_code, reason = "kernel launches")]
 
 use limbwise_field_cuda::Element;

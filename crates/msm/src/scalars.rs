@@ -80,9 +80,11 @@ impl<'a, F: Field> Scalars<'a, F> {
     ///
     /// # Errors
     ///
-    /// The same as [`Self::rows`].
+    /// The same as [`Self::rows`], or [`Error::Invalid`] for runs of 2^32 values or more.
     pub fn runs(values: impl Into<View<'a, F>>, count: usize) -> Result<Self> {
-        Ok(Self { are_runs: true, ..Self::rows(values, count)? })
+        let rows = Self::rows(values, count)?;
+        Error::check_range("length of a run", 0..=u32::MAX as usize, rows.len)?;
+        Ok(Self { are_runs: true, ..rows })
     }
 
     /// Returns the indices of the bases that some of the vectors use.

@@ -48,8 +48,8 @@ impl<C: AnyCurve> Msm<C> {
     /// Queues one MSM for each vector of a batch. All share each kernel launch, so that many small
     /// MSMs fill the GPU as one large MSM does.
     ///
-    /// A batch needs the scratch memory of all its MSMs at once, up to about 2^28 digits. If the
-    /// budget has no room to [overlap](Self::can_overlap), they run one after another instead.
+    /// As many MSMs run together as the budget and the device's free memory allow. If the budget has no
+    /// room to [overlap](Self::can_overlap), they run one after another.
     ///
     /// # Errors
     ///
@@ -62,8 +62,7 @@ impl<C: AnyCurve> Msm<C> {
         let plan = self.plan_for(len);
         let _span = tracing::debug_span!("msm", len, count, plan.windows.width).entered();
 
-        let together =
-            if self.can_overlap { plan.windows.max_vectors(count, plan.piece) } else { 1 };
+        let together = self.vectors_together(scalars.values.device(), plan, count)?;
         let mut pieces = Vec::new();
         for vectors in ranges(0..count, together) {
             let Range { start, end } = scalars.bases_of(&vectors);
@@ -73,6 +72,17 @@ impl<C: AnyCurve> Msm<C> {
             }
         }
         Ok(PendingPoints { count, pieces })
+    }
+
+    /// Returns how many of `count` vectors go through the steps together.
+    fn vectors_together(&self, device: &Device, plan: Plan, count: usize) -> Result<usize> {
+        if count == 1 || !self.can_overlap {
+            return Ok(1);
+        }
+        // Half of the free memory stays for affine pairs and for other streams.
+        let room = self.room.min(device.free_memory()? / 2);
+        let affordable = room / plan.memory::<C>(device).scratch;
+        Ok(plan.windows.max_vectors(count.min(affordable), plan.piece))
     }
 
     /// The ranges must lie within the batch and its kept bases, and be no longer than `plan` allows.
@@ -87,7 +97,7 @@ impl<C: AnyCurve> Msm<C> {
         let table_stride = if placement == Placement::Precomputed { self.plan.len } else { 0 };
         let mut layout = windows.layout(vectors.len(), bases.len(), table_stride);
         if scalars.are_runs {
-            layout.rows = 1;
+            (layout.rows, layout.run_len) = (1, scalars.len as u32);
         }
         let is_whole = vectors.len() == scalars.count && bases == scalars.bases_of(&vectors);
         let sorted = match scalars.sorted.take() {

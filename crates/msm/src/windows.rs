@@ -82,6 +82,7 @@ impl Tuning {
 pub(crate) struct Layout {
     pub(crate) rows: u32,
     pub(crate) vector_buckets: u32,
+    pub(crate) run_len: u32,
     pub(crate) scalars: u32,
     pub(crate) windows: u32,
     pub(crate) width: u32,
@@ -154,6 +155,7 @@ impl Windows {
         Layout {
             rows: vectors as u32,
             vector_buckets: self.buckets() as u32,
+            run_len: 0,
             scalars: scalars as u32,
             windows: self.count,
             width: self.width,

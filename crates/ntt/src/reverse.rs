@@ -72,7 +72,7 @@ impl<E: Plain> Kernels<E> {
         };
         // SAFETY: the view holds a whole number of polynomials, and each element stays within its own.
         unsafe {
-            if stride > 1 {
+            if stride > 1 || side == 1 {
                 let launch = Launch::covering(device, len.div_ceil(run::<E>()), THREADS);
                 self.reverse_rows(launch, values, log_size, stride as u64, len as u64)
             } else if log_size > 2 * edge::<E>() {

@@ -27,6 +27,7 @@ pub use hashes::{
     Blake3, Cap, Hashes, Keccak, Keccak256, Poseidon2, Poseidon2Field, RoundConstants,
 };
 pub use limbwise_field_cuda as field_cuda;
+pub use limbwise_merkle as merkle;
 pub use limbwise_runtime as runtime;
 pub use privacy::{Hiding, Privacy, Transparent};
 pub use prover::Prover;

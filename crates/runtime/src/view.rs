@@ -190,7 +190,8 @@ impl<'a, T: Plain> View<'a, T> {
     ///
     /// # Errors
     ///
-    /// [`Error::Invalid`] if the lengths differ, or an error of [`Self::download`].
+    /// [`Error::Invalid`] if the lengths differ. After an error of [`Self::download`], `values` may
+    /// be partly overwritten.
     pub fn download_into(&self, values: &mut [T]) -> Result<()> {
         Error::check_len("room for a download", self.len, values.len())?;
         // SAFETY: a download writes only initialised bytes, and any bytes are a plain value.

@@ -12,6 +12,7 @@ mod wasm;
 
 pub use error::{Error, MissingSignal, Result};
 pub use input::Input;
+pub use limbwise_circom as circom;
 pub use limbwise_runtime::KernelCache;
 pub use log::Log;
 pub use options::{Arithmetic, Limits, Options};
