@@ -9,7 +9,7 @@ use p3_goldilocks::Goldilocks;
 use p3_keccak_air::{KeccakAir, NUM_ROUNDS};
 use p3_koala_bear::KoalaBear;
 
-use super::{Build, Row, from_cold_cache};
+use super::{Build, from_cold_cache};
 use crate::workloads::plonky3::{Extension, OneAir, Peer, Poseidon2Tree, WideBatch, usual};
 
 /// A proof of `2^log_height` rows of one of Plonky3's AIRs.

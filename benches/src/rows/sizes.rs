@@ -14,7 +14,7 @@ use crate::workloads::fhe::Set::{Classic, MultiBit};
 pub fn sizes() -> Vec<Row> {
     let (input, precompute, tuning) = (Input::Uniform, Precompute::None, Tuning::DEFAULT);
     let plain = |log_len| msm::Settings { log_len, count: 1, input, precompute, tuning };
-    let batch = |log_len| msm::Settings { count: 1 << (20 - log_len), ..plain(log_len) };
+    let batch = |log_len: u32| msm::Settings { count: 1 << (20 - log_len), ..plain(log_len) };
     let process = |of: Statements| of.process(Source::Witnesses, "auto", Cache::Warm);
     let resident = Setting::Resident(AllWindows);
 
