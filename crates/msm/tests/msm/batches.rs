@@ -139,7 +139,7 @@ fn a_batch_is_cut_to_fit_the_free_memory() -> Result<()> {
     let (gpu, bases, values) = (testing::private_device(), bases::<G1>(4), uniform(2, 4 * 12));
     let msm = Msm::from_buffer(gpu.upload(&bases)?, Precompute::None)?;
     let uploaded = gpu.upload(&values)?;
-    msm.compute(uploaded.slice(..4)?)?;
+    assert_eq!(msm.compute(uploaded.slice(..4)?)?, host(&bases, &values[..4]));
     gpu.set_memory_limit(Some(6 * gpu.counters()?.peak_memory));
     let expected = Vec::from_iter(values.chunks(4).map(|scalars| host(&bases, scalars)));
     assert_eq!(msm.queue_batch(&mut Scalars::rows(&uploaded, 12)?)?.wait()?, expected);
