@@ -67,7 +67,6 @@ pub(super) fn published() -> Vec<(&'static str, Build)> {
     let hiding = || Ok(Config { fri: FriParameters::new_benchmark_zk(()), ..usual()? }.hiding());
     vec![
         ("poseidon2-22x128", tree(22, 128)),
-        ("p3-keccak-10", hash_air(HashAir::Keccak, 10)),
         ("p3-keccak-18", hash_air(HashAir::Keccak, 18)),
         ("p3-poseidon2-20", hash_air(HashAir::Poseidon2, 17)),
         ("p3-blake3-14", hash_air(HashAir::Blake3, 14)),
@@ -78,7 +77,6 @@ pub(super) fn published() -> Vec<(&'static str, Build)> {
         ("p3-keccak-16-blake3", keccak(16, None, with_hashes::<Blake3<KoalaBear>>)),
         ("p3-keccak-16-goldilocks", keccak(16, None, with_hashes::<Keccak<Goldilocks>>)),
         ("p3-keccak-16-hiding", keccak(16, None, hiding)),
-        ("p3-lde-20x128", extension(20, 128)),
         ("p3-keccak-first", from_cold_cache("p3-keccak-18")),
         ("p3-sha256-first", from_cold_cache("p3-sha256-14")),
     ]
